@@ -1,0 +1,31 @@
+/* Turns a recording into a profile. It prints nothing: warnings go into the profile. */
+#pragma once
+#include "core/profile/profile.h"
+#include "core/recording/recording.h"
+
+struct sample_filter {
+    uint64_t from, to; /* nanoseconds; `to` is 0 for no end */
+    GArray *tids;      /* uint32_t; NULL for all */
+    GArray *pids;
+};
+
+/* Called now and then with the part done; returning false cancels the work. */
+struct progress {
+    bool (*report)(void *context, double done);
+    void *context;
+};
+
+/* Keeps debug information and each instruction's name from one run to the next, for `top`.
+ * One thread at a time may use it. */
+struct analyzer;
+
+/* `debug_dirs` is a NULL-terminated list of folders to find binaries and debug files in, or NULL.
+ */
+struct analyzer *analyzer_new(const char *const *debug_dirs);
+void analyzer_free(struct analyzer *analyzer);
+DEFINE_SCOPED(analyzer, analyzer_free)
+
+/* `filter` and `progress` may be NULL. */
+struct profile *analyzer_run(struct analyzer *analyzer, const struct recording *recording,
+                             const struct sample_filter *filter, const struct progress *progress,
+                             GError **error);

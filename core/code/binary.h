@@ -1,0 +1,31 @@
+/* An ELF file's machine code and symbols. It needs no debug information.
+ * Addresses are the file's own, as linked. Not thread-safe: it caches as it goes. */
+#pragma once
+#include "core/error.h"
+#include "core/scoped.h"
+
+#include <elfutils/libdw.h>
+#include <stdint.h>
+
+struct binary;
+
+struct binary *binary_open(const char *path, GError **error);
+/* Takes the descriptor, on failure too. `path` is for messages. */
+struct binary *binary_open_fd(int fd, const char *path, GError **error);
+void binary_free(struct binary *binary);
+DEFINE_SCOPED(binary, binary_free)
+
+const char *binary_path(const struct binary *binary);
+/* Lower-case hex, or "". */
+const char *binary_build_id(const struct binary *binary);
+Elf *binary_elf(const struct binary *binary);
+/* Its .eh_frame, or NULL. */
+Dwarf_CFI *binary_cfi(struct binary *binary);
+
+/* What to subtract from a run-time address, given where an executable part of the file is mapped.
+ * False if no code lies at that file offset. */
+bool binary_bias(const struct binary *binary, uint64_t start, uint64_t file_offset, uint64_t *bias);
+/* The addresses that the file takes up once loaded, with its bss. */
+void binary_extent(const struct binary *binary, uint64_t *low, uint64_t *high);
+/* The file's bytes from an address to the end of its segment; NULL if it has none there. */
+const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, size_t *available);

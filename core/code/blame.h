@@ -1,0 +1,32 @@
+/* Steps back from where a thread was interrupted to the access that it waited for, and recovers
+ * that access's address from the registers. */
+#pragma once
+#include "core/code/binary.h"
+#include "core/recording/records.h"
+
+/* In DWARF's numbering: on x86-64 rax, rdx, rcx, rbx, rsi, rdi, rbp, rsp, r8 to r15. */
+enum { REGISTER_COUNT = 16 };
+
+struct registers {
+    uint64_t values[REGISTER_COUNT];
+    uint64_t tls_base; /* 0 if unknown */
+};
+
+enum stop {
+    STOP_TIMER, /* an interrupt, which lands after the instruction that stalled */
+    STOP_TRAP,  /* a watchpoint, which lands after an access for certain */
+    STOP_EXACT, /* the instruction itself is known, and no registers go with it */
+};
+
+/* Remembers each instruction's answer, so a repeated one costs a table look-up. */
+struct blamer;
+
+/* Borrows the binary. */
+struct blamer *blamer_new(struct binary *binary);
+void blamer_free(struct blamer *blamer);
+
+/* From sample->raw_ip, fills ip, access, size, address, stride and SAMPLE_NEXT_ADDRESS. It leaves
+ * an address that the sample already has. `registers` may be NULL. `return_address` is the first
+ * caller if that lies in this binary too, or else 0. */
+void blamer_fill(struct blamer *blamer, enum stop stop, uint64_t bias,
+                 const struct registers *registers, uint64_t return_address, struct sample *sample);

@@ -1,0 +1,139 @@
+/* Where the memory cost went: by field, by instruction and by loop.
+ * A `share` is a part of all memory cost, named or not. A double that is unknown is NAN. */
+#pragma once
+#include "core/geometry.h"
+#include "core/profile/types.h"
+
+enum { COUNT_UNKNOWN = -1 };
+
+/* From hardware these count sampled loads, and are not rates. */
+struct misses {
+    int64_t l1, l2, llc, tlb, hitm, conflict;
+};
+
+/* How a name was found. */
+enum evidence { EVIDENCE_ADDRESS, EVIDENCE_FLOW, EVIDENCE_CALLER, EVIDENCE_NEIGHBOUR };
+
+enum field_kind {
+    FIELD_MEMBER,   /* Entity.pos.x, Stats.buckets[]: bytes of `type` itself */
+    FIELD_BEHIND,   /* Particles.x[], a map's nodes: memory that a member of `type` leads to */
+    FIELD_VARIABLE, /* ticks, grid[], out[]: a global, or memory behind a named pointer */
+    FIELD_LOCAL,    /* a variable in a stack frame */
+};
+
+struct field {
+    const char *name;
+    const char *target; /* the name of `type`, or else of the variable */
+    enum field_kind kind;
+    int32_t type;             /* or NONE */
+    int32_t member;           /* the member of `type` that holds it, or NONE */
+    uint64_t offset, size;    /* within `type` or the variable */
+    uint32_t element_size;    /* of an array's elements; else 0 */
+    uint64_t row_size;        /* of a multi-dimensional array's rows; else 0 */
+    const char *element_type; /* "float": the type of the field, or of its elements */
+    bool is_lock;             /* a mutex or the like */
+    bool is_atomic;
+    enum language language;
+    struct source_line declared;
+    const char *declaration;  /* a variable's, like a member's; else "" */
+    const char *build_folder; /* a variable's; else "" */
+
+    double share;
+    double read_share, write_share; /* parts of `share`; an update counts as a write */
+    int64_t reads, writes;          /* samples; accesses from sim */
+    double latency;                 /* hardware: mean cycles of its loads */
+    struct misses misses;
+    enum level served_from;
+    enum evidence evidence; /* for most of its cost */
+    LIST(int32_t) sites;    /* costliest first */
+};
+
+/* An instruction that memory cost was found at, or the call through which a library incurred it. */
+struct site {
+    const char *module;
+    const char *build_id;
+    uint64_t address; /* as linked */
+    const char *function;
+    struct source_line source; /* the innermost line that is not a library's */
+    const char *instruction;
+    uint8_t access; /* enum access */
+    int32_t loop;   /* or NONE */
+    double share;
+    int64_t samples;
+    LIST(struct site_part {
+        int32_t field; /* NONE for the unnamed part */
+        double share;
+    })
+    parts;
+};
+
+/* Memory cost without a name, by cause. */
+struct unnamed {
+    const char *module;
+    const char *reason; /* "no debug information", "JIT code", "type not found", ... */
+    double share;
+};
+
+/* How an address moves from one turn of a loop to the next. */
+enum order {
+    ORDER_UNKNOWN,
+    ORDER_FIXED,
+    ORDER_STRIDED,   /* by `stride` bytes: sequential if that is `elements_a_turn` elements */
+    ORDER_RANDOM,    /* by a computed index */
+    ORDER_INDIRECT,  /* by an index or pointer read from a strided stream, so known ahead */
+    ORDER_DEPENDENT, /* by an index that this stream's previous access loaded */
+    ORDER_CHASE,     /* by a pointer that this stream's previous access loaded */
+};
+
+/* A field that a loop's code uses, whether or not a sample fell on it. */
+struct use {
+    int32_t field;
+    uint64_t offset, size; /* within the stream's element */
+    uint8_t access;        /* enum access */
+};
+
+/* One loop's accesses to the elements of one array, list or object. */
+struct stream {
+    const char *target;
+    int32_t type; /* of the elements; NONE for scalars, whose one use has the field */
+    uint64_t element_size;
+    enum order order;
+    int64_t stride;           /* ORDER_STRIDED: bytes a turn; 0 if unknown */
+    uint32_t elements_a_turn; /* above 1 in unrolled and vectorised loops */
+    int64_t outer_stride;     /* bytes a turn of the enclosing loop; 0 if unknown or none */
+    int32_t index;            /* streams of a loop with the same number share their index */
+    int32_t via;              /* the field that supplies the index or the link, or NONE */
+    LIST(struct use) uses;    /* by offset */
+
+    double share;
+    int64_t addresses; /* sampled addresses behind the estimates below */
+    double footprint;  /* bytes of the distinct lines touched */
+    double pages;      /* distinct pages touched */
+    double span;       /* bytes from the lowest to the highest address, without the far outliers */
+    int32_t phase;     /* the address of every element modulo the line size; NONE if it varies */
+    double lines_an_element;
+    double line_use; /* bytes used, of those fetched */
+    enum level served_from;
+    struct misses misses;
+    int64_t accesses; /* sim; else COUNT_UNKNOWN */
+};
+
+enum code_shape { CODE_SCALAR, CODE_PACKED, CODE_GATHER };
+
+/* An innermost loop, or the part of a function that is in no loop. */
+struct loop {
+    const char *function;
+    struct source_line source;
+    enum language language;
+    bool is_loop;
+    double share;
+    double run_share;      /* of the whole run, its arithmetic included */
+    uint32_t instructions; /* in its body */
+    uint32_t arithmetic;   /* of those, the ones that compute on loaded data */
+    uint32_t chain;        /* cycles of the longest dependency carried between turns, loads aside */
+    bool calls;
+    bool prefetches;
+    enum code_shape shape;
+    uint32_t threads;
+    LIST(struct stream) streams; /* costliest first */
+};

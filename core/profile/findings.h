@@ -1,0 +1,111 @@
+/* What the analyzer concludes: contended lines, advice, and reasons to leave a type alone. */
+#pragma once
+#include "core/profile/types.h"
+
+enum sharing_kind { SHARING_FALSE, SHARING_TRUE };
+
+/* What lies side by side on the line; each has its own fix. */
+enum neighbours {
+    NEIGHBOURS_UNKNOWN,
+    NEIGHBOURS_FIELDS,
+    NEIGHBOURS_ELEMENTS,
+    NEIGHBOURS_GLOBALS,
+    NEIGHBOURS_ALLOCATIONS,
+};
+
+/* What one thread does to some bytes of a contended line. One that only reads is a victim. */
+struct party {
+    uint32_t tid;
+    const char *thread_name;
+    int32_t field;         /* or NONE */
+    int32_t site;          /* its costliest, or NONE */
+    uint32_t offset, size; /* within the line */
+    uint8_t access;        /* enum access */
+    double share;
+};
+
+struct sharing {
+    enum sharing_kind kind;
+    enum neighbours neighbours;
+    uint32_t pid;
+    uint64_t line;  /* the costliest of the lines that show this pattern */
+    uint32_t lines; /* how many do */
+    double share;
+    bool confirmed;
+    int64_t handovers; /* seen in bursts or simulated: proof, not a rate; or COUNT_UNKNOWN */
+    int64_t hitm;      /* or COUNT_UNKNOWN */
+    LIST(int32_t) fields;
+    LIST(struct party) parties;
+};
+
+enum advice_kind {
+    ADVICE_PAD,
+    ADVICE_SHARD,
+    ADVICE_CHUNK,
+    ADVICE_SPLIT,
+    ADVICE_SOA,
+    ADVICE_MERGE,
+    ADVICE_REORDER,
+    ADVICE_ALIGN,
+    ADVICE_TRAVERSAL,
+    ADVICE_STRIDE,
+    ADVICE_LINEARIZE,
+    ADVICE_PREFETCH,
+    ADVICE_HUGEPAGES,
+    ADVICE_KIND_COUNT,
+};
+
+/* Where a proposal puts one member of the old type. */
+struct placement {
+    int32_t member;
+    uint64_t offset;
+    uint32_t bit_offset;
+    uint32_t added_align; /* an alignment that the source must now ask for; else 0 */
+};
+
+/* One struct of a proposed layout. */
+struct proposed_struct {
+    const char *name;
+    uint64_t size;
+    uint32_t align;
+    LIST(struct placement) placements; /* in declaration order */
+};
+
+enum speedup_basis { SPEEDUP_MODEL, SPEEDUP_REPLAY };
+
+/* Of the whole run. */
+struct speedup {
+    double value, low, high;
+    enum speedup_basis basis;
+};
+
+struct advice {
+    enum advice_kind kind;
+    const char *target;
+    const char *why;
+    const char *drawbacks; /* what it makes worse; "" if nothing */
+    const char *code;
+    int32_t type;    /* or NONE */
+    int32_t sharing; /* the finding that it mends, or NONE */
+    LIST(int32_t) fields;
+    LIST(int32_t) loops;              /* the ones that it speeds up */
+    double lines_before, lines_after; /* an element, in the costliest of them; or NAN */
+    /* pad and align: the alignment. chunk: the batch, in elements. stride: the pitch, in bytes.
+     * prefetch: the distance, in turns. Else 0. */
+    uint64_t amount;
+    LIST(struct proposed_struct)
+    structs; /* every member of `type` once; empty if it is unchanged */
+    struct speedup speedup;
+};
+
+/* "Leave it alone", and why. */
+struct verdict {
+    const char *target;
+    int32_t type; /* or NONE */
+    const char *why;
+    double share;
+};
+
+/* As the JSON spells them. */
+const char *advice_kind_name(enum advice_kind kind);
+const char *neighbours_name(enum neighbours neighbours);

@@ -1,0 +1,56 @@
+/* The analyzer's whole answer, which every view only renders. It owns all that it points to, never
+ * changes once the analyzer returns it, and holds no NULL string and no unprintable character.
+ * Its lists are sorted by cost, highest first, and refer to each other by index. */
+#pragma once
+#include "core/profile/costs.h"
+#include "core/profile/findings.h"
+#include "core/recording/records.h"
+#include "core/scoped.h"
+
+struct totals {
+    int64_t samples;
+    int64_t lost;
+    double seconds;
+    uint32_t threads;
+    double weight;       /* all memory cost: nanoseconds, latency cycles or modelled cycles */
+    double memory_share; /* of the run, spent at memory accesses; NAN from hardware */
+    double named_share;  /* of that, named down to a field or variable */
+    double kernel_share; /* of the run; NAN if unseen */
+    struct misses misses;
+};
+
+struct profile {
+    struct run run;
+    struct totals totals;
+    LIST(struct type) types;
+    LIST(struct field) fields; /* with the ones that hot loops use but no sample hit, at share 0 */
+    LIST(struct site) sites;
+    LIST(struct unnamed) unnamed;
+    LIST(struct loop) loops;
+    LIST(struct sharing) sharing;
+    LIST(struct advice) advice; /* by expected gain */
+    LIST(struct verdict) verdicts;
+    LIST(const char *) warnings; /* each with its cause and remedy */
+
+    GPtrArray *blocks;
+    GStringChunk *strings;
+};
+
+struct profile *profile_new(void);
+void profile_free(struct profile *profile);
+DEFINE_SCOPED(profile, profile_free)
+
+/* For those who build a profile. All memory lives as long as the profile does. */
+void *profile_alloc(struct profile *profile, size_t count, size_t size);
+const char *profile_text(struct profile *profile, const char *raw); /* NULL becomes "" */
+const char *profile_lines(struct profile *profile, const char *raw);
+const char *profile_format(struct profile *profile, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void profile_warn(struct profile *profile, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void *profile_copy(struct profile *profile, const void *items, size_t count, size_t size);
+
+/* Gives a LIST that many zeroed items, or a copy of a GArray's. */
+#define PROFILE_RESERVE(profile, list, n)                                                          \
+    ((list).count = (n), (list).items = profile_alloc(profile, (list).count, sizeof *(list).items))
+#define PROFILE_FILL(profile, list, array)                                                         \
+    ((list).count = (array)->len,                                                                  \
+     (list).items = profile_copy(profile, (array)->data, (array)->len, sizeof *(list).items))

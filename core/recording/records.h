@@ -1,0 +1,195 @@
+/* What a source tells about a run. Times are nanoseconds since the run began, addresses are the
+ * target's own, and no record holds any of the target's data. */
+#pragma once
+#include "core/geometry.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum source { SOURCE_TIMER, SOURCE_HARDWARE, SOURCE_SIM };
+enum transport { TRANSPORT_BPF, TRANSPORT_PERF, TRANSPORT_FILE, TRANSPORT_VALGRIND };
+
+/* What the source could see; a figure that it could not is reported as unknown, never as 0. */
+enum run_ability {
+    RUN_SEES_KERNEL = 1 << 0, /* time in the kernel is sampled too */
+    RUN_SEES_HITM = 1 << 1,
+    RUN_SEES_TLB = 1 << 2,
+    RUN_WATCHES = 1 << 3, /* suspect lines can be confirmed by bursts */
+};
+
+/* Comes first. A later one replaces it. */
+struct run {
+    enum source source;
+    enum transport transport;
+    uint32_t abilities;
+    uint32_t frequency; /* samples a second for each thread, or 0 */
+    bool attached;
+    int64_t started_at; /* seconds since the epoch */
+    struct geometry geometry;
+    const char *command;
+};
+
+/* Absent when the recorder was killed. */
+struct run_end {
+    uint64_t time;
+    int32_t wait_status;           /* the target's, or -1 if it runs on */
+    uint64_t instructions, cycles; /* sim: the whole run, with modelled stalls */
+};
+
+/* Modules are numbered from 0 in the order of their records. */
+struct module {
+    const char *path;     /* as the target sees it; or "[vdso]", "[jit]" and the like */
+    const char *build_id; /* lower-case hex, or "" */
+    uint64_t size;        /* with the next, tells a rebuilt file that has no build id; or 0 */
+    int64_t modified_at;
+};
+
+/* Executable memory. It replaces whatever the process had in that range. */
+struct mapping {
+    uint64_t time;
+    uint32_t pid;
+    uint32_t module;
+    uint64_t start, end, file_offset;
+};
+
+/* A new process, which starts with its parent's mappings. */
+struct fork {
+    uint64_t time;
+    uint32_t pid, parent;
+};
+
+/* The process drops all its mappings. */
+struct exec {
+    uint64_t time;
+    uint32_t pid;
+};
+
+/* A thread appeared, or more is known of it. */
+struct thread {
+    uint64_t time;
+    uint32_t pid, tid;
+    uint64_t tls_base; /* 0 if unknown or unchanged */
+    const char *name;  /* "" if unknown or unchanged */
+};
+
+enum { CALLERS_MAX = 6 };
+
+/* Return addresses, innermost first. Numbered from 1 in the order of their records; 0 is none. */
+struct callers {
+    uint32_t count;
+    uint64_t addresses[CALLERS_MAX];
+};
+
+enum access { ACCESS_READ = 1 << 0, ACCESS_WRITE = 1 << 1, ACCESS_ATOMIC = 1 << 2 };
+
+enum sample_flag {
+    SAMPLE_IN_KERNEL = 1 << 0,
+    /* The load overwrote its own address register. `address` is where the same instruction goes
+     * next in a pointer chase: good for footprints, but not evidence of this access. */
+    SAMPLE_NEXT_ADDRESS = 1 << 1,
+};
+
+struct sample {
+    uint64_t time;
+    uint64_t raw_ip;      /* where the interrupt found the thread */
+    uint64_t ip;          /* the instruction blamed */
+    uint64_t address;     /* 0 if unknown */
+    uint64_t data_source; /* hardware: perf_mem_data_src */
+    /* timer: nanoseconds. hardware: latency in cycles, times the period where periods differ.
+     * sim: 0, as its samples only show where a site's accesses go. */
+    uint64_t weight;
+    int32_t stride; /* bytes to this instruction's next access; 0 if unknown */
+    uint32_t pid, tid;
+    uint32_t callers;
+    uint16_t cpu;
+    uint16_t size;
+    uint8_t access; /* enum access; 0 if the time was not spent at a memory access */
+    uint8_t flags;  /* enum sample_flag */
+};
+
+/* sim: exact counts for one instruction's accesses in one thread. Several records may add up. */
+struct tally {
+    uint64_t time; /* a moment at which `ip` was mapped */
+    uint64_t ip;
+    uint32_t pid, tid;
+    uint32_t callers;
+    uint16_t size;
+    uint8_t access;
+    uint64_t accesses;
+    uint64_t l1_misses, l2_misses, llc_misses, tlb_misses;
+    uint64_t conflict_misses;           /* L1 misses that a fully associative L1 would not have */
+    uint64_t transfers;                 /* lines taken from another thread */
+    uint64_t bytes_fetched, bytes_used; /* of the lines that it brought into L1 */
+    uint64_t cycles;                    /* modelled cost, with streams discounted */
+};
+
+/* One look at one line: a watchpoint burst, or a contended line over a simulated run.
+ * Bursts are numbered from 0 in the order of their records, and come before their touches. */
+struct burst {
+    uint64_t time, duration;
+    uint32_t pid;
+    uint64_t line;
+    uint64_t handovers; /* times the line passed between threads, with a write on either side */
+};
+
+/* What one instruction of one thread did to the line during a burst. */
+struct touch {
+    uint32_t burst;
+    uint32_t tid;
+    uint32_t callers;
+    uint64_t ip;
+    uint64_t address;
+    uint16_t size;
+    uint8_t access;
+    uint64_t count;
+    uint64_t handovers; /* of those, how many took the line from another thread */
+};
+
+struct lost {
+    uint64_t time;
+    uint64_t count;
+};
+
+enum record_kind {
+    RECORD_RUN,
+    RECORD_RUN_END,
+    RECORD_MODULE,
+    RECORD_MAPPING,
+    RECORD_FORK,
+    RECORD_EXEC,
+    RECORD_THREAD,
+    RECORD_CALLERS,
+    RECORD_SAMPLE,
+    RECORD_TALLY,
+    RECORD_BURST,
+    RECORD_TOUCH,
+    RECORD_LOST,
+    RECORD_NOTE, /* something that the reader of the report should know */
+};
+
+/* Its strings are borrowed for the length of the call that it is passed to. */
+struct record {
+    enum record_kind kind;
+    union {
+        struct run run;
+        struct run_end run_end;
+        struct module module;
+        struct mapping mapping;
+        struct fork fork;
+        struct exec exec;
+        struct thread thread;
+        struct callers callers;
+        struct sample sample;
+        struct tally tally;
+        struct burst burst;
+        struct touch touch;
+        struct lost lost;
+        const char *note;
+    };
+};
+
+/* Where a source puts records: a file, or a recording in memory. They need not be in time order. */
+struct record_sink {
+    void (*put)(void *context, const struct record *record);
+    void *context;
+};

@@ -1,0 +1,54 @@
+"""Runs the cmocka programs as pytest items, and ends the run with one line of totals."""
+import os
+import re
+import subprocess
+
+import pytest
+
+from harness import BUILD, ROOT
+
+
+class UnitCase(pytest.Item):
+    def __init__(self, *, verdict, output, **rest):
+        super().__init__(**rest)
+        self.verdict, self.output = verdict, output
+
+    def runtest(self):
+        if self.verdict == "SKIPPED":
+            pytest.skip(self.output)
+        if self.verdict != "OK":
+            pytest.fail(self.output, pytrace=False)
+
+    def reportinfo(self):
+        return self.path, 0, self.name
+
+
+class UnitProgram(pytest.File):
+    def collect(self):
+        program = BUILD / self.path.relative_to(ROOT).with_suffix("")
+        done = subprocess.run([program], cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+                              text=True, errors="replace", timeout=600)
+        cases = re.findall(r"^\[ RUN +\] (.*?)\n(.*?)^\[ +(OK|FAILED|SKIPPED) +\] \1$",
+                           done.stdout, re.M | re.S)
+        for name, output, verdict in cases:
+            yield UnitCase.from_parent(self, name=name, verdict=verdict, output=output)
+        if not cases or (done.returncode and all(case[2] != "FAILED" for case in cases)):
+            yield UnitCase.from_parent(self, name="exit", verdict="FAILED", output=done.stdout)
+
+
+def pytest_collect_file(parent, file_path):
+    if file_path.suffix == ".c" and file_path.name.startswith("test_"):
+        return UnitProgram.from_parent(parent, path=file_path)
+
+
+def pytest_configure():
+    os.environ.pop("DEBUGINFOD_URLS", None)
+    # GLib's slice allocator hides leaks and overruns from the sanitizers.
+    os.environ["G_SLICE"] = "always-malloc"
+
+
+def pytest_unconfigure(config):
+    stats = config.pluginmanager.get_plugin("terminalreporter").stats
+    passed, failed, errors, skipped = (
+        len(stats.get(kind, [])) for kind in ("passed", "failed", "error", "skipped"))
+    print(f"{passed} passed, {failed + errors} failed, {skipped} skipped")
