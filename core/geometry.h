@@ -18,8 +18,22 @@ struct geometry {
     struct cache_shape tlb; /* the last level */
 };
 
+/* The texts of --line-size, --l1, --l2, --llc and --tlb; NULL where a flag was not given. */
+struct geometry_flags {
+    char *line_size, *l1, *l2, *llc, *tlb;
+};
+
+/* From sysfs and cpuid. What they do not tell is taken to be: 64-byte lines, L1 32K,8, L2 1M,16,
+ * LLC 32M,16 and TLB 1536,12. */
 struct geometry geometry_of_this_machine(void);
-/* Refuses shapes that no cache has, naming the flag that sets them. */
+/* The caches from a folder laid out as /sys/devices/system/cpu/cpu0/cache is. */
+struct geometry geometry_of_sysfs(const char *folder);
+/* Changes what the flags give, as "32K,8" or just "32K", and checks the result. */
+bool geometry_apply_flags(struct geometry *geometry, const struct geometry_flags *flags,
+                          GError **error);
+void geometry_flags_clear(struct geometry_flags *flags);
+/* Refuses shapes that no cache has, naming the flag that sets them. The number of sets need not be
+ * a power of two. */
 bool geometry_check(const struct geometry *geometry, GError **error);
 /* The nearest level that holds this many bytes. */
 enum level geometry_level_holding(const struct geometry *geometry, double bytes);

@@ -16,6 +16,7 @@ struct recording {
     GPtrArray *notes;       /* const char * */
     GBytes *cached_profile; /* see profile_decode; NULL if the file has none */
     GStringChunk *strings;
+    uint32_t bursts_trimmed; /* the source's number for the first of `bursts` */
 };
 
 struct recording *recording_new(void);
@@ -25,3 +26,8 @@ DEFINE_SCOPED(recording, recording_free)
 /* Copies the record in. False, and nothing is added, if it refers to a record that is not there. */
 bool recording_add(struct recording *recording, const struct record *record);
 struct record_sink recording_sink(struct recording *recording);
+
+/* Forgets the samples, tallies and bursts from before `time`. The source may go on adding. */
+void recording_trim(struct recording *recording, uint64_t time);
+/* Shares nothing that changes, so another thread can read it while the original grows. */
+struct recording *recording_copy(const struct recording *recording);

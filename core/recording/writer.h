@@ -1,0 +1,41 @@
+/* Writes a recording file. What is put reaches the file within a second, so a recorder that is
+ * killed leaves a readable one. docs/recording.md describes the format.
+ *
+ * The file takes its name with its first records, and the previous one becomes PATH.old. */
+#pragma once
+#include "core/error.h"
+#include "core/recording/recording.h"
+
+#include <sys/types.h>
+
+#define RECORDING_DEFAULT_PATH "dodprof.data"
+
+struct file_owner {
+    uid_t uid;
+    gid_t gid;
+};
+
+struct recording_writer;
+
+/* Fails at once if the file cannot be made. `owner` is NULL for the current user. */
+struct recording_writer *recording_writer_new(const char *path, const struct file_owner *owner,
+                                              GError **error);
+/* Without recording_writer_finish, a file with no samples is removed and the previous recording
+ * keeps its name; one with samples stays, as if the recorder had been killed. */
+void recording_writer_free(struct recording_writer *writer);
+DEFINE_SCOPED(recording_writer, recording_writer_free)
+
+/* Any thread may put. The first record starts a thread, which has all signals blocked. */
+struct record_sink recording_writer_sink(struct recording_writer *writer);
+/* True once a write has failed or the file is at its limit. Later records are dropped, so the
+ * recorder may as well stop sampling; recording_writer_finish tells the cause. */
+bool recording_writer_failed(struct recording_writer *writer);
+
+/* Writes what is left; no record may follow. On failure, what was written before stays readable. */
+bool recording_writer_finish(struct recording_writer *writer, GError **error);
+/* After finishing: the file's records, whatever has happened to its name since. */
+struct recording *recording_writer_read_back(struct recording_writer *writer, GError **error);
+/* After finishing: appends the encoded profile. On failure the file stays whole without it. */
+bool recording_writer_add_profile(struct recording_writer *writer, GBytes *profile, GError **error);
+/* Bytes in the file so far. */
+uint64_t recording_writer_size(struct recording_writer *writer);
