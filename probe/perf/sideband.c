@@ -1,0 +1,121 @@
+#include "probe/perf/sideband.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+struct sideband {
+    struct sideband_options options;
+    GHashTable *modules; /* a file's identity to its number */
+};
+
+struct sideband *sideband_new(const struct sideband_options *options) {
+    struct sideband *sideband = g_new(struct sideband, 1);
+    sideband->options = *options;
+    sideband->modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return sideband;
+}
+
+void sideband_free(struct sideband *sideband) {
+    if (!sideband)
+        return;
+    g_hash_table_unref(sideband->modules);
+    g_free(sideband);
+}
+
+uint64_t sideband_time(const struct sideband *sideband, uint64_t perf_time) {
+    return perf_time > sideband->options.origin ? perf_time - sideband->options.origin : 0;
+}
+
+static void put(const struct sideband *sideband, struct record record) {
+    sideband->options.sink.put(sideband->options.sink.context, &record);
+}
+
+static bool is_anonymous(const char *path) {
+    static const char *const prefixes[] = {"//anon", "/dev/zero", "/anon_hugepage",
+                                           "[anon",  "[heap]",    "[stack"};
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+        if (g_str_has_prefix(path, prefixes[i]))
+            return true;
+    return !*path;
+}
+
+static char *module_path(const char *mapped) {
+    static const char deleted[] = " (deleted)";
+    if (is_anonymous(mapped))
+        return g_strdup("[jit]");
+    size_t cut = g_str_has_suffix(mapped, deleted) ? strlen(deleted) : 0;
+    return g_strndup(mapped, strlen(mapped) - cut);
+}
+
+static uint32_t module_number(struct sideband *sideband, const struct perf_item *item) {
+    const struct perf_mmap *mmap = &item->mmap;
+    g_autofree char *path = module_path(mmap->path);
+    g_autofree char *identity = path[0] == '['
+                                    ? g_strdup(path)
+                                    : g_strdup_printf("%s %x:%x %" PRIu64 " %s", mmap->build_id,
+                                                      mmap->major, mmap->minor, mmap->inode, path);
+    void *known;
+    if (g_hash_table_lookup_extended(sideband->modules, identity, NULL, &known))
+        return GPOINTER_TO_UINT(known);
+
+    uint32_t number = g_hash_table_size(sideband->modules);
+    g_hash_table_insert(sideband->modules, g_steal_pointer(&identity), GUINT_TO_POINTER(number));
+    struct module module = {.path = path, .build_id = mmap->build_id};
+    if (sideband->options.describe)
+        sideband->options.describe(sideband->options.context, number, item, &module);
+    put(sideband, (struct record){RECORD_MODULE, .module = module});
+    return number;
+}
+
+static void add_mapping(struct sideband *sideband, const struct perf_item *item, uint64_t time) {
+    const struct perf_mmap *mmap = &item->mmap;
+    uint16_t mode = item->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+    bool in_user = mode == PERF_RECORD_MISC_USER || mode == PERF_RECORD_MISC_CPUMODE_UNKNOWN;
+    uint64_t end = mmap->start + mmap->size;
+    if (!in_user || !mmap->executable || end <= mmap->start)
+        return;
+    struct mapping mapping = {.time = time,
+                              .pid = item->pid,
+                              .module = module_number(sideband, item),
+                              .start = mmap->start,
+                              .end = end,
+                              .file_offset = is_anonymous(mmap->path) ? 0 : mmap->file_offset};
+    put(sideband, (struct record){RECORD_MAPPING, .mapping = mapping});
+}
+
+static void add_thread(const struct sideband *sideband, const struct perf_item *item, uint64_t time,
+                       const char *name) {
+    struct thread thread = {.time = time, .pid = item->pid, .tid = item->tid, .name = name};
+    put(sideband, (struct record){RECORD_THREAD, .thread = thread});
+}
+
+static bool starts_process(const struct perf_item *fork) {
+    /* perf marks the forks that it makes up for processes that were running already. */
+    return fork->pid != fork->parent_pid && !(fork->misc & PERF_RECORD_MISC_FORK_EXEC);
+}
+
+void sideband_add(struct sideband *sideband, const struct perf_item *item) {
+    uint64_t time = sideband_time(sideband, item->time);
+    switch (item->type) {
+    case PERF_RECORD_MMAP:
+        add_mapping(sideband, item, time);
+        break;
+    case PERF_RECORD_COMM:
+        if (item->misc & PERF_RECORD_MISC_COMM_EXEC)
+            put(sideband, (struct record){RECORD_EXEC, .exec = {time, item->pid}});
+        add_thread(sideband, item, time, item->name);
+        break;
+    case PERF_RECORD_FORK:
+        if (starts_process(item))
+            put(sideband,
+                (struct record){RECORD_FORK, .fork = {time, item->pid, item->parent_pid}});
+        add_thread(sideband, item, time, "");
+        break;
+    case PERF_RECORD_LOST:
+    case PERF_RECORD_LOST_SAMPLES:
+        put(sideband, (struct record){RECORD_LOST, .lost = {time, item->lost}});
+        break;
+    default:
+        break;
+    }
+}
