@@ -1,0 +1,12 @@
+/* Records a target into a file and analyses it, for every command that profiles something. */
+#pragma once
+#include "core/profile/profile.h"
+#include "probe/probe.h"
+
+#define DEFAULT_RECORDING "dodprof.data"
+
+/* Returns the profile, which the file then holds too. A file already at `path` is replaced only
+ * by a run that worked. With a NULL `path`, nothing is written. Notices go to stderr unless the
+ * options' listener takes them. Fills `outcome` on failure too. */
+struct profile *recorder_run(const struct probe_options *options, const char *path,
+                             struct probe_outcome *outcome, GError **error);
