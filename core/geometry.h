@@ -23,8 +23,10 @@ struct geometry_flags {
     char *line_size, *l1, *l2, *llc, *tlb;
 };
 
-/* From sysfs and cpuid. What they do not tell is taken to be: 64-byte lines, L1 32K,8, L2 1M,16,
- * LLC 32M,16 and TLB 1536,12. */
+/* 64-byte lines, 4 KB pages, L1 32K,8, L2 1M,16, LLC 32M,16 and TLB 1536,12. */
+extern const struct geometry GEOMETRY_TYPICAL;
+
+/* From sysfs and cpuid. What they do not tell is taken from GEOMETRY_TYPICAL. */
 struct geometry geometry_of_this_machine(void);
 /* The caches from a folder laid out as /sys/devices/system/cpu/cpu0/cache is. */
 struct geometry geometry_of_sysfs(const char *folder);

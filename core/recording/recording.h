@@ -23,11 +23,13 @@ struct recording *recording_new(void);
 void recording_free(struct recording *recording);
 DEFINE_SCOPED(recording, recording_free)
 
-/* Copies the record in. False, and nothing is added, if it refers to a record that is not there. */
+/* Copies the record in. False, and nothing is added, if it refers to a record that is not there.
+ * An impossible geometry or build id is left out. */
 bool recording_add(struct recording *recording, const struct record *record);
 struct record_sink recording_sink(struct recording *recording);
 
-/* Forgets the samples, tallies and bursts from before `time`. The source may go on adding. */
+/* Forgets the samples, tallies and bursts from before `time`, and the threads' history. The source
+ * may go on adding, so modules, mappings and callers stay. */
 void recording_trim(struct recording *recording, uint64_t time);
 /* Shares nothing that changes, so another thread can read it while the original grows. */
 struct recording *recording_copy(const struct recording *recording);

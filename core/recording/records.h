@@ -14,7 +14,8 @@ enum run_ability {
     RUN_SEES_KERNEL = 1 << 0, /* time in the kernel is sampled too */
     RUN_SEES_HITM = 1 << 1,
     RUN_SEES_TLB = 1 << 2,
-    RUN_WATCHES = 1 << 3, /* suspect lines can be confirmed by bursts */
+    RUN_WATCHES = 1 << 3,     /* suspect lines can be confirmed by bursts */
+    RUN_SEES_LEVELS = 1 << 4, /* which cache level served a load */
 };
 
 /* Comes first. A later one replaces it. */
@@ -98,7 +99,8 @@ struct sample {
     /* timer: nanoseconds. hardware: latency in cycles, times the period where periods differ.
      * sim: 0, as its samples only show where a site's accesses go. */
     uint64_t weight;
-    int32_t stride; /* bytes to this instruction's next access; 0 if unknown */
+    int32_t stride;   /* bytes to this instruction's next access; 0 if unknown */
+    uint32_t latency; /* hardware: cycles; 0 if unknown */
     uint32_t pid, tid;
     uint32_t callers;
     uint16_t cpu;

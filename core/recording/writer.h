@@ -3,17 +3,10 @@
  *
  * The file takes its name with its first records, and the previous one becomes PATH.old. */
 #pragma once
-#include "core/error.h"
+#include "core/recording/output.h"
 #include "core/recording/recording.h"
 
-#include <sys/types.h>
-
 #define RECORDING_DEFAULT_PATH "dodprof.data"
-
-struct file_owner {
-    uid_t uid;
-    gid_t gid;
-};
 
 struct recording_writer;
 

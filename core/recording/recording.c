@@ -1,0 +1,219 @@
+#include "core/recording/recording.h"
+
+#include "core/list.h"
+
+static GArray *array_of(size_t item_size) {
+    return g_array_new(false, false, item_size);
+}
+
+struct recording *recording_new(void) {
+    struct recording *recording = g_new(struct recording, 1);
+    *recording = (struct recording){
+        .run = {.geometry = GEOMETRY_TYPICAL, .command = ""},
+        .end = {.wait_status = -1},
+        .modules = array_of(sizeof(struct module)),
+        .mappings = array_of(sizeof(struct mapping)),
+        .forks = array_of(sizeof(struct fork)),
+        .execs = array_of(sizeof(struct exec)),
+        .threads = array_of(sizeof(struct thread)),
+        .callers = array_of(sizeof(struct callers)),
+        .samples = array_of(sizeof(struct sample)),
+        .tallies = array_of(sizeof(struct tally)),
+        .bursts = array_of(sizeof(struct burst)),
+        .touches = array_of(sizeof(struct touch)),
+        .notes = g_ptr_array_new(),
+        .strings = g_string_chunk_new(4096),
+    };
+    struct callers none = {0};
+    g_array_append_val(recording->callers, none);
+    return recording;
+}
+
+void recording_free(struct recording *recording) {
+    if (!recording)
+        return;
+    GArray *arrays[] = {recording->modules, recording->mappings, recording->forks,
+                        recording->execs,   recording->threads,  recording->callers,
+                        recording->samples, recording->tallies,  recording->bursts,
+                        recording->touches};
+    for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
+        g_array_unref(arrays[i]);
+    g_ptr_array_unref(recording->notes);
+    g_bytes_unref(recording->cached_profile);
+    g_string_chunk_free(recording->strings);
+    g_free(recording);
+}
+
+static char *keep(struct recording *recording, const char *text) {
+    return g_string_chunk_insert_const(recording->strings, text ? text : "");
+}
+
+static bool add_run(struct recording *recording, struct run run) {
+    if ((unsigned)run.source > SOURCE_SIM || (unsigned)run.transport > TRANSPORT_VALGRIND)
+        return false;
+    if (!geometry_check(&run.geometry, NULL))
+        run.geometry = recording->run.geometry;
+    run.command = keep(recording, run.command);
+    recording->run = run;
+    return true;
+}
+
+static bool add_module(struct recording *recording, struct module module) {
+    /* A build id becomes part of a path. */
+    bool is_hex = module.build_id && !module.build_id[strspn(module.build_id, "0123456789abcdef")];
+    module.build_id = keep(recording, is_hex ? module.build_id : "");
+    module.path = keep(recording, module.path);
+    return g_array_append_val(recording->modules, module);
+}
+
+static bool add_thread(struct recording *recording, struct thread thread) {
+    thread.name = keep(recording, thread.name);
+    return g_array_append_val(recording->threads, thread);
+}
+
+static bool add_callers(struct recording *recording, struct callers callers) {
+    callers.count = MIN(callers.count, CALLERS_MAX);
+    return g_array_append_val(recording->callers, callers);
+}
+
+static bool add_touch(struct recording *recording, struct touch touch) {
+    touch.burst -= recording->bursts_trimmed;
+    return touch.burst < recording->bursts->len && touch.callers < recording->callers->len &&
+           g_array_append_val(recording->touches, touch);
+}
+
+bool recording_add(struct recording *recording, const struct record *record) {
+    switch (record->kind) {
+    case RECORD_RUN:
+        return add_run(recording, record->run);
+    case RECORD_RUN_END:
+        recording->end = record->run_end;
+        recording->finished = true;
+        return true;
+    case RECORD_MODULE:
+        return add_module(recording, record->module);
+    case RECORD_MAPPING:
+        return record->mapping.module < recording->modules->len &&
+               record->mapping.start < record->mapping.end &&
+               g_array_append_val(recording->mappings, record->mapping);
+    case RECORD_FORK:
+        return g_array_append_val(recording->forks, record->fork);
+    case RECORD_EXEC:
+        return g_array_append_val(recording->execs, record->exec);
+    case RECORD_THREAD:
+        return add_thread(recording, record->thread);
+    case RECORD_CALLERS:
+        return add_callers(recording, record->callers);
+    case RECORD_SAMPLE:
+        return record->sample.callers < recording->callers->len &&
+               g_array_append_val(recording->samples, record->sample);
+    case RECORD_TALLY:
+        return record->tally.callers < recording->callers->len &&
+               g_array_append_val(recording->tallies, record->tally);
+    case RECORD_BURST:
+        return g_array_append_val(recording->bursts, record->burst);
+    case RECORD_TOUCH:
+        return add_touch(recording, record->touch);
+    case RECORD_LOST:
+        recording->lost += MIN(record->lost.count, INT64_MAX - recording->lost);
+        return true;
+    case RECORD_NOTE:
+        g_ptr_array_add(recording->notes, keep(recording, record->note));
+        return true;
+    }
+    return false;
+}
+
+static void put(void *recording, const struct record *record) {
+    recording_add(recording, record);
+}
+
+struct record_sink recording_sink(struct recording *recording) {
+    return (struct record_sink){put, recording};
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declarators
+#define ARRAY_KEEP(type, item, array, condition)                                                   \
+    do {                                                                                           \
+        guint kept = 0;                                                                            \
+        ARRAY_EACH(type, item, array) {                                                            \
+            if (condition)                                                                         \
+                g_array_index(array, type, kept++) = *item;                                        \
+        }                                                                                          \
+        g_array_set_size(array, kept);                                                             \
+    } while (0)
+// NOLINTEND(bugprone-macro-parentheses)
+
+/* Only leading bursts go, so that the source's numbers still differ from ours by a constant. */
+static void trim_bursts(struct recording *recording, uint64_t time) {
+    guint old = 0;
+    while (old < recording->bursts->len &&
+           g_array_index(recording->bursts, struct burst, old).time < time)
+        old++;
+    if (!old)
+        return;
+    g_array_remove_range(recording->bursts, 0, old);
+    recording->bursts_trimmed += old;
+    ARRAY_KEEP(struct touch, touch, recording->touches, touch->burst >= old);
+    ARRAY_EACH(struct touch, touch, recording->touches) {
+        touch->burst -= old;
+    }
+}
+
+/* Folds each thread's old records into the last of them. */
+static void trim_threads(struct recording *recording, uint64_t time) {
+    g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL);
+    ARRAY_EACH(struct thread, thread, recording->threads) {
+        if (thread->time >= time)
+            continue;
+        const struct thread *earlier = g_hash_table_lookup(latest, GUINT_TO_POINTER(thread->tid));
+        if (earlier && earlier->pid == thread->pid) {
+            thread->name = *thread->name ? thread->name : earlier->name;
+            thread->tls_base = thread->tls_base ? thread->tls_base : earlier->tls_base;
+        }
+        g_hash_table_insert(latest, GUINT_TO_POINTER(thread->tid), thread);
+    }
+    ARRAY_KEEP(struct thread, thread, recording->threads,
+               thread->time >= time ||
+                   g_hash_table_lookup(latest, GUINT_TO_POINTER(thread->tid)) == thread);
+}
+
+void recording_trim(struct recording *recording, uint64_t time) {
+    ARRAY_KEEP(struct sample, sample, recording->samples, sample->time >= time);
+    ARRAY_KEEP(struct tally, tally, recording->tallies, tally->time >= time);
+    trim_bursts(recording, time);
+    trim_threads(recording, time);
+}
+
+static void copy_items(GArray *to, const GArray *from) {
+    g_array_set_size(to, 0);
+    g_array_append_vals(to, from->data, from->len);
+}
+
+struct recording *recording_copy(const struct recording *recording) {
+    struct recording *copy = recording_new();
+    add_run(copy, recording->run);
+    copy->end = recording->end;
+    copy->finished = recording->finished;
+    copy->lost = recording->lost;
+    copy->bursts_trimmed = recording->bursts_trimmed;
+    ARRAY_EACH(struct module, module, recording->modules) {
+        add_module(copy, *module);
+    }
+    ARRAY_EACH(struct thread, thread, recording->threads) {
+        add_thread(copy, *thread);
+    }
+    copy_items(copy->mappings, recording->mappings);
+    copy_items(copy->forks, recording->forks);
+    copy_items(copy->execs, recording->execs);
+    copy_items(copy->callers, recording->callers);
+    copy_items(copy->samples, recording->samples);
+    copy_items(copy->tallies, recording->tallies);
+    copy_items(copy->bursts, recording->bursts);
+    copy_items(copy->touches, recording->touches);
+    for (guint i = 0; i < recording->notes->len; i++)
+        g_ptr_array_add(copy->notes, keep(copy, recording->notes->pdata[i]));
+    if (recording->cached_profile)
+        copy->cached_profile = g_bytes_ref(recording->cached_profile);
+    return copy;
+}
