@@ -1,0 +1,2 @@
+mygame: mygame.c
+	$(CC) -O2 -g -Wall mygame.c -o mygame

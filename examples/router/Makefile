@@ -1,0 +1,2 @@
+router: router.c
+	$(CC) -O2 -g -Wall -pthread router.c -o router
