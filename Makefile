@@ -12,10 +12,10 @@ endif
 BUILD ?= build
 
 FOLDERS := core probe kernels analyzer tui cli
-LIBRARIES := glib-2.0 gio-unix-2.0 jansson libbpf libdw libelf libprotobuf-c libzstd ncursesw zlib
+LIBRARIES := glib-2.0 gio-unix-2.0 gmodule-no-export-2.0 jansson libbpf libdw libelf libprotobuf-c libzstd ncursesw zlib
 PACKAGES := build-essential clang pkg-config libglib2.0-dev libjansson-dev libbpf-dev bpftool \
 	libdw-dev libelf-dev libprotobuf-c-dev protobuf-c-compiler libzstd-dev libncurses-dev \
-	zlib1g-dev libzydis-dev
+	zlib1g-dev libzydis-dev libdebuginfod-dev
 TEST_PACKAGES := libcmocka-dev python3 python3-pytest tmux patch lld mold dwz
 
 COMMANDS := $(patsubst cli/cmd_%.c,X(%),$(sort $(wildcard cli/cmd_*.c)))

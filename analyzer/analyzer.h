@@ -25,6 +25,9 @@ struct analyzer *analyzer_new(const char *const *debug_dirs);
 void analyzer_free(struct analyzer *analyzer);
 DEFINE_SCOPED(analyzer, analyzer_free)
 
+/* Gives it a module's file that its path no longer leads to. The descriptor stays the caller's. */
+void analyzer_lend_file(struct analyzer *analyzer, const struct module *module, int fd);
+
 /* `filter` and `progress` may be NULL. */
 struct profile *analyzer_run(struct analyzer *analyzer, const struct recording *recording,
                              const struct sample_filter *filter, const struct progress *progress,

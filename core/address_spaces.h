@@ -18,7 +18,7 @@ void address_spaces_forget(struct address_spaces *spaces, uint32_t pid);
 /* A process's mappings over a stretch of time in which they did not change. */
 struct address_space;
 
-/* NULL if the process had mapped nothing yet. It lasts until the next add or forget. */
+/* NULL if the process had mapped nothing yet. It lasts until the next call with `spaces`. */
 const struct address_space *address_spaces_at(struct address_spaces *spaces, uint32_t pid,
                                               uint64_t time);
 /* NULL if nothing is mapped there, or `space` is NULL. */

@@ -15,8 +15,8 @@ enum { NONE = -1 };
 /* Loops with `item` pointing at each element of a LIST, or of a GArray of `type`. */
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declarators
 #define LIST_EACH(item, list)                                                                      \
-    for (__typeof__((list).items) item = (list).items; item && item < (list).items + (list).count; \
-         item++)
+    for (__typeof__(*(list).items) *item = (list).items;                                           \
+         item && item < (list).items + (list).count; item++)
 #define ARRAY_EACH(type, item, array)                                                              \
     for (type *item = (type *)(void *)(array)->data;                                               \
          item && item < (type *)(void *)(array)->data + (array)->len; item++)

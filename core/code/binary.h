@@ -1,6 +1,7 @@
 /* An ELF file's machine code and symbols. It needs no debug information.
  * Addresses are the file's own, as linked. Not thread-safe: it caches as it goes. */
 #pragma once
+#include "core/code/range.h"
 #include "core/error.h"
 #include "core/scoped.h"
 
@@ -29,3 +30,5 @@ bool binary_bias(const struct binary *binary, uint64_t start, uint64_t file_offs
 void binary_extent(const struct binary *binary, uint64_t *low, uint64_t *high);
 /* The file's bytes from an address to the end of its segment; NULL if it has none there. */
 const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, size_t *available);
+/* The extent of the function around an address, from unwind tables or else from symbols. */
+bool binary_function(struct binary *binary, uint64_t address, struct range *range);

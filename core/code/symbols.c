@@ -1,0 +1,97 @@
+#include "core/code/symbols.h"
+
+#include <gelf.h>
+#include <stdlib.h>
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier): libstdc++ declares it only for C++
+char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status);
+
+struct symbols *symbols_new(void) {
+    struct symbols *symbols = g_new(struct symbols, 1);
+    symbols->functions = g_array_new(false, false, sizeof(struct symbol));
+    symbols->objects = g_array_new(false, false, sizeof(struct symbol));
+    symbols->thread_locals = g_array_new(false, false, sizeof(struct symbol));
+    symbols->slots = g_array_new(false, false, sizeof(struct symbol));
+    return symbols;
+}
+
+void symbols_free(struct symbols *symbols) {
+    if (!symbols)
+        return;
+    g_array_unref(symbols->functions);
+    g_array_unref(symbols->objects);
+    g_array_unref(symbols->thread_locals);
+    g_array_unref(symbols->slots);
+    g_free(symbols);
+}
+
+static void add_table(struct symbols *symbols, Elf *elf, Elf_Scn *section, size_t strings) {
+    Elf_Data *data = elf_getdata(section, NULL);
+    GElf_Sym raw;
+    for (int i = 0; data && gelf_getsym(data, i, &raw); i++) {
+        int type = GELF_ST_TYPE(raw.st_info);
+        GArray *list = type == STT_FUNC || type == STT_GNU_IFUNC ? symbols->functions
+                       : type == STT_OBJECT                      ? symbols->objects
+                       : type == STT_TLS                         ? symbols->thread_locals
+                                                                 : NULL;
+        struct symbol symbol = {{raw.st_value, raw.st_value + raw.st_size},
+                                elf_strptr(elf, strings, raw.st_name)};
+        if (list && symbol.name && raw.st_size && raw.st_shndx != SHN_UNDEF)
+            g_array_append_val(list, symbol);
+    }
+}
+
+static void add_relocations(struct symbols *symbols, Elf *elf, Elf_Scn *section, size_t table) {
+    GElf_Shdr header;
+    Elf_Scn *names = elf_getscn(elf, table);
+    if (!gelf_getshdr(names, &header) || header.sh_type != SHT_DYNSYM)
+        return;
+    Elf_Data *data = elf_getdata(section, NULL), *symbol_data = elf_getdata(names, NULL);
+    GElf_Rela relocation;
+    GElf_Sym raw;
+    for (int i = 0; data && gelf_getrela(data, i, &relocation); i++) {
+        int index = (int)GELF_R_SYM(relocation.r_info);
+        if (!index || !gelf_getsym(symbol_data, index, &raw))
+            continue;
+        struct symbol slot = {{relocation.r_offset, relocation.r_offset + sizeof(uint64_t)},
+                              elf_strptr(elf, header.sh_link, raw.st_name)};
+        if (slot.name)
+            g_array_append_val(symbols->slots, slot);
+    }
+}
+
+void symbols_add(struct symbols *symbols, Elf *elf) {
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        if (!gelf_getshdr(section, &header))
+            continue;
+        if (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM)
+            add_table(symbols, elf, section, header.sh_link);
+        else if (header.sh_type == SHT_RELA)
+            add_relocations(symbols, elf, section, header.sh_link);
+    }
+    ranges_sort(symbols->functions);
+    ranges_sort(symbols->objects);
+    ranges_sort(symbols->thread_locals);
+    ranges_sort(symbols->slots);
+}
+
+char *symbol_demangle(const char *name) {
+    int status;
+    char *plain = g_str_has_prefix(name, "_Z") ? __cxa_demangle(name, NULL, NULL, &status) : NULL;
+    char *result = g_strdup(plain ? plain : name);
+    free(plain);
+    return result;
+}
+
+Elf_Scn *section_named(Elf *elf, const char *name) {
+    size_t strings;
+    GElf_Shdr header;
+    if (elf_getshdrstrndx(elf, &strings) != 0)
+        return NULL;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        if (gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS &&
+            g_strcmp0(elf_strptr(elf, strings, header.sh_name), name) == 0)
+            return section;
+    return NULL;
+}

@@ -1,0 +1,26 @@
+/* An ELF file's symbols, and the names that its relocations put into slots of the GOT. */
+#pragma once
+#include "core/code/range.h"
+
+#include <libelf.h>
+
+struct symbol {
+    struct range range; /* a thread-local's: offsets in the module's block */
+    const char *name;   /* mangled; borrowed from the Elf */
+};
+
+/* Sorted arrays of struct symbol, for ranges_find. */
+struct symbols {
+    GArray *functions, *objects, *thread_locals;
+    GArray *slots;
+};
+
+struct symbols *symbols_new(void);
+void symbols_free(struct symbols *symbols);
+/* A stripped binary and its debug file may both be added. */
+void symbols_add(struct symbols *symbols, Elf *elf);
+
+/* The caller frees it. */
+char *symbol_demangle(const char *name);
+/* The first section of that name that has contents, or NULL. */
+Elf_Scn *section_named(Elf *elf, const char *name);

@@ -1,0 +1,221 @@
+/* Walks the blocks once, in order, merging values where paths meet. */
+#include "core/code/values_private.h"
+
+/* A set of variables. */
+struct variables {
+    uint64_t words[VARIABLES_MAX / 64];
+};
+
+struct pending_merge {
+    int32_t atom, block, variable;
+};
+
+int32_t values_add_form(struct values *values, const struct form *form) {
+    g_array_append_vals(values->forms, form, 1);
+    return (int32_t)values->forms->len - 1;
+}
+
+int32_t values_add_atom(struct values *values, struct atom atom, const int32_t *inputs) {
+    atom.first_input = (int32_t)values->inputs->len;
+    g_array_append_vals(values->inputs, inputs, atom.input_count);
+    g_array_append_val(values->atoms, atom);
+    return (int32_t)values->atoms->len - 1;
+}
+
+int32_t values_add_unknown(struct values *values, struct atom atom, const int32_t *inputs) {
+    struct form form = form_of_atom(values_add_atom(values, atom, inputs), 1);
+    return values_add_form(values, &form);
+}
+
+static struct form divided(struct form form, int64_t divisor) {
+    form.constant /= divisor;
+    for (int i = 0; i < form.count; i++)
+        form.terms[i].factor /= divisor;
+    return form;
+}
+
+struct form values_multiply(struct values *values, int32_t block, const struct form *a,
+                            const struct form *b) {
+    if (!a->count || !b->count)
+        return a->count ? form_scaled(a, b->constant) : form_scaled(b, a->constant);
+    int64_t divisors[] = {form_divisor(a), form_divisor(b)};
+    struct form left = divided(*a, divisors[0]), right = divided(*b, divisors[1]);
+    int32_t inputs[] = {values_add_form(values, &left), values_add_form(values, &right)};
+    int32_t atom =
+        values_add_atom(values, (struct atom){ATOM_PRODUCT, block, NONE, 0, 2, 0}, inputs);
+    return form_of_atom(atom, wrapping_product(divisors[0], divisors[1]));
+}
+
+static void note_changes(const struct values *values, int32_t index, struct variables *changed) {
+    const struct instruction *instruction = &values->function->instructions.items[index];
+    const struct frame *frame = &values->frame;
+    changed->words[0] |= instruction->writes;
+    int written =
+        frame->touched[index].anchor == ANCHOR_NONE ? 0 : frame_bytes_written(instruction);
+    bool calls = instruction->operation == OP_CALL;
+    for (int i = 0; (written || calls) && i < frame->slot_count; i++)
+        if (calls ? frame->slots[i].escapes
+                  : frame_slot_overlaps(&frame->slots[i], frame->touched[index], written))
+            changed->words[(ALL_REGISTERS + i) / 64] |= (uint64_t)1 << (ALL_REGISTERS + i) % 64;
+}
+
+static struct variables *changes_by_loop(const struct values *values) {
+    const struct function *function = values->function;
+    struct variables *changed = g_new0(struct variables, function->loops.count + 1);
+    for (int32_t i = 0; i < (int32_t)function->instructions.count; i++)
+        if (function_loop_at(function, i) != NONE)
+            note_changes(values, i, &changed[function_loop_at(function, i)]);
+    for (size_t loop = 0; loop < function->loops.count; loop++) {
+        int32_t parent = function->loops.items[loop].parent;
+        for (size_t w = 0; parent != NONE && w < G_N_ELEMENTS(changed->words); w++)
+            changed[parent].words[w] |= changed[loop].words[w];
+    }
+    return changed;
+}
+
+struct walk {
+    struct values *values;
+    int32_t *on_exit;
+    int32_t *at_start; /* what the function is entered with */
+    struct variables *changed;
+    GArray *pending;
+};
+
+static int32_t *row(const struct values *values, int32_t *table, int32_t block) {
+    return table + (size_t)block * values->variable_count;
+}
+
+/* Whether a path that has not been walked yet may bring another value. */
+static bool changes_on_the_way_back(const struct walk *walk, int32_t b, int variable) {
+    const struct function *function = walk->values->function;
+    const struct block *block = &function->blocks.items[b];
+    if (variable == convention.stack_pointer)
+        return false;
+    LIST_EACH(from, block->predecessors) {
+        if (function->blocks.items[*from].rank < block->rank)
+            continue;
+        bool natural = block->loop != NONE && function->loops.items[block->loop].header == b &&
+                       function_loop_holds(function, block->loop, *from);
+        if (!natural || walk->changed[block->loop].words[variable / 64] >> variable % 64 & 1)
+            return true;
+    }
+    return false;
+}
+
+static int32_t value_on_entry(struct walk *walk, int32_t b, int variable) {
+    struct values *values = walk->values;
+    const struct block *block = &values->function->blocks.items[b];
+    bool seen = b == values->function->entry, differs = false;
+    int32_t first = seen ? walk->at_start[variable] : NONE;
+    LIST_EACH(from, block->predecessors) {
+        int32_t rank = values->function->blocks.items[*from].rank;
+        int32_t value = row(values, walk->on_exit, *from)[variable];
+        if (rank == NONE || rank >= block->rank || (seen && value == first))
+            continue;
+        if (seen && variable != convention.stack_pointer)
+            differs |= value == NONE || first == NONE ||
+                       !form_equal(&g_array_index(values->forms, struct form, value),
+                                   &g_array_index(values->forms, struct form, first));
+        if (!seen)
+            first = value;
+        seen = true;
+    }
+    if (!differs && !changes_on_the_way_back(walk, b, variable))
+        return first;
+    int32_t value = values_add_unknown(values, (struct atom){ATOM_MERGE, b, NONE, 0, 0, 0}, NULL);
+    struct pending_merge merge = {(int32_t)values->atoms->len - 1, b, variable};
+    g_array_append_val(walk->pending, merge);
+    return value;
+}
+
+/* A path on which the variable is unknown brings an unknown of its own, made at its end. */
+static void add_merge_input(struct walk *walk, const struct pending_merge *merge, int32_t from,
+                            int32_t value) {
+    struct values *values = walk->values;
+    if (value == NONE)
+        value = values_add_unknown(values, (struct atom){ATOM_OPAQUE, from, NONE, 0, 0, 0}, NULL);
+    g_array_append_val(values->inputs, value);
+    g_array_index(values->atoms, struct atom, merge->atom).input_count++;
+}
+
+static void finish_merge(struct walk *walk, const struct pending_merge *merge) {
+    struct values *values = walk->values;
+    g_array_index(values->atoms, struct atom, merge->atom).first_input =
+        (int32_t)values->inputs->len;
+    if (merge->block == values->function->entry)
+        add_merge_input(walk, merge, NONE, walk->at_start[merge->variable]);
+    LIST_EACH(from, values->function->blocks.items[merge->block].predecessors) {
+        int32_t *value = &row(values, walk->on_exit, *from)[merge->variable];
+        if (values->function->blocks.items[*from].rank != NONE)
+            add_merge_input(walk, merge, *from, *value);
+    }
+}
+
+static int32_t *new_table(size_t count) {
+    return memset(g_new(int32_t, count + 1), 0xff, (count + 1) * sizeof(int32_t));
+}
+
+static void walk_blocks(struct values *values) {
+    const struct function *function = values->function;
+    size_t cells = function->blocks.count * values->variable_count;
+    g_autofree int32_t *on_exit = new_table(cells);
+    g_autofree int32_t *at_start = new_table(values->variable_count);
+    g_autofree struct variables *changed = changes_by_loop(values);
+    g_autoptr(GArray) pending = g_array_new(false, false, sizeof(struct pending_merge));
+    struct walk walk = {values, on_exit, at_start, changed, pending};
+    values->on_entry = new_table(cells);
+    for (int reg = 0; reg < GENERAL_REGISTERS; reg++)
+        at_start[reg] =
+            values_add_unknown(values, (struct atom){ATOM_ENTRY, NONE, NONE, reg, 0, 0}, NULL);
+    for (int32_t loop = 0; loop < (int32_t)function->loops.count; loop++) {
+        struct atom turn = {ATOM_TURN, function->loops.items[loop].header, NONE, loop, 0, 0};
+        values->turns[loop] = values_add_atom(values, turn, NULL);
+    }
+
+    LIST_EACH(b, function->order) {
+        const struct block *block = &function->blocks.items[*b];
+        int32_t *entry = row(values, values->on_entry, *b), state[VARIABLES_MAX];
+        for (int variable = 0; variable < values->variable_count; variable++)
+            state[variable] = entry[variable] = value_on_entry(&walk, *b, variable);
+        for (int32_t i = block->first; i < block->first + block->count; i++)
+            values_execute(values, i, state);
+        memcpy(row(values, on_exit, *b), state, values->variable_count * sizeof *state);
+    }
+    ARRAY_EACH(struct pending_merge, merge, pending)
+    finish_merge(&walk, merge);
+}
+
+struct values *values_compute(const struct function *function) {
+    struct values *values = g_new0(struct values, 1);
+    values->function = function;
+    values->atoms = g_array_new(false, false, sizeof(struct atom));
+    values->forms = g_array_new(false, false, sizeof(struct form));
+    values->inputs = g_array_new(false, false, sizeof(int32_t));
+    values->assignments = g_array_new(false, false, sizeof(struct assignment));
+    values->folded = g_array_new(false, true, sizeof(int32_t));
+    values->turns = new_table(function->loops.count);
+    values->steps = g_new(struct step, function->instructions.count);
+    for (size_t i = 0; i < function->instructions.count; i++)
+        values->steps[i] = (struct step){.address = NONE, .moved = NONE};
+    frame_find(&values->frame, function);
+    values->variable_count = ALL_REGISTERS + values->frame.slot_count;
+    values_add_atom(values, (struct atom){ATOM_IMAGE, NONE, NONE, 0, 0, 0}, NULL);
+    values_add_atom(values, (struct atom){ATOM_THREAD, NONE, NONE, 0, 0, 0}, NULL);
+    walk_blocks(values);
+    return values;
+}
+
+void values_free(struct values *values) {
+    if (!values)
+        return;
+    g_array_unref(values->atoms);
+    g_array_unref(values->forms);
+    g_array_unref(values->inputs);
+    g_array_unref(values->assignments);
+    g_array_unref(values->folded);
+    g_free(values->frame.touched);
+    g_free(values->steps);
+    g_free(values->on_entry);
+    g_free(values->turns);
+    g_free(values);
+}

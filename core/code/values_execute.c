@@ -1,0 +1,269 @@
+/* What one instruction does to the values in registers and stack slots. */
+#include "core/code/values_private.h"
+#include "core/recording/records.h"
+
+enum { TAG_MASK_MAX = 16, OPAQUE_INPUTS_MAX = 4 };
+
+struct execution {
+    struct values *values;
+    int32_t *state;
+    int32_t index;
+    const struct instruction *instruction;
+    struct step *step;
+    int32_t loaded; /* the memory operand's value, once asked for */
+};
+
+static int32_t new_unknown(struct execution *run, enum atom_kind kind, int32_t detail,
+                           const int32_t *inputs, int32_t count) {
+    struct atom atom = {
+        kind, run->values->function->block_of[run->index], run->index, detail, count, 0};
+    return values_add_unknown(run->values, atom, inputs);
+}
+
+static void assign(struct execution *run, int variable, int32_t value) {
+    struct assignment assignment = {variable, value};
+    run->state[variable] = value;
+    g_array_append_val(run->values->assignments, assignment);
+    run->step->assignment_count++;
+}
+
+static int32_t read_register(struct execution *run, int reg) {
+    if (run->state[reg] == NONE)
+        assign(run, reg, new_unknown(run, ATOM_OPAQUE, 0, NULL, 0));
+    return run->state[reg];
+}
+
+static int32_t constant(struct execution *run, int64_t number) {
+    struct form form = form_of_constant(number);
+    return values_add_form(run->values, &form);
+}
+
+static int32_t sum(struct execution *run, int32_t a, int32_t b, int64_t factor) {
+    struct form form = values_form(run->values, a), other = values_form(run->values, b);
+    if (form_add(&form, &other, factor))
+        return values_add_form(run->values, &form);
+    return new_unknown(run, ATOM_OPAQUE, 0, (int32_t[]){a, b}, 2);
+}
+
+static int32_t scaled(struct execution *run, int32_t value, int64_t factor) {
+    struct form form = values_form(run->values, value);
+    form = form_scaled(&form, factor);
+    return values_add_form(run->values, &form);
+}
+
+static int32_t address_of(struct execution *run, const struct memory_operand *memory) {
+    struct form form = form_of_constant(0);
+    if (memory->in_image || memory->in_thread)
+        form = form_of_atom(memory->in_image ? IMAGE_ATOM : THREAD_ATOM, 1);
+    form.constant = memory->displacement;
+    int32_t address = values_add_form(run->values, &form);
+    if (memory->base != NONE)
+        address = sum(run, address, read_register(run, memory->base), 1);
+    if (memory->index == NONE)
+        return address;
+    int32_t index = read_register(run, memory->index);
+    if (memory->index >= GENERAL_REGISTERS) /* a gather's lanes */
+        index = new_unknown(run, ATOM_OPAQUE, 0, &index, 1);
+    return sum(run, address, index, memory->scale);
+}
+
+static int32_t load(struct execution *run, int32_t address, int size) {
+    struct form form = values_form(run->values, address), thread = form_of_atom(THREAD_ATOM, 1);
+    if (form_equal(&form, &thread)) /* the first word of a thread's block points at itself */
+        return address;
+    const struct frame *frame = &run->values->frame;
+    int slot = frame_slot_at(frame, frame->touched[run->index]);
+    bool tracked = slot != NONE && size >= 4 && size <= frame->slots[slot].size &&
+                   run->instruction->operation != OP_PUSH;
+    if (tracked && run->state[ALL_REGISTERS + slot] != NONE)
+        return run->state[ALL_REGISTERS + slot];
+    int32_t value = new_unknown(run, ATOM_LOAD, size, &address, 1);
+    if (tracked && size == frame->slots[slot].size)
+        assign(run, ALL_REGISTERS + slot, value);
+    return value;
+}
+
+static void store(struct execution *run, int32_t value) {
+    const struct frame *frame = &run->values->frame;
+    struct stack_address address = frame->touched[run->index];
+    int size = frame_bytes_written(run->instruction);
+    for (int i = 0; address.anchor != ANCHOR_NONE && i < frame->slot_count; i++) {
+        const struct slot *slot = &frame->slots[i];
+        if (!frame_slot_overlaps(slot, address, size))
+            continue;
+        bool whole = slot->address.offset == address.offset && size >= 4 && size <= WORD_SIZE;
+        assign(run, ALL_REGISTERS + i, whole ? value : NONE);
+    }
+}
+
+static int32_t read_operand(struct execution *run, int operand) {
+    if (operand >= 0)
+        return read_register(run, operand);
+    if (operand == OPERAND_IMMEDIATE)
+        return constant(run, run->instruction->immediate);
+    if (operand != OPERAND_MEMORY || run->step->address == NONE)
+        return new_unknown(run, ATOM_OPAQUE, 0, NULL, 0);
+    if (run->loaded == NONE)
+        run->loaded = load(run, run->step->address, run->instruction->memory.size);
+    return run->loaded;
+}
+
+static void write_operand(struct execution *run, int operand, int32_t value) {
+    if (operand >= 0)
+        assign(run, operand, value);
+    else if (operand == OPERAND_MEMORY)
+        store(run, value);
+}
+
+static int32_t opaque_result(struct execution *run) {
+    int32_t inputs[OPAQUE_INPUTS_MAX], count = 0;
+    if (run->instruction->memory.access & ACCESS_READ)
+        inputs[count++] = read_operand(run, OPERAND_MEMORY);
+    for (uint64_t left = run->instruction->reads; left && count < OPAQUE_INPUTS_MAX;
+         left &= left - 1)
+        inputs[count++] = read_register(run, __builtin_ctzll(left));
+    return new_unknown(run, ATOM_OPAQUE, 0, inputs, count);
+}
+
+static int32_t masked(struct execution *run) {
+    int64_t mask = run->instruction->immediate,
+            low_bit = (int64_t)((uint64_t)mask & -(uint64_t)mask);
+    int32_t value = read_operand(run, run->instruction->destination);
+    if (mask < 0 && mask >= -TAG_MASK_MAX && low_bit == -mask)
+        return new_unknown(run, ATOM_MASKED, (int32_t)low_bit, &value, 1);
+    return scaled(run, new_unknown(run, ATOM_OPAQUE, 0, &value, 1), low_bit);
+}
+
+/* The value that the instruction gives its first operand, or NONE if it is no arithmetic of ours.
+ */
+static int32_t compute(struct execution *run) {
+    const struct instruction *instruction = run->instruction;
+    int target = instruction->destination, source = instruction->source;
+    bool by_constant = source == OPERAND_IMMEDIATE;
+    switch (instruction->operation) {
+    case OP_MOVE:
+        return read_operand(run, source);
+    case OP_ADDRESS:
+        return address_of(run, &instruction->memory);
+    case OP_ADD:
+    case OP_SUBTRACT: {
+        int32_t old = read_operand(run, target);
+        return sum(run, old, read_operand(run, source), instruction->operation == OP_ADD ? 1 : -1);
+    }
+    case OP_NEGATE:
+        return scaled(run, read_operand(run, target), -1);
+    case OP_SHIFT_LEFT:
+        if (!by_constant || (uint64_t)instruction->immediate >= 32)
+            return NONE;
+        return scaled(run, read_operand(run, target), (int64_t)1 << instruction->immediate);
+    case OP_MULTIPLY: {
+        int other = instruction->has_immediate ? OPERAND_IMMEDIATE : target;
+        struct form a = values_form(run->values, read_operand(run, source));
+        struct form b = values_form(run->values, read_operand(run, other));
+        a = values_multiply(run->values, run->values->function->block_of[run->index], &a, &b);
+        return values_add_form(run->values, &a);
+    }
+    case OP_AND:
+        return by_constant ? masked(run) : NONE;
+    case OP_OR: {
+        /* Setting bits that are known to be clear is an addition. */
+        struct form old = values_form(run->values, read_operand(run, target));
+        int64_t divisor = form_divisor(&old);
+        if (!by_constant || instruction->immediate < 0 ||
+            instruction->immediate >= (divisor & -divisor))
+            return NONE;
+        return sum(run, read_operand(run, target), read_operand(run, source), 1);
+    }
+    case OP_SELECT: {
+        int32_t choices[] = {read_operand(run, target), read_operand(run, source)};
+        return new_unknown(run, ATOM_MERGE, 0, choices, 2);
+    }
+    default:
+        return NONE;
+    }
+}
+
+static void call(struct execution *run) {
+    const struct frame *frame = &run->values->frame;
+    for (int reg = 0; reg < ALL_REGISTERS; reg++)
+        if ((convention.clobbered & register_bit(reg)) && run->state[reg] != NONE)
+            assign(run, reg, NONE);
+    assign(run, convention.result, new_unknown(run, ATOM_CALL, 0, NULL, 0));
+    /* The callee may fill in a variable that it was lent. One that held a pointer keeps its type
+     * and its origin all the same, but one that held a constant says nothing any more. */
+    for (int i = 0; i < frame->slot_count; i++) {
+        int32_t held = run->state[ALL_REGISTERS + i];
+        if (held != NONE && (frame->slots[i].escapes ||
+                             (frame->slots[i].may_escape && !values_form(run->values, held).count)))
+            assign(run, ALL_REGISTERS + i, NONE);
+    }
+}
+
+static void push_or_pop(struct execution *run) {
+    const struct instruction *instruction = run->instruction;
+    int stack = convention.stack_pointer, frame = convention.frame_pointer;
+    bool leaves = instruction->operation == OP_LEAVE;
+    int32_t top = read_register(run, leaves ? frame : stack), word = constant(run, WORD_SIZE);
+    if (instruction->operation == OP_PUSH) {
+        store(run, read_operand(run, instruction->destination));
+        assign(run, stack, sum(run, top, word, -1));
+        return;
+    }
+    int target = leaves ? frame : instruction->destination;
+    if (target >= 0)
+        assign(run, target, load(run, top, WORD_SIZE));
+    assign(run, stack, sum(run, top, word, 1));
+}
+
+static void other(struct execution *run) {
+    const struct instruction *instruction = run->instruction;
+    if (!instruction->writes && !frame_bytes_written(instruction))
+        return;
+    int32_t result = opaque_result(run);
+    if (frame_bytes_written(instruction))
+        store(run, result);
+    bool first = true;
+    for (uint64_t left = instruction->writes; left; left &= left - 1, first = false)
+        assign(run, __builtin_ctzll(left),
+               first ? result : new_unknown(run, ATOM_OPAQUE, 0, &result, 1));
+}
+
+static void dispatch(struct execution *run) {
+    const struct instruction *instruction = run->instruction;
+    enum operation operation = instruction->operation;
+    if (operation == OP_CALL) {
+        call(run);
+    } else if (operation == OP_PUSH || operation == OP_POP || operation == OP_LEAVE) {
+        push_or_pop(run);
+    } else if (operation == OP_EXCHANGE) {
+        int32_t first = read_operand(run, instruction->destination);
+        write_operand(run, instruction->destination, read_operand(run, instruction->source));
+        write_operand(run, instruction->source, first);
+    } else if (operation != OP_RETURN) {
+        int32_t result = compute(run);
+        if (result == NONE)
+            other(run);
+        else
+            write_operand(run, instruction->destination, result);
+        if (operation == OP_MOVE && instruction->memory.access)
+            run->step->moved = result;
+    }
+}
+
+void values_execute(struct values *values, int32_t index, int32_t *state) {
+    const struct instruction *instruction = &values->function->instructions.items[index];
+    struct execution run = {values, state, index, instruction, &values->steps[index], NONE};
+    run.step->first_assignment = (int32_t)values->assignments->len;
+    if (instruction->memory.access)
+        run.step->address = address_of(&run, &instruction->memory);
+    dispatch(&run);
+
+    int stack = convention.stack_pointer;
+    bool sets_stack =
+        instruction->destination == stack && (instruction->writes & register_bit(stack));
+    if (sets_stack && instruction->operation != OP_PUSH) {
+        struct form top = values_form(values, read_register(&run, stack));
+        if (!values_on_stack(values, &top) || top.count != 1)
+            assign(&run, stack, new_unknown(&run, ATOM_STACK, 0, NULL, 0));
+    }
+}
