@@ -1,0 +1,5 @@
+# The workloads' machine code is what gets profiled and timed, so no outside flag may change its
+# character or take its debug information away. Scalar paths stay scalar, and without contraction
+# every layout rounds alike.
+$(BUILD)/obj/kernels/workloads/%.o: FILE_FLAGS := -O2 -g -gno-split-dwarf -fno-lto \
+	-fno-sanitize=all -fno-tree-vectorize -fno-tree-slp-vectorize -fno-fast-math -ffp-contract=off
