@@ -1,0 +1,17 @@
+/* Gets a profile from a file or a recording, with progress on stderr when that is a terminal. */
+#pragma once
+#include "analyzer/analyzer.h"
+
+/* NULL, or all zero, asks for the profile as it was recorded. */
+struct load_options {
+    const char *const *debug_dirs; /* NULL-terminated */
+    const struct sample_filter *filter;
+};
+
+/* Reads a recording or a perf.data; a NULL path is the default file. It takes a recording's cached
+ * profile, and analyses afresh when there is none or when an option is set. */
+struct profile *load_profile(const char *path, const struct load_options *options, GError **error);
+
+/* Always analyses afresh. */
+struct profile *load_analysis(const struct recording *recording, const struct load_options *options,
+                              GError **error);
