@@ -8,14 +8,19 @@ struct present_options {
     gboolean stdio; /* the text report, on a terminal too */
     gboolean ascii;
     gboolean verbose;
-    char *color; /* "auto", "always" or "never" */
+    char *color;          /* "auto", "always" or "never" */
     double percent_limit; /* the text report leaves out what costs less; 0 for its default */
 };
 
 /* Options to splice into a command's own: PRESENT_OPTION_ENTRIES(&options), ... */
 #define PRESENT_OPTION_ENTRIES(options)                                                            \
-    {"stdio", 0, 0, G_OPTION_ARG_NONE, &(options)->stdio,                                          \
-     "Print the text report, even on a terminal", NULL},                                           \
+    {"stdio",                                                                                      \
+     0,                                                                                            \
+     0,                                                                                            \
+     G_OPTION_ARG_NONE,                                                                            \
+     &(options)->stdio,                                                                            \
+     "Print the text report, even on a terminal",                                                  \
+     NULL},                                                                                        \
         PRESENT_STYLE_ENTRIES(options)
 #define PRESENT_STYLE_ENTRIES(options)                                                             \
     {"color", 0, 0, G_OPTION_ARG_STRING, &(options)->color, "Use colour: auto, always or never",   \
@@ -30,3 +35,6 @@ bool present_check(const struct present_options *options, GError **error);
 /* A prediction asked for in the TUI is stored in the profile's advice. */
 bool present_profile(struct profile *profile, const struct present_options *options,
                      GError **error);
+
+/* Prints what `report --json` prints. */
+bool present_json(const struct profile *profile, GError **error);

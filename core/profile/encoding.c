@@ -10,7 +10,7 @@ enum { ENCODED_MAX = 64 << 20 };
 
 typedef LIST(char) any_list;
 
-static int64_t integer_load(const struct slot *slot, const void *at) {
+static int64_t integer_load(const struct schema_slot *slot, const void *at) {
     switch (slot->size) {
     case sizeof(uint8_t):
         return *(const uint8_t *)at;
@@ -21,7 +21,7 @@ static int64_t integer_load(const struct slot *slot, const void *at) {
     }
 }
 
-static void integer_store(const struct slot *slot, void *at, int64_t value) {
+static void integer_store(const struct schema_slot *slot, void *at, int64_t value) {
     if (slot->size == sizeof(uint8_t))
         *(uint8_t *)at = value;
     else if (slot->size == sizeof(uint32_t))
@@ -30,11 +30,11 @@ static void integer_store(const struct slot *slot, void *at, int64_t value) {
         *(int64_t *)at = value;
 }
 
-static json_t *encode(const struct slot *slot, const void *at);
+static json_t *encode(const struct schema_slot *slot, const void *at);
 
-static json_t *encode_struct(const struct slot *slot, const char *at) {
+static json_t *encode_struct(const struct schema_slot *slot, const char *at) {
     json_t *object = json_object();
-    for (const struct slot *member = slot->inner; member->key; member++) {
+    for (const struct schema_slot *member = slot->inner; member->key; member++) {
         json_t *value = encode(member, at + member->offset);
         if (value)
             json_object_set_new_nocheck(object, member->key, value);
@@ -42,7 +42,7 @@ static json_t *encode_struct(const struct slot *slot, const char *at) {
     return object;
 }
 
-static json_t *encode_list(const struct slot *slot, const void *at) {
+static json_t *encode_list(const struct schema_slot *slot, const void *at) {
     any_list list;
     memcpy(&list, at, sizeof list);
     json_t *array = list.count ? json_array() : NULL;
@@ -54,7 +54,7 @@ static json_t *encode_list(const struct slot *slot, const void *at) {
 }
 
 /* NULL for the default. */
-static json_t *encode(const struct slot *slot, const void *at) {
+static json_t *encode(const struct schema_slot *slot, const void *at) {
     switch (slot->kind) {
     case SLOT_SHARE:
         return *(const double *)at == 0 ? NULL : json_real(*(const double *)at);
@@ -95,9 +95,10 @@ struct decoder {
     const char *bad_key;
 };
 
-static bool decode(struct decoder *decoder, const struct slot *slot, const json_t *json, void *at);
+static bool decode(struct decoder *decoder, const struct schema_slot *slot, const json_t *json,
+                   void *at);
 
-static bool decode_integer(const struct decoder *decoder, const struct slot *slot,
+static bool decode_integer(const struct decoder *decoder, const struct schema_slot *slot,
                            const json_t *json, void *at) {
     int64_t value = json ? json_integer_value(json) : slot->missing;
     if ((json && !json_is_integer(json)) || value < slot->low || value > slot->high)
@@ -111,9 +112,9 @@ static bool decode_integer(const struct decoder *decoder, const struct slot *slo
     return true;
 }
 
-static bool decode_struct(struct decoder *decoder, const struct slot *slot, const json_t *json,
-                          char *at) {
-    for (const struct slot *member = slot->inner; member->key; member++) {
+static bool decode_struct(struct decoder *decoder, const struct schema_slot *slot,
+                          const json_t *json, char *at) {
+    for (const struct schema_slot *member = slot->inner; member->key; member++) {
         if (!decode(decoder, member, json_object_get(json, member->key), at + member->offset)) {
             decoder->bad_key = decoder->bad_key ? decoder->bad_key : member->key;
             return false;
@@ -122,7 +123,7 @@ static bool decode_struct(struct decoder *decoder, const struct slot *slot, cons
     return true;
 }
 
-static bool decode_list(struct decoder *decoder, const struct slot *slot, const json_t *json,
+static bool decode_list(struct decoder *decoder, const struct schema_slot *slot, const json_t *json,
                         void *at) {
     any_list list = {.count = json_array_size(json)};
     if (list.count)
@@ -135,7 +136,8 @@ static bool decode_list(struct decoder *decoder, const struct slot *slot, const 
     return true;
 }
 
-static bool decode(struct decoder *decoder, const struct slot *slot, const json_t *json, void *at) {
+static bool decode(struct decoder *decoder, const struct schema_slot *slot, const json_t *json,
+                   void *at) {
     if (json_is_null(json))
         json = NULL;
     switch (slot->kind) {

@@ -19,8 +19,7 @@
 #define STRIDE RANGE(-BYTES_MAX, BYTES_MAX, 0)
 #define COUNT RANGE(COUNT_UNKNOWN, INT64_MAX, COUNT_UNKNOWN)
 #define NUMBER_OR_NONE RANGE(NONE, INT32_MAX, NONE)
-#define POWER(from, to, absent)                                                                    \
-    .kind = SLOT_POWER, .low = (from), .high = (to), .missing = (absent)
+#define POWER(from, to, absent) .kind = SLOT_POWER, .low = (from), .high = (to), .missing = (absent)
 #define ALIGNMENT POWER(0, SMALL_MAX, 0)
 #define INDEX_FROM(from, list)                                                                     \
     .kind = SLOT_INDEX, .low = (from), .high = INT32_MAX, .missing = NONE, .into = #list
@@ -32,7 +31,7 @@
 #define LINES .kind = SLOT_LINES
 #define STRUCT(tag) .kind = SLOT_STRUCT, .inner = tag##_slots
 #define LIST_OF(type, ...)                                                                         \
-    .kind = SLOT_LIST, .inner = &(const struct slot) {                                             \
+    .kind = SLOT_LIST, .inner = &(const struct schema_slot) {                                      \
         .size = sizeof(type), __VA_ARGS__                                                          \
     }
 #define STRUCTS(tag) LIST_OF(struct tag, STRUCT(tag))
@@ -41,7 +40,7 @@
 /* A member of the struct that OWNER names. */
 #define SLOT(name, ...)                                                                            \
     { #name, offsetof(struct OWNER, name), sizeof((struct OWNER *)0)->name, __VA_ARGS__ }
-#define SLOTS(tag, ...) static const struct slot tag##_slots[] = {__VA_ARGS__, {0}}
+#define SLOTS(tag, ...) static const struct schema_slot tag##_slots[] = {__VA_ARGS__, {0}}
 
 // clang-format off
 #define OWNER cache_shape
@@ -208,4 +207,5 @@ SLOTS(profile,
 #undef OWNER
 // clang-format on
 
-const struct slot profile_schema = {"profile", .size = sizeof(struct profile), STRUCT(profile)};
+const struct schema_slot profile_schema = {"profile", .size = sizeof(struct profile),
+                                           STRUCT(profile)};

@@ -18,14 +18,14 @@ enum slot_kind {
     SLOT_LIST,   /* `inner` is the one slot of an item */
 };
 
-struct slot {
+struct schema_slot {
     const char *key;
     size_t offset, size;
     enum slot_kind kind;
     int64_t low, high, missing;
     const char *into;
-    const struct slot *inner;
+    const struct schema_slot *inner;
 };
 
 /* A whole struct profile. */
-extern const struct slot profile_schema;
+extern const struct schema_slot profile_schema;

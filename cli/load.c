@@ -1,0 +1,42 @@
+#include "cli/load.h"
+
+#include "cli/command.h"
+#include "cli/meter.h"
+#include "core/profile/encoding.h"
+#include "core/recording/reader.h"
+#include "core/recording/writer.h"
+
+static const struct load_options as_recorded;
+
+struct profile *load_analysis(const struct recording *recording, const struct load_options *options,
+                              GError **error) {
+    options = options ? options : &as_recorded;
+    SCOPED(analyzer) analyzer = analyzer_new(options->debug_dirs);
+    struct meter meter;
+    struct progress progress = meter_start(&meter, "analysing");
+    struct profile *profile = analyzer_run(analyzer, recording, options->filter, &progress, error);
+    meter_finish(&meter);
+    return profile;
+}
+
+/* Any fault in the file itself is left for the full read to report. */
+static struct profile *load_cached(const char *path) {
+    g_autoptr(GBytes) bytes = NULL;
+    if (!recording_read_profile(path, &bytes, NULL) || !bytes)
+        return NULL;
+    g_autoptr(GError) cause = NULL;
+    struct profile *profile = profile_decode(bytes, &cause);
+    if (!profile)
+        command_say("%s: %s; analysing its samples again", path, cause->message);
+    return profile;
+}
+
+struct profile *load_profile(const char *path, const struct load_options *options, GError **error) {
+    path = path ? path : RECORDING_DEFAULT_PATH;
+    bool afresh = options && (options->debug_dirs || options->filter);
+    struct profile *cached = afresh ? NULL : load_cached(path);
+    if (cached)
+        return cached;
+    SCOPED(recording) recording = recording_read(path, error);
+    return recording ? load_analysis(recording, options, error) : NULL;
+}

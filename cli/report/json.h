@@ -1,0 +1,7 @@
+/* `report --json`. Its keys are a contract, set out in docs/json.md: add to them, never change. */
+#pragma once
+#include "core/profile/profile.h"
+
+#include <stdio.h>
+
+void report_json(const struct profile *profile, FILE *out);
