@@ -3,10 +3,12 @@
 #include "core/profile/profile.h"
 #include "probe/probe.h"
 
-#define DEFAULT_RECORDING "dodprof.data"
-
 /* Returns the profile, which the file then holds too. A file already at `path` is replaced only
  * by a run that worked. With a NULL `path`, nothing is written. Notices go to stderr unless the
- * options' listener takes them. Fills `outcome` on failure too. */
+ * options' listener takes them; its other callbacks are not used. Fills `outcome` on failure too.
+ */
 struct profile *recorder_run(const struct probe_options *options, const char *path,
                              struct probe_outcome *outcome, GError **error);
+
+/* Prints the error, and returns the exit status: a shell's for a program that cannot run. */
+int recorder_fail(const GError *error, const struct probe_outcome *outcome);

@@ -42,6 +42,9 @@ struct probe_outcome {
     int launch_errno; /* why the program could not be run, or 0 */
 };
 
+/* Refuses bad options with ERROR_USAGE, as probe_run would. */
+bool probe_check(const struct probe_options *options, GError **error);
+
 /* Returns when the target has exited or the run was ended. Fills `outcome` on failure too. */
 bool probe_run(const struct probe_options *options, struct record_sink sink,
                struct probe_outcome *outcome, GError **error);

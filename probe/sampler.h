@@ -11,10 +11,10 @@ struct sampled_event {
      * sample fields of its own: ADDR, DATA_SRC, a weight, PERIOD, REGS_INTR. The sampler adds the
      * rest. While opening fails, precise_ip steps down to 1. */
     struct perf_event_attr attr;
-    const char *cpus;  /* a list as sysfs writes them, "0-7,16"; NULL for all */
-    bool leads_next;   /* it only leads the next event's group, and its samples are ignored */
-    bool whole_cpu;    /* it cannot follow a task, so it is opened on each CPU and filtered */
-    uint8_t access;    /* what its samples are whatever their data source says, or 0 */
+    const char *cpus; /* a list as sysfs writes them, "0-7,16"; NULL for all */
+    bool leads_next;  /* it only leads the next event's group, and its samples are ignored */
+    bool whole_cpu;   /* it cannot follow a task, so it is opened on each CPU and filtered */
+    uint8_t access;   /* what its samples are whatever their data source says, or 0 */
 };
 
 struct sampling_plan {

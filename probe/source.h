@@ -12,10 +12,14 @@ struct session {
     struct probe_outcome *outcome;
     const char *program;   /* the checked path of the program to launch; NULL for an attach */
     const char *shortfall; /* why no better source was taken and how to get one, or NULL */
+    struct run run;        /* as announced */
+    char *command;
 };
 
 /* Puts the run record, and tells the user which source was taken. The source gives `source`,
  * `transport`, `abilities` and `frequency`; the rest is filled in here. */
 void session_announce(struct session *session, struct run run);
+/* Puts the run record again, without an ability that it turned out not to have. */
+void session_withdraw(struct session *session, enum run_ability ability);
 /* Tells the user now, and the reader of the report later. */
 void session_note(struct session *session, const char *format, ...) G_GNUC_PRINTF(2, 3);

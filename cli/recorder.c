@@ -1,0 +1,113 @@
+#include "cli/recorder.h"
+
+#include "analyzer/analyzer.h"
+#include "cli/command.h"
+#include "cli/meter.h"
+#include "core/profile/encoding.h"
+#include "core/recording/writer.h"
+#include "probe/invoker.h"
+
+#include <sys/wait.h>
+
+struct recorder {
+    const struct probe_options *options;
+    struct recording_writer *writer; /* NULL when recording into memory */
+    struct analyzer *analyzer;
+};
+
+static void on_notice(void *context, const char *line) {
+    const struct probe_listener *given = &((struct recorder *)context)->options->listener;
+    if (given->notice)
+        given->notice(given->context, line);
+    else
+        command_say("%s", line);
+}
+
+static bool on_tick(void *context) {
+    struct recorder *recorder = context;
+    if (!recorder->writer || !recording_writer_failed(recorder->writer))
+        return true;
+    if (recorder->options->argv)
+        on_notice(recorder, "sampling has stopped, as the file takes no more; the program runs on");
+    return false;
+}
+
+static void on_hidden_file(void *context, const struct module *module, int fd) {
+    analyzer_lend_file(((struct recorder *)context)->analyzer, module, fd);
+}
+
+static bool record_into(struct recorder *recorder, struct record_sink sink,
+                        struct probe_outcome *outcome, GError **error) {
+    struct probe_options options = *recorder->options;
+    options.listener = (struct probe_listener){on_notice, on_tick, on_hidden_file, recorder};
+    if (!probe_run(&options, sink, outcome, error))
+        return false;
+    int status = outcome->wait_status;
+    if (status != -1 && WIFSIGNALED(status) && !outcome->terminated && !outcome->signal) {
+        g_autofree char *line =
+            g_strdup_printf("%s was ended by signal %d (%s); the profile covers it until then",
+                            options.argv[0], WTERMSIG(status), g_strsignal(WTERMSIG(status)));
+        on_notice(recorder, line);
+    }
+    return true;
+}
+
+static struct profile *analyse(struct recorder *recorder, const struct recording *recording,
+                               GError **error) {
+    struct meter meter;
+    struct progress progress = meter_start(&meter, "analysing");
+    struct profile *profile = analyzer_run(recorder->analyzer, recording, NULL, &progress, error);
+    meter_finish(&meter);
+    return profile;
+}
+
+static struct profile *profile_in_memory(struct recorder *recorder, struct probe_outcome *outcome,
+                                         GError **error) {
+    SCOPED(recording) recording = recording_new();
+    if (!record_into(recorder, recording_sink(recording), outcome, error))
+        return NULL;
+    return analyse(recorder, recording, error);
+}
+
+static struct recording_writer *open_writer(const char *path, GError **error) {
+    SCOPED(invoker) invoker = invoker_find();
+    if (!invoker)
+        return recording_writer_new(path, NULL, error);
+    return recording_writer_new(path, &(struct file_owner){invoker->uid, invoker->gid}, error);
+}
+
+static struct profile *profile_in_file(struct recorder *recorder, const char *path,
+                                       struct probe_outcome *outcome, GError **error) {
+    SCOPED(recording_writer) writer = recorder->writer = open_writer(path, error);
+    if (!writer || !record_into(recorder, recording_writer_sink(writer), outcome, error) ||
+        !recording_writer_finish(writer, error))
+        return NULL;
+    SCOPED(recording) recording = recording_writer_read_back(writer, error);
+    struct profile *profile = recording ? analyse(recorder, recording, error) : NULL;
+    if (!profile) {
+        g_prefix_error(error, "%s is recorded, but not analysed: ", path);
+        return NULL;
+    }
+    g_autoptr(GBytes) encoded = profile_encode(profile);
+    g_autoptr(GError) cause = NULL;
+    if (!recording_writer_add_profile(writer, encoded, &cause))
+        on_notice(recorder, cause->message);
+    return profile;
+}
+
+struct profile *recorder_run(const struct probe_options *options, const char *path,
+                             struct probe_outcome *outcome, GError **error) {
+    *outcome = (struct probe_outcome){.wait_status = -1};
+    /* A target in a container has its debug files there. */
+    g_autofree char *own_debug = g_strdup_printf("/proc/%d/root/usr/lib/debug", options->pid);
+    const char *debug_dirs[] = {own_debug, NULL};
+    SCOPED(analyzer) analyzer = analyzer_new(options->pid ? debug_dirs : NULL);
+    struct recorder recorder = {.options = options, .analyzer = analyzer};
+    return path ? profile_in_file(&recorder, path, outcome, error)
+                : profile_in_memory(&recorder, outcome, error);
+}
+
+int recorder_fail(const GError *error, const struct probe_outcome *outcome) {
+    int status = command_fail(error);
+    return outcome->launch_errno ? probe_exit_status(outcome) : status;
+}

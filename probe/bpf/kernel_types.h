@@ -1,0 +1,33 @@
+/* The few members of the kernel's structs that the programs read. libbpf finds their offsets in
+ * the running kernel, so the build needs no vmlinux.h. */
+#pragma once
+
+#define RELOCATED __attribute__((preserve_access_index))
+
+struct ns_common {
+    unsigned int inum;
+} RELOCATED;
+
+struct pid_namespace {
+    struct ns_common ns;
+} RELOCATED;
+
+struct upid {
+    int nr;
+    struct pid_namespace *ns;
+} RELOCATED;
+
+struct pid {
+    unsigned int level;
+    struct upid numbers[1];
+} RELOCATED;
+
+struct thread_struct {
+    unsigned long fsbase;
+} RELOCATED;
+
+struct task_struct {
+    struct task_struct *group_leader;
+    struct pid *thread_pid;
+    struct thread_struct thread;
+} RELOCATED;

@@ -1,0 +1,29 @@
+/* The eBPF programs, loaded into the kernel. All of it goes when dodprof does, however it ends. */
+#pragma once
+#include "core/error.h"
+#include "core/scoped.h"
+#include "probe/bpf/shared.h"
+
+#include <stdint.h>
+
+struct programs;
+
+/* With a `root` other than 0, only samples of that process and its future children are kept.
+ * Fails with ERROR_UNAVAILABLE. */
+struct programs *programs_load(uint32_t root, GError **error);
+void programs_free(struct programs *programs);
+DEFINE_SCOPED(programs, programs_free)
+
+/* Both return false with errno set. */
+bool programs_filter_samples(struct programs *programs, int event_fd);
+bool programs_count_hits(struct programs *programs, int watchpoint_fd);
+
+/* As of the thread's last sample; 0 if unknown. */
+uint64_t programs_tls_base(struct programs *programs, uint32_t tid);
+void programs_forget_thread(struct programs *programs, uint32_t tid);
+void programs_forget_process(struct programs *programs, uint32_t pid);
+
+/* Starts the counts afresh. Returns one for each of `tids`, to read once the watchpoints are off.
+ */
+const struct thread_hits *programs_begin_burst(struct programs *programs, const uint32_t *tids,
+                                               size_t count);

@@ -1,0 +1,20 @@
+# The eBPF object is embedded in dodprof as a libbpf skeleton.
+BPF_CC ?= clang
+BPFTOOL ?= $(or $(shell PATH=$$PATH:/usr/sbin:/sbin command -v bpftool),bpftool)
+BPF_OBJECT := $(BUILD)/gen/probe.bpf.o
+GENERATED += $(BUILD)/gen/probe.skel.h
+
+# -target bpf leaves out the host's include folder, which has asm/ptrace.h.
+$(BPF_OBJECT): probe/bpf/probe.bpf.c probe/bpf/shared.h probe/bpf/kernel_types.h
+	@mkdir -p $(@D)
+	@echo "  BPF $<"
+	@$(BPF_CC) -target bpf -O2 -g -Wall -Wextra $(if $(WERROR),-Werror) -I. $(LIBRARY_FLAGS) \
+		-idirafter /usr/include/$(shell $(CC) -print-multiarch) \
+		-fdebug-prefix-map=$(CURDIR)=. -c $< -o $@.full
+	@$(BPFTOOL) gen object $@ $@.full
+
+$(BUILD)/gen/probe.skel.h: $(BPF_OBJECT)
+	@$(BPFTOOL) gen skeleton $< name probe_bpf > $@
+
+# -MMD does not list a header that is found through -isystem.
+$(BUILD)/obj/probe/bpf/programs.o: $(BUILD)/gen/probe.skel.h

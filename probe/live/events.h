@@ -1,0 +1,34 @@
+/* A plan's perf events, opened on a target, with one ring for each CPU. */
+#pragma once
+#include "probe/bpf/programs.h"
+#include "probe/live/rings.h"
+#include "probe/sampler.h"
+
+enum event_scope {
+    SCOPE_CHILD,   /* a held child from its exec on, and all that inherit from it */
+    SCOPE_THREADS, /* each thread of a running process, and all that inherit from them */
+    SCOPE_CPUS,    /* everything, for eBPF to filter: the cost does not grow with the threads */
+};
+
+struct events;
+
+/* Sampling starts at once, or for a child at its exec. `programs` may be NULL. */
+struct events *events_open(const struct sampling_plan *plan, enum event_scope scope, pid_t pid,
+                           struct programs *programs, GError **error);
+void events_free(struct events *events);
+DEFINE_SCOPED(events, events_free)
+
+/* One for each ring, which becomes ready when that is a quarter full. */
+GPollFD *events_wakers(struct events *events, size_t *count);
+/* As rings_next. For a sample, `*event` is the plan's event as it was opened. */
+const struct perf_item *events_next(struct events *events, uint64_t until,
+                                    const struct sampled_event **event);
+void events_stop(struct events *events);
+
+struct event_totals {
+    uint64_t count;          /* for the timer, nanoseconds on a CPU */
+    uint64_t lost;           /* with those that no record has told of yet; 0 before Linux 6.0 */
+    size_t threads_left_out; /* for want of file descriptors */
+};
+
+struct event_totals events_totals(const struct events *events);

@@ -1,0 +1,20 @@
+/* Opens one perf event, and explains a refusal. */
+#pragma once
+#include "core/error.h"
+
+#include <linux/perf_event.h>
+#include <sys/types.h>
+
+#define PARANOID_SETTING "/proc/sys/kernel/perf_event_paranoid"
+
+/* On the clock of probe/clock.h. Returns -1 with errno set. */
+int perf_open(struct perf_event_attr *attr, pid_t tid, int cpu, int group_fd);
+/* Opens the event, disabled, and closes it again. */
+bool perf_open_try(struct perf_event_attr attr, pid_t tid, int cpu, GError **error);
+/* Sets the error for an errno of perf_open, with the command that helps, and yields false.
+ * `attached` is the process being attached to, or 0. */
+bool perf_open_refusal(int cause, pid_t attached, GError **error);
+
+/* The numbers, as int, in a list such as "0-7,16". */
+GArray *cpu_list_parse(const char *list);
+GArray *cpu_list_online(void);

@@ -1,0 +1,103 @@
+#include "probe/live/rings.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+struct ring {
+    struct perf_event_mmap_page *control;
+    const uint8_t *data;
+    size_t size;
+    uint64_t next; /* where the record after `item` starts */
+    struct perf_item item;
+    uint8_t *joined; /* a copy of a record that wraps round the end */
+};
+
+struct rings {
+    rings_parse parse;
+    void *context;
+    GPtrArray *all;
+    GPtrArray *ready; /* those with an item, the earliest last */
+    bool reading;     /* the last of `ready` has given its item out */
+};
+
+static void ring_free(void *data) {
+    struct ring *ring = data;
+    munmap(ring->control, ring->size + getpagesize());
+    g_free(ring->joined);
+    g_free(ring);
+}
+
+struct rings *rings_new(rings_parse parse, void *context) {
+    struct rings *rings = g_new(struct rings, 1);
+    *rings = (struct rings){.parse = parse,
+                            .context = context,
+                            .all = g_ptr_array_new_with_free_func(ring_free),
+                            .ready = g_ptr_array_new()};
+    return rings;
+}
+
+void rings_free(struct rings *rings) {
+    g_ptr_array_unref(rings->ready);
+    g_ptr_array_unref(rings->all);
+    g_free(rings);
+}
+
+bool rings_add(struct rings *rings, int fd, size_t size) {
+    uint8_t *base = mmap(NULL, size + getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (base == MAP_FAILED)
+        return false;
+    struct ring *ring = g_new(struct ring, 1);
+    *ring = (struct ring){.control = (void *)base, .data = base + getpagesize(), .size = size};
+    g_ptr_array_add(rings->all, ring);
+    return true;
+}
+
+static const void *ring_record(struct ring *ring, size_t *size) {
+    size_t offset = ring->next & (ring->size - 1);
+    size_t to_end = ring->size - offset;
+    *size = ((const struct perf_event_header *)(const void *)(ring->data + offset))->size;
+    if (*size <= to_end)
+        return ring->data + offset;
+    ring->joined = g_realloc(ring->joined, *size);
+    memcpy(ring->joined, ring->data + offset, to_end);
+    memcpy(ring->joined + to_end, ring->data, *size - to_end);
+    return ring->joined;
+}
+
+/* Hands what was read back to the kernel, and parses the next record unless it is too late. */
+static bool ring_advance(const struct rings *rings, struct ring *ring, uint64_t until) {
+    uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+    for (;;) {
+        __atomic_store_n(&ring->control->data_tail, ring->next, __ATOMIC_RELEASE);
+        if (ring->next == head)
+            return false;
+        size_t size;
+        const void *record = ring_record(ring, &size);
+        bool wanted = rings->parse(rings->context, record, size, &ring->item);
+        if (wanted && ring->item.time > until)
+            return false;
+        ring->next += size;
+        if (wanted)
+            return true;
+    }
+}
+
+static void queue_ring(struct rings *rings, struct ring *ring, uint64_t until) {
+    if (!ring_advance(rings, ring, until))
+        return;
+    size_t place = rings->ready->len;
+    while (place && ((struct ring *)rings->ready->pdata[place - 1])->item.time < ring->item.time)
+        place--;
+    g_ptr_array_insert(rings->ready, (int)place, ring);
+}
+
+const struct perf_item *rings_next(struct rings *rings, uint64_t until) {
+    GPtrArray *ready = rings->ready;
+    if (rings->reading)
+        queue_ring(rings, g_ptr_array_steal_index(ready, ready->len - 1), until);
+    else
+        for (size_t i = 0; i < rings->all->len; i++)
+            queue_ring(rings, rings->all->pdata[i], until);
+    rings->reading = ready->len;
+    return ready->len ? &((struct ring *)ready->pdata[ready->len - 1])->item : NULL;
+}

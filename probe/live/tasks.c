@@ -1,0 +1,91 @@
+#include "probe/live/tasks.h"
+
+/* A static program, or one in another language, may never set a thread pointer. */
+enum { TLS_LOOKUPS_MAX = 16 };
+
+struct live_thread {
+    uint64_t tls_base;
+    unsigned lookups;
+};
+
+struct tasks {
+    uint32_t root;
+    struct record_sink sink;
+    struct code_map *code;
+    struct programs *programs;
+    GHashTable *processes; /* a pid to its table of a tid to its struct live_thread */
+};
+
+struct tasks *tasks_new(uint32_t root, struct record_sink sink, struct code_map *code,
+                        struct programs *programs) {
+    struct tasks *tasks = g_new(struct tasks, 1);
+    GDestroyNotify free_threads = (GDestroyNotify)g_hash_table_unref;
+    *tasks = (struct tasks){root, sink, code, programs,
+                            g_hash_table_new_full(NULL, NULL, NULL, free_threads)};
+    return tasks;
+}
+
+void tasks_free(struct tasks *tasks) {
+    g_hash_table_unref(tasks->processes);
+    g_free(tasks);
+}
+
+static GHashTable *threads_of(const struct tasks *tasks, uint32_t pid) {
+    return g_hash_table_lookup(tasks->processes, GUINT_TO_POINTER(pid));
+}
+
+static struct live_thread *thread_of(struct tasks *tasks, uint32_t pid, uint32_t tid) {
+    GHashTable *threads = threads_of(tasks, pid);
+    if (!threads) {
+        threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+        g_hash_table_insert(tasks->processes, GUINT_TO_POINTER(pid), threads);
+    }
+    struct live_thread *thread = g_hash_table_lookup(threads, GUINT_TO_POINTER(tid));
+    if (!thread) {
+        thread = g_new0(struct live_thread, 1);
+        g_hash_table_insert(threads, GUINT_TO_POINTER(tid), thread);
+    }
+    return thread;
+}
+
+bool tasks_follow(const struct tasks *tasks, const struct perf_item *item) {
+    uint32_t pid = item->type == PERF_RECORD_FORK ? item->parent_pid : item->pid;
+    return pid == tasks->root || threads_of(tasks, pid);
+}
+
+static void end_thread(struct tasks *tasks, uint32_t pid, uint32_t tid) {
+    if (tasks->programs)
+        programs_forget_thread(tasks->programs, tid);
+    GHashTable *threads = threads_of(tasks, pid);
+    if (!threads)
+        return;
+    g_hash_table_remove(threads, GUINT_TO_POINTER(tid));
+    if (g_hash_table_size(threads) || pid == tasks->root)
+        return;
+    g_hash_table_remove(tasks->processes, GUINT_TO_POINTER(pid));
+    code_map_forget(tasks->code, pid);
+    if (tasks->programs)
+        programs_forget_process(tasks->programs, pid);
+}
+
+void tasks_add(struct tasks *tasks, const struct perf_item *item) {
+    /* After an exec one thread is left, and it has the process's id and no thread pointer. */
+    if (item->type == PERF_RECORD_COMM && item->misc & PERF_RECORD_MISC_COMM_EXEC)
+        g_hash_table_remove(tasks->processes, GUINT_TO_POINTER(item->pid));
+    if (item->type == PERF_RECORD_FORK || item->type == PERF_RECORD_COMM)
+        thread_of(tasks, item->pid, item->tid);
+    else if (item->type == PERF_RECORD_EXIT)
+        end_thread(tasks, item->pid, item->tid);
+}
+
+uint64_t tasks_tls_base(struct tasks *tasks, const struct sample *sample) {
+    struct live_thread *thread = thread_of(tasks, sample->pid, sample->tid);
+    if (thread->tls_base || !tasks->programs || thread->lookups == TLS_LOOKUPS_MAX)
+        return thread->tls_base;
+    thread->lookups++;
+    thread->tls_base = programs_tls_base(tasks->programs, sample->tid);
+    struct thread news = {sample->time, sample->pid, sample->tid, thread->tls_base, ""};
+    if (thread->tls_base)
+        tasks->sink.put(tasks->sink.context, &(struct record){RECORD_THREAD, .thread = news});
+    return thread->tls_base;
+}

@@ -1,0 +1,20 @@
+/* The target's live processes and threads. */
+#pragma once
+#include "core/scoped.h"
+#include "probe/bpf/programs.h"
+#include "probe/live/code_map.h"
+
+struct tasks;
+
+/* Borrows all it is given. `programs` may be NULL. */
+struct tasks *tasks_new(uint32_t root, struct record_sink sink, struct code_map *code,
+                        struct programs *programs);
+void tasks_free(struct tasks *tasks);
+DEFINE_SCOPED(tasks, tasks_free)
+
+/* Whether the record is about the target: the root process, or a child made since the start. */
+bool tasks_follow(const struct tasks *tasks, const struct perf_item *item);
+/* Takes FORK, COMM and EXIT, and frees what others keep for a task that has gone. */
+void tasks_add(struct tasks *tasks, const struct perf_item *item);
+/* Of a thread that was just sampled; 0 if unknown. Puts a thread record on learning it. */
+uint64_t tasks_tls_base(struct tasks *tasks, const struct sample *sample);

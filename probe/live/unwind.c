@@ -1,0 +1,113 @@
+#include "probe/live/unwind.h"
+
+#include <dwarf.h>
+
+enum { FRAME_POINTER = 6, STACK_POINTER = 7, RETURN_ADDRESS = 16 };
+enum { RULES_MAX = 1 << 16 };
+
+/* Offsets are from the canonical frame address, which is the caller's stack pointer. */
+struct rule {
+    uint64_t address;
+    bool known, saves_frame_pointer;
+    uint8_t base;
+    int32_t base_offset, return_offset, frame_pointer_offset;
+};
+
+struct unwinder {
+    struct binary *binary;
+    GHashTable *rules;
+};
+
+struct frame frame_at(uint64_t ip, const struct registers *registers, struct perf_bytes stack) {
+    return (struct frame){.ip = ip,
+                          .registers = *registers,
+                          .stack_address = registers->values[STACK_POINTER],
+                          .stack = stack};
+}
+
+struct unwinder *unwinder_new(struct binary *binary) {
+    struct unwinder *unwinder = g_new(struct unwinder, 1);
+    unwinder->binary = binary;
+    unwinder->rules = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    return unwinder;
+}
+
+void unwinder_free(struct unwinder *unwinder) {
+    g_hash_table_unref(unwinder->rules);
+    g_free(unwinder);
+}
+
+enum saved { SAVED_NOWHERE, SAVED_ON_STACK, SAVED_OTHERWISE };
+
+static enum saved find_saved(Dwarf_Frame *frame, int number, int32_t *offset) {
+    Dwarf_Op space[3], *ops;
+    size_t count;
+    if (dwarf_frame_register(frame, number, space, &ops, &count) != 0)
+        return SAVED_OTHERWISE;
+    if (count == 0)
+        return SAVED_NOWHERE;
+    if (count != 2 || ops[0].atom != DW_OP_call_frame_cfa || ops[1].atom != DW_OP_plus_uconst)
+        return SAVED_OTHERWISE;
+    *offset = (int32_t)ops[1].number;
+    return SAVED_ON_STACK;
+}
+
+static bool read_rule(Dwarf_Frame *frame, struct rule *rule) {
+    Dwarf_Op *ops;
+    size_t count;
+    if (dwarf_frame_cfa(frame, &ops, &count) != 0 || count != 1 || ops->atom != DW_OP_bregx ||
+        ops->number >= REGISTER_COUNT)
+        return false;
+    rule->base = ops->number;
+    rule->base_offset = (int32_t)ops->number2;
+    enum saved frame_pointer = find_saved(frame, FRAME_POINTER, &rule->frame_pointer_offset);
+    rule->saves_frame_pointer = frame_pointer == SAVED_ON_STACK;
+    return frame_pointer != SAVED_OTHERWISE &&
+           find_saved(frame, RETURN_ADDRESS, &rule->return_offset) == SAVED_ON_STACK;
+}
+
+static const struct rule *rule_at(struct unwinder *unwinder, uint64_t address) {
+    struct rule *rule = g_hash_table_lookup(unwinder->rules, &address);
+    if (rule)
+        return rule;
+    if (g_hash_table_size(unwinder->rules) == RULES_MAX)
+        g_hash_table_remove_all(unwinder->rules);
+    rule = g_new0(struct rule, 1);
+    rule->address = address;
+    Dwarf_CFI *cfi = binary_cfi(unwinder->binary);
+    Dwarf_Frame *frame;
+    if (cfi && dwarf_cfi_addrframe(cfi, address, &frame) == 0) {
+        rule->known = read_rule(frame, rule);
+        free(frame);
+    }
+    g_hash_table_add(unwinder->rules, rule);
+    return rule;
+}
+
+static bool read_stack(const struct frame *frame, uint64_t address, uint64_t *value) {
+    uint64_t offset = address - frame->stack_address;
+    if (frame->stack.size < sizeof *value || offset > frame->stack.size - sizeof *value)
+        return false;
+    memcpy(value, frame->stack.data + offset, sizeof *value);
+    return true;
+}
+
+bool unwinder_step(struct unwinder *unwinder, uint64_t bias, struct frame *frame) {
+    /* A call may be its function's last instruction, so look up the call itself. */
+    const struct rule *rule = rule_at(unwinder, frame->ip - bias - frame->is_caller);
+    uint64_t *values = frame->registers.values;
+    bool base_is_right =
+        !frame->is_caller || rule->base == STACK_POINTER || rule->base == FRAME_POINTER;
+    if (!rule->known || !base_is_right)
+        return false;
+    uint64_t caller_stack = values[rule->base] + rule->base_offset;
+    if (caller_stack <= values[STACK_POINTER] ||
+        !read_stack(frame, caller_stack + rule->return_offset, &frame->ip))
+        return false;
+    /* In an epilogue its slot lies below the copy, and the register has been restored already. */
+    if (rule->saves_frame_pointer)
+        read_stack(frame, caller_stack + rule->frame_pointer_offset, &values[FRAME_POINTER]);
+    values[STACK_POINTER] = caller_stack;
+    frame->is_caller = true;
+    return true;
+}

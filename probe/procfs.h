@@ -1,0 +1,21 @@
+/* What /proc tells of a process that is already running. */
+#pragma once
+#include "core/error.h"
+#include "probe/perf/parse.h"
+
+#include <sys/types.h>
+
+/* Refuses a number that is not that of a live user process, other than this one. */
+bool procfs_check_process(pid_t pid, GError **error);
+/* Its threads, as pid_t; empty once it has gone. */
+GArray *procfs_threads(pid_t pid);
+/* Its arguments, or NULL. */
+char **procfs_arguments(pid_t pid);
+/* The number in a file such as /proc/sys/kernel/perf_event_paranoid. */
+long procfs_number(const char *path, long otherwise);
+
+typedef void (*procfs_visit)(void *context, const struct perf_item *item);
+
+/* Makes up the COMM and MMAP records that perf would have given had it been there from the start.
+ */
+bool procfs_describe(pid_t pid, procfs_visit visit, void *context, GError **error);

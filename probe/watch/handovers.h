@@ -1,0 +1,22 @@
+/* Adds up a burst's hits into touches, and counts the times that the line changed hands. */
+#pragma once
+#include "core/recording/records.h"
+#include "core/scoped.h"
+
+#include <glib.h>
+
+struct handovers;
+
+struct handovers *handovers_new(void);
+void handovers_free(struct handovers *handovers);
+DEFINE_SCOPED(handovers, handovers_free)
+
+/* The number of the touch with this thread, instruction, callers and address. */
+int handovers_touch(struct handovers *handovers, const struct touch *touch);
+/* In any order. */
+void handovers_hit(struct handovers *handovers, uint64_t time, int touch);
+
+/* Replays the hits as a coherent cache would, and puts the burst and then its touches.
+ * Returns the hand-overs. */
+uint64_t handovers_put(struct handovers *handovers, struct burst burst, uint32_t burst_number,
+                       struct record_sink sink);

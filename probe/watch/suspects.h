@@ -1,0 +1,46 @@
+/* Picks the next line to watch from recent samples, and which of its bytes and threads.
+ *
+ * A CPU has four watchpoints of up to eight bytes, so a line takes several bursts. Each keeps the
+ * most sampled bytes and moves on through the rest, to find neighbours that no sample showed. */
+#pragma once
+#include "core/recording/records.h"
+#include "core/scoped.h"
+#include "probe/bpf/shared.h"
+
+#include <stddef.h>
+
+enum { WATCHPOINTS = 4, WATCH_BYTES_MAX = 8 };
+
+struct span {
+    uint64_t address;
+    uint32_t size; /* 1, 2, 4 or 8, and the address is a multiple of it */
+};
+
+struct nomination {
+    uint32_t pid;
+    uint64_t line;
+    struct span spans[WATCHPOINTS]; /* the most telling first */
+    size_t span_count;
+    uint32_t tids[BURST_THREADS_MAX];
+    size_t thread_count;
+};
+
+struct suspects;
+
+struct suspects *suspects_new(uint32_t line_size);
+void suspects_free(struct suspects *suspects);
+DEFINE_SCOPED(suspects, suspects_free)
+
+/* In time order. */
+void suspects_add(struct suspects *suspects, const struct sample *sample);
+/* Whether the latest samples come from two threads of one process; if not, none is nominated. */
+bool suspects_possible(const struct suspects *suspects);
+/* False if no line is worth a burst at this time of the run. */
+bool suspects_nominate(struct suspects *suspects, uint64_t now, struct nomination *nomination);
+
+/* A burst has covered the nomination's spans. A line that is wholly covered rests for a while. */
+void suspects_watched(struct suspects *suspects, const struct nomination *nomination, uint64_t now,
+                      bool changed_hands);
+/* An access of `size` bytes lay somewhere in this wider span, so later bursts divide the span. */
+void suspects_narrow(struct suspects *suspects, const struct nomination *nomination,
+                     struct span span, uint32_t size);

@@ -1,0 +1,199 @@
+#include "probe/watch/watcher.h"
+
+#include "core/list.h"
+#include "probe/clock.h"
+#include "probe/watch/handovers.h"
+#include "probe/watch/watchpoints.h"
+
+#include <errno.h>
+
+/* Bursts may cost this part of the run's time on one CPU, and save up at most `savings_ns`. The
+ * cost is dodprof's own CPU time, and HIT_COST_NS in the target for each hit. */
+struct budget {
+    double share;
+    int64_t savings_ns;
+};
+
+static const struct budget launch_budget = {0.02, 16 * NS_IN_MS};
+static const struct budget attach_budget = {0.004, 8 * NS_IN_MS};
+
+enum {
+    HIT_COST_NS = 8000,
+    BURST_US = 4000,
+    PAUSE_US = 10000, /* so that each burst sees another moment */
+    IDLE_US = 40000,  /* between looks when nothing is suspect */
+};
+
+struct watcher {
+    struct session *session;
+    struct code_map *code;
+    struct tasks *tasks;
+    struct programs *programs;
+    struct suspects *suspects;
+    struct budget budget;
+    int64_t credit_ns;
+    uint64_t credited_at, due; /* by the clock, as is armed_at */
+    uint32_t bursts;
+    int refusal; /* the last errno that had no innocent cause */
+
+    struct watchpoints *armed; /* NULL between bursts */
+    struct nomination nomination;
+    uint64_t armed_at;
+    struct handovers *handovers;
+};
+
+struct watcher *watcher_new(struct session *session, struct code_map *code, struct tasks *tasks,
+                            struct programs *programs) {
+    struct watcher *watcher = g_new(struct watcher, 1);
+    struct budget budget = session->program ? launch_budget : attach_budget;
+    *watcher = (struct watcher){.session = session,
+                                .code = code,
+                                .tasks = tasks,
+                                .programs = programs,
+                                .suspects = suspects_new(session->options->geometry.line_size),
+                                .budget = budget,
+                                .credit_ns = budget.savings_ns,
+                                .credited_at = clock_now()};
+    return watcher;
+}
+
+void watcher_free(struct watcher *watcher) {
+    suspects_free(watcher->suspects);
+    g_free(watcher);
+}
+
+void watcher_see(struct watcher *watcher, const struct sample *sample) {
+    suspects_add(watcher->suspects, sample);
+}
+
+static bool overlaps(const struct sample *access, struct span span) {
+    return access->address < span.address + span.size &&
+           span.address < access->address + access->size;
+}
+
+/* The registers may no longer tell the address, but the watchpoint does, if it is narrow enough.
+ * Returns false if this hit is not to be counted. */
+static bool locate(struct watcher *watcher, uint64_t watched, struct sample *access) {
+    const struct nomination *nomination = &watcher->nomination;
+    const struct span *first_overlap = NULL, *hit = NULL;
+    for (const struct span *span = nomination->spans;
+         span < nomination->spans + nomination->span_count; span++) {
+        hit = span->address == watched ? span : hit;
+        first_overlap = !first_overlap && overlaps(access, *span) ? span : first_overlap;
+    }
+    if (!hit)
+        return false;
+    /* A wide access sets off several watchpoints at once. */
+    if (overlaps(access, *hit) && !(access->flags & SAMPLE_NEXT_ADDRESS))
+        return hit == first_overlap;
+    if (access->size < hit->size) {
+        suspects_narrow(watcher->suspects, nomination, *hit, access->size);
+        return false;
+    }
+    access->address = hit->address;
+    access->size = hit->size;
+    return true;
+}
+
+static int identify(void *context, const struct trap *trap) {
+    struct watcher *watcher = context;
+    struct sample access = {.time = code_map_time(watcher->code, watcher->armed_at),
+                            .raw_ip = trap->frame.ip,
+                            .pid = watcher->nomination.pid,
+                            .tid = trap->tid};
+    struct code_place place = code_map_resolve(watcher->code, &trap->frame, &access);
+    if (!place.blamer)
+        return NONE;
+    struct registers registers = trap->frame.registers;
+    registers.tls_base = tasks_tls_base(watcher->tasks, &access);
+    blamer_fill(place.blamer, STOP_TRAP, place.bias, &registers, place.return_address, &access);
+    if (!access.access || !locate(watcher, trap->watched, &access))
+        return NONE;
+    return handovers_touch(watcher->handovers, &(struct touch){.tid = trap->tid,
+                                                               .callers = access.callers,
+                                                               .ip = access.ip,
+                                                               .address = access.address,
+                                                               .size = access.size,
+                                                               .access = access.access});
+}
+
+static void count_hit(void *context, uint64_t clock_time, int touch) {
+    struct watcher *watcher = context;
+    if (touch != NONE)
+        handovers_hit(watcher->handovers, clock_time, touch);
+}
+
+static void end_burst(struct watcher *watcher, uint64_t now) {
+    SCOPED(handovers) handovers = watcher->handovers = handovers_new();
+    size_t hits = watchpoints_collect(g_steal_pointer(&watcher->armed),
+                                      (struct trap_reader){identify, count_hit, watcher});
+    watcher->credit_ns -= (int64_t)hits * HIT_COST_NS;
+    struct burst burst = {.time = code_map_time(watcher->code, watcher->armed_at),
+                          .duration = now - watcher->armed_at,
+                          .pid = watcher->nomination.pid,
+                          .line = watcher->nomination.line};
+    /* One hand-over may be no more than one thread taking its turn on the CPU. */
+    bool contested = handovers_put(handovers, burst, watcher->bursts++, watcher->session->sink) > 1;
+    suspects_watched(watcher->suspects, &watcher->nomination, burst.time, contested);
+}
+
+static void begin_burst(struct watcher *watcher, uint64_t now) {
+    uint64_t time = code_map_time(watcher->code, now);
+    if (!suspects_nominate(watcher->suspects, time, &watcher->nomination))
+        return;
+    int cause = 0;
+    watcher->armed = watchpoints_arm(&watcher->nomination, watcher->programs, &cause);
+    watcher->armed_at = clock_now();
+    if (watcher->armed)
+        return;
+    suspects_watched(watcher->suspects, &watcher->nomination, time, false);
+    if (cause != ESRCH)
+        watcher->refusal = cause;
+}
+
+static void earn_credit(struct watcher *watcher, uint64_t now) {
+    int64_t earned = (int64_t)((double)(now - watcher->credited_at) * watcher->budget.share);
+    watcher->credit_ns = MIN(watcher->credit_ns + earned, watcher->budget.savings_ns);
+    watcher->credited_at = now;
+}
+
+static int64_t act(struct watcher *watcher, uint64_t now) {
+    if (watcher->armed) {
+        end_burst(watcher, now);
+        return PAUSE_US;
+    }
+    earn_credit(watcher, now);
+    if (watcher->credit_ns < 0)
+        return (int64_t)((double)-watcher->credit_ns / watcher->budget.share / NS_IN_US) + PAUSE_US;
+    begin_burst(watcher, now);
+    return watcher->armed ? BURST_US : IDLE_US;
+}
+
+int64_t watcher_step(struct watcher *watcher) {
+    uint64_t now = clock_now();
+    if (now < watcher->due)
+        return (int64_t)((watcher->due - now) / NS_IN_US) + 1;
+    if (!watcher->armed && !suspects_possible(watcher->suspects))
+        return watcher->session->program ? IDLE_US : G_MAXINT64;
+    uint64_t spent_before = clock_read(CLOCK_THREAD_CPUTIME_ID);
+    int64_t sleep_us = act(watcher, now);
+    watcher->credit_ns -= (int64_t)(clock_read(CLOCK_THREAD_CPUTIME_ID) - spent_before);
+    watcher->due = clock_now() + sleep_us * NS_IN_US;
+    return sleep_us;
+}
+
+void watcher_finish(struct watcher *watcher) {
+    if (watcher->armed)
+        end_burst(watcher, clock_now());
+    if (watcher->bursts || !watcher->refusal)
+        return;
+    session_withdraw(watcher->session, RUN_WATCHES);
+    if (watcher->refusal == ENOSPC)
+        session_note(watcher->session, "no watchpoint was free, so sharing is unconfirmed; detach "
+                                       "the debugger or profiler that holds them");
+    else
+        session_note(
+            watcher->session,
+            "could not set a watchpoint (%s), so sharing is unconfirmed; see dodprof doctor",
+            g_strerror(watcher->refusal));
+}

@@ -1,0 +1,179 @@
+#include "probe/watch/watchpoints.h"
+
+#include "core/list.h"
+#include "probe/live/perf_open.h"
+#include "probe/live/rings.h"
+
+#include <errno.h>
+#include <linux/hw_breakpoint.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum {
+    HITS_EACH = 48, /* before the kernel switches a watchpoint off */
+    RING_BYTES = 128 << 10,
+    RING_BYTES_MIN = 16 << 10,
+};
+G_STATIC_ASSERT(HITS_EACH *WATCHPOINTS <= BURST_HITS_MAX);
+G_STATIC_ASSERT((int)BURST_REGISTERS == (int)REGISTER_COUNT);
+
+struct watched_thread {
+    uint32_t tid;
+    int fds[WATCHPOINTS]; /* a group, which the first leads */
+    size_t count;
+};
+
+struct watchpoints {
+    struct watched_thread threads[BURST_THREADS_MAX];
+    size_t thread_count;
+    struct programs *programs;
+    const struct thread_hits *counted; /* with eBPF */
+    struct rings *rings;               /* without */
+    struct perf_layout layout;
+};
+
+static struct perf_event_attr watchpoint_attr(struct span span, bool with_ring) {
+    struct perf_event_attr attr = {.type = PERF_TYPE_BREAKPOINT,
+                                   .bp_type = HW_BREAKPOINT_RW,
+                                   .bp_addr = span.address,
+                                   .bp_len = span.size,
+                                   .sample_period = 1,
+                                   .sample_type = PERF_SAMPLE_ADDR,
+                                   .disabled = true,
+                                   .exclude_kernel = true,
+                                   .exclude_hv = true};
+    if (with_ring) {
+        attr.sample_type |=
+            PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+        attr.sample_regs_user = PERF_GENERAL_REGISTERS;
+        attr.sample_stack_user = BURST_STACK_BYTES;
+    }
+    return attr;
+}
+
+static bool parse_hit(void *context, const void *record, size_t size, struct perf_item *item) {
+    const struct watchpoints *watchpoints = context;
+    return perf_parse(&watchpoints->layout, record, size, item) && item->type == PERF_RECORD_SAMPLE;
+}
+
+static bool route_hits(struct watchpoints *watchpoints, int fd, int leader) {
+    if (watchpoints->programs)
+        return programs_count_hits(watchpoints->programs, fd);
+    if (leader >= 0)
+        return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, leader) == 0;
+    for (size_t size = RING_BYTES; size >= RING_BYTES_MIN; size /= 2)
+        if (rings_add(watchpoints->rings, fd, size))
+            return true;
+    return false;
+}
+
+/* The followers are enabled here, but only count once their leader is. False with errno set. */
+static bool add_watchpoint(struct watchpoints *watchpoints, struct watched_thread *thread,
+                           struct span span) {
+    struct perf_event_attr attr = watchpoint_attr(span, watchpoints->rings);
+    int leader = thread->count ? thread->fds[0] : -1;
+    int fd = perf_open(&attr, (pid_t)thread->tid, -1, leader);
+    if (fd < 0)
+        return false;
+    if (!route_hits(watchpoints, fd, leader) ||
+        (leader >= 0 && ioctl(fd, PERF_EVENT_IOC_REFRESH, HITS_EACH) != 0)) {
+        close(fd);
+        return false;
+    }
+    thread->fds[thread->count++] = fd;
+    return true;
+}
+
+static void watchpoints_close(struct watchpoints *watchpoints) {
+    /* Followers first: without a leader, each would carry on by itself. */
+    for (size_t i = 0; i < watchpoints->thread_count; i++)
+        for (struct watched_thread *thread = &watchpoints->threads[i]; thread->count;)
+            close(thread->fds[--thread->count]);
+}
+
+static void watchpoints_free(struct watchpoints *watchpoints) {
+    watchpoints_close(watchpoints);
+    g_clear_pointer(&watchpoints->rings, rings_free);
+    g_free(watchpoints);
+}
+
+struct watchpoints *watchpoints_arm(struct nomination *nomination, struct programs *programs,
+                                    int *cause) {
+    struct watchpoints *watchpoints = g_new0(struct watchpoints, 1);
+    watchpoints->programs = programs;
+    watchpoints->thread_count = nomination->thread_count;
+    if (programs) {
+        watchpoints->counted =
+            programs_begin_burst(programs, nomination->tids, nomination->thread_count);
+    } else {
+        struct perf_event_attr attr = watchpoint_attr(nomination->spans[0], true);
+        watchpoints->layout = perf_layout_of(&attr);
+        watchpoints->rings = rings_new(parse_hit, watchpoints);
+    }
+
+    size_t watched = 0;
+    for (size_t i = 0; i < nomination->thread_count; i++) {
+        struct watched_thread *thread = &watchpoints->threads[i];
+        thread->tid = nomination->tids[i];
+        while (thread->count < nomination->span_count &&
+               add_watchpoint(watchpoints, thread, nomination->spans[thread->count]))
+            continue;
+        if (thread->count < nomination->span_count)
+            *cause = errno;
+        if (thread->count) {
+            nomination->span_count = thread->count;
+            watched++;
+        }
+    }
+    if (watched < 2) {
+        watchpoints_free(watchpoints);
+        return NULL;
+    }
+    for (size_t i = 0; i < nomination->thread_count; i++)
+        if (watchpoints->threads[i].count)
+            ioctl(watchpoints->threads[i].fds[0], PERF_EVENT_IOC_REFRESH, HITS_EACH);
+    return watchpoints;
+}
+
+static size_t read_counted(const struct thread_hits *counted, uint32_t tid,
+                           struct trap_reader reader) {
+    int numbers[BURST_SITES_MAX];
+    for (size_t i = 0; i < counted->site_count; i++) {
+        const struct hit_site *site = &counted->sites[i];
+        struct registers registers = {0};
+        memcpy(registers.values, site->registers, sizeof registers.values);
+        struct perf_bytes stack = {site->stack, site->stack_size};
+        struct trap trap = {tid, site->watched, frame_at(site->ip, &registers, stack)};
+        numbers[i] = reader.identify(reader.context, &trap);
+    }
+    for (const struct site_hit *hit = counted->hits; hit < counted->hits + counted->hit_count;
+         hit++)
+        if (hit->site < counted->site_count)
+            reader.hit(reader.context, hit->time, numbers[hit->site]);
+    return counted->hit_count;
+}
+
+static size_t read_rings(struct rings *rings, struct trap_reader reader) {
+    size_t hits = 0;
+    for (const struct perf_item *item; (item = rings_next(rings, UINT64_MAX)); hits++) {
+        struct registers registers;
+        uint64_t ip;
+        if (!perf_registers_get(&item->sample.user_registers, &registers, &ip))
+            continue;
+        struct trap trap = {item->tid, item->sample.address,
+                            frame_at(ip, &registers, item->sample.stack)};
+        reader.hit(reader.context, item->time, reader.identify(reader.context, &trap));
+    }
+    return hits;
+}
+
+size_t watchpoints_collect(struct watchpoints *watchpoints, struct trap_reader reader) {
+    for (size_t i = 0; i < watchpoints->thread_count; i++)
+        if (watchpoints->threads[i].count)
+            ioctl(watchpoints->threads[i].fds[0], PERF_EVENT_IOC_DISABLE, PERF_IOC_FLAG_GROUP);
+    size_t hits = watchpoints->rings ? read_rings(watchpoints->rings, reader) : 0;
+    for (size_t i = 0; watchpoints->counted && i < watchpoints->thread_count; i++)
+        hits += read_counted(&watchpoints->counted[i], watchpoints->threads[i].tid, reader);
+    watchpoints_free(watchpoints);
+    return hits;
+}
