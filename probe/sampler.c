@@ -2,6 +2,7 @@
 
 #include "probe/clock.h"
 #include "probe/live/events.h"
+#include "probe/live/held_files.h"
 #include "probe/live/tasks.h"
 #include "probe/procfs.h"
 #include "probe/target.h"
@@ -20,6 +21,7 @@ struct sampler {
     bool sees_strangers; /* some event sees every process on its CPU */
     struct programs *programs;
     struct events *events;
+    struct held_files *files;
     struct code_map *code;
     struct tasks *tasks;
     struct watcher *watcher; /* NULL if no watchpoints are set */
@@ -113,7 +115,8 @@ static bool open_events(struct sampler *sampler, pid_t pid, GError **error) {
     sampler->events = events_open(plan, sampler->scope, pid, sampler->programs, error);
     if (!sampler->events)
         return false;
-    sampler->code = code_map_new(sampler->session, origin);
+    sampler->files = held_files_new(sampler->session);
+    sampler->code = code_map_new(sampler->session->sink, origin, held_files_source(sampler->files));
     sampler->tasks = tasks_new(pid, sampler->session->sink, sampler->code, sampler->programs);
     return true;
 }
@@ -185,7 +188,7 @@ static void sample_until_end(struct sampler *sampler, struct target *target) {
     drain(sampler);
     struct run_end end = {.time = code_map_time(sampler->code, clock_now())};
     account_for_gaps(sampler, end.time);
-    code_map_finish(sampler->code);
+    held_files_finish(sampler->files);
     end.wait_status = target_finish(target);
     put(sampler, (struct record){RECORD_RUN_END, .run_end = end});
 }
@@ -221,6 +224,7 @@ bool sampler_record(struct session *session, const struct sampling_plan *plan, G
     g_clear_pointer(&sampler.watcher, watcher_free);
     g_clear_pointer(&sampler.tasks, tasks_free);
     g_clear_pointer(&sampler.code, code_map_free);
+    g_clear_pointer(&sampler.files, held_files_free);
     g_clear_pointer(&sampler.events, events_free);
     g_clear_pointer(&sampler.programs, programs_free);
     setrlimit(RLIMIT_NOFILE, &files);

@@ -1,33 +1,24 @@
 #include "probe/live/code_map.h"
 
 #include "core/address_spaces.h"
-#include "core/list.h"
-#include "probe/live/mapped_file.h"
 #include "probe/perf/sideband.h"
-
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 /* Past this many, chains are forgotten and written again when next seen, to bound memory. */
 enum { CHAINS_MAX = 1 << 16 };
 
 struct code {
-    struct module module;
-    int fd;                /* -1 if the file is out of reach */
-    struct binary *binary; /* NULL then, or if it is no program for this machine */
-    struct blamer *blamer; /* with the next, made on first use */
+    bool asked_for;
+    struct binary *binary; /* NULL, as are the next two, if the code cannot be read */
+    struct blamer *blamer;
     struct unwinder *unwinder;
-    bool sampled, handed_over;
 };
 
 struct code_map {
-    struct session *session;
+    struct record_sink sink;
+    struct module_source source;
     struct sideband *sideband;
     struct address_spaces *spaces;
-    time_t started_at;
-    GArray *codes; /* by module number */
-    GStringChunk *strings;
+    GArray *codes;      /* by module number */
     GHashTable *chains; /* struct callers to its number */
     uint32_t chain_count;
 };
@@ -48,41 +39,14 @@ static gboolean chain_equal(const void *a, const void *b) {
 static void put(void *context, const struct record *record) {
     struct code_map *map = context;
     address_spaces_add(map->spaces, record);
-    map->session->sink.put(map->session->sink.context, record);
+    map->sink.put(map->sink.context, record);
 }
 
-static void hand_over_if_hidden(const struct code_map *map, struct code *code) {
-    const struct probe_listener *listener = &map->session->options->listener;
-    const char *path = code->module.path;
-    if (!listener->hidden_file || !code->binary || code->handed_over || path[0] == '[' ||
-        mapped_file_is_at(code->fd, path))
-        return;
-    code->handed_over = true;
-    listener->hidden_file(listener->context, &code->module, code->fd);
-}
-
-static void describe(void *context, G_GNUC_UNUSED uint32_t number, const struct perf_item *mmap,
+static void describe(void *context, uint32_t number, const struct perf_item *mmap,
                      struct module *module) {
     struct code_map *map = context;
-    struct code code = {.fd = -1};
-    struct stat status;
-    if (strcmp(module->path, "[vdso]") == 0)
-        code.fd = mapped_file_vdso();
-    else if (module->path[0] == '/')
-        code.fd = mapped_file_open(mmap, module->path, map->started_at);
-    if (code.fd >= 0)
-        code.binary = binary_open_fd(fcntl(code.fd, F_DUPFD_CLOEXEC, 0), module->path, NULL);
-    if (code.binary)
-        module->build_id = binary_build_id(code.binary);
-    if (code.binary && module->path[0] == '/' && fstat(code.fd, &status) == 0) {
-        module->size = status.st_size;
-        module->modified_at = status.st_mtime;
-    }
-    code.module = *module;
-    code.module.path = g_string_chunk_insert(map->strings, module->path);
-    code.module.build_id = g_string_chunk_insert(map->strings, module->build_id);
-    hand_over_if_hidden(map, &code);
-    g_array_append_val(map->codes, code);
+    map->source.describe(map->source.context, number, mmap, module);
+    g_array_set_size(map->codes, number + 1);
 }
 
 static void code_clear(void *data) {
@@ -90,20 +54,18 @@ static void code_clear(void *data) {
     g_clear_pointer(&code->blamer, blamer_free);
     g_clear_pointer(&code->unwinder, unwinder_free);
     g_clear_pointer(&code->binary, binary_free);
-    if (code->fd >= 0)
-        close(code->fd);
 }
 
-struct code_map *code_map_new(struct session *session, uint64_t origin) {
+struct code_map *code_map_new(struct record_sink sink, uint64_t origin,
+                              struct module_source source) {
     struct code_map *map = g_new(struct code_map, 1);
     struct sideband_options options = {{put, map}, origin, describe, map};
     *map =
-        (struct code_map){.session = session,
+        (struct code_map){.sink = sink,
+                          .source = source,
                           .sideband = sideband_new(&options),
                           .spaces = address_spaces_new(),
-                          .started_at = time(NULL),
-                          .codes = g_array_new(false, false, sizeof(struct code)),
-                          .strings = g_string_chunk_new(4096),
+                          .codes = g_array_new(false, true, sizeof(struct code)),
                           .chains = g_hash_table_new_full(chain_hash, chain_equal, g_free, NULL)};
     g_array_set_clear_func(map->codes, code_clear);
     return map;
@@ -113,7 +75,6 @@ void code_map_free(struct code_map *map) {
     sideband_free(map->sideband);
     address_spaces_free(map->spaces);
     g_array_unref(map->codes);
-    g_string_chunk_free(map->strings);
     g_hash_table_unref(map->chains);
     g_free(map);
 }
@@ -126,38 +87,30 @@ void code_map_forget(struct code_map *map, uint32_t pid) {
     address_spaces_forget(map->spaces, pid);
 }
 
-void code_map_finish(struct code_map *map) {
-    ARRAY_EACH(struct code, code, map->codes) {
-        if (!code->sampled)
-            continue;
-        hand_over_if_hidden(map, code);
-        if (code->fd < 0 && code->module.path[0] == '/')
-            session_note(map->session,
-                         "could not open %s as it was mapped, so its time has no addresses; if it "
-                         "was deleted or replaced, use sudo, or else raise ulimit -n",
-                         code->module.path);
-    }
-}
-
 uint64_t code_map_time(const struct code_map *map, uint64_t clock_time) {
     return sideband_time(map->sideband, clock_time);
 }
 
-static struct code *code_of(const struct code_map *map, const struct mapping *mapping) {
-    return &g_array_index(map->codes, struct code, mapping->module);
+static struct code *open_code(const struct code_map *map, uint32_t module) {
+    struct code *code = &g_array_index(map->codes, struct code, module);
+    if (code->asked_for)
+        return code;
+    code->asked_for = true;
+    code->binary = map->source.open(map->source.context, module);
+    if (code->binary) {
+        code->blamer = blamer_new(code->binary);
+        code->unwinder = unwinder_new(code->binary);
+    }
+    return code;
 }
 
 /* NULL unless the mapping's code can be read. */
 static struct code *readable_code(const struct code_map *map, const struct mapping *mapping,
                                   uint64_t *bias) {
-    struct code *code = code_of(map, mapping);
-    if (!code->binary || !binary_bias(code->binary, mapping->start, mapping->file_offset, bias))
-        return NULL;
-    if (!code->blamer) {
-        code->blamer = blamer_new(code->binary);
-        code->unwinder = unwinder_new(code->binary);
-    }
-    return code;
+    struct code *code = open_code(map, mapping->module);
+    return code->binary && binary_bias(code->binary, mapping->start, mapping->file_offset, bias)
+               ? code
+               : NULL;
 }
 
 static struct callers unwind(const struct code_map *map, const struct address_space *space,
@@ -171,10 +124,8 @@ static struct callers unwind(const struct code_map *map, const struct address_sp
             break;
         /* Only an address in code is kept, so that none of the target's data can reach the file. */
         mapping = address_space_find(space, frame.ip);
-        if (mapping) {
-            code_of(map, mapping)->sampled = true;
+        if (mapping)
             chain.addresses[chain.count++] = frame.ip;
-        }
     }
     return chain;
 }
@@ -198,7 +149,6 @@ struct code_place code_map_resolve(struct code_map *map, const struct frame *fra
     struct code_place place = {0};
     if (!mapping)
         return place;
-    code_of(map, mapping)->sampled = true;
     const struct code *code = readable_code(map, mapping, &place.bias);
     struct callers chain = frame ? unwind(map, space, *frame) : (struct callers){0};
     sample->callers = chain_number(map, &chain);

@@ -3,20 +3,28 @@
 #pragma once
 #include "core/scoped.h"
 #include "probe/live/unwind.h"
-#include "probe/source.h"
+
+struct module_source {
+    /* As in sideband_options, but not optional. */
+    void (*describe)(void *context, uint32_t number, const struct perf_item *mmap,
+                     struct module *module);
+    /* Called once, when the module's code is first needed. The map frees the result; NULL is none.
+     */
+    struct binary *(*open)(void *context, uint32_t number);
+    void *context;
+};
 
 struct code_map;
 
 /* `origin` is the clock's time at which the run began. */
-struct code_map *code_map_new(struct session *session, uint64_t origin);
+struct code_map *code_map_new(struct record_sink sink, uint64_t origin,
+                              struct module_source source);
 void code_map_free(struct code_map *map);
 DEFINE_SCOPED(code_map, code_map_free)
 
 /* Takes any perf record but a sample, in time order. */
 void code_map_add(struct code_map *map, const struct perf_item *item);
 void code_map_forget(struct code_map *map, uint32_t pid);
-/* Hands the listener the sampled files that have been deleted or replaced during the run. */
-void code_map_finish(struct code_map *map);
 
 /* The clock's time as the run's. */
 uint64_t code_map_time(const struct code_map *map, uint64_t clock_time);

@@ -1,0 +1,14 @@
+/* Keeps each module's file open from when it is mapped, so that it can still be read after it has
+ * been deleted or replaced, or its container has gone. */
+#pragma once
+#include "probe/live/code_map.h"
+#include "probe/source.h"
+
+struct held_files;
+
+struct held_files *held_files_new(struct session *session);
+void held_files_free(struct held_files *files);
+
+struct module_source held_files_source(struct held_files *files);
+/* Hands the listener the files that have gone during the run, and notes those never reached. */
+void held_files_finish(struct held_files *files);
