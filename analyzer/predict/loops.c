@@ -1,0 +1,234 @@
+/* Builds the patterns of one loop, with its data where it is and where the advice would put it. */
+#include "analyzer/predict/cursors.h"
+
+enum { WORD = 8 };
+
+struct builder {
+    const struct profile *profile;
+    const struct loop *loop;
+    const struct advice *advice;
+    bool advised; /* the advice has been followed */
+    struct pattern *pattern;
+    const struct stream *leaders[PATTERN_MOST_CURSORS]; /* the stream that each cursor is from */
+};
+
+static bool is_changed(const struct builder *builder, const struct stream *stream,
+                       enum advice_kind kind) {
+    return builder->advised && builder->advice->kind == kind &&
+           scene_concerns(builder->advice, stream);
+}
+
+/* A listed cursor brings its own table of indexes, which stands for this stream. */
+static bool only_supplies_indexes(const struct builder *builder, const struct stream *stream) {
+    if (stream->order != ORDER_STRIDED || stream->uses.count != 1 ||
+        (builder->advice->structs.count && scene_concerns(builder->advice, stream)))
+        return false;
+    LIST_EACH(other, builder->loop->streams)
+    if (other->order == ORDER_INDIRECT && other->via == stream->uses.items[0].field)
+        return true;
+    return false;
+}
+
+static bool move_together(const struct stream *a, const struct stream *b) {
+    if (a->index == NONE || a->index != b->index || a->order != b->order)
+        return false;
+    return a->order != ORDER_STRIDED ||
+           ((double)a->stride * b->element_size == (double)b->stride * a->element_size &&
+            (double)a->outer_stride * b->element_size == (double)b->outer_stride * a->element_size);
+}
+
+/* NONE if the stream stays in one place, or if it has to be replayed as though it did. */
+static int32_t cursor_for(struct builder *builder, const struct stream *stream) {
+    const struct geometry *geometry = &builder->profile->run.geometry;
+    struct pattern_loop *loop = &builder->pattern->loops[0];
+    for (size_t i = 0; i < loop->cursor_count; i++)
+        if (move_together(builder->leaders[i], stream))
+            return i;
+    struct pattern_cursor cursor;
+    if (stream->order == ORDER_FIXED || loop->cursor_count == PATTERN_MOST_CURSORS ||
+        !cursor_before(geometry, builder->loop, stream, &cursor))
+        return NONE;
+    if (builder->advised)
+        cursor_after(geometry, builder->advice, builder->loop, stream, &cursor);
+    builder->leaders[loop->cursor_count] = stream;
+    loop->cursors[loop->cursor_count] = cursor;
+    return loop->cursor_count++;
+}
+
+static int32_t add_array(struct pattern *pattern, struct pattern_array array) {
+    if (pattern->array_count == PATTERN_MOST_ARRAYS)
+        return NONE;
+    pattern->arrays[pattern->array_count] = array;
+    return pattern->array_count++;
+}
+
+static struct pattern_array array_of(const struct builder *builder, const struct stream *stream) {
+    struct pattern_array array = {stream->element_size, MAX(stream->phase, 0), PAGING_DEFAULT};
+    if (builder->advice->kind == ADVICE_HUGEPAGES && scene_concerns(builder->advice, stream))
+        array.paging = builder->advised ? PAGING_HUGE : PAGING_SMALL;
+    if (is_changed(builder, stream, ADVICE_ALIGN) || is_changed(builder, stream, ADVICE_LINEARIZE))
+        array.phase = 0;
+    return array;
+}
+
+static bool is_link(const struct stream *stream, const struct use *use) {
+    if (stream->order != ORDER_CHASE && stream->order != ORDER_DEPENDENT)
+        return false;
+    LIST_EACH(other, stream->uses)
+    if (other->field == stream->via)
+        return other == use;
+    return use == stream->uses.items;
+}
+
+/* Packed code covers neighbouring fields with one instruction. */
+static bool widen_last(struct pattern_loop *loop, struct pattern_access next, uint64_t size) {
+    if (loop->access_count == 0)
+        return false;
+    struct pattern_access *last = &loop->accesses[loop->access_count - 1];
+    if (last->array != next.array || last->access != next.access || last->is_link || next.is_link ||
+        last->offset + last->size != next.offset || last->size != size || size > WORD)
+        return false;
+    last->size *= 2;
+    return true;
+}
+
+static void add_use(struct builder *builder, const struct stream *stream, const struct use *use,
+                    struct pattern_access access) {
+    struct pattern_loop *loop = &builder->pattern->loops[0];
+    access.access = use->access;
+    access.is_link = is_link(stream, use) && !is_changed(builder, stream, ADVICE_LINEARIZE);
+    if (builder->loop->shape != CODE_PACKED || !widen_last(loop, access, use->size))
+        scene_add_accesses(loop, access, use->size);
+}
+
+/* The proposed struct that the byte at `*offset` moves to, and its offset there; or NULL. */
+static const struct proposed_struct *find_placement(const struct type *type,
+                                                    const struct advice *advice, uint64_t *offset) {
+    LIST_EACH(proposed, advice->structs)
+    LIST_EACH(placement, proposed->placements) {
+        const struct member *member = &type->members.items[placement->member];
+        if (member->offset <= *offset && *offset < member->offset + member->size) {
+            *offset += placement->offset - member->offset;
+            return proposed;
+        }
+    }
+    return NULL;
+}
+
+/* Each proposed struct that the stream uses becomes an array of its own. */
+static bool add_rearranged(struct builder *builder, const struct stream *stream, int32_t cursor) {
+    const struct type *type = &builder->profile->types.items[stream->type];
+    LIST_EACH(proposed, builder->advice->structs) {
+        struct pattern_array shape = array_of(builder, stream);
+        shape.element_size = proposed->size;
+        shape.phase -= shape.phase % MAX(proposed->align, 1);
+        int32_t array = NONE;
+        LIST_EACH(use, stream->uses) {
+            uint64_t offset = use->offset;
+            if (find_placement(type, builder->advice, &offset) != proposed)
+                continue;
+            if (array == NONE && (array = add_array(builder->pattern, shape)) == NONE)
+                return false;
+            add_use(builder, stream, use,
+                    (struct pattern_access){.cursor = cursor, .array = array, .offset = offset});
+        }
+    }
+    return true;
+}
+
+/* Fields are merged largest first, which leaves no holes. Returns the new element's size. */
+static uint64_t merge_fields(const struct builder *builder, int32_t field, uint64_t *offset) {
+    const struct field *fields = builder->profile->fields.items;
+    uint64_t size = 0, align = 1;
+    *offset = 0;
+    LIST_EACH(other, builder->advice->fields) {
+        uint64_t bytes = fields[*other].element_size ?: fields[*other].size;
+        uint64_t own = fields[field].element_size ?: fields[field].size;
+        *offset += bytes > own || (bytes == own && *other < field) ? bytes : 0;
+        size += bytes;
+        align = MAX(align, MIN(bytes & -bytes, WORD));
+    }
+    return size + -size % align;
+}
+
+static int32_t merged_array(struct builder *builder, int32_t cursor, uint64_t size) {
+    const struct pattern_loop *loop = &builder->pattern->loops[0];
+    for (size_t i = 0; i < loop->access_count; i++) {
+        uint32_t array = loop->accesses[i].array;
+        if (loop->accesses[i].cursor == cursor &&
+            builder->pattern->arrays[array].element_size == size)
+            return array;
+    }
+    return add_array(builder->pattern, (struct pattern_array){.element_size = size});
+}
+
+static bool add_stream(struct builder *builder, const struct stream *stream, int32_t cursor) {
+    const struct advice *advice = builder->advice;
+    if (builder->advised && advice->structs.count && stream->type != NONE &&
+        stream->type == advice->type)
+        return add_rearranged(builder, stream, cursor);
+
+    uint64_t offset = 0;
+    int32_t array;
+    if (is_changed(builder, stream, ADVICE_MERGE) && stream->type == NONE)
+        array = merged_array(builder, cursor,
+                             merge_fields(builder, stream->uses.items[0].field, &offset));
+    else
+        array = add_array(builder->pattern, array_of(builder, stream));
+    if (array == NONE)
+        return false;
+    LIST_EACH(use, stream->uses)
+    add_use(builder, stream, use,
+            (struct pattern_access){cursor, array, .offset = offset + use->offset});
+    return true;
+}
+
+/* Where the advice is to mend the order, an unknown one is scattered. Elsewhere the gain would
+ * depend too much on the guess. */
+static bool order_is_clear(const struct advice *advice, const struct stream *stream) {
+    return stream->order != ORDER_UNKNOWN || advice->kind == ADVICE_LINEARIZE ||
+           advice->kind == ADVICE_PREFETCH || advice->kind == ADVICE_HUGEPAGES;
+}
+
+static bool build(struct builder builder, GError **error) {
+    bool moves = false;
+    builder.pattern->loop_count = 1;
+    LIST_EACH(stream, builder.loop->streams) {
+        if (stream->element_size == 0 || stream->uses.count == 0 ||
+            only_supplies_indexes(&builder, stream))
+            continue;
+        int32_t cursor = cursor_for(&builder, stream);
+        moves |= cursor != NONE && scene_concerns(builder.advice, stream) &&
+                 order_is_clear(builder.advice, stream);
+        if (!add_stream(&builder, stream, cursor))
+            return fail_with(error, ERROR_UNAVAILABLE, "%s uses too many arrays to replay",
+                             builder.loop->function);
+    }
+    return moves || fail_with(error, ERROR_UNAVAILABLE,
+                              "the order or the extent of the accesses in %s is unknown",
+                              builder.loop->function);
+}
+
+static uint32_t elements_a_turn(const struct advice *advice, const struct loop *loop) {
+    LIST_EACH(stream, loop->streams)
+    if (scene_concerns(advice, stream))
+        return MAX(stream->elements_a_turn, 1);
+    return 1;
+}
+
+bool scene_of_loop(const struct profile *profile, const struct advice *advice,
+                   const struct loop *loop, struct scene *scene, GError **error) {
+    *scene = (struct scene){.run_share = loop->run_share};
+    if (!build((struct builder){profile, loop, advice, .pattern = &scene->before}, error) ||
+        !build((struct builder){profile, loop, advice, true, .pattern = &scene->after}, error))
+        return false;
+    struct pattern_work work = scene_work(loop, elements_a_turn(advice, loop), scene->before.loops);
+    scene->before.loops[0].work = work;
+    if (advice->kind == ADVICE_TRAVERSAL) {
+        /* What ran down a column no longer links one turn to the next. */
+        work.arithmetic = MIN(work.arithmetic + work.chain, PATTERN_MOST_WORK);
+        work.chain = 0;
+    }
+    scene->after.loops[0].work = work;
+    return true;
+}

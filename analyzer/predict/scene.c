@@ -1,0 +1,114 @@
+#include "analyzer/predict/scene.h"
+
+#include <math.h>
+
+enum {
+    LINE = 64,
+    WORD = 8,
+    VECTOR = 16,
+    MOST_LINES_A_USE = 8,
+    LOOP_INSTRUCTIONS = 3,   /* step, compare and branch */
+    RANDOM_INSTRUCTIONS = 6, /* the replay kernel's generator */
+    UPDATE_INSTRUCTIONS = 2, /* a load and a store */
+    MOST_LISTED = 1 << 21,
+};
+
+bool scene_concerns_field(const struct advice *advice, int32_t field) {
+    LIST_EACH(each, advice->fields)
+    if (*each == field)
+        return true;
+    return false;
+}
+
+bool scene_concerns(const struct advice *advice, const struct stream *stream) {
+    if (stream->type != NONE && stream->type == advice->type)
+        return true;
+    LIST_EACH(use, stream->uses)
+    if (scene_concerns_field(advice, use->field))
+        return true;
+    return false;
+}
+
+static void add_access(struct pattern_loop *loop, struct pattern_access access, uint64_t skip) {
+    access.offset += skip;
+    if (loop->access_count < PATTERN_MOST_ACCESSES)
+        loop->accesses[loop->access_count++] = access;
+}
+
+void scene_add_accesses(struct pattern_loop *loop, struct pattern_access first, uint64_t size) {
+    size = CLAMP(size, 1, MOST_LINES_A_USE * LINE);
+    first.size = size == VECTOR ? VECTOR : 1 << g_bit_nth_msf(MIN(size, WORD), -1);
+    add_access(loop, first, 0);
+    first.is_link = false;
+    for (uint64_t skip = LINE; skip + first.size < size; skip += LINE)
+        add_access(loop, first, skip);
+    if (size > first.size)
+        add_access(loop, first, size - first.size);
+}
+
+static uint32_t instructions_of(double count) {
+    return lround(fmax(0, fmin(count, PATTERN_MOST_WORK)));
+}
+
+struct pattern_work scene_work(const struct loop *loop, uint32_t elements,
+                               const struct pattern_loop *replayed) {
+    double left = (double)loop->instructions / elements - LOOP_INSTRUCTIONS;
+    for (size_t i = 0; i < replayed->cursor_count; i++)
+        left -= replayed->cursors[i].kind == CURSOR_RANDOM
+                    ? RANDOM_INSTRUCTIONS
+                    : replayed->cursors[i].kind == CURSOR_LISTED;
+    for (size_t i = 0; i < replayed->access_count; i++)
+        left -=
+            replayed->accesses[i].access == (ACCESS_READ | ACCESS_WRITE) ? UPDATE_INSTRUCTIONS : 1;
+
+    struct pattern_work work = {.chain = instructions_of((double)loop->chain / elements)};
+    work.arithmetic = instructions_of(fmin((double)loop->arithmetic / elements, left) - work.chain);
+    work.other = instructions_of(left - work.chain - work.arithmetic);
+    return work;
+}
+
+/* The count that decides how far the cursor ranges, and the elements that each unit of it spans. */
+static uint64_t *extent_of(struct pattern_cursor *cursor, double *step) {
+    *step = 1;
+    if (cursor->kind != CURSOR_STRIDED)
+        return &cursor->slots;
+    struct pattern_level *widest = cursor->levels;
+    for (struct pattern_level *level = widest; level < cursor->levels + PATTERN_LEVELS; level++)
+        if ((double)level->count * level->step > (double)widest->count * widest->step)
+            widest = level;
+    *step = widest->step;
+    return &widest->count;
+}
+
+static double bytes_under(const struct pattern *pattern, struct pattern_loop *loop,
+                          int32_t cursor) {
+    bool seen[PATTERN_MOST_ARRAYS] = {false};
+    double element = 0, step;
+    for (size_t i = 0; i < loop->access_count; i++) {
+        uint32_t array = loop->accesses[i].array;
+        if (loop->accesses[i].cursor == cursor && !seen[array]) {
+            seen[array] = true;
+            element += pattern->arrays[array].element_size;
+        }
+    }
+    uint64_t count = *extent_of(&loop->cursors[cursor], &step);
+    return element * step * count;
+}
+
+static void shrink_loop(const struct pattern *pattern, struct pattern_loop *loop, double most) {
+    unsigned large = 0;
+    for (size_t i = 0; i < loop->cursor_count; i++)
+        large += bytes_under(pattern, loop, i) > most / PATTERN_MOST_CURSORS;
+    for (size_t i = 0; i < loop->cursor_count; i++) {
+        struct pattern_cursor *cursor = &loop->cursors[i];
+        double step, factor = fmin(1, most / MAX(large, 1) / bytes_under(pattern, loop, i));
+        uint64_t *extent = extent_of(cursor, &step);
+        *extent = ceil(*extent * factor);
+        cursor->count = fmin(ceil(cursor->count * factor), MOST_LISTED);
+    }
+}
+
+void scene_shrink(struct pattern *pattern, uint64_t most_bytes) {
+    for (size_t i = 0; i < pattern->loop_count; i++)
+        shrink_loop(pattern, &pattern->loops[i], most_bytes);
+}

@@ -1,0 +1,282 @@
+#include "kernels/replay/code.h"
+
+#include "kernels/replay/assembler.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+/* The first three are the function's arguments. */
+#define MEMORY ZYDIS_REGISTER_RDI
+#define TURNS ZYDIS_REGISTER_RSI
+#define STATE ZYDIS_REGISTER_RDX
+#define VALUE ZYDIS_REGISTER_RAX /* what the turn has loaded so far */
+#define INDEX ZYDIS_REGISTER_RCX
+#define SCALED ZYDIS_REGISTER_R8
+/* Always 0, but the processor knows so only when the last link has been loaded. No address depends
+ * on what the memory holds in any other way. */
+#define LINK ZYDIS_REGISTER_R9
+#define CHAIN ZYDIS_REGISTER_R10
+#define SPARE ZYDIS_REGISTER_R11
+
+static const ZydisRegister CURSORS[PATTERN_MOST_CURSORS] = {
+    ZYDIS_REGISTER_RBX, ZYDIS_REGISTER_RBP, ZYDIS_REGISTER_R12,
+    ZYDIS_REGISTER_R13, ZYDIS_REGISTER_R14, ZYDIS_REGISTER_R15,
+};
+
+enum { CODE_BYTES = 64 << 10, LOOP_ALIGNMENT = 64, LINE = 64, VECTOR = 16 };
+
+#define EMIT(...) ASSEMBLE(writer->bytes, __VA_ARGS__)
+#define STATE_OF(cursor, member)                                                                   \
+    in_memory(STATE, (cursor) * sizeof(struct cursor_state) + offsetof(struct cursor_state, member))
+
+struct writer {
+    const struct pattern *pattern;
+    const struct pattern_loop *loop;
+    const uint64_t *places;
+    GByteArray *bytes;
+    /* Where each cursor jumps when it runs out, and where it comes back to. */
+    size_t wraps[PATTERN_MOST_CURSORS], returns[PATTERN_MOST_CURSORS];
+    bool loaded;        /* VALUE is of this turn */
+    uint64_t scaled_by; /* SCALED is the current index times this; 0 if it is not */
+};
+
+uint64_t cursor_unit(const struct pattern *pattern, const struct pattern_loop *loop,
+                     int32_t cursor) {
+    uint64_t unit = 0;
+    for (size_t i = 0; i < loop->access_count; i++)
+        if (loop->accesses[i].cursor == cursor) {
+            uint64_t size = pattern->arrays[loop->accesses[i].array].element_size;
+            unit = unit == 0 || unit == size ? size : 1;
+        }
+    return unit && loop->cursors[cursor].kind != CURSOR_RANDOM ? unit : 1;
+}
+
+static ZydisEncoderOperand address_of(struct writer *writer, const struct pattern_access *access,
+                                      ZydisRegister index) {
+    ZydisEncoderOperand place =
+        resized(in_memory(MEMORY, writer->places[access->array] + access->offset), access->size);
+    if (access->cursor == NONE)
+        return place;
+    uint64_t scale = writer->pattern->arrays[access->array].element_size /
+                     cursor_unit(writer->pattern, writer->loop, access->cursor);
+    if (scale == 1 || scale == 2 || scale == 4 || scale == 8)
+        return indexed(place, index, scale);
+    if (writer->scaled_by != scale)
+        EMIT(IMUL, in_register(SCALED), in_register(index), immediate(scale));
+    writer->scaled_by = scale;
+    return indexed(place, SCALED, 1);
+}
+
+static void write_load(struct writer *writer, ZydisEncoderOperand place) {
+    unsigned size = place.mem.size;
+    if (size == VECTOR)
+        EMIT(MOVUPS, in_register(ZYDIS_REGISTER_XMM0), place);
+    else if (size < 4)
+        EMIT(MOVZX, in_low_bytes(writer->loaded ? SPARE : VALUE, 4), place);
+    else if (writer->loaded)
+        EMIT(ADD, in_low_bytes(VALUE, size), place);
+    else
+        EMIT(MOV, in_low_bytes(VALUE, size), place);
+    writer->loaded |= size != VECTOR;
+}
+
+static void write_access(struct writer *writer, const struct pattern_access *access,
+                         ZydisEncoderOperand place) {
+    unsigned word = MIN(access->size, 8);
+    if (access->is_link) {
+        EMIT(MOVZX, in_low_bytes(SPARE, 4), resized(place, 1));
+        EMIT(AND, in_register(LINK), in_register(SPARE));
+    } else if (!(access->access & ACCESS_WRITE)) {
+        write_load(writer, place);
+    } else if (access->access & ACCESS_ATOMIC) {
+        assemble(writer->bytes,
+                 (ZydisEncoderRequest){.mnemonic = ZYDIS_MNEMONIC_ADD,
+                                       .prefixes = ZYDIS_ATTRIB_HAS_LOCK,
+                                       .operands = {resized(place, word), immediate(1)}});
+    } else if (access->size == VECTOR) {
+        if (access->access & ACCESS_READ)
+            write_load(writer, place);
+        EMIT(MOVUPS, place, in_register(ZYDIS_REGISTER_XMM0));
+    } else if (access->access & ACCESS_READ) {
+        EMIT(ADD, place, in_low_bytes(VALUE, word));
+    } else {
+        EMIT(MOV, place, in_low_bytes(VALUE, word));
+    }
+}
+
+static void write_prefetches(struct writer *writer, int32_t cursor) {
+    const struct pattern_loop *loop = writer->loop;
+    int64_t ahead = loop->cursors[cursor].prefetch * sizeof(uint32_t);
+    EMIT(MOV, in_low_bytes(INDEX, 4), resized(in_memory(CURSORS[cursor], ahead), 4));
+    writer->scaled_by = 0;
+    const struct pattern_access *last = NULL;
+    for (size_t i = 0; i < loop->access_count; i++) {
+        const struct pattern_access *access = &loop->accesses[i];
+        if (access->cursor != cursor ||
+            (last && last->array == access->array && access->offset - last->offset < LINE))
+            continue;
+        ZydisEncoderOperand place = address_of(writer, access, INDEX);
+        EMIT(PREFETCHT0, resized(place, 1));
+        last = access;
+    }
+}
+
+static bool is_linked(const struct pattern_loop *loop, int32_t cursor) {
+    for (size_t i = 0; i < loop->access_count; i++)
+        if (loop->accesses[i].cursor == cursor && loop->accesses[i].is_link)
+            return true;
+    return false;
+}
+
+/* Returns the register that then holds this turn's index. */
+static ZydisRegister write_index(struct writer *writer, int32_t number) {
+    const struct pattern_cursor *cursor = &writer->loop->cursors[number];
+    ZydisRegister position = CURSORS[number];
+    if (cursor->kind == CURSOR_RANDOM) {
+        EMIT(IMUL, in_register(position),
+             in_memory(STATE, offsetof(struct loop_state, multiplier)));
+        EMIT(INC, in_register(position));
+        EMIT(MOV, in_register(INDEX), in_register(position));
+        EMIT(SHR, in_register(INDEX), immediate(32));
+        EMIT(IMUL, in_register(INDEX), in_register(INDEX), immediate(cursor->slots));
+        EMIT(SHR, in_register(INDEX), immediate(32));
+    } else if (cursor->kind == CURSOR_LISTED) {
+        if (cursor->prefetch)
+            write_prefetches(writer, number);
+        EMIT(MOV, in_low_bytes(INDEX, 4), resized(in_memory(position, 0), 4));
+    }
+    ZydisRegister index = cursor->kind == CURSOR_STRIDED ? position : INDEX;
+    if (!is_linked(writer->loop, number))
+        return index;
+    EMIT(LEA, in_register(INDEX), indexed(in_memory(index, 0), LINK, 1));
+    return INDEX;
+}
+
+static void write_accesses(struct writer *writer, int32_t cursor) {
+    ZydisRegister index = cursor == NONE ? ZYDIS_REGISTER_NONE : write_index(writer, cursor);
+    writer->scaled_by = 0;
+    for (size_t i = 0; i < writer->loop->access_count; i++) {
+        const struct pattern_access *access = &writer->loop->accesses[i];
+        if (access->cursor == cursor)
+            write_access(writer, access, address_of(writer, access, index));
+    }
+}
+
+static void write_work(struct writer *writer, struct pattern_work work) {
+    for (uint32_t i = 0; i < work.chain; i++)
+        EMIT(ADD, in_register(CHAIN), in_register(VALUE));
+    for (uint32_t i = 0; i < work.arithmetic; i++)
+        EMIT(LEA, in_register(SPARE), indexed(in_memory(VALUE, 0), VALUE, 1));
+    for (uint32_t i = 0; i < work.other; i++)
+        EMIT(MOV, in_low_bytes(SPARE, 4), immediate(1));
+}
+
+static uint64_t step_of(const struct writer *writer, int32_t cursor) {
+    return writer->loop->cursors[cursor].levels[0].step *
+           cursor_unit(writer->pattern, writer->loop, cursor);
+}
+
+static void write_advance(struct writer *writer, int32_t cursor) {
+    ZydisEncoderOperand position = in_register(CURSORS[cursor]);
+    switch (writer->loop->cursors[cursor].kind) {
+    case CURSOR_RANDOM:
+        return;
+    case CURSOR_STRIDED:
+        EMIT(ADD, position, immediate(step_of(writer, cursor)));
+        EMIT(CMP, position, STATE_OF(cursor, run_end));
+        break;
+    case CURSOR_LISTED:
+        EMIT(ADD, position, immediate(sizeof(uint32_t)));
+        EMIT(CMP, position, STATE_OF(cursor, table_end));
+        break;
+    }
+    assemble_jump(writer->bytes, ZYDIS_MNEMONIC_JNB, writer->wraps[cursor]);
+    writer->returns[cursor] = writer->bytes->len;
+}
+
+static void write_wrap(struct writer *writer, int32_t number) {
+    const struct pattern_cursor *cursor = &writer->loop->cursors[number];
+    ZydisRegister position = CURSORS[number];
+    writer->wraps[number] = writer->bytes->len;
+    if (cursor->kind == CURSOR_RANDOM)
+        return;
+    if (cursor->kind == CURSOR_LISTED) {
+        EMIT(MOV, in_register(position), STATE_OF(number, table));
+    } else {
+        EMIT(MOV, in_register(INDEX), STATE_OF(number, next_run));
+        EMIT(CMP, in_register(INDEX), STATE_OF(number, table_end));
+        EMIT(CMOVNB, in_register(INDEX), STATE_OF(number, table));
+        EMIT(MOV, in_low_bytes(position, 4), resized(in_memory(INDEX, 0), 4));
+        EMIT(ADD, in_register(INDEX), immediate(sizeof(uint32_t)));
+        EMIT(MOV, STATE_OF(number, next_run), in_register(INDEX));
+        EMIT(LEA, in_register(INDEX),
+             in_memory(position, cursor->levels[0].count * step_of(writer, number)));
+        EMIT(MOV, STATE_OF(number, run_end), in_register(INDEX));
+    }
+    assemble_jump(writer->bytes, ZYDIS_MNEMONIC_JMP, writer->returns[number]);
+}
+
+static void write_function(struct writer *writer) {
+    int32_t cursors = writer->loop->cursor_count;
+    g_byte_array_set_size(writer->bytes, 0);
+    writer->loaded = false;
+    EMIT(ENDBR64, {0});
+    for (int32_t i = 0; i < cursors; i++) {
+        EMIT(PUSH, in_register(CURSORS[i]));
+        EMIT(MOV, in_register(CURSORS[i]), STATE_OF(i, position));
+    }
+    EMIT(MOV, in_register(LINK), immediate(0));
+    EMIT(MOV, in_register(VALUE), immediate(1));
+    while (writer->bytes->len % LOOP_ALIGNMENT)
+        EMIT(NOP, {0});
+
+    size_t top = writer->bytes->len;
+    for (int32_t i = NONE; i < cursors; i++)
+        write_accesses(writer, i);
+    write_work(writer, writer->loop->work);
+    for (int32_t i = 0; i < cursors; i++)
+        write_advance(writer, i);
+    EMIT(DEC, in_register(TURNS));
+    assemble_jump(writer->bytes, ZYDIS_MNEMONIC_JNZ, top);
+
+    for (int32_t i = cursors - 1; i >= 0; i--) {
+        EMIT(MOV, STATE_OF(i, position), in_register(CURSORS[i]));
+        EMIT(POP, in_register(CURSORS[i]));
+    }
+    EMIT(RET, {0});
+    for (int32_t i = 0; i < cursors; i++)
+        write_wrap(writer, i);
+}
+
+struct loop_code *loop_code_new(const struct pattern *pattern, const struct pattern_loop *loop,
+                                const uint64_t *places, GError **error) {
+#ifndef __x86_64__
+    g_set_error(error, DODPROF_ERROR, ERROR_UNAVAILABLE, "the replay kernel runs only on x86-64");
+    return NULL;
+#endif
+    g_autoptr(GByteArray) bytes = g_byte_array_new();
+    struct writer writer = {.pattern = pattern, .loop = loop, .places = places, .bytes = bytes};
+    write_function(&writer); /* the first time finds where forward jumps go */
+    write_function(&writer);
+    g_assert(bytes->len <= CODE_BYTES);
+
+    void *pages =
+        mmap(NULL, CODE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED ||
+        mprotect(memcpy(pages, bytes->data, bytes->len), CODE_BYTES, PROT_READ | PROT_EXEC) != 0) {
+        g_set_error(error, DODPROF_ERROR, ERROR_UNAVAILABLE,
+                    "this system gives the replay kernel no executable memory: %s",
+                    g_strerror(errno));
+        if (pages != MAP_FAILED)
+            munmap(pages, CODE_BYTES);
+        return NULL;
+    }
+    struct loop_code *code = g_new(struct loop_code, 1);
+    code->run = pages;
+    return code;
+}
+
+void loop_code_free(struct loop_code *code) {
+    munmap(code->run, CODE_BYTES);
+    g_free(code);
+}
