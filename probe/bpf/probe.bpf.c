@@ -109,7 +109,7 @@ static void copy_registers(__u64 *to, const struct pt_regs *from) {
 
 /* The site's number, or BURST_SITES_MAX if there is no room for a new one. */
 static __u64 find_site(struct thread_hits *thread, struct bpf_perf_event_data *context) {
-    __u64 ip = context->regs.rip, top = context->regs.rsp, watched = context->addr;
+    __u64 ip = context->regs.rip, top = context->regs.rsp;
     /* In a leaf such as pthread_mutex_lock this word is the caller. Elsewhere it may be a variable,
      * so it tells sites apart only while there is room to spare. */
     __u64 stack_top = 0;
@@ -120,14 +120,13 @@ static __u64 find_site(struct thread_hits *thread, struct bpf_perf_event_data *c
         struct hit_site *site = &thread->sites[i];
         if (i == count) {
             site->ip = ip;
-            site->watched = watched;
+            site->stack_pointer = top;
             site->stack_top = stack_top;
-            copy_registers(site->registers, &context->regs);
             copy_stack(site, top);
             thread->site_count = i + 1;
             return i;
         }
-        if (site->ip == ip && site->watched == watched && (crowded || site->stack_top == stack_top))
+        if (site->ip == ip && site->stack_pointer == top && (crowded || site->stack_top == stack_top))
             return i;
     }
     return BURST_SITES_MAX;
@@ -144,7 +143,11 @@ int on_hit(struct bpf_perf_event_data *context) {
     __u64 site = find_site(thread, context);
     __u64 count = thread->hit_count;
     if (count < BURST_HITS_MAX) {
-        thread->hits[count] = (struct site_hit){time, site};
+        struct site_hit *hit = &thread->hits[count];
+        hit->time = time;
+        hit->site = site;
+        hit->watched = context->addr;
+        copy_registers(hit->registers, &context->regs);
         thread->hit_count = count + 1;
     }
     return KEEP;

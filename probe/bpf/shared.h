@@ -6,22 +6,22 @@ enum {
     TASKS_MAX = 16384,
     BURST_THREADS_MAX = 8,
     BURST_SITES_MAX = 32, /* for each thread, as is the next */
-    BURST_HITS_MAX = 256,
+    BURST_HITS_MAX = 128,
     BURST_STACK_BYTES = 512,
     BURST_REGISTERS = 16,
 };
 
-/* One instruction, under one caller, at one watchpoint, as it was at its first hit. */
+/* One instruction under one caller, with the stack as it was at its first hit. */
 struct hit_site {
-    __u64 ip, watched, stack_top;
-    __u64 registers[BURST_REGISTERS]; /* in DWARF's numbering */
+    __u64 ip, stack_pointer, stack_top;
     __u64 stack_size;
     __u8 stack[BURST_STACK_BYTES];
 };
 
 struct site_hit {
-    __u64 time;
-    __u64 site;
+    __u64 time, site;
+    __u64 watched;                    /* the watchpoint's address */
+    __u64 registers[BURST_REGISTERS]; /* in DWARF's numbering; they tell the access's address */
 };
 
 /* Only its own thread writes one, so none of it needs to be atomic. */

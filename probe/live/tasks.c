@@ -34,18 +34,14 @@ static GHashTable *threads_of(const struct tasks *tasks, uint32_t pid) {
     return g_hash_table_lookup(tasks->processes, GUINT_TO_POINTER(pid));
 }
 
-static struct live_thread *thread_of(struct tasks *tasks, uint32_t pid, uint32_t tid) {
+static void add_thread(struct tasks *tasks, uint32_t pid, uint32_t tid) {
     GHashTable *threads = threads_of(tasks, pid);
     if (!threads) {
         threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
         g_hash_table_insert(tasks->processes, GUINT_TO_POINTER(pid), threads);
     }
-    struct live_thread *thread = g_hash_table_lookup(threads, GUINT_TO_POINTER(tid));
-    if (!thread) {
-        thread = g_new0(struct live_thread, 1);
-        g_hash_table_insert(threads, GUINT_TO_POINTER(tid), thread);
-    }
-    return thread;
+    if (!g_hash_table_contains(threads, GUINT_TO_POINTER(tid)))
+        g_hash_table_insert(threads, GUINT_TO_POINTER(tid), g_new0(struct live_thread, 1));
 }
 
 bool tasks_follow(const struct tasks *tasks, const struct perf_item *item) {
@@ -73,13 +69,16 @@ void tasks_add(struct tasks *tasks, const struct perf_item *item) {
     if (item->type == PERF_RECORD_COMM && item->misc & PERF_RECORD_MISC_COMM_EXEC)
         g_hash_table_remove(tasks->processes, GUINT_TO_POINTER(item->pid));
     if (item->type == PERF_RECORD_FORK || item->type == PERF_RECORD_COMM)
-        thread_of(tasks, item->pid, item->tid);
+        add_thread(tasks, item->pid, item->tid);
     else if (item->type == PERF_RECORD_EXIT)
         end_thread(tasks, item->pid, item->tid);
 }
 
 uint64_t tasks_tls_base(struct tasks *tasks, const struct sample *sample) {
-    struct live_thread *thread = thread_of(tasks, sample->pid, sample->tid);
+    GHashTable *threads = threads_of(tasks, sample->pid);
+    struct live_thread *thread = threads ? g_hash_table_lookup(threads, GUINT_TO_POINTER(sample->tid)) : NULL;
+    if (!thread)
+        return 0;
     if (thread->tls_base || !tasks->programs || thread->lookups == TLS_LOOKUPS_MAX)
         return thread->tls_base;
     thread->lookups++;

@@ -24,7 +24,7 @@ void handovers_free(struct handovers *handovers) {
     g_free(handovers);
 }
 
-int handovers_touch(struct handovers *handovers, const struct touch *touch) {
+static int touch_number(struct handovers *handovers, const struct touch *touch) {
     int number = 0;
     ARRAY_EACH(struct touch, known, handovers->touches) {
         if (known->tid == touch->tid && known->ip == touch->ip &&
@@ -36,8 +36,8 @@ int handovers_touch(struct handovers *handovers, const struct touch *touch) {
     return number;
 }
 
-void handovers_hit(struct handovers *handovers, uint64_t time, int touch) {
-    struct hit hit = {time, touch};
+void handovers_add(struct handovers *handovers, uint64_t time, const struct touch *touch) {
+    struct hit hit = {time, touch_number(handovers, touch)};
     g_array_append_val(handovers->hits, hit);
 }
 
@@ -76,8 +76,7 @@ uint64_t handovers_put(struct handovers *handovers, struct burst burst, uint32_t
     sink.put(sink.context, &(struct record){RECORD_BURST, .burst = burst});
     ARRAY_EACH(struct touch, touch, handovers->touches) {
         touch->burst = burst_number;
-        if (touch->count)
-            sink.put(sink.context, &(struct record){RECORD_TOUCH, .touch = *touch});
+        sink.put(sink.context, &(struct record){RECORD_TOUCH, .touch = *touch});
     }
     return burst.handovers;
 }

@@ -11,10 +11,8 @@ struct handovers *handovers_new(void);
 void handovers_free(struct handovers *handovers);
 DEFINE_SCOPED(handovers, handovers_free)
 
-/* The number of the touch with this thread, instruction, callers and address. */
-int handovers_touch(struct handovers *handovers, const struct touch *touch);
-/* In any order. */
-void handovers_hit(struct handovers *handovers, uint64_t time, int touch);
+/* One access, in any order. Those with the same thread, instruction, callers and address add up. */
+void handovers_add(struct handovers *handovers, uint64_t time, const struct touch *touch);
 
 /* Replays the hits as a coherent cache would, and puts the burst and then its touches.
  * Returns the hand-overs. */

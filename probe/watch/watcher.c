@@ -95,39 +95,29 @@ static bool locate(struct watcher *watcher, uint64_t watched, struct sample *acc
     return true;
 }
 
-static int identify(void *context, const struct trap *trap) {
+static void take_hit(void *context, const struct trap *trap) {
     struct watcher *watcher = context;
-    struct sample access = {.time = code_map_time(watcher->code, watcher->armed_at),
+    watcher->credit_ns -= HIT_COST_NS;
+    struct sample access = {.time = code_map_time(watcher->code, trap->clock_time),
                             .raw_ip = trap->frame.ip,
                             .pid = watcher->nomination.pid,
                             .tid = trap->tid};
     struct code_place place = code_map_resolve(watcher->code, &trap->frame, &access);
     if (!place.blamer)
-        return NONE;
+        return;
     struct registers registers = trap->frame.registers;
     registers.tls_base = tasks_tls_base(watcher->tasks, &access);
     blamer_fill(place.blamer, STOP_TRAP, place.bias, &registers, place.return_address, &access);
     if (!access.access || !locate(watcher, trap->watched, &access))
-        return NONE;
-    return handovers_touch(watcher->handovers, &(struct touch){.tid = trap->tid,
-                                                               .callers = access.callers,
-                                                               .ip = access.ip,
-                                                               .address = access.address,
-                                                               .size = access.size,
-                                                               .access = access.access});
-}
-
-static void count_hit(void *context, uint64_t clock_time, int touch) {
-    struct watcher *watcher = context;
-    if (touch != NONE)
-        handovers_hit(watcher->handovers, clock_time, touch);
+        return;
+    struct touch touch = {.tid = trap->tid, .callers = access.callers, .ip = access.ip,
+                          .address = access.address, .size = access.size, .access = access.access};
+    handovers_add(watcher->handovers, access.time, &touch);
 }
 
 static void end_burst(struct watcher *watcher, uint64_t now) {
     SCOPED(handovers) handovers = watcher->handovers = handovers_new();
-    size_t hits = watchpoints_collect(g_steal_pointer(&watcher->armed),
-                                      (struct trap_reader){identify, count_hit, watcher});
-    watcher->credit_ns -= (int64_t)hits * HIT_COST_NS;
+    watchpoints_collect(g_steal_pointer(&watcher->armed), take_hit, watcher);
     struct burst burst = {.time = code_map_time(watcher->code, watcher->armed_at),
                           .duration = now - watcher->armed_at,
                           .pid = watcher->nomination.pid,

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 enum {
-    HITS_EACH = 48, /* before the kernel switches a watchpoint off */
+    HITS_EACH = 32, /* before the kernel switches a watchpoint off */
     RING_BYTES = 128 << 10,
     RING_BYTES_MIN = 16 << 10,
 };
@@ -135,45 +135,37 @@ struct watchpoints *watchpoints_arm(struct nomination *nomination, struct progra
     return watchpoints;
 }
 
-static size_t read_counted(const struct thread_hits *counted, uint32_t tid,
-                           struct trap_reader reader) {
-    int numbers[BURST_SITES_MAX];
-    for (size_t i = 0; i < counted->site_count; i++) {
-        const struct hit_site *site = &counted->sites[i];
+static void read_counted(const struct thread_hits *counted, uint32_t tid, trap_visit visit,
+                         void *context) {
+    for (size_t i = 0; i < counted->hit_count; i++) {
+        const struct site_hit *hit = &counted->hits[i];
+        if (hit->site >= counted->site_count)
+            continue;
+        const struct hit_site *site = &counted->sites[hit->site];
         struct registers registers = {0};
-        memcpy(registers.values, site->registers, sizeof registers.values);
+        memcpy(registers.values, hit->registers, sizeof registers.values);
         struct perf_bytes stack = {site->stack, site->stack_size};
-        struct trap trap = {tid, site->watched, frame_at(site->ip, &registers, stack)};
-        numbers[i] = reader.identify(reader.context, &trap);
+        visit(context, &(struct trap){hit->time, tid, hit->watched, frame_at(site->ip, &registers, stack)});
     }
-    for (const struct site_hit *hit = counted->hits; hit < counted->hits + counted->hit_count;
-         hit++)
-        if (hit->site < counted->site_count)
-            reader.hit(reader.context, hit->time, numbers[hit->site]);
-    return counted->hit_count;
 }
 
-static size_t read_rings(struct rings *rings, struct trap_reader reader) {
-    size_t hits = 0;
-    for (const struct perf_item *item; (item = rings_next(rings, UINT64_MAX)); hits++) {
+static void read_rings(struct rings *rings, trap_visit visit, void *context) {
+    for (const struct perf_item *item; (item = rings_next(rings, UINT64_MAX));) {
         struct registers registers;
         uint64_t ip;
-        if (!perf_registers_get(&item->sample.user_registers, &registers, &ip))
-            continue;
-        struct trap trap = {item->tid, item->sample.address,
-                            frame_at(ip, &registers, item->sample.stack)};
-        reader.hit(reader.context, item->time, reader.identify(reader.context, &trap));
+        if (perf_registers_get(&item->sample.user_registers, &registers, &ip))
+            visit(context, &(struct trap){item->time, item->tid, item->sample.address,
+                                          frame_at(ip, &registers, item->sample.stack)});
     }
-    return hits;
 }
 
-size_t watchpoints_collect(struct watchpoints *watchpoints, struct trap_reader reader) {
+void watchpoints_collect(struct watchpoints *watchpoints, trap_visit visit, void *context) {
     for (size_t i = 0; i < watchpoints->thread_count; i++)
         if (watchpoints->threads[i].count)
             ioctl(watchpoints->threads[i].fds[0], PERF_EVENT_IOC_DISABLE, PERF_IOC_FLAG_GROUP);
-    size_t hits = watchpoints->rings ? read_rings(watchpoints->rings, reader) : 0;
+    if (watchpoints->rings)
+        read_rings(watchpoints->rings, visit, context);
     for (size_t i = 0; watchpoints->counted && i < watchpoints->thread_count; i++)
-        hits += read_counted(&watchpoints->counted[i], watchpoints->threads[i].tid, reader);
+        read_counted(&watchpoints->counted[i], watchpoints->threads[i].tid, visit, context);
     watchpoints_free(watchpoints);
-    return hits;
 }

@@ -14,17 +14,13 @@ struct watchpoints *watchpoints_arm(struct nomination *nomination, struct progra
 
 /* What a thread was doing just after it hit a watchpoint. */
 struct trap {
+    uint64_t clock_time;
     uint32_t tid;
     uint64_t watched; /* the address of the span */
     struct frame frame;
 };
 
-struct trap_reader {
-    /* Returns a number for the trap. Later hits of the same instruction may reuse it. */
-    int (*identify)(void *context, const struct trap *trap);
-    void (*hit)(void *context, uint64_t clock_time, int number);
-    void *context;
-};
+typedef void (*trap_visit)(void *context, const struct trap *trap);
 
-/* Removes the watchpoints, gives their hits to the reader and frees them. Returns how many. */
-size_t watchpoints_collect(struct watchpoints *watchpoints, struct trap_reader reader);
+/* Removes the watchpoints, visits their hits in any order, and frees them. */
+void watchpoints_collect(struct watchpoints *watchpoints, trap_visit visit, void *context);
