@@ -7,16 +7,29 @@
 #include "core/recording/writer.h"
 #include "probe/invoker.h"
 
+#include <stdio.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 struct recorder {
     const struct probe_options *options;
     struct recording_writer *writer; /* NULL when recording into memory */
     struct analyzer *analyzer;
+    bool progress_drawn;
 };
+
+static void on_progress(void *context, const char *line) {
+    struct recorder *recorder = context;
+    if (!isatty(STDERR_FILENO) || (!line && !recorder->progress_drawn))
+        return;
+    /* The cursor goes back to the margin, so that the target's own output overwrites the line. */
+    fprintf(stderr, "\r%s%s\033[K\r", line ? "dodprof: " : "", line ? line : "");
+    recorder->progress_drawn = line;
+}
 
 static void on_notice(void *context, const char *line) {
     const struct probe_listener *given = &((struct recorder *)context)->options->listener;
+    on_progress(context, NULL);
     if (given->notice)
         given->notice(given->context, line);
     else
@@ -39,7 +52,8 @@ static void on_hidden_file(void *context, const struct module *module, int fd) {
 static bool record_into(struct recorder *recorder, struct record_sink sink,
                         struct probe_outcome *outcome, GError **error) {
     struct probe_options options = *recorder->options;
-    options.listener = (struct probe_listener){on_notice, on_tick, on_hidden_file, recorder};
+    options.listener =
+        (struct probe_listener){on_notice, on_tick, on_hidden_file, on_progress, recorder};
     if (!probe_run(&options, sink, outcome, error))
         return false;
     int status = outcome->wait_status;

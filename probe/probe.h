@@ -14,6 +14,8 @@ struct probe_listener {
     /* The file behind a module that its path does not lead to from here: it is deleted, replaced
      * or in a container. The descriptor is borrowed for the call. */
     void (*hidden_file)(void *context, const struct module *module, int fd);
+    /* A passing line of status, which the next replaces and NULL erases. */
+    void (*progress)(void *context, const char *line);
     void *context;
 };
 

@@ -126,7 +126,8 @@ static __u64 find_site(struct thread_hits *thread, struct bpf_perf_event_data *c
             thread->site_count = i + 1;
             return i;
         }
-        if (site->ip == ip && site->stack_pointer == top && (crowded || site->stack_top == stack_top))
+        if (site->ip == ip && site->stack_pointer == top &&
+            (crowded || site->stack_top == stack_top))
             return i;
     }
     return BURST_SITES_MAX;

@@ -130,7 +130,7 @@ static struct callers unwind(const struct code_map *map, const struct address_sp
     return chain;
 }
 
-static uint32_t chain_number(struct code_map *map, const struct callers *chain) {
+uint32_t code_map_number_callers(struct code_map *map, const struct callers *chain) {
     uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(map->chains, chain));
     if (number || !chain->count)
         return number;
@@ -151,7 +151,7 @@ struct code_place code_map_resolve(struct code_map *map, const struct frame *fra
         return place;
     const struct code *code = readable_code(map, mapping, &place.bias);
     struct callers chain = frame ? unwind(map, space, *frame) : (struct callers){0};
-    sample->callers = chain_number(map, &chain);
+    sample->callers = code_map_number_callers(map, &chain);
     place.blamer = code ? code->blamer : NULL;
     const struct mapping *caller = address_space_find(space, chain.addresses[0]);
     if (caller && caller->module == mapping->module)

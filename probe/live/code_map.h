@@ -29,6 +29,9 @@ void code_map_forget(struct code_map *map, uint32_t pid);
 /* The clock's time as the run's. */
 uint64_t code_map_time(const struct code_map *map, uint64_t clock_time);
 
+/* Puts a callers record, unless this chain has one already. Its unused addresses must be 0. */
+uint32_t code_map_number_callers(struct code_map *map, const struct callers *chain);
+
 struct code_place {
     struct blamer *blamer; /* NULL where the code cannot be read */
     uint64_t bias;

@@ -76,7 +76,8 @@ void tasks_add(struct tasks *tasks, const struct perf_item *item) {
 
 uint64_t tasks_tls_base(struct tasks *tasks, const struct sample *sample) {
     GHashTable *threads = threads_of(tasks, sample->pid);
-    struct live_thread *thread = threads ? g_hash_table_lookup(threads, GUINT_TO_POINTER(sample->tid)) : NULL;
+    struct live_thread *thread =
+        threads ? g_hash_table_lookup(threads, GUINT_TO_POINTER(sample->tid)) : NULL;
     if (!thread)
         return 0;
     if (thread->tls_base || !tasks->programs || thread->lookups == TLS_LOOKUPS_MAX)

@@ -110,8 +110,12 @@ static void take_hit(void *context, const struct trap *trap) {
     blamer_fill(place.blamer, STOP_TRAP, place.bias, &registers, place.return_address, &access);
     if (!access.access || !locate(watcher, trap->watched, &access))
         return;
-    struct touch touch = {.tid = trap->tid, .callers = access.callers, .ip = access.ip,
-                          .address = access.address, .size = access.size, .access = access.access};
+    struct touch touch = {.tid = trap->tid,
+                          .callers = access.callers,
+                          .ip = access.ip,
+                          .address = access.address,
+                          .size = access.size,
+                          .access = access.access};
     handovers_add(watcher->handovers, access.time, &touch);
 }
 

@@ -145,7 +145,8 @@ static void read_counted(const struct thread_hits *counted, uint32_t tid, trap_v
         struct registers registers = {0};
         memcpy(registers.values, hit->registers, sizeof registers.values);
         struct perf_bytes stack = {site->stack, site->stack_size};
-        visit(context, &(struct trap){hit->time, tid, hit->watched, frame_at(site->ip, &registers, stack)});
+        visit(context,
+              &(struct trap){hit->time, tid, hit->watched, frame_at(site->ip, &registers, stack)});
     }
 }
 
