@@ -42,7 +42,7 @@ static int32_t cursor_for(struct builder *builder, const struct stream *stream) 
     const struct geometry *geometry = &builder->profile->run.geometry;
     struct pattern_loop *loop = &builder->pattern->loops[0];
     for (size_t i = 0; i < loop->cursor_count; i++)
-        if (move_together(builder->leaders[i], stream))
+        if (builder->leaders[i] && move_together(builder->leaders[i], stream))
             return i;
     struct pattern_cursor cursor;
     if (stream->order == ORDER_FIXED || loop->cursor_count == PATTERN_MOST_CURSORS ||

@@ -29,6 +29,13 @@ bool scene_concerns(const struct advice *advice, const struct stream *stream) {
     return false;
 }
 
+uint8_t scene_word_within(uint64_t size) {
+    uint8_t word = WORD;
+    while (word > size && word > 1)
+        word /= 2;
+    return word;
+}
+
 static void add_access(struct pattern_loop *loop, struct pattern_access access, uint64_t skip) {
     access.offset += skip;
     if (loop->access_count < PATTERN_MOST_ACCESSES)
@@ -37,7 +44,7 @@ static void add_access(struct pattern_loop *loop, struct pattern_access access, 
 
 void scene_add_accesses(struct pattern_loop *loop, struct pattern_access first, uint64_t size) {
     size = CLAMP(size, 1, MOST_LINES_A_USE * LINE);
-    first.size = size == VECTOR ? VECTOR : 1 << g_bit_nth_msf(MIN(size, WORD), -1);
+    first.size = size == VECTOR ? VECTOR : scene_word_within(size);
     add_access(loop, first, 0);
     first.is_link = false;
     for (uint64_t skip = LINE; skip + first.size < size; skip += LINE)

@@ -21,6 +21,8 @@ bool scene_concerns_field(const struct advice *advice, int32_t field);
 
 /* For building patterns. */
 
+/* The widest of 8, 4, 2 and 1 bytes that fits. */
+uint8_t scene_word_within(uint64_t size);
 /* Adds what it takes to touch `size` bytes from `first.offset`, as far as there is room. */
 void scene_add_accesses(struct pattern_loop *loop, struct pattern_access first, uint64_t size);
 /* The work for one of a turn's `elements`, beyond what `replayed` does already. */

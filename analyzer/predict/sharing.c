@@ -40,9 +40,8 @@ static void add_party(const struct profile *profile, const struct party *party,
                       struct pattern_loop *loop) {
     struct pattern_access access = {NONE, .offset = party->offset % LINE, .access = party->access};
     bool is_lock = party->field != NONE && profile->fields.items[party->field].is_lock;
-    uint64_t size = MIN(party->size, is_lock ? LOCK_WORD : sizeof(uint64_t));
+    uint64_t size = is_lock ? LOCK_WORD : scene_word_within(party->size);
     /* An atomic that straddled two lines would lock the bus. */
-    size = 1 << g_bit_nth_msf(MAX(size, 1), -1);
     access.offset -= access.offset % size;
     scene_add_accesses(loop, access, size);
     if (is_lock && party->access & ACCESS_ATOMIC)
@@ -93,7 +92,7 @@ static bool deal_array(const struct profile *profile, const struct advice *advic
                        const struct loop *loop, struct scene *scene, GError **error) {
     const struct stream *stream = stream_of(advice, loop);
     double slots = stream ? stream_slots(&profile->run.geometry, stream) : NAN;
-    if (isnan(slots))
+    if (!stream || isnan(slots))
         return fail_with(error, ERROR_UNAVAILABLE, "the extent of %s is unknown", advice->target);
     size_t threads = scene->before.loop_count;
     uint64_t each = ceil(slots / threads);

@@ -53,7 +53,7 @@ const struct kernel kernel_pages = {
     .answer = {ADVICE_HUGEPAGES, "SparseTable", "SparseTable.slots[]"},
     .threads = 1,
     .element_size = PAGE,
-    .default_bytes = 32 << 20,
+    .default_bytes = 128 << 20,
     .fast = "huge",
     .layouts = {{"small", small_create, table_bump, table_checksum},
                 {"huge", huge_create, table_bump, table_checksum}},
