@@ -106,7 +106,11 @@ uint64_t data_source_with_operation(uint64_t word, enum operation operation) {
 }
 
 struct misses data_source_no_misses(uint32_t abilities) {
-    return (struct misses){.tlb = abilities & RUN_SEES_TLB ? 0 : COUNT_UNKNOWN,
+    int64_t level = abilities & RUN_SEES_LEVELS ? 0 : COUNT_UNKNOWN;
+    return (struct misses){.l1 = level,
+                           .l2 = level,
+                           .llc = level,
+                           .tlb = abilities & RUN_SEES_TLB ? 0 : COUNT_UNKNOWN,
                            .hitm = abilities & RUN_SEES_HITM ? 0 : COUNT_UNKNOWN,
                            .conflict = COUNT_UNKNOWN};
 }
