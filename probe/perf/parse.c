@@ -103,7 +103,7 @@ static void read_sample(struct cursor *body, const struct perf_layout *layout,
     if (fields & PERF_SAMPLE_READ)
         skip_counter_values(body, layout->read_format);
     if (fields & PERF_SAMPLE_CALLCHAIN)
-        sample->callchain = take_bytes(body, cursor_u64(body), WORD);
+        cursor_take(body, cursor_u64(body), WORD);
     if (fields & PERF_SAMPLE_RAW)
         cursor_take(body, cursor_u32(body), 1);
     if (fields & PERF_SAMPLE_BRANCH_STACK)
@@ -230,6 +230,20 @@ bool perf_parse(const struct perf_layout *layout, const void *record, size_t ava
     return !body.overrun;
 }
 
+bool perf_in_kernel(const struct perf_item *item) {
+    uint16_t mode = item->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+    bool in_user = mode == PERF_RECORD_MISC_USER || mode == PERF_RECORD_MISC_CPUMODE_UNKNOWN;
+    /* A precise sample's mode can be that of the interrupt that came after it. */
+    return !in_user || (int64_t)item->sample.ip < 0;
+}
+
+uint64_t perf_period(const struct perf_event_attr *attr, const struct perf_item *item) {
+    uint64_t period = item->sample.period;
+    if (!period && !attr->freq)
+        period = attr->sample_period;
+    return CLAMP(period, 1, UINT32_MAX);
+}
+
 uint64_t perf_parse_id(const struct perf_layout *layout, const void *record, size_t available) {
     struct perf_item item;
     struct cursor body = read_header(record, available, &item);
@@ -264,19 +278,4 @@ bool perf_registers_get(const struct perf_registers *sampled, struct registers *
     registers->tls_base = 0;
     *ip = register_value(sampled, IP_NUMBER);
     return true;
-}
-
-struct callers perf_callchain_callers(struct perf_bytes callchain) {
-    struct callers callers = {0};
-    struct cursor chain = {.at = callchain.data, .left = callchain.size};
-    while (chain.left >= WORD && cursor_u64(&chain) != (uint64_t)PERF_CONTEXT_USER)
-        continue;
-    cursor_u64(&chain); /* the interrupted instruction */
-    while (callers.count < CALLERS_MAX) {
-        uint64_t address = cursor_u64(&chain);
-        if (!address || address >= (uint64_t)PERF_CONTEXT_MAX)
-            break;
-        callers.addresses[callers.count++] = address;
-    }
-    return callers;
 }

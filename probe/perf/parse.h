@@ -28,7 +28,6 @@ struct perf_registers {
 struct perf_sample {
     uint64_t ip, address, period, data_source;
     uint64_t latency; /* WEIGHT, or the load latency of WEIGHT_STRUCT */
-    struct perf_bytes callchain;
     struct perf_registers user_registers, interrupt_registers;
     struct perf_bytes stack; /* the part that the kernel could copy, from the stack pointer up */
 };
@@ -64,6 +63,12 @@ struct perf_item {
 bool perf_parse(const struct perf_layout *layout, const void *record, size_t available,
                 struct perf_item *item);
 
+/* Whether a sample fell outside the user code of this machine. */
+bool perf_in_kernel(const struct perf_item *item);
+
+/* How many events a sample stands for, from 1 to UINT32_MAX: nanoseconds, for a clock. */
+uint64_t perf_period(const struct perf_event_attr *attr, const struct perf_item *item);
+
 /* The event id alone, to choose among several events' layouts. perf gives it the same place in all
  * of a file's layouts, so any one serves. 0 if the record has none. */
 uint64_t perf_parse_id(const struct perf_layout *layout, const void *record, size_t available);
@@ -74,9 +79,6 @@ uint64_t perf_parse_id(const struct perf_layout *layout, const void *record, siz
 /* False if one of them was not sampled. Leaves `tls_base` 0. */
 bool perf_registers_get(const struct perf_registers *sampled, struct registers *registers,
                         uint64_t *ip);
-
-/* The return addresses in user code of a PERF_SAMPLE_CALLCHAIN. */
-struct callers perf_callchain_callers(struct perf_bytes callchain);
 
 /* Writes at most BUILD_ID_BYTES_MAX bytes as hex. */
 void perf_build_id_text(const uint8_t *bytes, size_t size, char text[BUILD_ID_TEXT_SIZE]);
