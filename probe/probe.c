@@ -1,5 +1,6 @@
 #include "probe/probe.h"
 
+#include "probe/hardware/hardware.h"
 #include "probe/launch.h"
 #include "probe/procfs.h"
 #include "probe/timer/timer.h"
@@ -20,6 +21,8 @@ static const struct way {
     enum transport transport;
     bool (*record)(struct session *session, enum transport transport, GError **error);
 } ways[] = {
+    {"hardware", "bpf", TRANSPORT_BPF, hardware_record},
+    {"hardware", "perf", TRANSPORT_PERF, hardware_record},
     {"timer", "bpf", TRANSPORT_BPF, timer_record},
     {"timer", "perf", TRANSPORT_PERF, timer_record},
 };

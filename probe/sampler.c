@@ -4,6 +4,7 @@
 #include "probe/live/events.h"
 #include "probe/live/held_files.h"
 #include "probe/live/tasks.h"
+#include "probe/perf/memory.h"
 #include "probe/procfs.h"
 #include "probe/target.h"
 #include "probe/watch/watcher.h"
@@ -47,27 +48,35 @@ static void fill_timed(const struct sampled_event *event, const struct perf_item
     sample->raw_ip = sample->ip = in_user ? item->sample.ip : user_ip;
 }
 
+static void locate_timed(struct sampler *sampler, const struct sampled_event *event,
+                         const struct perf_item *item, struct sample *sample) {
+    struct registers registers = {0};
+    uint64_t user_ip = 0;
+    bool has_registers = perf_registers_get(&item->sample.user_registers, &registers, &user_ip);
+    fill_timed(event, item, user_ip, sample);
+
+    struct frame frame = frame_at(user_ip, &registers, item->sample.stack);
+    struct code_place place =
+        code_map_resolve(sampler->code, has_registers ? &frame : NULL, sample);
+    if (place.blamer && has_registers && !(sample->flags & SAMPLE_IN_KERNEL)) {
+        registers.tls_base = tasks_tls_base(sampler->tasks, sample);
+        blamer_fill(place.blamer, STOP_TIMER, place.bias, &registers, place.return_address, sample);
+    }
+}
+
 static void take_sample(struct sampler *sampler, const struct sampled_event *event,
                         const struct perf_item *item) {
     struct sample sample = {.time = code_map_time(sampler->code, item->time),
                             .pid = item->pid,
                             .tid = item->tid,
                             .cpu = item->cpu};
-    struct registers registers = {0};
-    uint64_t user_ip = 0;
-    bool has_registers = perf_registers_get(&item->sample.user_registers, &registers, &user_ip);
-    bool timed = sampler->plan->source == SOURCE_TIMER;
-    if (timed)
-        fill_timed(event, item, user_ip, &sample);
-
-    struct frame frame = frame_at(user_ip, &registers, item->sample.stack);
-    struct code_place place =
-        code_map_resolve(sampler->code, has_registers ? &frame : NULL, &sample);
-    if (place.blamer && has_registers && !(sample.flags & SAMPLE_IN_KERNEL)) {
-        registers.tls_base = tasks_tls_base(sampler->tasks, &sample);
-        if (timed)
-            blamer_fill(place.blamer, STOP_TIMER, place.bias, &registers, place.return_address,
-                        &sample);
+    if (sampler->plan->source == SOURCE_TIMER) {
+        locate_timed(sampler, event, item, &sample);
+    } else {
+        if (!memory_sample_fill(&event->attr, event->access, item, &sample))
+            return;
+        memory_sample_locate(sampler->code, &event->attr, item, &sample);
+        tasks_tls_base(sampler->tasks, &sample); /* for its record of the thread */
     }
     sampler->sampled_weight += sample.weight;
     put(sampler, (struct record){RECORD_SAMPLE, .sample = sample});
