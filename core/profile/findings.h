@@ -68,7 +68,15 @@ struct proposed_struct {
     const char *name;
     uint64_t size;
     uint32_t align;
+    uint32_t added_align;              /* as a placement's, but on the struct itself */
     LIST(struct placement) placements; /* in declaration order */
+};
+
+/* A type's members, each once, in one struct or several. The first struct replaces the type; the
+ * others are arrays parallel to it. */
+struct proposal {
+    struct proposed_struct *items;
+    size_t count;
 };
 
 enum speedup_basis { SPEEDUP_MODEL, SPEEDUP_REPLAY };
@@ -93,8 +101,7 @@ struct advice {
     /* pad and align: the alignment. chunk: the batch, in elements. stride: the pitch, in bytes.
      * prefetch: the distance, in turns. Else 0. */
     uint64_t amount;
-    LIST(struct proposed_struct)
-    structs; /* every member of `type` once; empty if it is unchanged */
+    struct proposal structs; /* empty if `type` is unchanged */
     struct speedup speedup;
 };
 

@@ -1,0 +1,143 @@
+/* Writes a proposal as C, C++ or Rust that compiles to the offsets that it promises. */
+#include "core/profile/proposal.h"
+
+#include "core/text.h"
+
+static const char *keyword(const struct type *type) {
+    return type->kind == TYPE_UNION ? "union" : type->kind == TYPE_CLASS ? "class" : "struct";
+}
+
+static bool is_declared(const struct member *member) {
+    return member->kind == MEMBER_DATA || member->kind == MEMBER_FLEXIBLE;
+}
+
+/* Only the first struct inherits the type's own alignment. */
+static uint32_t struct_align(const struct proposed_struct *made, const struct type *type,
+                             bool first) {
+    return MAX(made->added_align, first ? type->declared_align : 0);
+}
+
+static void write_member(GString *code, const struct type *type, const struct placement *placement,
+                         uint32_t at_least) {
+    const struct member *member = &type->members.items[placement->member];
+    const char *specifier = type->language == LANGUAGE_C ? "_Alignas" : "alignas";
+    uint32_t align = MAX(MAX(placement->added_align, member->declared_align), at_least);
+    bool takes_specifier = *member->name && !member->bit_size;
+
+    g_string_append(code, "    ");
+    /* The specifier may not ask for less than the natural alignment, as a packed struct can. */
+    if (align && takes_specifier && align < member->align)
+        g_string_append_printf(code, "__attribute__((aligned(%u))) ", align);
+    else if (align && takes_specifier)
+        g_string_append_printf(code, "%s(%u) ", specifier, align);
+    else if (align)
+        g_string_append_printf(code, "%s(%u) char align_%d[0];\n    ", specifier, align,
+                               placement->member);
+    g_string_append_printf(code, "%s;\n", member->declaration);
+}
+
+static void write_bases(GString *code, const struct proposed_struct *made,
+                        const struct type *type) {
+    const char *separator = " : ";
+    LIST_EACH(placement, made->placements) {
+        const struct member *member = &type->members.items[placement->member];
+        if (member->kind != MEMBER_BASE && member->kind != MEMBER_VIRTUAL_BASE)
+            continue;
+        g_string_append_printf(code, "%spublic %s%s", separator,
+                               member->kind == MEMBER_BASE ? "" : "virtual ", member->name);
+        separator = ", ";
+    }
+}
+
+static void write_c_struct(GString *code, const struct proposed_struct *made,
+                           const struct type *type, bool first) {
+    uint32_t packing = type_packing(type), align = struct_align(made, type, first);
+    bool cxx = type->language == LANGUAGE_CXX;
+    /* C has no specifier for a whole struct, but one on its first member does the same. */
+    bool on_member = !cxx && !packing && made->placements.count;
+
+    if (packing > 1)
+        g_string_append_printf(code, "#pragma pack(push, %u)\n", packing);
+    g_string_append_printf(code, "%s%s", type->typedef_only ? "typedef " : "", keyword(type));
+    if (align && cxx)
+        g_string_append_printf(code, " alignas(%u)", MAX(align, made->align));
+    else if (align && !on_member)
+        g_string_append_printf(code, " __attribute__((aligned(%u)))", align);
+    if (packing == 1)
+        g_string_append(code, " __attribute__((packed))");
+    if (!type->typedef_only)
+        g_string_append_printf(code, " %s", made->name);
+    write_bases(code, made, type);
+    g_string_append_printf(code, " { // %s\n", text_bytes(made->size).text);
+    if (type->kind == TYPE_CLASS)
+        g_string_append(code, "public: // keep each member's access as it was\n");
+
+    LIST_EACH(placement, made->placements) {
+        const struct member *member = &type->members.items[placement->member];
+        if (member->kind == MEMBER_VPTR)
+            g_string_append_printf(code, "    virtual ~%s(); // and the other virtual functions\n",
+                                   made->name);
+        if (is_declared(member))
+            write_member(code, type, placement,
+                         on_member && placement == made->placements.items ? align : 0);
+    }
+    g_string_append_printf(code, "}%s%s;\n", type->typedef_only ? " " : "",
+                           type->typedef_only ? made->name : "");
+    if (packing > 1)
+        g_string_append(code, "#pragma pack(pop)\n");
+}
+
+/* Rust cannot align one field, but an empty field of an aligned type before it does that. */
+static void write_rust_aligners(GString *code, const struct proposal *proposal) {
+    uint32_t written = 0;
+    LIST_EACH(made, *proposal) {
+        LIST_EACH(placement, made->placements) {
+            if (placement->added_align & ~written)
+                g_string_append_printf(code,
+                                       "#[derive(Clone, Copy, Default)]\n#[repr(align(%u))]\n"
+                                       "pub struct Align%u;\n\n",
+                                       placement->added_align, placement->added_align);
+            written |= placement->added_align;
+        }
+    }
+}
+
+static void write_rust_struct(GString *code, const struct proposed_struct *made,
+                              const struct type *type, bool first) {
+    uint32_t packing = type_packing(type), align = struct_align(made, type, first);
+    g_string_append(code, "#[repr(C");
+    if (packing)
+        g_string_append_printf(code, ", packed(%u)", packing);
+    else if (align)
+        g_string_append_printf(code, ", align(%u)", align);
+    g_string_append_printf(code, ")]\npub %s %s { // %s\n",
+                           type->kind == TYPE_UNION ? "union" : "struct", made->name,
+                           text_bytes(made->size).text);
+    LIST_EACH(placement, made->placements) {
+        const struct member *member = &type->members.items[placement->member];
+        if (placement->added_align)
+            g_string_append_printf(code, "    pub _before_%s: Align%u,\n", member->name,
+                                   placement->added_align);
+        g_string_append_printf(code, "    pub %s,\n", member->declaration);
+    }
+    g_string_append(code, "}\n");
+}
+
+char *proposal_code(const struct proposal *proposal, const struct type *type) {
+    GString *code = g_string_new("");
+    if (strchr(type->short_name, '<'))
+        g_string_append_printf(code, "// For %s: make the same change in its generic form.\n",
+                               type->short_name);
+    if (type->language == LANGUAGE_RUST)
+        write_rust_aligners(code, proposal);
+    LIST_EACH(made, *proposal) {
+        bool first = made == proposal->items;
+        if (!first)
+            g_string_append_c(code, '\n');
+        if (type->language == LANGUAGE_RUST)
+            write_rust_struct(code, made, type, first);
+        else
+            write_c_struct(code, made, type, first);
+    }
+    return g_string_free(code, false);
+}
