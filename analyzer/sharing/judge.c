@@ -1,0 +1,225 @@
+/* Tells false sharing from true on one line, by how hard each thread uses each of its bytes. */
+#include "analyzer/sharing/suspects.h"
+
+enum {
+    /* With fewer sightings, bytes may look like one thread's own by chance. */
+    OWNERSHIP_SIGHTINGS = 3,
+    /* Bytes are a thread's own affair if the traffic beside them is this many times that on them;
+     * the two ends of a ring, which read each other's index now and then, are. */
+    BESIDE_OVER_SHARED = 4,
+    /* A thread that must fetch the line for shared bytes gets its private ones for free, so these
+     * count only if the traffic beside them is this many times that on the shared ones. */
+    BESIDE_OVER_CARRIED = 2,
+    /* A hand-over stalls both sides, so one side cannot lose more than this many times the other.
+     */
+    LOSS_RATIO_MAX = 10,
+    UNKNOWN_SIZE_MAX = 8,
+};
+/* Under this part of an even share of some bytes' accesses, a thread hardly uses them. */
+static const double SLIGHT_USE = 0.1;
+/* The part of a thread's watched accesses that must take the line to show steady contention. */
+static const double STEADY_HANDOVERS = 0.25;
+
+/* Accesses to one byte, as parts of all that were seen on the line. */
+struct byte_use {
+    double reads, writes;
+    uint64_t sightings;
+};
+
+struct tallied {
+    struct byte_use *bytes;
+    double activity, share;
+    double reads, writes; /* samples */
+    uint64_t sightings, touches, handovers, plain_stores;
+};
+
+struct line {
+    struct suspect *suspect;
+    const struct run *run;
+    uint32_t size, threads;
+    bool writes_seen;
+    struct tallied all, own; /* `own` is of the thread being judged */
+};
+
+/* What the other threads do that conflicts with one thread, at the busiest byte of each sort. */
+struct pressure {
+    double shared; /* on bytes that it uses too */
+    double beside; /* on bytes that it does not */
+    double beside_certain;
+};
+
+/* Where only loads are sampled, those that found the line modified stand in for the writes. */
+static bool writes(const struct line *line, const struct actor *actor) {
+    return actor->access & ACCESS_WRITE || (!line->writes_seen && actor->hitm);
+}
+
+static double activity(const struct line *line, const struct actor *actor) {
+    return (double)actor->samples / MAX(line->suspect->samples, 1) +
+           (double)actor->touches / MAX(line->suspect->touches, 1);
+}
+
+static void tally(const struct line *line, const struct actor *from, const struct actor *to,
+                  struct tallied *sum) {
+    *sum = (struct tallied){.bytes = memset(sum->bytes, 0, line->size * sizeof *sum->bytes)};
+    for (const struct actor *actor = from; actor < to; actor++) {
+        double part = activity(line, actor);
+        bool writer = writes(line, actor);
+        for (uint32_t at = actor->offset; at < actor->offset + actor->size; at++) {
+            *(writer ? &sum->bytes[at].writes : &sum->bytes[at].reads) += part;
+            sum->bytes[at].sightings += actor->samples + actor->touches;
+        }
+        *(writer ? &sum->writes : &sum->reads) += actor->samples;
+        sum->activity += part;
+        sum->share += actor->share;
+        sum->sightings += actor->samples + actor->touches;
+        sum->touches += actor->touches;
+        sum->handovers += actor->handovers;
+        if (actor->access == ACCESS_WRITE)
+            sum->plain_stores += actor->touches;
+    }
+}
+
+/* A size that hardware did not give reaches to the next access seen, at most. */
+static void settle_sizes(const struct line *line) {
+    g_autofree bool *starts = NULL;
+    LIST_EACH(actor, line->suspect->actors) {
+        if (actor->size)
+            continue;
+        if (!starts) {
+            starts = g_new0(bool, line->size);
+            LIST_EACH(other, line->suspect->actors) {
+                starts[other->offset] = true;
+            }
+        }
+        do
+            actor->size++;
+        while ((actor->offset + actor->size) % UNKNOWN_SIZE_MAX &&
+               actor->offset + actor->size < line->size && !starts[actor->offset + actor->size]);
+    }
+}
+
+/* The other threads' accesses to a byte that would take the line from this one. */
+static double conflict_at(const struct line *line, uint32_t at, bool as_writer) {
+    const struct byte_use *all = &line->all.bytes[at], *own = &line->own.bytes[at];
+    if (all->sightings == own->sightings)
+        return 0;
+    return all->writes - own->writes + (as_writer ? all->reads - own->reads : 0);
+}
+
+static struct pressure pressure_on_thread(const struct line *line, bool writer) {
+    struct pressure pressure = {0};
+    for (uint32_t at = 0; at < line->size; at++) {
+        const struct byte_use *all = &line->all.bytes[at], *own = &line->own.bytes[at];
+        if (all->sightings == own->sightings)
+            continue;
+        double total = all->reads + all->writes;
+        bool uses = (own->reads + own->writes) * line->threads >= SLIGHT_USE * total;
+        if (uses && all->writes > 0) {
+            pressure.shared = MAX(pressure.shared, conflict_at(line, at, own->writes > 0));
+            continue;
+        }
+        double conflict = conflict_at(line, at, writer);
+        pressure.beside = MAX(pressure.beside, conflict);
+        if (!uses && line->own.sightings * total / line->all.activity >= OWNERSHIP_SIGHTINGS)
+            pressure.beside_certain = MAX(pressure.beside_certain, conflict);
+    }
+    return pressure;
+}
+
+/* How much of the time that a thread spent on the line is due to the others. An atomic operation
+ * is slow without them too, and a burst overstates a rare visitor, as it slows the busy thread. */
+static double contended_part(const struct line *line) {
+    const struct tallied *all = &line->all, *own = &line->own;
+    if (line->run->source == SOURCE_SIM || line->suspect->signs.hitm)
+        return 1;
+    /* A plain store retires without waiting, so samples may not show that side at all. */
+    if (all->plain_stores > own->plain_stores && own->handovers > STEADY_HANDOVERS * own->touches)
+        return 1;
+    return own->share > 0 ? MIN(1, LOSS_RATIO_MAX * (all->share - own->share) / own->share) : 0;
+}
+
+/* Returns whether it is certain that the actor suffers false sharing. */
+static bool judge_actor(const struct line *line, struct actor *actor, struct pressure pressure) {
+    double overlap = 0, written = 0;
+    for (uint32_t at = actor->offset; at < actor->offset + actor->size; at++) {
+        overlap = MAX(overlap, conflict_at(line, at, line->own.bytes[at].writes > 0));
+        written = MAX(written, line->all.bytes[at].writes);
+    }
+    double beside = pressure.shared > 0 ? pressure.beside_certain : pressure.beside;
+    bool falsely;
+    if (written == 0)
+        falsely = line->all.activity > 0 && pressure.shared + pressure.beside > 0;
+    else if (overlap > 0)
+        falsely = beside > MAX(BESIDE_OVER_SHARED * overlap, BESIDE_OVER_CARRIED * pressure.shared);
+    else
+        falsely = beside > BESIDE_OVER_CARRIED * pressure.shared;
+
+    bool undisturbed = !falsely && overlap == 0 && pressure.shared == 0;
+    actor->kind = falsely ? SHARING_FALSE : SHARING_TRUE;
+    actor->contended = undisturbed ? 0 : actor->share * contended_part(line);
+    /* A rare look at bytes that are another thread's own makes no one a party. */
+    const struct byte_use *all = &line->all.bytes[actor->offset];
+    const struct byte_use *own = &line->own.bytes[actor->offset];
+    bool slight =
+        (own->reads + own->writes) * line->threads < SLIGHT_USE * (all->reads + all->writes);
+    actor->party_to[SHARING_FALSE] = falsely && !slight;
+    actor->party_to[SHARING_TRUE] =
+        !falsely && overlap > 0 && !(slight && beside > pressure.shared);
+    return actor->party_to[SHARING_FALSE] && own->sightings >= OWNERSHIP_SIGHTINGS;
+}
+
+/* Victims need their writers named, even those whose own cost comes from true sharing. */
+static void settle_false_parties(const struct line *line, bool certain) {
+    bool has_writer = false;
+    LIST_EACH(actor, line->suspect->actors) {
+        has_writer |= actor->party_to[SHARING_FALSE] && writes(line, actor);
+    }
+    uint32_t first_tid = 0, parties = 0;
+    LIST_EACH(actor, line->suspect->actors) {
+        if (actor->party_to[SHARING_FALSE] && (!parties || actor->tid != first_tid)) {
+            first_tid = parties ? first_tid : actor->tid;
+            parties++;
+        }
+    }
+    LIST_EACH(actor, line->suspect->actors) {
+        if (!certain) {
+            actor->party_to[SHARING_FALSE] = false;
+            actor->contended *= actor->kind == SHARING_TRUE;
+        } else if ((!has_writer || parties < 2) && writes(line, actor)) {
+            actor->party_to[SHARING_FALSE] = true;
+        }
+    }
+}
+
+void line_judge(struct suspect *suspect, const struct run *run) {
+    uint32_t size = run->geometry.line_size;
+    g_autofree struct byte_use *bytes = g_new(struct byte_use, 2 * size);
+    struct line line = {suspect, run, size, .all.bytes = bytes, .own.bytes = bytes + size};
+    struct actor *first = suspect->actors.items, *end = first + suspect->actors.count;
+    LIST_EACH(actor, suspect->actors) {
+        line.writes_seen |= actor->access & ACCESS_WRITE;
+        line.threads += actor == first || actor->tid != actor[-1].tid;
+    }
+    settle_sizes(&line);
+    tally(&line, first, end, &line.all);
+
+    bool certain = false;
+    double conflicting_pairs = 0;
+    for (struct actor *from = first, *to = first; from < end; from = to) {
+        bool writer = false;
+        for (; to < end && to->tid == from->tid; to++)
+            writer |= writes(&line, to);
+        tally(&line, from, to, &line.own);
+        struct pressure pressure = pressure_on_thread(&line, writer);
+        for (struct actor *actor = from; actor < to; actor++)
+            certain |= judge_actor(&line, actor, pressure);
+
+        double other_writes = line.all.writes - line.own.writes;
+        conflicting_pairs += line.own.reads * other_writes +
+                             line.own.writes * (other_writes + line.all.reads - line.own.reads);
+    }
+    settle_false_parties(&line, certain);
+    double samples = MAX(suspect->samples, 1);
+    suspect->signs.expected_meetings =
+        suspect->close_pairs * conflicting_pairs / (samples * samples);
+}

@@ -1,0 +1,51 @@
+/* The lines that several threads used and one of them wrote, with what each thread did there. */
+#pragma once
+#include "analyzer/attribution.h"
+
+/* All accesses by one thread, from one site, to the same bytes of a line. */
+struct actor {
+    uint32_t suspect;
+    uint32_t tid;
+    const struct attribution *attribution;
+    uint32_t offset, size;
+    uint8_t access;
+    uint64_t samples, hitm;
+    uint64_t touches, handovers;
+    double share; /* of all memory cost */
+
+    /* From line_judge. */
+    enum sharing_kind kind; /* what its cost is due to */
+    double contended;       /* the part of `share` that is due to it */
+    bool party_to[2];       /* by enum sharing_kind */
+};
+
+/* The signs that a line changes hands. They add up over lines. */
+struct signs {
+    uint64_t meetings;        /* pairs of samples from two threads at nearly one moment */
+    double expected_meetings; /* had the threads been at work on the line all the while */
+    uint64_t busy_bursts, quiet_bursts;
+    uint64_t handovers, hitm;
+};
+
+struct suspect {
+    uint32_t pid;
+    uint64_t line;
+    struct signs signs;
+    uint64_t samples, touches;
+    double close_pairs;        /* how many pairs of successive samples chance puts close in time */
+    LIST(struct actor) actors; /* by thread, then by offset */
+};
+
+struct suspects {
+    LIST(struct suspect) all;
+    struct actor *actors;
+};
+
+struct suspects suspects_find(const struct profile *profile,
+                              const struct attributions *attributions);
+void suspects_clear(struct suspects *suspects);
+
+/* Decides for each actor whether it suffers false or true sharing, and at what cost. */
+void line_judge(struct suspect *suspect, const struct run *run);
+/* What lies side by side where a judged line is falsely shared. */
+enum neighbours line_neighbours(const struct suspect *suspect, const struct profile *profile);
