@@ -1,0 +1,156 @@
+/* Runs the rules, and ranks what they offer. */
+#include "analyzer/advice/advice.h"
+
+#include "analyzer/advice/adviser.h"
+
+#include <math.h>
+
+/* Parts of the run: a smaller saving is lost in noise, and something always remains. */
+static const double LEAST_SAVING = 0.04, MOST_SAVING = 0.94;
+/* The model's range: the part of its saving that is all but sure, and of what it leaves, the part
+ * that may go too. */
+static const double SURE_PART = 0.5, LUCKY_PART = 0.35;
+
+struct advice advice_new(enum advice_kind kind, const char *target) {
+    return (struct advice){
+        .kind = kind,
+        .target = target,
+        .why = "",
+        .drawbacks = "",
+        .code = "",
+        .type = NONE,
+        .sharing = NONE,
+        .lines_before = NAN,
+        .lines_after = NAN,
+    };
+}
+
+bool is_worthwhile(double saving) {
+    return saving >= LEAST_SAVING;
+}
+
+void adviser_offer(struct adviser *adviser, struct advice *advice, double saving) {
+    if (!is_worthwhile(saving))
+        return;
+    saving = MIN(saving, MOST_SAVING);
+    double most = saving + MIN(saving, 1 - saving) * LUCKY_PART;
+    advice->speedup = (struct speedup){1 / (1 - saving), 1 / (1 - saving * SURE_PART),
+                                       1 / (1 - most), SPEEDUP_MODEL};
+    g_array_append_val(adviser->offers, *advice);
+}
+
+static void add_index(struct profile *profile, int32_t **items, size_t *count, int32_t index) {
+    if (index == NONE)
+        return;
+    for (size_t i = 0; i < *count; i++) {
+        if ((*items)[i] == index)
+            return;
+    }
+    if ((*count & (*count - 1)) == 0) {
+        int32_t *grown = profile_alloc(profile, *count * 2, sizeof *grown);
+        *items = *count ? memcpy(grown, *items, *count * sizeof *grown) : grown;
+    }
+    (*items)[(*count)++] = index;
+}
+
+void advice_add_field(struct adviser *adviser, struct advice *advice, int32_t field) {
+    add_index(adviser->profile, &advice->fields.items, &advice->fields.count, field);
+}
+
+void advice_add_loop(struct adviser *adviser, struct advice *advice, int32_t loop) {
+    add_index(adviser->profile, &advice->loops.items, &advice->loops.count, loop);
+}
+
+void advice_add_stream(struct adviser *adviser, struct advice *advice, const struct loop *loop,
+                       const struct stream *stream) {
+    advice_add_loop(adviser, advice, loop - adviser->profile->loops.items);
+    LIST_EACH(use, stream->uses) {
+        advice_add_field(adviser, advice, use->field);
+    }
+}
+
+void advice_set_layout(struct adviser *adviser, struct advice *advice,
+                       const struct proposal *proposal, const char *more) {
+    struct profile *profile = adviser->profile;
+    advice->structs.count = proposal->count;
+    advice->structs.items =
+        profile_copy(profile, proposal->items, proposal->count, sizeof *proposal->items);
+    LIST_EACH(made, advice->structs) {
+        made->name = profile_text(profile, made->name);
+        made->placements.items = profile_copy(profile, made->placements.items,
+                                              made->placements.count, sizeof(struct placement));
+    }
+    g_autofree char *structs = proposal_code(proposal, &profile->types.items[advice->type]);
+    g_autofree char *code = g_strconcat(structs, *more ? "\n" : "", more, NULL);
+    advice->code = profile_lines(profile, code);
+}
+
+const char *type_obstacle(const struct type *type) {
+    if (type->library)
+        return "it is a library's type, which is not yours to change";
+    if (type->kind == TYPE_UNION)
+        return "it is a union, whose members all lie in one place";
+    if (!type->members.count || !type->size)
+        return "the debug information does not list its members";
+    return NULL;
+}
+
+/* These hide a cost that the other kinds remove. */
+static bool is_palliative(const struct advice *advice) {
+    return advice->kind == ADVICE_PREFETCH || advice->kind == ADVICE_HUGEPAGES;
+}
+
+static bool same_data(const struct advice *a, const struct advice *b) {
+    LIST_EACH(field, a->fields) {
+        LIST_EACH(other, b->fields) {
+            if (*field == *other)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* A palliative ranks no higher than the least cure for the same data. */
+static double rank_of(const struct advice *advice, GArray *offers) {
+    double rank = advice->speedup.value;
+    ARRAY_EACH(const struct advice, other, offers) {
+        if (is_palliative(advice) && !is_palliative(other) && same_data(advice, other))
+            rank = MIN(rank, other->speedup.value);
+    }
+    return rank;
+}
+
+struct ranked {
+    const struct advice *advice;
+    double rank;
+};
+
+static int compare_ranked(const void *left, const void *right) {
+    const struct ranked *a = left, *b = right;
+    if (a->rank != b->rank)
+        return COMPARE(b->rank, a->rank);
+    if (is_palliative(a->advice) != is_palliative(b->advice))
+        return is_palliative(a->advice) ? 1 : -1;
+    return COMPARE(b->advice->speedup.value, a->advice->speedup.value);
+}
+
+void advice_give(struct profile *profile) {
+    g_autoptr(GArray) offers = g_array_new(false, false, sizeof(struct advice));
+    struct adviser adviser = {profile, &profile->run.geometry, offers};
+    advise_on_sharing(&adviser);
+    advise_on_layouts(&adviser);
+    advise_merge(&adviser);
+    advise_on_column_walks(&adviser);
+    advise_on_scattered_access(&adviser);
+
+    g_autoptr(GArray) order = g_array_new(false, false, sizeof(struct ranked));
+    ARRAY_EACH(const struct advice, advice, offers) {
+        struct ranked ranked = {advice, rank_of(advice, offers)};
+        g_array_append_val(order, ranked);
+    }
+    g_array_sort(order, compare_ranked);
+    PROFILE_RESERVE(profile, profile->advice, order->len);
+    for (size_t i = 0; i < order->len; i++)
+        profile->advice.items[i] = *g_array_index(order, struct ranked, i).advice;
+    verdicts_give(profile);
+}

@@ -1,0 +1,40 @@
+/* What the rules share. Each rule looks at the profile and offers advice; advice.c ranks it. */
+#pragma once
+#include "analyzer/advice/model.h"
+#include "core/profile/proposal.h"
+#include "core/text.h"
+
+struct adviser {
+    struct profile *profile;
+    const struct geometry *geometry;
+    GArray *offers; /* struct advice */
+};
+
+/* With every index NONE and every figure unknown. */
+struct advice advice_new(enum advice_kind kind, const char *target);
+/* Whether saving this part of the run is worth a programmer's time. */
+bool is_worthwhile(double saving);
+/* Keeps the advice if it is worthwhile. `saving` is the part of the run that it should save. */
+void adviser_offer(struct adviser *adviser, struct advice *advice, double saving);
+
+/* Each adds an index to the advice, unless it is there or is NONE. */
+void advice_add_field(struct adviser *adviser, struct advice *advice, int32_t field);
+void advice_add_loop(struct adviser *adviser, struct advice *advice, int32_t loop);
+/* The stream's fields, and its loop. */
+void advice_add_stream(struct adviser *adviser, struct advice *advice, const struct loop *loop,
+                       const struct stream *stream);
+/* Copies the proposal into the advice, and writes it as the advice's code before `more`. */
+void advice_set_layout(struct adviser *adviser, struct advice *advice,
+                       const struct proposal *proposal, const char *more);
+
+/* Why the type's members cannot be rearranged, as the end of a sentence; NULL if they can. */
+const char *type_obstacle(const struct type *type);
+
+void advise_on_sharing(struct adviser *adviser);
+void advise_pad(struct adviser *adviser, int32_t finding);
+void advise_on_layouts(struct adviser *adviser);
+void advise_merge(struct adviser *adviser);
+void advise_on_column_walks(struct adviser *adviser);
+void advise_on_scattered_access(struct adviser *adviser);
+/* After the advice is in the profile: why the rest is best left alone. */
+void verdicts_give(struct profile *profile);

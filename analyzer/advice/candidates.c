@@ -1,0 +1,200 @@
+#include "analyzer/advice/candidates.h"
+
+#include <stdlib.h>
+
+enum {
+    /* Members are grouped by which of this many costliest loops use them. */
+    GROUPING_USAGES = 6,
+    /* More arrays than this are more than a programmer wants to keep in step. */
+    SOA_USAGES = 4,
+};
+/* A harder change must save this many times as much to be preferred. */
+static const double SPLIT_OVER_IN_PLACE = 1.3, SOA_OVER_SPLIT = 1.1, SAME_EFFORT = 1.02;
+/* A smaller change in the lines fetched, or held in cache, is within the model's error. */
+static const double LEAST_TRAFFIC_GAIN = 1.2;
+
+struct study *study_new(const struct profile *profile, int32_t type, GArray *usages) {
+    struct study *study = g_new(struct study, 1);
+    *study = (struct study){profile, &profile->types.items[type],
+                            proposal_of_type(&profile->types.items[type]), g_array_ref(usages)};
+    return study;
+}
+
+void study_free(struct study *study) {
+    proposal_free(study->present);
+    g_array_unref(study->usages);
+    g_free(study);
+}
+
+bool usage_has_member(const struct usage *usage, const struct member *member) {
+    LIST_EACH(use, usage->stream->uses) {
+        if (use->offset < member->offset + member->size && member->offset < use->offset + use->size)
+            return true;
+    }
+    return false;
+}
+
+double usage_saving(const struct study *study, const struct usage *usage,
+                    const struct proposal *proposal) {
+    const struct geometry *geometry = &study->profile->run.geometry;
+    const struct stream *stream = usage->stream;
+    struct traffic old = proposal_traffic(study->present, study->type, stream, geometry->line_size);
+    struct traffic new = proposal_traffic(proposal, study->type, stream, geometry->line_size);
+    if (!old.arrays || !new.arrays)
+        return 0;
+
+    struct demand before = demand_of(study->profile, usage->loop, stream), after = before;
+    before.lines = old.lines;
+    after.lines = new.lines;
+    after.footprint += stream->footprint * (new.resident / old.resident - 1);
+    double shrinkage = (double)proposal->items[0].size / study->type->size;
+    if (proposal->count > 1)
+        shrinkage = MIN(1, new.resident / study->type->size);
+    after.pages *= shrinkage;
+    after.new_pages = stream_is_ordered(stream) ? before.new_pages * shrinkage : new.arrays;
+    if (before.walk == WALK_SKIPPING && proposal->count > 1 &&
+        stream_step(stream) <= study->type->size)
+        after.walk = WALK_DENSE;
+
+    double saving = model_saving(study->profile, usage->loop, stream, stream->share,
+                                 demand_cycles(geometry, usage->loop, before),
+                                 demand_cycles(geometry, usage->loop, after));
+    bool slight = old.lines < LEAST_TRAFFIC_GAIN * new.lines &&old.resident <
+                  LEAST_TRAFFIC_GAIN *new.resident;
+    return slight || demand_fits(geometry, before) ? MIN(saving, 0) : saving;
+}
+
+struct ranked_member {
+    int32_t member;
+    uint32_t part, band, align;
+};
+
+static int compare_members(const void *left, const void *right) {
+    const struct ranked_member *a = left, *b = right;
+    if (a->part != b->part)
+        return COMPARE(a->part, b->part);
+    if (a->band != b->band)
+        return COMPARE(a->band, b->band);
+    return a->align != b->align ? COMPARE(b->align, a->align) : COMPARE(a->member, b->member);
+}
+
+/* Which of the costliest loops use a member: the costlier a loop, the higher its bit. */
+static uint32_t signature(const struct study *study, const struct member *member, size_t usages) {
+    uint32_t bits = 0;
+    for (size_t i = 0; i < usages; i++)
+        bits = bits << 1 | usage_has_member(&g_array_index(study->usages, struct usage, i), member);
+    return bits;
+}
+
+/* Puts signatures in reflected binary order, busiest first, so that members used by two loops lie
+ * between those used by either. The unused come last. */
+static uint32_t band_of(uint32_t signature) {
+    for (uint32_t shift = 1; shift < GROUPING_USAGES; shift *= 2)
+        signature ^= signature >> shift;
+    return (1U << GROUPING_USAGES) - signature;
+}
+
+enum grouping { GROUP_IN_PLACE, GROUP_HOT_AND_COLD, GROUP_BY_LOOPS };
+
+/* Within a band the most aligned members go first, which leaves no holes. */
+static struct proposal *arrange(const struct study *study, enum grouping grouping, size_t usages,
+                                uint32_t align) {
+    size_t count = study->type->members.count;
+    g_autofree struct ranked_member *members = g_new(struct ranked_member, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct member *member = &study->type->members.items[i];
+        uint32_t bits = signature(study, member, usages);
+        members[i] = (struct ranked_member){i, .align = member->bit_size ? 0 : member->align};
+        if (grouping == GROUP_IN_PLACE)
+            members[i].band = band_of(bits);
+        else
+            members[i].part = grouping == GROUP_BY_LOOPS ? band_of(bits) : !bits;
+    }
+    qsort(members, count, sizeof *members, compare_members);
+    g_autofree struct slot *slots = g_new(struct slot, count);
+    for (size_t i = 0; i < count; i++)
+        slots[i] = (struct slot){members[i].member, members[i].part, 0};
+    return proposal_new(study->type, slots, align);
+}
+
+/* Takes the proposal, and keeps it if it beats the best so far by the margin. */
+static void consider(const struct study *study, struct candidate *best, enum advice_kind kind,
+                     struct proposal *proposal, double margin) {
+    struct candidate candidate = {kind, proposal, 0};
+    ARRAY_EACH(const struct usage, usage, study->usages) {
+        candidate.saving += usage_saving(study, usage, proposal);
+    }
+    bool is_split = kind == ADVICE_SPLIT || kind == ADVICE_SOA;
+    if (is_split == (proposal->count > 1) && is_worthwhile(candidate.saving) &&
+        candidate.saving > best->saving * (kind == best->kind ? SAME_EFFORT : margin)) {
+        proposal = best->proposal;
+        *best = candidate;
+    }
+    proposal_free(proposal);
+}
+
+/* The alignment at which no element straddles more lines than it must. */
+static uint32_t snug_align(const struct study *study) {
+    uint32_t align = 1;
+    while (align < study->type->size && align < study->profile->run.geometry.line_size)
+        align *= 2;
+    return align;
+}
+
+/* Members that were put on lines of their own are there for a reason that a profile cannot see. */
+static bool has_deliberate_gaps(const struct study *study) {
+    LIST_EACH(member, study->type->members) {
+        if (member->offset && member->declared_align >= study->profile->run.geometry.line_size)
+            return true;
+    }
+    return false;
+}
+
+static void try_in_place(const struct study *study, struct candidate *best, size_t usages) {
+    uint32_t align = snug_align(study);
+    g_autofree struct slot *same = proposal_slots(study->present);
+    consider(study, best, ADVICE_ALIGN, proposal_new(study->type, same, align), SAME_EFFORT);
+    if (has_deliberate_gaps(study))
+        return;
+    for (size_t i = 0; i <= usages; i++)
+        consider(study, best, ADVICE_REORDER, arrange(study, GROUP_IN_PLACE, i, 0), SAME_EFFORT);
+    for (size_t i = 1; i <= usages; i++)
+        consider(study, best, ADVICE_REORDER, arrange(study, GROUP_IN_PLACE, i, align),
+                 SOA_OVER_SPLIT);
+}
+
+/* Parallel arrays need elements of one size that are reached by position, not by pointer. */
+static bool can_split(const struct study *study) {
+    LIST_EACH(member, study->type->members) {
+        if (member->kind == MEMBER_FLEXIBLE || member->kind == MEMBER_VIRTUAL_BASE)
+            return false;
+    }
+    bool by_pointer = false;
+    ARRAY_EACH(const struct usage, usage, study->usages) {
+        const struct stream *stream = usage->stream;
+        uint64_t step = stream_step(stream);
+        if (step % study->type->size)
+            return false;
+        if (step || stream->order == ORDER_RANDOM || stream->order == ORDER_DEPENDENT)
+            return true;
+        by_pointer |= stream_follows_pointers(study->profile, stream);
+    }
+    return !by_pointer;
+}
+
+struct candidate study_choose(const struct study *study) {
+    struct candidate best = {.kind = ADVICE_KIND_COUNT};
+    size_t usages = MIN(study->usages->len, GROUPING_USAGES);
+    /* A packed struct's order is most likely a file's or a protocol's. */
+    if (!study->type->packed)
+        try_in_place(study, &best, usages);
+    if (!can_split(study))
+        return best;
+    for (size_t i = 1; i <= usages; i++)
+        consider(study, &best, ADVICE_SPLIT, arrange(study, GROUP_HOT_AND_COLD, i, 0),
+                 SPLIT_OVER_IN_PLACE);
+    for (size_t i = 2; i <= MIN(usages, SOA_USAGES); i++)
+        consider(study, &best, ADVICE_SOA, arrange(study, GROUP_BY_LOOPS, i, 0),
+                 best.kind == ADVICE_SPLIT ? SOA_OVER_SPLIT : SPLIT_OVER_IN_PLACE);
+    return best;
+}

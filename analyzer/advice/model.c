@@ -1,0 +1,143 @@
+#include "analyzer/advice/model.h"
+
+#include <math.h>
+
+enum {
+    LEAST_ADDRESSES = 25,
+    /* Instructions that a processor looks past a miss for the next one, in effect. */
+    WINDOW_INSTRUCTIONS = 128,
+    CALL_INSTRUCTIONS = 30,
+    INSTRUCTIONS_A_CYCLE = 3,
+    PAGE_WALK_CYCLES = 40,
+};
+
+/* Cycles for a line beyond what L1 takes, from L2, from the last level and from memory. */
+struct level_costs {
+    double l2, llc, dram;
+};
+static const struct level_costs LATENCY = {10, 50, 220}, DENSE = {2, 7, 13}, SKIPPING = {4, 12, 24};
+
+/* Of a cache, what one loop's data can count on. Other cores use the last level too. */
+static const double USABLE_L2 = 0.75, USABLE_LLC = 0.5;
+/* An element's further lines are partly fetched while its first is awaited. */
+static const double FURTHER_LINE_COST = 0.5;
+/* Hardware samples do not say how much of a run is spent on memory. */
+static const double ASSUMED_MEMORY_SHARE = 0.5;
+
+const struct field *stream_field(const struct profile *profile, const struct stream *stream) {
+    int32_t costliest = NONE;
+    LIST_EACH(use, stream->uses) {
+        if (use->field != NONE && (costliest == NONE || use->field < costliest))
+            costliest = use->field;
+    }
+    return costliest == NONE ? NULL : &profile->fields.items[costliest];
+}
+
+bool stream_is_judged(const struct profile *profile, const struct stream *stream) {
+    const struct field *field = stream_field(profile, stream);
+    return field && field->served_from != LEVEL_PEER && stream->addresses >= LEAST_ADDRESSES &&
+           stream->footprint > 0;
+}
+
+bool stream_is_ordered(const struct stream *stream) {
+    return stream->order == ORDER_STRIDED;
+}
+
+bool stream_follows_pointers(const struct profile *profile, const struct stream *stream) {
+    if (stream->order != ORDER_INDIRECT)
+        return stream->order == ORDER_CHASE;
+    if (stream->via == NONE)
+        return stream->type != NONE;
+    return strpbrk(profile->fields.items[stream->via].element_type, "*&<");
+}
+
+uint64_t stream_step(const struct stream *stream) {
+    uint64_t stride = stream->stride < 0 ? -(uint64_t)stream->stride : (uint64_t)stream->stride;
+    return stream->order == ORDER_STRIDED ? stride / MAX(stream->elements_a_turn, 1) : 0;
+}
+
+static double known(double value, double otherwise) {
+    return isfinite(value) ? value : otherwise;
+}
+
+struct demand demand_of(const struct profile *profile, const struct loop *loop,
+                        const struct stream *stream) {
+    const struct geometry *geometry = &profile->run.geometry;
+    struct demand demand = {.lines = known(stream->lines_an_element, 1), .new_pages = 1};
+    LIST_EACH(other, loop->streams) {
+        demand.footprint += known(other->footprint, 0);
+        if (other == stream || !stream_is_ordered(other))
+            demand.pages += known(other->pages, 0);
+    }
+    /* Counted misses overrule the estimate, which knows nothing of huge pages. */
+    if (stream->misses.tlb == 0)
+        demand.pages = 0;
+
+    if (stream_is_ordered(stream)) {
+        double step = MAX(stream_step(stream), stream->element_size);
+        demand.walk = step >= (demand.lines + 1) * geometry->line_size ? WALK_SKIPPING : WALK_DENSE;
+        demand.new_pages = MIN(1, step / geometry->page_size);
+    } else {
+        bool serial = stream->order == ORDER_CHASE || stream->order == ORDER_DEPENDENT;
+        demand.walk = serial ? WALK_SERIAL : WALK_SCATTERED;
+    }
+    return demand;
+}
+
+static double missing(double capacity, double wanted) {
+    return wanted > capacity ? 1 - capacity / wanted : 0;
+}
+
+static double line_cycles(const struct geometry *geometry, struct level_costs costs, double bytes) {
+    return missing(geometry->l1.size, bytes) * costs.l2 +
+           missing(geometry->l2.size * USABLE_L2, bytes) * (costs.llc - costs.l2) +
+           missing(geometry->llc.size * USABLE_LLC, bytes) * (costs.dram - costs.llc);
+}
+
+static double turn_instructions(const struct loop *loop) {
+    return MAX(loop->instructions, 1) + (loop->calls || !loop->is_loop ? CALL_INSTRUCTIONS : 0);
+}
+
+double loop_overlap(const struct loop *loop, struct demand demand) {
+    if (demand.walk == WALK_SERIAL)
+        return 1;
+    double turns = MAX(1, WINDOW_INSTRUCTIONS / turn_instructions(loop));
+    return loop->prefetches ? OVERLAP_MAX : MIN(OVERLAP_MAX, turns * MAX(demand.lines, 1));
+}
+
+double demand_cycles(const struct geometry *geometry, const struct loop *loop,
+                     struct demand demand) {
+    double walks = demand.new_pages * missing(geometry->tlb.size, demand.pages) * PAGE_WALK_CYCLES;
+    if (demand.walk == WALK_DENSE || demand.walk == WALK_SKIPPING) {
+        struct level_costs costs = demand.walk == WALK_DENSE ? DENSE : SKIPPING;
+        return demand.lines * line_cycles(geometry, costs, demand.footprint) + walks;
+    }
+    double latency = line_cycles(geometry, LATENCY, demand.footprint);
+    if (demand.walk == WALK_SERIAL)
+        return latency * (1 + (MAX(demand.lines, 1) - 1) * FURTHER_LINE_COST) + walks;
+    return (demand.lines * latency + walks) / loop_overlap(loop, demand);
+}
+
+bool demand_fits(const struct geometry *geometry, struct demand demand) {
+    /* Only a chain of dependent loads feels the few cycles that L2 takes. */
+    double near = demand.walk == WALK_SERIAL ? 4.0 * geometry->l1.size : geometry->l2.size;
+    return demand.footprint <= near;
+}
+
+double run_part(const struct profile *profile, double share) {
+    return share * known(profile->totals.memory_share, ASSUMED_MEMORY_SHARE);
+}
+
+double model_saving(const struct profile *profile, const struct loop *loop,
+                    const struct stream *stream, double share, double before, double after) {
+    double compute = MAX(turn_instructions(loop) / INSTRUCTIONS_A_CYCLE, loop->chain) /
+                     MAX(stream->elements_a_turn, 1);
+    double found = run_part(profile, share);
+    if (after >= before)
+        return -found * (after - before) / (compute + before);
+    /* The loop's arithmetic is shared out among its streams by their cost. */
+    double weight = loop->share > 0 ? MIN(1, share / loop->share) : 1;
+    double whole = MAX(found, known(loop->run_share, 0) * weight);
+    return MIN(found * (1 - after / before),
+               whole * (before - after) / (compute * weight + before));
+}

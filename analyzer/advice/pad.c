@@ -1,0 +1,216 @@
+/* Advice for false sharing: gives each writer's data a line of its own. */
+#include "analyzer/advice/contention.h"
+#include "analyzer/advice/wording.h"
+
+enum { MALLOC_ALIGN = 16 };
+
+/* A member's group: the threads that write it, as a sum of hashes; or one of these. */
+enum { GROUP_UNSEEN = 0, GROUP_QUIET = 1 };
+
+static const struct field *member_field(const struct profile *profile, const struct party *party,
+                                        int32_t type) {
+    const struct field *field = party->field == NONE ? NULL : &profile->fields.items[party->field];
+    bool inside = field && field->kind == FIELD_MEMBER && field->type == type;
+    return inside && field->member != NONE ? field : NULL;
+}
+
+static bool concerns(const struct profile *profile, const struct sharing *sharing, int32_t type) {
+    LIST_EACH(party, sharing->parties) {
+        if (member_field(profile, party, type))
+            return sharing->kind == SHARING_FALSE;
+    }
+    return false;
+}
+
+static void add_writers(const struct profile *profile, const struct sharing *sharing, int32_t type,
+                        uint64_t *groups) {
+    LIST_EACH(party, sharing->parties) {
+        const struct field *field = member_field(profile, party, type);
+        if (!field)
+            continue;
+        groups[field->member] = MAX(groups[field->member], GROUP_QUIET);
+        bool counted = false;
+        for (const struct party *earlier = sharing->parties.items; earlier < party; earlier++) {
+            const struct field *other = member_field(profile, earlier, type);
+            counted |= other && other->member == field->member && earlier->tid == party->tid &&
+                       earlier->access & ACCESS_WRITE;
+        }
+        if (party->access & ACCESS_WRITE && !counted)
+            groups[field->member] += (party->tid + 1ULL) * (party->tid + 3ULL);
+    }
+}
+
+/* A member that no finding names stays with the one before it if they are near each other already.
+ * Otherwise some other thread may use it, unseen because it costs nothing so far. */
+static uint64_t *group_members(const struct profile *profile, int32_t index) {
+    const struct type *type = &profile->types.items[index];
+    uint64_t *groups = g_new0(uint64_t, type->members.count);
+    LIST_EACH(sharing, profile->sharing) {
+        if (sharing->neighbours == NEIGHBOURS_FIELDS && concerns(profile, sharing, index))
+            add_writers(profile, sharing, index, groups);
+    }
+    uint32_t line_size = profile->run.geometry.line_size;
+    const struct member *seen = NULL;
+    for (size_t i = 0; i < type->members.count; i++) {
+        const struct member *member = &type->members.items[i];
+        if (groups[i] != GROUP_UNSEEN)
+            seen = member;
+        else if (seen && member->offset / line_size == seen->offset / line_size)
+            groups[i] = groups[seen - type->members.items];
+        else
+            groups[i] = GROUP_QUIET;
+    }
+    return groups;
+}
+
+/* Keeps the order of declaration unless the groups alternate, and starts each on a new line. */
+static struct proposal *separate_writers(const struct profile *profile, int32_t index) {
+    const struct type *type = &profile->types.items[index];
+    size_t count = type->members.count, placed = 0;
+    uint32_t line_size = profile->run.geometry.line_size;
+    g_autofree uint64_t *groups = group_members(profile, index);
+    g_autofree struct slot *slots = g_new0(struct slot, count);
+    g_autofree bool *taken = g_new0(bool, count);
+    for (size_t first = 0; first < count; first++) {
+        /* Quiet members are left in their places, to keep the change small. */
+        size_t end = groups[first] == GROUP_QUIET ? first + 1 : count;
+        for (size_t i = first; i < end && (i > first || !taken[first]); i++) {
+            bool joins = groups[i] == groups[first] && !taken[i];
+            if (!joins || (i > first && !member_can_move(&type->members.items[i])))
+                continue;
+            bool starts = placed && groups[slots[placed - 1].member] != groups[i];
+            slots[placed++] = (struct slot){i, 0, starts ? line_size : 0};
+            taken[i] = true;
+        }
+    }
+    return proposal_new(type, slots, line_size);
+}
+
+static struct proposal *aligned_whole(const struct type *type, uint32_t line_size) {
+    SCOPED(proposal) same = proposal_of_type(type);
+    g_autofree struct slot *slots = proposal_slots(same);
+    return proposal_new(type, slots, line_size);
+}
+
+static const char *allocation_code(struct profile *profile, const struct type *type,
+                                   uint32_t align) {
+    if (align <= MALLOC_ALIGN || type->align >= align)
+        return "";
+    struct blanks blanks = {spell_type(profile, type), spell_name(profile, type->short_name),
+                            .amount = align};
+    return snippet_fill(profile, SNIPPET_ALIGNED_ALLOCATION, type->language, blanks);
+}
+
+static const char *remedy_for(enum neighbours neighbours) {
+    switch (neighbours) {
+    case NEIGHBOURS_FIELDS:
+        return "They are members of one struct: start each writer's members on a new line.";
+    case NEIGHBOURS_ELEMENTS:
+        return "They are neighbours in one array: make each element a whole number of lines.";
+    case NEIGHBOURS_GLOBALS:
+        return "They are globals that the linker put side by side: align each to a line.";
+    case NEIGHBOURS_ALLOCATIONS:
+        return "They are separate objects that lie side by side by chance: align each to a line.";
+    case NEIGHBOURS_UNKNOWN:
+        break;
+    }
+    return "Give each a line of its own.";
+}
+
+static bool is_mended_already(const struct adviser *adviser, int32_t finding) {
+    const struct profile *profile = adviser->profile;
+    ARRAY_EACH(const struct advice, advice, adviser->offers) {
+        if (advice->structs.count && proposal_mends(&advice->structs, profile, advice->type,
+                                                    &profile->sharing.items[finding]))
+            return true;
+    }
+    return false;
+}
+
+/* False if no change to this type's own members would end the finding. */
+static bool pad_type(struct adviser *adviser, struct advice *advice, int32_t index) {
+    struct profile *profile = adviser->profile;
+    const struct sharing *sharing = &profile->sharing.items[advice->sharing];
+    const struct type *type = &profile->types.items[index];
+    if (type_obstacle(type))
+        return false;
+    SCOPED(proposal) proposal = separate_writers(profile, index);
+    if (!proposal_mends(proposal, profile, index, sharing)) {
+        proposal_free(proposal);
+        proposal = aligned_whole(type, advice->amount);
+    }
+    if (!proposal_mends(proposal, profile, index, sharing))
+        return false;
+
+    double saving = 0;
+    for (size_t i = advice->sharing; i < profile->sharing.count; i++) {
+        if (!proposal_mends(proposal, profile, index, &profile->sharing.items[i]))
+            continue;
+        saving += finding_saving(profile, &profile->sharing.items[i]);
+        advice_add_finding(adviser, advice, i);
+    }
+    advice->type = index;
+    advice->target = type->name;
+    advice_set_layout(adviser, advice, proposal, allocation_code(profile, type, advice->amount));
+    uint64_t size = proposal_size(proposal);
+    const char *growth = size == type->size
+                             ? ""
+                             : profile_format(profile, "%s grows from %s to %s. ", type->name,
+                                              text_bytes(type->size).text, text_bytes(size).text);
+    const char *allocation =
+        type->align >= advice->amount
+            ? "Code that relies on its layout must be rebuilt."
+            : profile_format(profile,
+                             "Wherever it is allocated from the heap or a pool, the block must be "
+                             "aligned to %" G_GUINT64_FORMAT " bytes too.",
+                             advice->amount);
+    advice->drawbacks = profile_format(profile, "%s%s", growth, allocation);
+    adviser_offer(adviser, advice, saving);
+    return true;
+}
+
+/* For globals, elements of scalar arrays, and members that lie deeper than the type's own. */
+static void pad_fields(struct adviser *adviser, struct advice *advice) {
+    struct profile *profile = adviser->profile;
+    const struct sharing *sharing = &profile->sharing.items[advice->sharing];
+    g_autoptr(GString) code = g_string_new("");
+    LIST_EACH(index, sharing->fields) {
+        const struct field *field = &profile->fields.items[*index];
+        struct blanks blanks = {spell_field_type(field), spell_name(profile, field->name),
+                                .amount = advice->amount};
+        if (sharing->neighbours == NEIGHBOURS_ELEMENTS || field->language == LANGUAGE_RUST) {
+            g_string_append(code,
+                            snippet_fill(profile, SNIPPET_PADDED_SLOT, field->language, blanks));
+            break;
+        }
+        const char *specifier = field->language == LANGUAGE_C ? "_Alignas" : "alignas";
+        if (*field->declaration)
+            g_string_append_printf(code, "%s(%u) %s;\n", specifier, (unsigned)advice->amount,
+                                   field->declaration);
+        else
+            g_string_append_printf(code, "// Declare or allocate %s with %s(%u).\n", field->name,
+                                   specifier, (unsigned)advice->amount);
+    }
+    advice->code = profile_lines(profile, code->str);
+    advice->drawbacks =
+        profile_format(profile, "Each then takes up at least %u bytes.", (unsigned)advice->amount);
+    adviser_offer(adviser, advice, finding_saving(profile, sharing));
+}
+
+void advise_pad(struct adviser *adviser, int32_t finding) {
+    struct profile *profile = adviser->profile;
+    const struct sharing *sharing = &profile->sharing.items[finding];
+    if (is_mended_already(adviser, finding))
+        return;
+    struct advice advice = advice_for_finding(adviser, ADVICE_PAD, finding);
+    advice.amount = adviser->geometry->line_size;
+    advice.why = profile_format(profile, "%s %s", phrase_finding(profile, sharing),
+                                remedy_for(sharing->neighbours));
+    LIST_EACH(index, sharing->fields) {
+        const struct field *field = &profile->fields.items[*index];
+        if (field->kind == FIELD_MEMBER && field->type != NONE &&
+            pad_type(adviser, &advice, field->type))
+            return;
+    }
+    pad_fields(adviser, &advice);
+}

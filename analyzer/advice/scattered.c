@@ -1,0 +1,229 @@
+/* Advice for accesses that go all over memory: `linearize`, `prefetch` and `hugepages`. Each is
+ * given once for some data, over all the loops that use it. */
+#include "analyzer/advice/adviser.h"
+#include "analyzer/advice/wording.h"
+
+#include <math.h>
+
+enum {
+    HUGE_PAGE_SIZE = 2 << 20,
+    /* Data on fewer pages than this many times the TLB's entries mostly hits there. */
+    TLB_EXCESS = 2,
+    PREFETCH_TURNS = 16,
+};
+/* A search cannot become a plain scan, so a tree gains less from an array than a list does. */
+static const double TREE_GAIN = 0.5;
+/* A loop that keeps more than this part of the possible misses under way needs no prefetch. */
+static const double OVERLAP_ENOUGH = 0.7;
+
+struct reach {
+    const struct loop *loop;
+    const struct stream *stream;
+    struct demand demand;
+};
+
+struct rule {
+    enum advice_kind kind;
+    /* The part of the run saved, or 0 where the rule does not apply. */
+    double (*saving)(const struct profile *, const struct reach *);
+    void (*describe)(struct profile *, const struct reach *, struct advice *);
+};
+
+static double saving_between(const struct profile *profile, const struct reach *reach,
+                             struct demand after) {
+    const struct geometry *geometry = &profile->run.geometry;
+    return model_saving(profile, reach->loop, reach->stream, reach->stream->share,
+                        demand_cycles(geometry, reach->loop, reach->demand),
+                        demand_cycles(geometry, reach->loop, after));
+}
+
+static const char *data_name(const struct profile *profile, const struct stream *stream) {
+    return stream->type != NONE ? stream->target : stream_field(profile, stream)->name;
+}
+
+static const struct field *via_field(const struct profile *profile, const struct stream *stream) {
+    return stream->via == NONE ? NULL : &profile->fields.items[stream->via];
+}
+
+/* A member that points to another struct of its own type. */
+static bool is_link(const struct type *type, const struct member *member) {
+    const char *name = strstr(member->declaration, type->short_name);
+    return name && g_str_has_prefix(name + strlen(type->short_name), " *");
+}
+
+static bool is_tree(const struct profile *profile, const struct stream *stream) {
+    const struct field *via = via_field(profile, stream);
+    if (stream->type == NONE || !via)
+        return true;
+    size_t links = 0;
+    LIST_EACH(use, stream->uses) {
+        const struct field *field = use->field == NONE ? NULL : &profile->fields.items[use->field];
+        if (field && !strcmp(field->element_type, via->element_type) && use->size >= via->size)
+            links += field->element_size ? 2 : 1;
+    }
+    return stream->order == ORDER_CHASE && links > 1;
+}
+
+static double lines_in_a_row(const struct profile *profile, const struct reach *reach) {
+    double size = reach->stream->element_size ? reach->stream->element_size : INFINITY;
+    return MIN(reach->demand.lines, size / profile->run.geometry.line_size);
+}
+
+static double linearize_saving(const struct profile *profile, const struct reach *reach) {
+    const struct stream *stream = reach->stream;
+    const struct field *via = via_field(profile, stream);
+    bool index_links = stream->order == ORDER_DEPENDENT && stream->type != NONE && via &&
+                       !via->element_size && via->type == stream->type;
+    if ((!index_links && !stream_follows_pointers(profile, stream)) || stream_is_ordered(stream) ||
+        reach->demand.footprint <= profile->run.geometry.l2.size)
+        return 0;
+    struct demand after = {WALK_DENSE, lines_in_a_row(profile, reach),
+                           .footprint = reach->demand.footprint};
+    bool searched = stream->order == ORDER_CHASE && is_tree(profile, stream);
+    return saving_between(profile, reach, after) * (searched ? TREE_GAIN : 1);
+}
+
+static void linearize_describe(struct profile *profile, const struct reach *reach,
+                               struct advice *advice) {
+    const struct stream *stream = reach->stream;
+    const struct field *via = via_field(profile, stream);
+    const char *name = data_name(profile, stream);
+    struct blanks blanks = {spell_element(profile, stream), .name = spell_name(profile, name)};
+    enum snippet snippet = stream->order == ORDER_INDIRECT ? SNIPPET_SORT_POINTERS : SNIPPET_ARRAY;
+    if (snippet == SNIPPET_ARRAY && !is_tree(profile, stream) && via->type == stream->type &&
+        via->member != NONE) {
+        const struct type *type = &profile->types.items[stream->type];
+        blanks.member = type->members.items[via->member].name;
+        snippet = is_link(type, &type->members.items[via->member]) ? SNIPPET_RELINK : snippet;
+    }
+    advice->lines_before = reach->demand.lines;
+    advice->lines_after = lines_in_a_row(profile, reach);
+    advice->why = profile_format(
+        profile,
+        "To reach each %s, %s follows %s. They lie scattered over %s, so %s. Side by side in the "
+        "order of use, the hardware would fetch them ahead.",
+        name, phrase_loop(profile, reach->loop), via ? via->name : "a pointer",
+        phrase_footprint(profile, stream->footprint),
+        stream->order == ORDER_INDIRECT ? "each visit misses the cache"
+                                        : "each step waits for a miss before the next can start");
+    advice->drawbacks = stream->order == ORDER_INDIRECT
+                            ? "The objects are visited in another order, and that order must be "
+                              "restored as objects come and go."
+                            : "Nodes move, so other pointers to them must be updated or become "
+                              "indices. Inserting in the middle costs more.";
+    advice->code = snippet_fill(profile, snippet, reach->loop->language, blanks);
+}
+
+static double prefetch_saving(const struct profile *profile, const struct reach *reach) {
+    double overlap = loop_overlap(reach->loop, reach->demand);
+    if (reach->stream->order != ORDER_INDIRECT || stream_is_ordered(reach->stream) ||
+        demand_fits(&profile->run.geometry, reach->demand) ||
+        reach->stream->footprint <= profile->run.geometry.l2.size ||
+        overlap > OVERLAP_ENOUGH * OVERLAP_MAX)
+        return 0;
+    double cycles = demand_cycles(&profile->run.geometry, reach->loop, reach->demand);
+    return model_saving(profile, reach->loop, reach->stream, reach->stream->share, cycles,
+                        cycles * overlap / OVERLAP_MAX);
+}
+
+static void prefetch_describe(struct profile *profile, const struct reach *reach,
+                              struct advice *advice) {
+    const struct field *via = via_field(profile, reach->stream);
+    const char *name = data_name(profile, reach->stream);
+    advice->amount = PREFETCH_TURNS;
+    advice->lines_before = advice->lines_after = reach->demand.lines;
+    advice->why = profile_format(
+        profile,
+        "Through %s, %s reaches %s at scattered places in %s. Those places are known far ahead, "
+        "but each turn does so much other work that the processor overlaps few of the misses. "
+        "Prefetch %d turns ahead.",
+        via ? via->name : "an array that it reads in order", phrase_loop(profile, reach->loop),
+        name, phrase_footprint(profile, reach->stream->footprint), PREFETCH_TURNS);
+    advice->drawbacks = "A few more instructions a turn, wasted when the data is in cache already. "
+                        "The best distance depends on the machine.";
+    struct blanks blanks = {.member = name, .amount = PREFETCH_TURNS};
+    advice->code = snippet_fill(profile, SNIPPET_PREFETCH, reach->loop->language, blanks);
+}
+
+static double hugepages_saving(const struct profile *profile, const struct reach *reach) {
+    const struct geometry *geometry = &profile->run.geometry;
+    if (stream_is_ordered(reach->stream) || reach->demand.pages < TLB_EXCESS * geometry->tlb.size ||
+        !(reach->stream->pages * geometry->page_size >= HUGE_PAGE_SIZE))
+        return 0;
+    struct demand after = reach->demand;
+    after.pages = 0;
+    return saving_between(profile, reach, after);
+}
+
+static void hugepages_describe(struct profile *profile, const struct reach *reach,
+                               struct advice *advice) {
+    const struct geometry *geometry = &profile->run.geometry;
+    const char *name = data_name(profile, reach->stream);
+    advice->lines_before = advice->lines_after = reach->demand.lines;
+    advice->why = profile_format(
+        profile,
+        "In no order, %s reaches %s and touches about %s pages. The TLB holds %s, so most accesses "
+        "wait for a walk of the page tables. One %s page covers %u of them.",
+        phrase_loop(profile, reach->loop), name, text_count(reach->demand.pages).text,
+        text_count(geometry->tlb.size).text, text_bytes(HUGE_PAGE_SIZE).text,
+        HUGE_PAGE_SIZE / geometry->page_size);
+    advice->drawbacks =
+        "Untouched parts of the block take up memory too, and a first touch or a "
+        "fork can stall for longer. Nothing is gained if it has huge pages already: "
+        "see AnonHugePages in /proc/PID/smaps.";
+    struct blanks blanks = {
+        .name = spell_name(profile, name), .member = name, .amount = HUGE_PAGE_SIZE};
+    advice->code = snippet_fill(profile, SNIPPET_HUGE_PAGES, reach->loop->language, blanks);
+}
+
+/* What a rule finds for one target. */
+struct tally_of_target {
+    struct advice advice;
+    struct reach main;
+    double saving, main_saving;
+};
+
+static void apply_rule(struct adviser *adviser, const struct rule *rule) {
+    struct profile *profile = adviser->profile;
+    g_autoptr(GPtrArray) tallies = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) by_target = g_hash_table_new(g_str_hash, g_str_equal);
+    LIST_EACH(loop, profile->loops) {
+        LIST_EACH(stream, loop->streams) {
+            if (!stream_is_judged(profile, stream))
+                continue;
+            struct reach reach = {loop, stream, demand_of(profile, loop, stream)};
+            double saving = rule->saving(profile, &reach);
+            if (!(saving > 0))
+                continue;
+            struct tally_of_target *tally = g_hash_table_lookup(by_target, stream->target);
+            if (!tally) {
+                tally = g_new0(struct tally_of_target, 1);
+                tally->advice = advice_new(rule->kind, stream->target);
+                g_hash_table_insert(by_target, (void *)stream->target, tally);
+                g_ptr_array_add(tallies, tally);
+            }
+            advice_add_stream(adviser, &tally->advice, loop, stream);
+            tally->saving += saving;
+            if (saving > tally->main_saving) {
+                tally->main = reach;
+                tally->main_saving = saving;
+            }
+        }
+    }
+    for (size_t i = 0; i < tallies->len; i++) {
+        struct tally_of_target *tally = tallies->pdata[i];
+        tally->advice.type = tally->main.stream->type;
+        rule->describe(profile, &tally->main, &tally->advice);
+        adviser_offer(adviser, &tally->advice, tally->saving);
+    }
+}
+
+void advise_on_scattered_access(struct adviser *adviser) {
+    static const struct rule rules[] = {
+        {ADVICE_LINEARIZE, linearize_saving, linearize_describe},
+        {ADVICE_PREFETCH, prefetch_saving, prefetch_describe},
+        {ADVICE_HUGEPAGES, hugepages_saving, hugepages_describe},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
+        apply_rule(adviser, &rules[i]);
+}

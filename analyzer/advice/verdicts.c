@@ -1,0 +1,129 @@
+/* "Leave it alone": for each struct or variable with a cost but no advice, the reason. */
+#include "analyzer/advice/adviser.h"
+#include "analyzer/advice/wording.h"
+
+#include <math.h>
+
+enum { LEAST_SAMPLES = 25 };
+/* Of the memory cost: what is smaller gets no verdict at all. */
+static const double LEAST_SHARE = 0.01;
+static const double GOOD_LINE_USE = 0.75;
+
+struct subject {
+    struct verdict verdict;
+    int64_t samples;
+    bool advised, contended, local;
+    const struct loop *loop; /* with its costliest stream, or NULL */
+    const struct stream *stream;
+};
+
+static const char *reason_from_loop(struct profile *profile, const struct subject *subject) {
+    const struct geometry *geometry = &profile->run.geometry;
+    const struct stream *stream = subject->stream;
+    const char *loop = phrase_loop(profile, subject->loop);
+    struct demand demand = demand_of(profile, subject->loop, stream);
+    if (demand_fits(geometry, demand) || stream->footprint <= geometry->l1.size) {
+        bool in_l1 = stream->footprint <= geometry->l1.size;
+        return profile_format(profile,
+                              "It fits in cache: %s touches about %s of it, and %s holds %s. Time "
+                              "at these accesses is not time spent on misses.",
+                              loop, text_bytes(stream->footprint).text, in_l1 ? "L1" : "L2",
+                              text_bytes(in_l1 ? geometry->l1.size : geometry->l2.size).text);
+    }
+    const struct type *type = stream->type == NONE ? NULL : &profile->types.items[stream->type];
+    if (stream->line_use >= GOOD_LINE_USE)
+        return profile_format(profile,
+                              "Its lines are well used already: %s uses %.0f%% of the bytes that "
+                              "it fetches, so no layout would move much less.",
+                              loop, 100 * stream->line_use);
+    if (type && type_obstacle(type))
+        return profile_format(profile, "Its layout must stay: %s.", type_obstacle(type));
+    if (!stream_is_ordered(stream) && demand.lines < 1.5)
+        return profile_format(profile,
+                              "In no order, %s takes %s for each element, which is near the least "
+                              "that any layout allows.",
+                              loop, phrase_lines(profile, demand.lines));
+    return profile_format(profile,
+                          "No layout or order that was tried would save a noticeable part of the "
+                          "run, over all the loops that use it. The costliest is %s.",
+                          loop);
+}
+
+static const char *reason(struct profile *profile, const struct subject *subject) {
+    double part = run_part(profile, subject->verdict.share);
+    if (subject->samples < LEAST_SAMPLES && profile->run.source != SOURCE_SIM)
+        return profile_format(profile,
+                              "Too few samples to judge (%" G_GINT64_FORMAT
+                              "). Record for longer, or raise the rate with -F.",
+                              subject->samples);
+    if (!is_worthwhile(part) && isnan(profile->totals.memory_share))
+        return profile_format(profile, "Too small a share to matter: %.1f%% of the memory cost.",
+                              100 * subject->verdict.share);
+    if (!is_worthwhile(part))
+        return profile_format(profile, "Too small a share to matter: %.1f%% of the run.",
+                              100 * part);
+    if (subject->contended)
+        return "Threads share its lines, but that costs too little of the run to be worth a "
+               "change.";
+    if (subject->local)
+        return "It lives on the stack, which stays in cache.";
+    if (!subject->stream || !stream_is_judged(profile, subject->stream))
+        return "Too few of its addresses are known to tell whether it misses the cache. "
+               "--source sim counts the misses exactly.";
+    return reason_from_loop(profile, subject);
+}
+
+static int compare_verdicts(const void *left, const void *right) {
+    const struct verdict *a = left, *b = right;
+    return a->share != b->share ? COMPARE(b->share, a->share) : strcmp(a->target, b->target);
+}
+
+/* By target. */
+static GHashTable *find_subjects(const struct profile *profile) {
+    GHashTable *subjects = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    LIST_EACH(field, profile->fields) {
+        struct subject *subject = g_hash_table_lookup(subjects, field->target);
+        if (!subject) {
+            subject = g_new0(struct subject, 1);
+            subject->verdict = (struct verdict){field->target, .type = field->type};
+            subject->local = field->kind == FIELD_LOCAL;
+            subject->contended = field->served_from == LEVEL_PEER;
+            g_hash_table_insert(subjects, (void *)field->target, subject);
+        }
+        subject->verdict.share += field->share;
+        subject->samples += MAX(field->reads, 0) + MAX(field->writes, 0);
+    }
+    LIST_EACH(loop, profile->loops) {
+        LIST_EACH(stream, loop->streams) {
+            struct subject *subject = g_hash_table_lookup(subjects, stream->target);
+            if (subject && (!subject->stream || stream->share > subject->stream->share)) {
+                subject->loop = loop;
+                subject->stream = stream;
+            }
+        }
+    }
+    LIST_EACH(advice, profile->advice) {
+        LIST_EACH(field, advice->fields) {
+            struct subject *subject =
+                g_hash_table_lookup(subjects, profile->fields.items[*field].target);
+            subject->advised = true;
+        }
+    }
+    return subjects;
+}
+
+void verdicts_give(struct profile *profile) {
+    g_autoptr(GHashTable) subjects = find_subjects(profile);
+    g_autoptr(GArray) verdicts = g_array_new(false, false, sizeof(struct verdict));
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, subjects);
+    for (void *value; g_hash_table_iter_next(&each, NULL, &value);) {
+        struct subject *subject = value;
+        if (subject->advised || subject->verdict.share < LEAST_SHARE)
+            continue;
+        subject->verdict.why = reason(profile, subject);
+        g_array_append_val(verdicts, subject->verdict);
+    }
+    g_array_sort(verdicts, compare_verdicts);
+    PROFILE_FILL(profile, profile->verdicts, verdicts);
+}
