@@ -128,7 +128,7 @@ static const char *list_drawbacks(struct profile *profile, const struct study *s
     if (proposal->count > 1)
         g_string_append(text, "Code that uses a whole element needs its index, and touches a line "
                               "and a page in each array. ");
-    if (proposal->items[0].added_align > MALLOC_ALIGN)
+    if (proposal_added_align(proposal, type) > MALLOC_ALIGN)
         g_string_append_printf(text, "Its storage must be aligned to %u bytes. ",
                                proposal->items[0].align);
     if (proposal->items[0].size % ALIASING_SIZE == 0 && type->size % ALIASING_SIZE)
@@ -152,7 +152,7 @@ static const char *usage_code(struct profile *profile, const struct type *type,
                             .amount = proposal->items[0].align};
     if (proposal->count > 1)
         return snippet_fill(profile, SNIPPET_PARALLEL_ARRAYS, type->language, blanks);
-    if (proposal->items[0].added_align > MALLOC_ALIGN)
+    if (proposal_added_align(proposal, type) > MALLOC_ALIGN)
         return snippet_fill(profile, SNIPPET_ALIGNED_ALLOCATION, type->language, blanks);
     return "";
 }

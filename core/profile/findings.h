@@ -68,7 +68,6 @@ struct proposed_struct {
     const char *name;
     uint64_t size;
     uint32_t align;
-    uint32_t added_align;              /* as a placement's, but on the struct itself */
     LIST(struct placement) placements; /* in declaration order */
 };
 

@@ -65,16 +65,16 @@ struct builder {
     uint32_t first_align; /* see start_after_bases */
 };
 
-static uint32_t natural_align(const struct builder *builder, const struct member *member) {
+static uint32_t natural_align(uint32_t packing, const struct member *member) {
     uint32_t align = MAX(member->align, 1);
-    if (builder->packing == 1)
+    if (packing == 1)
         return MAX(member->declared_align, 1);
-    return builder->packing ? MIN(align, builder->packing) : align;
+    return packing ? MIN(align, packing) : align;
 }
 
 static void place(struct builder *builder, int32_t index, uint32_t wanted) {
     const struct member *member = &builder->type->members.items[index];
-    uint32_t align = natural_align(builder, member);
+    uint32_t align = natural_align(builder->packing, member);
     wanted = MAX(wanted, builder->first_align);
     builder->first_align = 0;
     if (builder->packing > 1)
@@ -102,7 +102,7 @@ static void start_after_bases(struct builder *builder) {
         if (member->kind == MEMBER_DATA || member->kind == MEMBER_FLEXIBLE) {
             builder->next_bit = member->offset * 8;
             if (member->offset && !member->bit_size)
-                builder->first_align = natural_align(builder, member);
+                builder->first_align = natural_align(builder->packing, member);
             return;
         }
     }
@@ -154,7 +154,6 @@ static struct proposed_struct lay_out(const struct type *type, const struct slot
         place_tail(&builder, slots);
 
     struct proposed_struct made = {.align = MAX(builder.align, align)};
-    made.added_align = align > builder.align ? align : 0;
     made.size = round_up(round_up(builder.end_bit, 8) / 8, made.align);
     made.placements.count = builder.placements->len;
     made.placements.items = (void *)g_array_free(builder.placements, false);
@@ -270,4 +269,13 @@ uint64_t proposal_size(const struct proposal *proposal) {
         size += made->size;
     }
     return size;
+}
+
+uint32_t proposal_added_align(const struct proposal *proposal, const struct type *type) {
+    uint32_t implied = MAX(type->declared_align, 1), packing = type_packing(type);
+    LIST_EACH(placement, proposal->items[0].placements) {
+        uint32_t natural = natural_align(packing, &type->members.items[placement->member]);
+        implied = MAX(implied, MAX(natural, placement->added_align));
+    }
+    return proposal->items[0].align > implied ? proposal->items[0].align : 0;
 }

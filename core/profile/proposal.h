@@ -31,6 +31,8 @@ struct slot *proposal_slots(const struct proposal *proposal);
 /* Where a member went. `part` may be NULL. */
 const struct placement *proposal_find(const struct proposal *proposal, int32_t member,
                                       size_t *part);
+/* The alignment that the source must now ask for on the first struct as a whole, or 0. */
+uint32_t proposal_added_align(const struct proposal *proposal, const struct type *type);
 /* Of all its structs together. */
 uint64_t proposal_size(const struct proposal *proposal);
 

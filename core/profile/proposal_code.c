@@ -11,12 +11,6 @@ static bool is_declared(const struct member *member) {
     return member->kind == MEMBER_DATA || member->kind == MEMBER_FLEXIBLE;
 }
 
-/* Only the first struct inherits the type's own alignment. */
-static uint32_t struct_align(const struct proposed_struct *made, const struct type *type,
-                             bool first) {
-    return MAX(made->added_align, first ? type->declared_align : 0);
-}
-
 static void write_member(GString *code, const struct type *type, const struct placement *placement,
                          uint32_t at_least) {
     const struct member *member = &type->members.items[placement->member];
@@ -50,8 +44,8 @@ static void write_bases(GString *code, const struct proposed_struct *made,
 }
 
 static void write_c_struct(GString *code, const struct proposed_struct *made,
-                           const struct type *type, bool first) {
-    uint32_t packing = type_packing(type), align = struct_align(made, type, first);
+                           const struct type *type, uint32_t align) {
+    uint32_t packing = type_packing(type);
     bool cxx = type->language == LANGUAGE_CXX;
     /* C has no specifier for a whole struct, but one on its first member does the same. */
     bool on_member = !cxx && !packing && made->placements.count;
@@ -103,8 +97,8 @@ static void write_rust_aligners(GString *code, const struct proposal *proposal) 
 }
 
 static void write_rust_struct(GString *code, const struct proposed_struct *made,
-                              const struct type *type, bool first) {
-    uint32_t packing = type_packing(type), align = struct_align(made, type, first);
+                              const struct type *type, uint32_t align) {
+    uint32_t packing = type_packing(type);
     g_string_append(code, "#[repr(C");
     if (packing)
         g_string_append_printf(code, ", packed(%u)", packing);
@@ -132,12 +126,14 @@ char *proposal_code(const struct proposal *proposal, const struct type *type) {
         write_rust_aligners(code, proposal);
     LIST_EACH(made, *proposal) {
         bool first = made == proposal->items;
+        uint32_t align =
+            first ? MAX(proposal_added_align(proposal, type), type->declared_align) : 0;
         if (!first)
             g_string_append_c(code, '\n');
         if (type->language == LANGUAGE_RUST)
-            write_rust_struct(code, made, type, first);
+            write_rust_struct(code, made, type, align);
         else
-            write_c_struct(code, made, type, first);
+            write_c_struct(code, made, type, align);
     }
     return g_string_free(code, false);
 }

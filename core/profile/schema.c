@@ -175,7 +175,7 @@ SLOTS(placement,
 #define OWNER proposed_struct
 SLOTS(proposed_struct,
       SLOT(name, TEXT), SLOT(size, BYTES), SLOT(align, POWER(1, SMALL_MAX, 1)),
-      SLOT(added_align, ALIGNMENT), SLOT(placements, STRUCTS(placement)));
+      SLOT(placements, STRUCTS(placement)));
 #undef OWNER
 
 #define OWNER speedup
