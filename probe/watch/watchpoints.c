@@ -51,6 +51,13 @@ static struct perf_event_attr watchpoint_attr(struct span span, bool with_ring) 
     return attr;
 }
 
+int watchpoints_try(void) {
+    static uint64_t word;
+    struct perf_event_attr attr = watchpoint_attr((struct span){(uintptr_t)&word, sizeof word}, false);
+    int fd = perf_open(&attr, 0, -1, -1);
+    return fd < 0 ? errno : close(fd);
+}
+
 static bool parse_hit(void *context, const void *record, size_t size, struct perf_item *item) {
     const struct watchpoints *watchpoints = context;
     return perf_parse(&watchpoints->layout, record, size, item) && item->type == PERF_RECORD_SAMPLE;

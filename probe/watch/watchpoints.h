@@ -12,6 +12,9 @@ struct watchpoints;
 struct watchpoints *watchpoints_arm(struct nomination *nomination, struct programs *programs,
                                     int *cause);
 
+/* Sets one on this thread and removes it again. Returns the errno, or 0. */
+int watchpoints_try(void);
+
 /* What a thread was doing just after it hit a watchpoint. */
 struct trap {
     uint64_t clock_time;
