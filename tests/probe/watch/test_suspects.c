@@ -1,0 +1,115 @@
+#include "probe/clock.h"
+#include "probe/watch/suspects.h"
+#include "tests/support/unit.h"
+
+#include <glib.h>
+
+enum { LINE = 0x10000, OTHER_LINE = 0x20000, PID = 7, NOW = 1000 };
+
+struct seen {
+    uint32_t pid, tid;
+    uint64_t address;
+    uint8_t access;
+};
+
+static void see(struct suspects *suspects, uint64_t time, int times, struct seen a, struct seen b) {
+    for (int i = 0; i < 2 * times; i++) {
+        struct seen seen = i % 2 ? b : a;
+        suspects_add(suspects, &(struct sample){.time = time,
+                                                .pid = seen.pid,
+                                                .tid = seen.tid,
+                                                .address = seen.address,
+                                                .access = seen.access});
+    }
+}
+
+static const struct seen writer = {PID, 1, LINE + 8, ACCESS_WRITE};
+static const struct seen rival = {PID, 2, LINE + 52, ACCESS_READ};
+static const struct seen computing = {PID, 2, 0, 0};
+
+TEST(one_thread_makes_no_suspect_nor_do_two_processes) {
+    SCOPED(suspects) suspects = suspects_new(64);
+    struct nomination nomination;
+    see(suspects, NOW, 100, writer, writer);
+    assert_false(suspects_nominate(suspects, NOW, &nomination));
+    see(suspects, NOW, 100, writer, (struct seen){PID + 1, 2, LINE + 16, ACCESS_WRITE});
+    assert_false(suspects_nominate(suspects, NOW, &nomination));
+}
+
+TEST(old_samples_make_no_suspect) {
+    SCOPED(suspects) suspects = suspects_new(64);
+    struct nomination nomination;
+    see(suspects, NOW, 100, writer, rival);
+    assert_false(suspects_nominate(suspects, 5 * NS_IN_SECOND, &nomination));
+}
+
+TEST(a_contested_line_comes_before_a_merely_costly_one) {
+    SCOPED(suspects) suspects = suspects_new(64);
+    see(suspects, NOW, 100, (struct seen){PID, 1, OTHER_LINE, ACCESS_WRITE}, computing);
+    see(suspects, NOW, 20, writer, rival);
+    struct nomination nomination;
+    assert_true(suspects_nominate(suspects, NOW, &nomination));
+    assert_int_equal(nomination.line, LINE);
+    assert_int_equal(nomination.thread_count, 2);
+    assert_int_equal(nomination.spans[0].address, LINE + 8);
+    assert_int_equal(nomination.spans[1].address, LINE + 48);
+}
+
+TEST(bursts_keep_the_sampled_word_cover_the_line_and_then_rest) {
+    for (uint32_t line_size = 32; line_size <= 256; line_size *= 2) {
+        SCOPED(suspects) suspects = suspects_new(line_size);
+        see(suspects, NOW, 100, writer, computing);
+        uint64_t words = 0;
+        struct nomination nomination;
+        for (size_t bursts = 0; suspects_nominate(suspects, NOW, &nomination); bursts++) {
+            assert_true(bursts * (WATCHPOINTS - 1) < line_size / 8);
+            assert_int_equal(nomination.spans[0].address, writer.address);
+            for (size_t i = 0; i < nomination.span_count; i++)
+                words |= 1ULL << (nomination.spans[i].address - LINE) / 8;
+            suspects_watched(suspects, &nomination, NOW, false);
+        }
+        assert_int_equal(words, (1ULL << line_size / 8) - 1);
+        assert_true(suspects_nominate(suspects, NS_IN_SECOND / 2, &nomination));
+    }
+}
+
+TEST(a_narrowed_word_is_watched_in_parts) {
+    SCOPED(suspects) suspects = suspects_new(64);
+    see(suspects, NOW, 100, writer, computing);
+    struct nomination nomination;
+    assert_true(suspects_nominate(suspects, NOW, &nomination));
+    struct span word = nomination.spans[1];
+    suspects_narrow(suspects, &nomination, word, 2);
+    suspects_watched(suspects, &nomination, NOW, false);
+    unsigned parts = 0;
+    while (suspects_nominate(suspects, NOW, &nomination)) {
+        for (size_t i = 0; i < nomination.span_count; i++)
+            parts +=
+                nomination.spans[i].address - word.address < 8 && nomination.spans[i].size == 2;
+        suspects_watched(suspects, &nomination, NOW, false);
+    }
+    assert_int_equal(parts, 4);
+}
+
+TEST(among_many_threads_those_at_the_line_are_watched) {
+    SCOPED(suspects) suspects = suspects_new(64);
+    see(suspects, NOW, 20, writer, rival);
+    for (uint32_t tid = 100; tid < 200; tid += 2)
+        see(suspects, NOW, 1, (struct seen){PID, tid, 0, 0}, (struct seen){PID, tid + 1, 0, 0});
+    struct nomination nomination;
+    assert_true(suspects_nominate(suspects, NOW, &nomination));
+    assert_int_equal(nomination.thread_count, BURST_THREADS_MAX);
+    assert_int_equal(nomination.tids[0] + nomination.tids[1], writer.tid + rival.tid);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(one_thread_makes_no_suspect_nor_do_two_processes),
+        cmocka_unit_test(old_samples_make_no_suspect),
+        cmocka_unit_test(a_contested_line_comes_before_a_merely_costly_one),
+        cmocka_unit_test(bursts_keep_the_sampled_word_cover_the_line_and_then_rest),
+        cmocka_unit_test(a_narrowed_word_is_watched_in_parts),
+        cmocka_unit_test(among_many_threads_those_at_the_line_are_watched),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
