@@ -1,0 +1,30 @@
+#include "probe/sim/model/lru.h"
+
+#include "probe/sim/model/table.h"
+
+#include <stdlib.h>
+
+struct sim_lru sim_lru_new(uint64_t entries, uint32_t ways) {
+    struct sim_lru lru = {
+        .sets = entries > ways ? entries / ways : 1,
+        .ways = ways,
+        .pitch = (ways + LRU_LANES - 1) / LRU_LANES * LRU_LANES,
+    };
+    lru.tag_shift = 31 - __builtin_clz(lru.sets);
+    if (lru.sets & (lru.sets - 1))
+        lru.reciprocal = UINT64_MAX / lru.sets + 1;
+    lru.tags = sim_allocate((size_t)lru.sets * lru.pitch, sizeof *lru.tags);
+    return lru;
+}
+
+void sim_lru_free(struct sim_lru *lru) {
+    free(lru->tags);
+}
+
+uint32_t *sim_lru_find(const struct sim_lru *lru, uint64_t key) {
+    uint32_t *set = sim_lru_set(lru, sim_lru_index(lru, key));
+    for (uint32_t way = 0; way < lru->ways; way++)
+        if (set[way] == sim_lru_tag(lru, key))
+            return &set[way];
+    return NULL;
+}

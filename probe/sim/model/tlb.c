@@ -1,0 +1,31 @@
+#include "probe/sim/model/tlb.h"
+
+enum { FIRST_TLB_WAYS = 4, FIRST_TLB_HUGE_ENTRIES = 32 };
+
+struct sim_tlb sim_tlb_new(struct cache_shape last_level) {
+    /* The first level would hide the misses of a last level that is smaller still. */
+    uint32_t ways = last_level.size < FIRST_TLB_SETS * FIRST_TLB_WAYS ? 1 : FIRST_TLB_WAYS;
+    return (struct sim_tlb){
+        .first = sim_lru_new(FIRST_TLB_SETS * ways, ways),
+        .first_huge = sim_lru_new(FIRST_TLB_HUGE_ENTRIES, FIRST_TLB_WAYS),
+        .second = sim_lru_new(last_level.size, last_level.ways),
+    };
+}
+
+void sim_tlb_free(struct sim_tlb *tlb) {
+    sim_lru_free(&tlb->first);
+    sim_lru_free(&tlb->first_huge);
+    sim_lru_free(&tlb->second);
+}
+
+void sim_huge_pages_set(struct sim_huge_pages *pages, uint64_t start, uint64_t end, bool huge) {
+    /* A huge page must lie wholly in the range, and a change to any part of one splits it. */
+    const uint64_t round_up = (1 << HUGE_PAGE_SHIFT) - 1;
+    uint64_t first = (start + (huge ? round_up : 0)) >> HUGE_PAGE_SHIFT;
+    uint64_t past = (end + (huge ? 0 : round_up)) >> HUGE_PAGE_SHIFT;
+    for (uint64_t page = first; page < past && page < HUGE_PAGES_TRACKED; page++) {
+        uint64_t bit = UINT64_C(1) << page % 64, *word = &pages->bits[page / 64];
+        *word = huge ? *word | bit : *word & ~bit;
+        pages->any |= huge;
+    }
+}

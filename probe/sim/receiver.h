@@ -1,0 +1,23 @@
+/* Turns the packets of the Valgrind tool into records. */
+#pragma once
+#include "probe/live/code_map.h"
+#include "probe/sim/wire.h"
+
+struct sim_totals {
+    uint64_t instructions, stall_cycles;
+    uint32_t processes;
+    uint32_t incomplete; /* of those, the ones whose counts have not arrived */
+    uint32_t bad_packets;
+    struct wire_undecodable undecodable; /* the last; its ip is 0 if there was none */
+};
+
+struct sim_receiver;
+
+/* Borrows the map, whose origin must be 0. */
+struct sim_receiver *sim_receiver_new(struct record_sink sink, struct code_map *code);
+void sim_receiver_free(struct sim_receiver *receiver);
+DEFINE_SCOPED(sim_receiver, sim_receiver_free)
+
+/* The tool shares its memory with the target, so a packet may hold anything. */
+void sim_receiver_add(struct sim_receiver *receiver, const void *packet, size_t size);
+const struct sim_totals *sim_receiver_totals(const struct sim_receiver *receiver);

@@ -1,0 +1,9 @@
+/* Tells dodprof of each range of memory that code runs from, when it first does. That covers mmap,
+ * mprotect, mremap and JIT compilers alike. */
+#pragma once
+#include "probe/sim/model/model.h"
+
+/* Call it for an instruction that is about to be translated. */
+void mappings_visit(struct sim_machine *machine, uint64_t ip);
+/* Call it when a range is unmapped or mapped anew. */
+void mappings_forget(struct sim_machine *machine, uint64_t start, uint64_t end);
