@@ -3,6 +3,7 @@
 #include "probe/hardware/hardware.h"
 #include "probe/launch.h"
 #include "probe/procfs.h"
+#include "probe/sim/sim.h"
 #include "probe/timer/timer.h"
 
 #include <errno.h>
@@ -25,6 +26,7 @@ static const struct way {
     {"hardware", "perf", TRANSPORT_PERF, hardware_record},
     {"timer", "bpf", TRANSPORT_BPF, timer_record},
     {"timer", "perf", TRANSPORT_PERF, timer_record},
+    {"sim", "valgrind", TRANSPORT_VALGRIND, sim_record},
 };
 
 static bool is_auto(const char *choice) {

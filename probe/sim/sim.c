@@ -104,9 +104,10 @@ static void collect_stragglers(struct simulation *simulation) {
     int64_t deadline = g_get_monotonic_time() + STRAGGLER_US;
     do
         receive(simulation);
-    while (simulation->socket.fd >= 0 && g_get_monotonic_time() < deadline &&
-           g_poll(&simulation->socket, 1,
-                  sim_receiver_totals(simulation->receiver)->incomplete ? STRAGGLER_SILENCE_MS : 0));
+    while (
+        simulation->socket.fd >= 0 && g_get_monotonic_time() < deadline &&
+        g_poll(&simulation->socket, 1,
+               sim_receiver_totals(simulation->receiver)->incomplete ? STRAGGLER_SILENCE_MS : 0));
 }
 
 /* Returns the target's wait status, and closes the socket. */
@@ -144,10 +145,11 @@ static bool judge(struct session *session, const struct sim_totals *totals, int 
         session_note(session, "%s", cause);
     }
     if (totals->incomplete)
-        session_note(session,
-                     "the counts of %u of %u processes are missing: a process reports as it "
-                     "exits, and cannot if it gets SIGKILL or sleeps on after the program has ended",
-                     totals->incomplete, totals->processes);
+        session_note(
+            session,
+            "the counts of %u of %u processes are missing: a process reports as it "
+            "exits, and cannot if it gets SIGKILL or sleeps on after the program has ended",
+            totals->incomplete, totals->processes);
     if (totals->bad_packets)
         session_note(session, "some counts were unreadable, and are left out; check that "
                               "dodprof-sim comes from the same build as dodprof");

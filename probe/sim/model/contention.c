@@ -1,7 +1,7 @@
-/* A thread that is paused in the middle of using a line would really have gone on beside the threads
- * that ran meanwhile. So it is owed a transfer for each of their visits that conflicts with its own,
- * and pays them off in its next turn. A thread that had waited, or had finished with the line, is
- * owed nothing: that is how phases and hand-offs differ from contention. */
+/* A thread that is paused in the middle of using a line would really have gone on beside the
+ * threads that ran meanwhile. So it is owed a transfer for each of their visits that conflicts with
+ * its own, and pays them off in its next turn. A thread that had waited, or had finished with the
+ * line, is owed nothing: that is how phases and hand-offs differ from contention. */
 #include "probe/sim/model/contention.h"
 
 #include <stdlib.h>

@@ -27,7 +27,7 @@ struct sim_l1 {
     /* A fully associative cache of the same size, as the lines that it would have fetched last. */
     struct sim_fetch {
         uint32_t line, number;
-    } *fetches;
+    } * fetches;
     uint32_t fetch_mask, fetch_count;
     uint32_t room; /* its slots that lines which always hit do not take up */
     uint32_t until_census;

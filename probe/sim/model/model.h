@@ -27,7 +27,8 @@ struct sim_output {
 struct sim_machine *sim_machine_new(const struct geometry *geometry, struct sim_output output);
 void sim_machine_free(struct sim_machine *machine);
 
-/* What an access does to the call stack: a call's stores the return address, a return's loads it. */
+/* What an access does to the call stack: a call's stores the return address, a return's loads it.
+ */
 enum sim_role { SIM_PLAIN, SIM_CALL, SIM_RETURN };
 
 struct sim_instruction {

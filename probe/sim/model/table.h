@@ -7,7 +7,7 @@ struct sim_table {
     struct sim_table_entry {
         uint64_t key; /* 0 if the entry is free */
         void *value;  /* set it to NULL to remove the key */
-    } *entries;
+    } * entries;
     size_t capacity, taken;
 };
 

@@ -128,8 +128,11 @@ void sim_usage_recall(struct sim_machine *machine) {
 static void put_tallies(struct sim_machine *machine, uint32_t tid, const struct sim_usage *usage,
                         uint64_t accesses) {
     const struct sim_site *site = usage->site;
-    const struct tally blank = {
-        .time = usage->time, .ip = site->ip, .tid = tid, .size = site->size, .access = site->access};
+    const struct tally blank = {.time = usage->time,
+                                .ip = site->ip,
+                                .tid = tid,
+                                .size = site->size,
+                                .access = site->access};
     struct record record = {RECORD_TALLY, .tally = blank};
     record.tally.accesses = accesses;
     record.tally.cycles = atomic_cycles(site, accesses);

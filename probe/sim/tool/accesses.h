@@ -17,7 +17,7 @@ struct ir_access {
     IRExpr *guard; /* NULL if it always happens */
     struct place place;
     uint16_t size;
-    uint8_t access;   /* enum access */
+    uint8_t access;  /* enum access */
     uint64_t pushed; /* the constant that it stores, or 0 */
 };
 

@@ -60,7 +60,8 @@ static void add_drain_if_full(struct builder *builder, uint32_t accesses) {
 }
 
 static void store(struct builder *builder, size_t member, IRExpr *value) {
-    IRExpr *at = plus(builder, builder->entry, builder->entries * sizeof(struct sim_access) + member);
+    IRExpr *at =
+        plus(builder, builder->entry, builder->entries * sizeof(struct sim_access) + member);
     addStmtToIRSB(builder->out, IRStmt_Store(Iend_LE, at, value));
 }
 

@@ -45,8 +45,9 @@ static uint64_t read_clock(void) {
 static void put_thread(ThreadId id) {
     const struct guest_thread *guest = &process.threads[id];
     struct thread thread = {.time = guest->started_at, .tid = guest->tid};
-    VG_(get_shadow_regs_area)(id, (UChar *)&thread.tls_base, AREA_GUEST,
-                              offsetof(VexGuestAMD64State, guest_FS_CONST), sizeof thread.tls_base);
+    VG_(get_shadow_regs_area)
+    (id, (UChar *)&thread.tls_base, AREA_GUEST, offsetof(VexGuestAMD64State, guest_FS_CONST),
+     sizeof thread.tls_base);
     char path[64], name[LINUX_THREAD_NAME_SIZE + 1] = "";
     VG_(snprintf)(path, sizeof path, "/proc/self/task/%u/comm", guest->tid);
     Int fd = VG_(fd_open)(path, VKI_O_RDONLY, 0);

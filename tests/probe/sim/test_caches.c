@@ -7,7 +7,7 @@ struct plain_cache {
     uint64_t sets, ways, now;
     struct plain_way {
         uint64_t key, used_at;
-    } *all;
+    } * all;
 };
 
 static struct plain_cache plain_new(uint64_t entries, uint64_t ways) {

@@ -108,7 +108,8 @@ TEST(a_thread_that_only_reads_the_result_is_no_party) {
     struct sim_thread *workers[] = {sim_thread_new(rig->machine, 1),
                                     sim_thread_new(rig->machine, 2)};
     for (int turn = 0; turn < 2 * ROUNDS; turn++)
-        take_turn(rig, workers[turn % 2], FIRST, (struct part){turn % 2 * 8, ATOMIC, .steps = STEPS});
+        take_turn(rig, workers[turn % 2], FIRST,
+                  (struct part){turn % 2 * 8, ATOMIC, .steps = STEPS});
     sim_switch_to(rig->machine, rig->first);
     rig_read(rig, SECOND, HEAP, 16);
     sim_flush(rig->machine);
@@ -135,8 +136,9 @@ TEST(a_write_invalidates_every_copy_among_many_cores) {
 
 TEST(a_line_that_cools_makes_way_for_others) {
     enum { LINES = 5000 };
-    SCOPED(rig) rig = rig_new((struct geometry){LINE, PAGE, {32 * KB, 8}, {MB, 8}, {2 * MB, 16},
-                                                SMALL_MACHINE.tlb});
+    SCOPED(rig)
+    rig = rig_new(
+        (struct geometry){LINE, PAGE, {32 * KB, 8}, {MB, 8}, {2 * MB, 16}, SMALL_MACHINE.tlb});
     struct sim_thread *threads[] = {rig->first, sim_thread_new(rig->machine, 1)};
     for (int turn = 0; turn < 1000; turn++) {
         sim_switch_to(rig->machine, threads[turn % 2]);
