@@ -4,6 +4,7 @@
 #include "cli/filter.h"
 #include "cli/load.h"
 #include "cli/meter.h"
+#include "cli/pprof/pprof.h"
 #include "cli/present.h"
 #include "core/recording/writer.h"
 
@@ -50,6 +51,7 @@ static bool options_parse(struct report_options *options, int argc, char **argv,
         {"input", 'i', 0, G_OPTION_ARG_FILENAME, &options->input,
          "Read this recording or perf.data (default: " RECORDING_DEFAULT_PATH ")", "FILE"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &options->json, "Print the whole profile as JSON", NULL},
+        {"pprof", 0, 0, G_OPTION_ARG_FILENAME, &options->pprof, "Write a pprof profile", "OUT"},
         PRESENT_OPTION_ENTRIES(&options->present),
         {"verbose", 'v', 0, G_OPTION_ARG_NONE, &options->present.verbose,
          "Add layouts, loops and source lines to the text report", NULL},
@@ -90,9 +92,12 @@ static void predict_all(struct profile *profile) {
 
 static bool write_report(struct profile *profile, const struct report_options *options,
                          GError **error) {
-    if (!options->json)
+    if (options->json)
+        return present_json(profile, error);
+    if (!options->pprof)
         return present_profile(profile, &options->present, error);
-    return present_json(profile, error);
+    present_warnings(profile);
+    return pprof_write(profile, options->pprof, error);
 }
 
 static int report(struct report_options *options, int argc, char **argv) {
@@ -101,6 +106,9 @@ static int report(struct report_options *options, int argc, char **argv) {
     if (!options_parse(options, argc, argv, &error) ||
         !filter_parse(&options->filter, &filter, &error))
         return command_fail(error);
+    /* A job that is to fail on a rule must not wait for a key, even where CI gives it a terminal.
+     */
+    options->present.stdio |= options->fail_on != NULL;
 
     struct load_options load = {(const char *const *)options->debug_dirs, filter};
     SCOPED(profile) profile = load_profile(options->input, &load, &error);
@@ -123,7 +131,7 @@ static int run_report(int argc, char **argv) {
 const struct command command_report = {
     .name = "report",
     .arguments = "[FILE]",
-    .summary = "Show which fields of a recorded run cost the time, and what to change",
+    .summary = "Show which fields of a recorded run cost the time, and what to change.",
     .examples = "  dodprof report\n"
                 "  dodprof report --stdio --predict\n"
                 "  dodprof report -i server.data --debug-dir symbols --time 10,20\n"

@@ -5,6 +5,7 @@
 #include "core/profile/encoding.h"
 #include "core/recording/reader.h"
 #include "core/recording/writer.h"
+#include "probe/perf/import.h"
 
 static const struct load_options as_recorded;
 
@@ -32,11 +33,21 @@ static struct profile *load_cached(const char *path) {
 }
 
 struct profile *load_profile(const char *path, const struct load_options *options, GError **error) {
+    if (!path && !g_file_test(RECORDING_DEFAULT_PATH, G_FILE_TEST_EXISTS) &&
+        perf_is_file("perf.data")) {
+        g_set_error(error, DODPROF_ERROR, ERROR_FAILED,
+                    "there is no " RECORDING_DEFAULT_PATH
+                    " here; for perf's file, add -i perf.data");
+        return NULL;
+    }
     path = path ? path : RECORDING_DEFAULT_PATH;
-    bool afresh = options && (options->debug_dirs || options->filter);
+    options = options ? options : &as_recorded;
+    bool afresh = options->debug_dirs || options->filter;
     struct profile *cached = afresh ? NULL : load_cached(path);
     if (cached)
         return cached;
-    SCOPED(recording) recording = recording_read(path, error);
+    SCOPED(recording)
+    recording = perf_is_file(path) ? perf_import(path, options->debug_dirs, error)
+                                   : recording_read(path, error);
     return recording ? load_analysis(recording, options, error) : NULL;
 }

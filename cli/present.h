@@ -2,6 +2,8 @@
 #pragma once
 #include "core/error.h"
 #include "core/profile/profile.h"
+#include "tui/page/page.h"
+#include "tui/tui.h"
 
 /* All zero is the default. */
 struct present_options {
@@ -38,3 +40,14 @@ bool present_profile(struct profile *profile, const struct present_options *opti
 
 /* Prints what `report --json` prints. */
 bool present_json(const struct profile *profile, GError **error);
+/* Prints a type's map and members, without costs. The profile needs only its types and geometry. */
+bool present_type(const struct profile *profile, int32_t type,
+                  const struct present_options *options, GError **error);
+/* On stderr. The text report does this itself. */
+void present_warnings(const struct profile *profile);
+
+/* For commands that write a page of their own: one that suits stdout, and its printing. */
+struct page *present_page_new(const struct present_options *options);
+bool present_page(const struct page *page, const struct present_options *options, GError **error);
+/* Whether to use colour and only ASCII, given the options, the locale and NO_COLOR. */
+struct tui_options present_style(const struct present_options *options);

@@ -1,0 +1,133 @@
+#include "tui/describe/map.h"
+
+#include "core/profile/proposal.h"
+#include "tui/describe/strip.h"
+#include "tui/describe/threads.h"
+#include "tui/describe/words.h"
+#include "tui/page/columns.h"
+#include "tui/page/figures.h"
+
+enum { GUTTER = 6 };
+
+static GArray *blocks_of(const struct scene *scene, int32_t index,
+                         const struct proposed_struct *layout, int32_t chosen) {
+    const struct type *type = &scene->profile->types.items[index];
+    g_autofree char *marks = thread_marks(scene->profile, index);
+    GArray *blocks = g_array_new(false, false, sizeof(struct block));
+    for (size_t i = 0; i < (layout ? layout->placements.count : type->members.count); i++) {
+        int32_t number = layout ? layout->placements.items[i].member : (int32_t)i;
+        const struct member *member = &type->members.items[number];
+        struct block block = {
+            .name = member_title(member),
+            .offset = layout ? layout->placements.items[i].offset : member->offset,
+            .size = member->size,
+            .heat = scene->heat ? heat_of(scene->heat, index, number) : HEAT_COLD,
+            .chosen = number == chosen,
+            .mark = marks[number],
+        };
+        g_array_append_val(blocks, block);
+    }
+    return blocks;
+}
+
+/* The first byte from `from` on at which a block starts or ends, or the stretch does. */
+static uint64_t next_edge(struct stretch stretch, uint64_t from) {
+    uint64_t edge = stretch.size - 1;
+    for (size_t i = 0; i < stretch.count && stretch.blocks[i].offset < edge; i++) {
+        const struct block *block = &stretch.blocks[i];
+        uint64_t last = block->offset + MAX(block->size, 1) - 1;
+        if (last >= from)
+            edge = MIN(edge, block->offset >= from ? block->offset : last);
+    }
+    return edge;
+}
+
+static void put_row(struct page *page, struct strip strip, struct stretch stretch, uint64_t from) {
+    for (size_t i = 0; i < stretch.count && stretch.blocks[i].offset < from + strip.line_size; i++)
+        if (stretch.blocks[i].chosen && stretch.blocks[i].offset >= from)
+            page->focus = page->lines->len;
+    page_putf(page, ROLE_DIM, "%*s", GUTTER - 1, figure_integer(from).text);
+    strip_put(page, strip, stretch, from);
+    page_end(page);
+    strip_put_marks(page, strip, stretch, from);
+}
+
+void map_put(struct page *page, const struct scene *scene, int32_t type,
+             const struct proposed_struct *layout, int32_t chosen) {
+    g_autoptr(GArray) blocks = blocks_of(scene, type, layout, chosen);
+    struct stretch rest =
+        stretch_of(blocks, layout ? layout->size : scene->profile->types.items[type].size);
+    uint32_t line_size = scene->profile->run.geometry.line_size;
+    struct strip strip = strip_fitting(page, line_size, GUTTER, 0);
+    strip_put_ruler(page, strip);
+    for (uint64_t from = 0; from < rest.size; from += line_size) {
+        for (; rest.count && rest.blocks->offset + rest.blocks->size < from; rest.count--)
+            rest.blocks++;
+        uint64_t alike = from ? (next_edge(rest, from) - from) / line_size : 0;
+        if (alike > 1) {
+            page_putf(page, ROLE_DIM, "%*s⋮ %s more lines", GUTTER - 2, "",
+                      figure_integer(alike).text);
+            page_end(page);
+            from += alike * line_size;
+        }
+        put_row(page, strip, rest, from);
+    }
+}
+
+static void put_thread_legend(struct page *page, const struct profile *profile, const char *marks,
+                              size_t count) {
+    struct thread_letters letters = thread_letters_of(profile);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; i < letters.count; i++) {
+        const struct party *party = letters.first[i];
+        if (memchr(marks, 'A' + (int)i, count))
+            g_string_append_printf(text, "%c: written by %s %u  ", 'A' + (int)i,
+                                   *party->thread_name ? party->thread_name : "thread", party->tid);
+        if (memchr(marks, 'a' + (int)i, count))
+            g_string_append_printf(text, "%c: read by %s %u  ", 'a' + (int)i,
+                                   *party->thread_name ? party->thread_name : "thread", party->tid);
+    }
+    if (memchr(marks, MARK_SEVERAL, count))
+        g_string_append_printf(text, "%c: written by several threads", MARK_SEVERAL);
+    if (text->len) {
+        page_flow(page, GUTTER, ROLE_DIM, g_strchomp(text->str));
+        page_end(page);
+    }
+}
+
+void map_put_legend(struct page *page, const struct scene *scene, int32_t type) {
+    page_tab(page, GUTTER);
+    for (int heat = HEAT_HOT; heat >= HEAT_COLD; heat--) {
+        strip_put_sample(page, heat);
+        page_putf(page, ROLE_DIM, " %s  ", heat_name(heat));
+    }
+    page_put(page, ROLE_DIM, "·· hole");
+    page_end(page);
+    g_autofree char *marks = thread_marks(scene->profile, type);
+    put_thread_legend(page, scene->profile, marks, scene->profile->types.items[type].members.count);
+}
+
+void map_put_title(struct page *page, const struct scene *scene, const char *name, uint64_t size) {
+    uint32_t line_size = scene->profile->run.geometry.line_size;
+    uint64_t lines = (size + line_size - 1) / line_size;
+    g_autofree char *facts = g_strdup_printf("  %s, %s line%s", text_bytes(size).text,
+                                             figure_integer(lines).text, figure_plural(lines));
+    page_name(page, ROLE_HEADING, name, page_room(page) - columns_of(facts));
+    page_put(page, ROLE_PLAIN, facts);
+}
+
+void describe_type(struct page *page, const struct scene *scene, int32_t index, int32_t member) {
+    const struct type *type = &scene->profile->types.items[index];
+    page_gap(page);
+    map_put_title(page, scene, type->name, type->size);
+    uint64_t padding = type_padding(type);
+    if (padding)
+        page_flowf(page, 2, ROLE_PLAIN, ", %s in holes", text_bytes(padding).text);
+    page_flowf(page, 2, ROLE_PLAIN, ", aligned to %u%s%s", type->align,
+               type->packed ? ", packed" : "", type->library ? ", a library's" : "");
+    source_put(page, type->declared);
+    page_end(page);
+    map_put(page, scene, index, NULL, member);
+    if (scene->heat)
+        map_put_legend(page, scene, index);
+}

@@ -1,0 +1,138 @@
+/* Shows the what-if editor's layout, and how it compares with the program's. */
+#include "tui/describe/map.h"
+#include "tui/describe/threads.h"
+#include "tui/describe/words.h"
+#include "tui/editor.h"
+#include "tui/page/figures.h"
+
+enum { MOST_LOOPS = 3, MOST_FINDINGS = 2, LABEL_COLUMNS = 30 };
+
+/* Differences below this part are rounding. */
+static const double SAME_WITHIN = 0.005;
+
+static void put_label(struct page *page, const char *label) {
+    page_tab(page, 2);
+    page_name(page, ROLE_PLAIN, label, LABEL_COLUMNS - 4);
+    page_tab(page, LABEL_COLUMNS);
+}
+
+static void put_change(struct page *page, double before, double after, const char *unit) {
+    bool same = fabs(after - before) <= SAME_WITHIN * before;
+    page_putf(page, ROLE_PLAIN, "%6g → ", before);
+    page_putf(page, same ? ROLE_PLAIN : after < before ? ROLE_GOOD : ROLE_BAD, "%-6g", after);
+    page_putf(page, ROLE_DIM, " %s", unit);
+    if (!same && before > 0)
+        page_putf(page, after < before ? ROLE_GOOD : ROLE_BAD, "  %+.0f%%",
+                  100 * (after / before - 1));
+    page_end(page);
+}
+
+static double lines_touched(const struct editor *editor, const struct proposal *proposal,
+                            const struct loop *loop) {
+    const struct profile *profile = editor->profile;
+    double lines = 0;
+    LIST_EACH(stream, loop->streams) {
+        if (stream->type == editor->type)
+            lines += proposal_traffic(proposal, &profile->types.items[editor->type], stream,
+                                      profile->run.geometry.line_size)
+                         .lines;
+    }
+    return round(100 * lines) / 100;
+}
+
+static void put_loops(struct page *page, const struct editor *editor, size_t most) {
+    const struct profile *profile = editor->profile;
+    for (size_t i = 0, shown = 0; i < profile->loops.count && shown < most; i++) {
+        const struct loop *loop = &profile->loops.items[i];
+        double before = lines_touched(editor, editor->original, loop);
+        if (before == 0)
+            continue;
+        g_autofree char *label =
+            g_strdup_printf("#%zu %s %s", i + 1, loop->function, figure_share(loop->share).text);
+        put_label(page, label);
+        put_change(page, before, lines_touched(editor, editor->proposal, loop), "lines an element");
+        shown++;
+    }
+}
+
+static bool involves(const struct editor *editor, const struct sharing *sharing) {
+    LIST_EACH(field, sharing->fields) {
+        if (editor->profile->fields.items[*field].type == editor->type)
+            return true;
+    }
+    return false;
+}
+
+static void put_sharing(struct page *page, const struct editor *editor, size_t most) {
+    size_t shown = 0;
+    LIST_EACH(sharing, editor->profile->sharing) {
+        if (!involves(editor, sharing) || shown++ >= most)
+            continue;
+        bool gone = proposal_mends(editor->proposal, editor->profile, editor->type, sharing);
+        g_autofree char *label =
+            g_strdup_printf("%s %s", sharing_word(sharing), figure_share(sharing->share).text);
+        g_autofree char *title = sharing_title(editor->profile, sharing);
+        put_label(page, label);
+        page_put(page, gone ? ROLE_GOOD : ROLE_BAD, gone ? "   gone  " : "remains  ");
+        page_name(page, ROLE_DIM, title, page_room(page));
+        page_end(page);
+    }
+}
+
+void editor_put_scores(struct page *page, const struct editor *editor, bool roomy) {
+    enum { ROOMY_FACTOR = 4 };
+    const struct type *type = &editor->profile->types.items[editor->type];
+    page_put(page, ROLE_HEADING, "What if: ");
+    page_name(page, ROLE_HEADING, type->name, page_room(page) / 2);
+    page_put(page, ROLE_DIM, "  the program's layout → yours, estimated");
+    page_end(page);
+    put_label(page, "size");
+    put_change(page, type->size, proposal_size(editor->proposal), "bytes");
+    put_loops(page, editor, MOST_LOOPS * (roomy ? ROOMY_FACTOR : 1));
+    put_sharing(page, editor, MOST_FINDINGS * (roomy ? ROOMY_FACTOR : 1));
+}
+
+void editor_put_maps(struct page *page, const struct scene *scene, const struct editor *editor,
+                     int32_t chosen) {
+    LIST_EACH(part, *editor->proposal) {
+        map_put_title(page, scene, part->name, part->size);
+        page_end(page);
+        map_put(page, scene, editor->type, part, chosen);
+    }
+    map_put_legend(page, scene, editor->type);
+}
+
+void editor_put_code(struct page *page, const struct editor *editor) {
+    g_autofree char *code =
+        proposal_code(editor->proposal, &editor->profile->types.items[editor->type]);
+    page_gap(page);
+    page_code(page, 0, code);
+}
+
+struct table *editor_list(const struct scene *scene, const struct editor *editor) {
+    static const struct column columns[] = {
+        {"in", FORMAT_NAME, NEED_HIGH},      {"offset", FORMAT_INTEGER, NEED_ALWAYS},
+        {"size", FORMAT_BYTES, NEED_ALWAYS}, {"member", FORMAT_NAME, NEED_ALWAYS},
+        {"heat", FORMAT_WORD, NEED_ALWAYS},  {"align", FORMAT_INTEGER, NEED_ALWAYS},
+        {"thread", FORMAT_WORD, NEED_HIGH},
+    };
+    const struct type *type = &scene->profile->types.items[editor->type];
+    g_autofree char *marks = thread_marks(scene->profile, editor->type);
+    struct table *table = TABLE_NEW(columns);
+    LIST_EACH(part, *editor->proposal) {
+        const char *name = editor->proposal->count > 1 ? table_text(table, "%s", part->name) : NULL;
+        LIST_EACH(placement, part->placements) {
+            int32_t index = placement->member;
+            const struct member *member = &type->members.items[index];
+            enum heat heat = heat_of(scene->heat, editor->type, index);
+            TABLE_ADD(table, ((struct place){PLACE_MEMBER, editor->type, index}),
+                      TEXT(name, ROLE_DIM), NUMBER(placement->offset, ROLE_PLAIN),
+                      NUMBER(member->size, ROLE_PLAIN),
+                      TEXT(member_declaration(member), ROLE_PLAIN),
+                      TEXT(heat_name(heat), heat_role(heat)),
+                      placement->added_align ? NUMBER(placement->added_align, ROLE_GOOD) : UNKNOWN,
+                      TEXT(table_text(table, "%c", marks[index]), ROLE_BAD));
+        }
+    }
+    return table;
+}

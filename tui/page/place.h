@@ -1,0 +1,26 @@
+/* Names one thing in a profile: what a table's row stands for, or what a screen is about. */
+#pragma once
+#include <stdint.h>
+
+enum place_kind {
+    PLACE_NONE,
+    PLACE_TYPE,
+    PLACE_MEMBER,
+    PLACE_FIELD,
+    PLACE_UNNAMED,
+    PLACE_LOOP,
+    PLACE_SHARING,
+    PLACE_ADVICE,
+    PLACE_VERDICT,
+    PLACE_WARNING,
+};
+
+struct place {
+    enum place_kind kind;
+    int32_t index;  /* in the profile's list of that kind; for a member, of its type */
+    int32_t member; /* only for PLACE_MEMBER */
+};
+
+static inline struct place place_at(enum place_kind kind, int32_t index) {
+    return (struct place){kind, index, 0};
+}

@@ -1,0 +1,106 @@
+#include "tui/related.h"
+
+int32_t related_type(const struct profile *profile, struct place place) {
+    switch (place.kind) {
+    case PLACE_TYPE:
+    case PLACE_MEMBER:
+        return place.index;
+    case PLACE_FIELD:
+        return profile->fields.items[place.index].type;
+    case PLACE_ADVICE:
+        return profile->advice.items[place.index].type;
+    case PLACE_VERDICT:
+        return profile->verdicts.items[place.index].type;
+    case PLACE_LOOP:
+        LIST_EACH(stream, profile->loops.items[place.index].streams) {
+            if (stream->type != NONE)
+                return stream->type;
+        }
+        return NONE;
+    case PLACE_SHARING:
+        LIST_EACH(field, profile->sharing.items[place.index].fields) {
+            if (profile->fields.items[*field].type != NONE)
+                return profile->fields.items[*field].type;
+        }
+        return NONE;
+    default:
+        return NONE;
+    }
+}
+
+static bool has_index(const int32_t *indices, size_t count, int32_t index) {
+    for (size_t i = 0; i < count; i++)
+        if (indices[i] == index)
+            return true;
+    return false;
+}
+
+static bool is_about(const struct advice *advice, struct place place) {
+    switch (place.kind) {
+    case PLACE_SHARING:
+        return advice->sharing == place.index;
+    case PLACE_LOOP:
+        return has_index(advice->loops.items, advice->loops.count, place.index);
+    case PLACE_FIELD:
+        return has_index(advice->fields.items, advice->fields.count, place.index);
+    default:
+        return false;
+    }
+}
+
+int32_t related_advice(const struct profile *profile, struct place place) {
+    if (place.kind == PLACE_ADVICE)
+        return place.index;
+    LIST_EACH(advice, profile->advice) {
+        if (is_about(advice, place))
+            return advice - profile->advice.items;
+    }
+    int32_t type = related_type(profile, place);
+    LIST_EACH(advice, profile->advice) {
+        if (type != NONE && advice->type == type)
+            return advice - profile->advice.items;
+    }
+    return NONE;
+}
+
+/* What stays the same about a place while its rank changes. A NULL name is past the list's end. */
+struct identity {
+    const char *name;
+    uint64_t number;
+};
+
+#define IDENTITY(list, name, number)                                                               \
+    ({                                                                                             \
+        __typeof__(*(list).items) *it = index < (list).count ? &(list).items[index] : NULL;        \
+        it ? (struct identity){name, number} : (struct identity){0};                               \
+    })
+
+static struct identity identity_of(const struct profile *profile, enum place_kind kind,
+                                   size_t index) {
+    switch (kind) {
+    case PLACE_TYPE:
+    case PLACE_MEMBER:
+        return IDENTITY(profile->types, it->name, it->members.count);
+    case PLACE_FIELD:
+        return IDENTITY(profile->fields, it->name, 0);
+    case PLACE_LOOP:
+        return IDENTITY(profile->loops, it->function, it->source.line);
+    case PLACE_SHARING:
+        return IDENTITY(profile->sharing, "", it->line + it->kind);
+    case PLACE_ADVICE:
+        return IDENTITY(profile->advice, it->target, it->kind);
+    case PLACE_VERDICT:
+        return IDENTITY(profile->verdicts, it->target, 0);
+    default:
+        return (struct identity){index ? NULL : "", 0};
+    }
+}
+
+struct place related_in_later(const struct profile *earlier, const struct profile *later,
+                              struct place place) {
+    struct identity wanted = identity_of(earlier, place.kind, place.index), found;
+    for (place.index = 0; (found = identity_of(later, place.kind, place.index)).name; place.index++)
+        if (found.number == wanted.number && g_strcmp0(found.name, wanted.name) == 0)
+            return place;
+    return place_at(PLACE_NONE, 0);
+}

@@ -1,0 +1,38 @@
+/* The state of a running TUI, which its loop, its key handlers and its drawing share. */
+#pragma once
+#include "tui/frame.h"
+#include "tui/keys.h"
+#include "tui/tui.h"
+
+enum prompt { PROMPT_NONE, PROMPT_SEARCH, PROMPT_FILTER };
+
+struct tui {
+    const struct tui_host *host;
+    struct page_style style;
+    struct scene scene;
+    struct heat_map *heat;
+    struct profile *live; /* the scene's profile, if the TUI owns it */
+    bool paused;
+
+    struct frame *tabs[TAB_COUNT];
+    int tab;
+    GPtrArray *stack;      /* the frames opened from the current tab */
+    struct editor *editor; /* kept after its view closes, until another type is edited */
+
+    enum prompt prompt;
+    GString *typed;
+    char *needle;     /* the last search */
+    GString *message; /* shown in place of the key bar until the next key */
+    double done;      /* of the work that the message tells of; NAN if there is none */
+    bool leaving;
+};
+
+struct frame *tui_frame(const struct tui *tui);
+/* Whether the what-if editor is among the open views. It holds a live view still. */
+bool tui_is_editing(const struct tui *tui);
+/* Whether a request can do something now. */
+bool tui_allows(const struct tui *tui, enum request request);
+void tui_handle_key(struct tui *tui, int key);
+void tui_draw(struct tui *tui);
+/* The top and bottom rows; part of tui_draw. */
+void tui_draw_bars(struct tui *tui);

@@ -1,0 +1,28 @@
+/* Owns the terminal: ncurses, colours and signals. However the program ends, short of SIGKILL, the
+ * terminal is left as it was found. */
+#pragma once
+#include "core/error.h"
+#include "tui/page/page.h"
+
+bool terminal_is_ours(void);
+bool terminal_open(bool color, GError **error);
+void terminal_close(void);
+
+/* Whether roles are told apart by colour. */
+bool terminal_is_colored(void);
+int terminal_rows(void);
+int terminal_columns(void);
+
+void terminal_erase(void);
+/* Clipped to `width`. A highlighted line is filled out to it. */
+void terminal_paint(int row, int column, int width, const struct page_line *line, bool highlighted);
+void terminal_show(void);
+/* Makes the next terminal_show send the whole screen. */
+void terminal_forget(void);
+
+/* A key is a Unicode character, one of these, or SPECIAL of an ncurses KEY_ code. */
+enum { KEY_NOTHING = 0, KEY_INTERRUPT = 3, KEY_ESCAPE = 27, KEY_SPECIAL_BASE = 0x110000 };
+#define SPECIAL(code) (KEY_SPECIAL_BASE + (code))
+
+/* Waits that long at most. A terminal that has gone away reads as KEY_INTERRUPT. */
+int terminal_read_key(int milliseconds);

@@ -1,0 +1,132 @@
+#include "tui/views.h"
+
+#include "core/profile/names.h"
+#include "tui/describe/lists.h"
+#include "tui/keys.h"
+
+static void put_run(struct page *page, const struct subject *subject) {
+    describe_run(page, subject->scene->profile);
+}
+
+static void put_remark(struct page *page, const char *remark) {
+    page_flow(page, 2, ROLE_DIM, remark);
+    page_end(page);
+}
+
+static void put_share_remark(struct page *page, const struct subject *subject) {
+    put_remark(page, list_share_remark(subject->scene->profile->run.source));
+}
+
+static void put_fields_remark(struct page *page, const struct subject *subject) {
+    put_remark(page, list_fields_remark(subject->scene->profile->run.source));
+}
+
+static void put_loops_remark(struct page *page, const struct subject *subject) {
+    struct provenance provenance = provenance_of(subject->scene->profile->run.source);
+    page_flowf(page, 2, ROLE_DIM, "share: %s; used (of each line) and footprint: %s; level: %s",
+               provenance.share, provenance.footprint, provenance.served_from);
+    page_end(page);
+}
+
+static void put_chosen(struct page *page, const struct subject *subject, struct place chosen) {
+    describe_place(page, subject->scene, chosen);
+}
+
+static struct table *findings(const struct subject *subject) {
+    return list_findings(subject->scene);
+}
+
+static struct table *types(const struct subject *subject) {
+    return list_types(subject->scene);
+}
+
+static struct table *fields(const struct subject *subject) {
+    return list_fields(subject->scene, subject->scene->profile->fields.count);
+}
+
+static struct table *loops(const struct subject *subject) {
+    return list_loops(subject->scene);
+}
+
+static struct table *sharing(const struct subject *subject) {
+    return list_sharing(subject->scene);
+}
+
+static struct table *advice(const struct subject *subject) {
+    return list_advice(subject->scene);
+}
+
+const struct view view_tabs[TAB_COUNT] = {
+    {"Overview", put_run, findings, put_chosen, 25, NULL},
+    {"Types", put_share_remark, types, put_chosen, 40,
+     "No cost was traced to a struct. The Fields tab has the variables and the unnamed share."},
+    {"Fields", put_fields_remark, fields, put_chosen, 50, NULL},
+    {"Loops", put_loops_remark, loops, put_chosen, 30, "No loop with memory cost was found."},
+    {"Sharing", put_share_remark, sharing, put_chosen, 25,
+     "No cache line was seen to pass between threads."},
+    {"Advice", NULL, advice, put_chosen, 25, "There is no change to advise."},
+};
+
+static int32_t member_of(struct place place) {
+    return place.kind == PLACE_MEMBER ? place.member : NONE;
+}
+
+static struct table *members(const struct subject *subject) {
+    return list_members(subject->scene, subject->place.index);
+}
+
+static void put_map(struct page *page, const struct subject *subject, struct place chosen) {
+    describe_type(page, subject->scene, subject->place.index, member_of(chosen));
+    if (subject->roomy)
+        describe_usage(page, subject->scene, subject->place.index);
+}
+
+const struct view view_map = {"Map", NULL, members, put_map, 0, "This type has no members."};
+
+static void put_usage(struct page *page, const struct subject *subject, struct place type) {
+    describe_usage(page, subject->scene, type.index);
+}
+
+const struct view view_usage = {.title = "Fields by loop", .body = put_usage};
+const struct view view_detail = {.title = "Detail", .body = put_chosen};
+
+static void put_scores(struct page *page, const struct subject *subject) {
+    editor_put_scores(page, subject->editor, subject->roomy);
+}
+
+static struct table *placements(const struct subject *subject) {
+    return editor_list(subject->scene, subject->editor);
+}
+
+static void put_edited(struct page *page, const struct subject *subject, struct place chosen) {
+    editor_put_maps(page, subject->scene, subject->editor, member_of(chosen));
+    if (subject->roomy)
+        editor_put_code(page, subject->editor);
+}
+
+const struct view view_editor = {"What if", put_scores, placements, put_edited, 0, NULL};
+
+static void put_code(struct page *page, const struct subject *subject,
+                     G_GNUC_UNUSED struct place chosen) {
+    editor_put_code(page, subject->editor);
+}
+
+const struct view view_code = {.title = "Code", .body = put_code};
+
+static void put_help(struct page *page, G_GNUC_UNUSED const struct subject *subject,
+                     G_GNUC_UNUSED struct place chosen) {
+    static const char *const terms[][2] = {
+        {"share", "a part of all memory cost, named or not; it is not a miss rate"},
+        {"level", "where most of its cost was served from; \"peer\" is another core's cache"},
+        {"hot, warm, cold",
+         "how much the loops that use a member cost, against the type's hottest"},
+        {"used", "the bytes that a loop uses, of those in the lines that it fetches"},
+        {"gain", "how many times as fast the whole run is expected to be"},
+    };
+    keys_describe(page);
+    page_heading(page, "Words", NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(terms); i++)
+        keys_put_entry(page, terms[i][0], terms[i][1]);
+}
+
+const struct view view_help = {.title = "Help", .body = put_help};
