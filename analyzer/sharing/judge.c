@@ -16,7 +16,10 @@ enum {
     UNKNOWN_SIZE_MAX = 8,
 };
 /* Under this part of an even share of some bytes' accesses, a thread hardly uses them. */
-static const double SLIGHT_USE = 0.1;
+static const double SLIGHT_USE = 0.25;
+/* A burst stops counting a busy word early, so beside samples its counts overstate rare accesses.
+ */
+static const double TOUCH_WEIGHT = 0.2;
 /* The part of a thread's watched accesses that must take the line to show steady contention. */
 static const double STEADY_HANDOVERS = 0.25;
 
@@ -55,7 +58,7 @@ static bool writes(const struct line *line, const struct actor *actor) {
 
 static double activity(const struct line *line, const struct actor *actor) {
     return (double)actor->samples / MAX(line->suspect->samples, 1) +
-           (double)actor->touches / MAX(line->suspect->touches, 1);
+           TOUCH_WEIGHT * actor->touches / MAX(line->suspect->touches, 1);
 }
 
 static void tally(const struct line *line, const struct actor *from, const struct actor *to,

@@ -1,0 +1,178 @@
+/* Loops that deserve advice and look-alikes that do not. The argument names one, and it runs for
+ * half a second of processor time. */
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#define APART __attribute__((noinline))
+
+enum { MANY = 300000, FEW = 100, NODES = 1 << 20, SIDE = 2048, TILE = 16, TABLE = 1 << 22 };
+
+struct crate {
+    float place[3], speed[3];
+    char label[100];
+    int owner;
+    double price, weight;
+    char notes[88];
+};
+
+struct point {
+    double x, y, z, w;
+};
+
+struct hop {
+    struct hop *onward;
+    long load[3];
+};
+
+static volatile double sink;
+static struct crate *crates;
+static struct point *points;
+static struct hop *hops;
+static float *image, *turned;
+static uint32_t *keys, *values, *order;
+
+static uint32_t next_random(uint64_t *state) {
+    *state = *state * 0x2545f4914f6cdd1dU + 1;
+    return *state >> 36;
+}
+
+static void *filled(size_t count, size_t size) {
+    void *block = aligned_alloc(4096, count * size);
+    if (!block)
+        abort();
+    return memset(block, 0, count * size);
+}
+
+APART static void slide(struct crate *all, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        all[i].place[0] += all[i].speed[0];
+        all[i].place[1] += all[i].speed[1];
+        all[i].place[2] += all[i].speed[2];
+    }
+}
+
+APART static void appraise(const struct crate *all, size_t count) {
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += all[i].price * all[i].weight;
+    sink = sum;
+}
+
+APART static void slide_one(struct crate *crate) {
+    crate->place[0] += crate->speed[0];
+}
+
+static void one_loop(void) {
+    slide(crates, MANY);
+}
+
+static void two_loops(void) {
+    slide(crates, MANY);
+    appraise(crates, MANY);
+}
+
+static void by_call(void) {
+    for (size_t i = 0; i < MANY; i++)
+        slide_one(&crates[i]);
+}
+
+static void in_cache(void) {
+    for (int i = 0; i < 10000; i++)
+        slide(crates, FEW);
+}
+
+static void minor(void) {
+    uint64_t state = 1;
+    slide(crates, MANY);
+    for (int i = 0; i < 200000000; i++)
+        next_random(&state);
+    sink = state;
+}
+
+static void dense(void) {
+    for (size_t i = 0; i < NODES; i++)
+        points[i].w += points[i].x * points[i].y + points[i].z;
+}
+
+static void list(void) {
+    long sum = 0;
+    for (const struct hop *hop = hops; hop; hop = hop->onward)
+        sum += hop->load[0] + hop->load[1] + hop->load[2];
+    sink = sum;
+}
+
+static void columns(void) {
+    for (size_t x = 0; x < SIDE - 48; x++) {
+        for (size_t y = 0; y < SIDE; y++)
+            turned[x * SIDE + y] = image[y * (SIDE - 48) + x];
+    }
+}
+
+static void tiles(void) {
+    for (size_t left = 0; left < SIDE - 48; left += TILE) {
+        for (size_t top = 0; top < SIDE; top += TILE) {
+            for (size_t x = left; x < left + TILE; x++) {
+                for (size_t y = top; y < top + TILE; y++)
+                    turned[x * SIDE + y] = image[y * (SIDE - 48) + x];
+            }
+        }
+    }
+}
+
+static void pairs(void) {
+    static uint64_t state;
+    uint32_t sum = 0;
+    for (int i = 0; i < NODES; i++) {
+        uint32_t at = next_random(&state) % TABLE;
+        sum += keys[at] ^ values[at];
+    }
+    sink = sum;
+}
+
+static void sorted_gather(void) {
+    uint32_t sum = 0;
+    for (int i = 0; i < TABLE; i++)
+        sum = (sum * 31 + values[order[i]]) / 7 % 1000003;
+    sink = sum;
+}
+
+static void link_hops(int shuffled) {
+    /* A full-period generator visits every node once. */
+    for (uint32_t at = 0, i = 1; i < NODES; i++) {
+        uint32_t next = shuffled ? (at * 1664525 + 1013904223) % NODES : i;
+        hops[at].onward = &hops[next];
+        at = next;
+    }
+}
+
+static const struct {
+    const char *name;
+    void (*pass)(void);
+} LOOPS[] = {
+    {"one_loop", one_loop}, {"two_loops", two_loops}, {"by_call", by_call},
+    {"in_cache", in_cache}, {"minor", minor},         {"dense", dense},
+    {"tidy_list", list},    {"shuffled_list", list},  {"columns", columns},
+    {"tiles", tiles},       {"pairs", pairs},         {"sorted_gather", sorted_gather},
+};
+
+int main(int count, char **words) {
+    void (*pass)(void) = NULL;
+    for (size_t i = 0; count == 2 && i < sizeof LOOPS / sizeof *LOOPS; i++) {
+        if (!strcmp(words[1], LOOPS[i].name))
+            pass = LOOPS[i].pass;
+    }
+    if (!pass)
+        return 2;
+    void *block = filled(MANY * sizeof *crates / 4096 + 1, 4096);
+    crates = block, points = block, hops = block, image = block, keys = block;
+    turned = image + SIDE * SIDE, values = keys + TABLE, order = values + TABLE;
+    if (pass == list)
+        link_hops(words[1][0] == 's');
+    for (uint32_t i = 0; pass == sorted_gather && i < TABLE; i++)
+        order[i] = i;
+    for (clock_t end = clock() + CLOCKS_PER_SEC / 2; clock() < end;)
+        pass();
+    return 0;
+}

@@ -1,0 +1,48 @@
+/* Every piece of code that advice prints must compile, in every language. */
+#include "analyzer/advice/wording.h"
+#include "tests/support/compile.h"
+#include "tests/support/unit.h"
+
+static char *all_snippets(enum language language, const char *prelude, const char *type) {
+    SCOPED(profile) profile = profile_new();
+    GString *code = g_string_new(prelude);
+    for (enum snippet snippet = 0; snippet < SNIPPET_COUNT; snippet++)
+        g_string_append(code, snippet_fill(profile, snippet, language,
+                                           (struct blanks){type, "node", "next", 64}));
+    return g_string_free(code, false);
+}
+
+TEST(c_and_cxx_compile) {
+    for (enum language language = LANGUAGE_C; language <= LANGUAGE_CXX; language++) {
+        g_autofree char *code =
+            all_snippets(language, "struct node { struct node *next; };\n", "struct node");
+        assert_true(code_compiles(code, language, "gcc"));
+        assert_true(code_compiles(code, language, "clang"));
+    }
+}
+
+TEST(rust_compiles) {
+    g_autofree char *rustc = g_find_program_in_path("rustc");
+    if (!rustc) {
+        print_message("rustc is not installed\n");
+        skip();
+    }
+    g_autofree char *code = all_snippets(LANGUAGE_RUST, "pub struct Node(pub u64);\n", "Node");
+    assert_true(code_compiles(code, LANGUAGE_RUST, "rustc"));
+}
+
+TEST(names_become_identifiers) {
+    SCOPED(profile) profile = profile_new();
+    assert_string_equal(spell_name(profile, "game::WorkerStats"), "worker_stats");
+    assert_string_equal(spell_name(profile, "Pool<std::string>.slots[]"), "slots");
+    assert_string_equal(spell_name(profile, "<lambda()>"), "item");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(c_and_cxx_compile),
+        cmocka_unit_test(rust_compiles),
+        cmocka_unit_test(names_become_identifiers),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

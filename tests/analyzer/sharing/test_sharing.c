@@ -1,0 +1,339 @@
+/* Hand-built recordings of threads at work on a few lines. */
+#include "analyzer/sharing/sharing.h"
+#include "tests/support/unit.h"
+
+#include <linux/perf_event.h>
+
+enum { PERIOD = 250000, TICKS = 2000, LINE = 0x10000, PID = 10 };
+enum { READ = ACCESS_READ, UPDATE = ACCESS_READ | ACCESS_WRITE, LOCKED = UPDATE | ACCESS_ATOMIC };
+/* Each name is a field and an attribution. The first three are the 8-byte members of one struct. */
+enum name { FIRST, SECOND, THIRD, OTHER, GLOBAL_A, GLOBAL_B, ARRAY, NAMES, UNNAMED = NAMES };
+
+struct world {
+    struct profile *profile;
+    struct recording *recording;
+    GArray *of_sample, *of_touch, *of_tally;
+    int32_t numbers[NAMES];
+    struct attribution attributions[NAMES + 1];
+};
+
+static void world_free(struct world *world) {
+    profile_free(world->profile);
+    recording_free(world->recording);
+    g_array_unref(world->of_sample);
+    g_array_unref(world->of_touch);
+    g_array_unref(world->of_tally);
+    g_free(world);
+}
+DEFINE_SCOPED(world, world_free)
+
+static struct world *world_new(void) {
+    struct world *world = g_new0(struct world, 1);
+    struct profile *profile = world->profile = profile_new();
+    world->recording = recording_new();
+    world->of_sample = g_array_new(false, false, sizeof(uint32_t));
+    world->of_touch = g_array_new(false, false, sizeof(uint32_t));
+    world->of_tally = g_array_new(false, false, sizeof(uint32_t));
+    profile->run.geometry = world->recording->run.geometry;
+    profile->run.frequency = 1000000000 / PERIOD;
+    PROFILE_RESERVE(profile, profile->types, 2);
+    profile->types.items[0].size = 24;
+    profile->types.items[1].size = 16;
+    PROFILE_RESERVE(profile, profile->fields, NAMES);
+    for (int32_t i = 0; i < NAMES; i++) {
+        uint64_t offset = i <= THIRD ? 8 * i : 0;
+        profile->fields.items[i] = (struct field){
+            .kind = i <= OTHER ? FIELD_MEMBER : FIELD_VARIABLE,
+            .type = i <= OTHER ? i == OTHER : NONE,
+            .offset = offset,
+            .size = 8,
+            .element_size = i == ARRAY ? 8 : 0,
+            .share = 0.5,
+        };
+        world->numbers[i] = i;
+        world->attributions[i] =
+            (struct attribution){NONE, {&world->numbers[i], 1}, offset, true, i > OTHER};
+    }
+    world->attributions[UNNAMED].site = NONE;
+    return world;
+}
+
+static struct sample *sample(struct world *world, uint64_t tick, uint32_t tid, uint32_t name,
+                             uint64_t offset, uint8_t access) {
+    struct sample made = {.time = tick * PERIOD + tid * 1000ULL,
+                          .address = LINE + offset,
+                          .weight = PERIOD,
+                          .pid = PID,
+                          .tid = tid,
+                          .cpu = tid,
+                          .size = 8,
+                          .access = access};
+    GArray *samples = g_array_append_val(world->recording->samples, made);
+    g_array_append_val(world->of_sample, name);
+    return &g_array_index(samples, struct sample, samples->len - 1);
+}
+
+/* Whole threads are added one after another, so the samples are not in time order. */
+static void work(struct world *world, uint32_t tid, uint32_t name, uint64_t offset,
+                 uint8_t access) {
+    for (uint64_t tick = 0; tick < TICKS; tick++)
+        sample(world, tick, tid, name, offset, access);
+}
+
+static void burst(struct world *world, uint64_t handovers) {
+    struct burst made = {.pid = PID, .line = LINE, .handovers = handovers};
+    g_array_append_val(world->recording->bursts, made);
+}
+
+static void touch(struct world *world, uint32_t tid, uint32_t name, uint64_t offset, uint8_t access,
+                  uint64_t count, uint64_t handovers) {
+    struct touch made = {world->recording->bursts->len - 1,
+                         tid,
+                         .address = LINE + offset,
+                         .size = 8,
+                         .access = access,
+                         .count = count,
+                         .handovers = handovers};
+    g_array_append_val(world->recording->touches, made);
+    g_array_append_val(world->of_touch, name);
+}
+
+static size_t find(struct world *world) {
+    ARRAY_EACH(const struct sample, each, world->recording->samples) {
+        world->profile->totals.weight += each->weight;
+    }
+    struct attributions attributions = {world->recording,
+                                        {world->attributions, NAMES + 1},
+                                        (void *)world->of_sample->data,
+                                        (void *)world->of_touch->data,
+                                        (void *)world->of_tally->data};
+    sharing_find(world->profile, &attributions);
+    return world->profile->sharing.count;
+}
+
+static const struct sharing *find_one(struct world *world, enum sharing_kind kind) {
+    assert_int_equal(find(world), 1);
+    assert_int_equal(world->profile->sharing.items[0].kind, kind);
+    return world->profile->sharing.items;
+}
+
+static void two_writers(struct world *world) {
+    work(world, 1, FIRST, 0, LOCKED);
+    work(world, 2, SECOND, 8, LOCKED);
+}
+
+TEST(samples_alone_give_an_unconfirmed_finding) {
+    SCOPED(world) world = world_new();
+    two_writers(world);
+    const struct sharing *found = find_one(world, SHARING_FALSE);
+    assert_false(found->confirmed);
+    assert_int_equal(found->handovers, COUNT_UNKNOWN);
+    assert_int_equal(found->hitm, COUNT_UNKNOWN);
+    assert_int_equal(found->line, LINE);
+    assert_int_equal(found->fields.count, 2);
+    assert_float_equal(found->share, 1, 0.01);
+    assert_int_equal(world->profile->fields.items[SECOND].served_from, LEVEL_PEER);
+    assert_int_equal(world->profile->fields.items[THIRD].served_from, LEVEL_UNKNOWN);
+}
+
+TEST(one_busy_burst_confirms_and_quiet_ones_clear) {
+    for (uint64_t last = 0; last <= 50; last += 50) {
+        SCOPED(world) world = world_new();
+        two_writers(world);
+        for (int i = 0; i < 4; i++) {
+            burst(world, i == 3 ? last : 1);
+            touch(world, 1, FIRST, 0, LOCKED, 32, 0);
+            touch(world, 2, SECOND, 8, LOCKED, 32, 0);
+        }
+        assert_int_equal(find(world), last != 0);
+        assert_true(!last || world->profile->sharing.items[0].confirmed);
+    }
+}
+
+TEST(neighbours_are_told_apart) {
+    const struct {
+        enum name one, other;
+        uint64_t offset;
+        enum neighbours neighbours;
+    } cases[] = {
+        {FIRST, SECOND, 8, NEIGHBOURS_FIELDS},       {FIRST, FIRST, 24, NEIGHBOURS_ELEMENTS},
+        {FIRST, SECOND, 32, NEIGHBOURS_ELEMENTS},    {FIRST, FIRST, 32, NEIGHBOURS_ALLOCATIONS},
+        {OTHER, OTHER, 32, NEIGHBOURS_ALLOCATIONS},  {FIRST, OTHER, 32, NEIGHBOURS_ALLOCATIONS},
+        {GLOBAL_A, GLOBAL_B, 8, NEIGHBOURS_GLOBALS}, {ARRAY, ARRAY, 8, NEIGHBOURS_ELEMENTS},
+        {FIRST, OTHER, 8, NEIGHBOURS_FIELDS},        {FIRST, UNNAMED, 8, NEIGHBOURS_UNKNOWN},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        SCOPED(world) world = world_new();
+        work(world, 1, cases[i].one, 0, UPDATE);
+        work(world, 2, cases[i].other, cases[i].offset, UPDATE);
+        assert_int_equal(find_one(world, SHARING_FALSE)->neighbours, cases[i].neighbours);
+    }
+}
+
+TEST(a_burst_finds_the_victim_that_samples_miss) {
+    SCOPED(world) world = world_new();
+    work(world, 1, FIRST, 0, READ);
+    burst(world, 60);
+    touch(world, 1, FIRST, 0, READ, 32, 30);
+    touch(world, 2, SECOND, 8, ACCESS_WRITE, 32, 30);
+    const struct sharing *found = find_one(world, SHARING_FALSE);
+    assert_int_equal(found->parties.count, 2);
+    assert_int_equal(found->parties.items[0].access, READ);
+    assert_int_equal(found->parties.items[1].field, SECOND);
+}
+
+TEST(a_rare_visitor_costs_nothing) {
+    SCOPED(world) world = world_new();
+    work(world, 1, FIRST, 0, LOCKED);
+    burst(world, 8);
+    touch(world, 1, FIRST, 0, LOCKED, 32, 4);
+    touch(world, 2, SECOND, 8, READ, 4, 4);
+    assert_int_equal(find(world), 0);
+}
+
+TEST(data_beside_its_lock_is_true_sharing) {
+    SCOPED(world) world = world_new();
+    for (uint64_t tick = 0; tick < TICKS; tick++) {
+        for (uint32_t tid = 1; tid <= 2; tid++) {
+            if (tick % 5)
+                sample(world, tick, tid, FIRST, 0, LOCKED);
+            else
+                sample(world, tick, tid, tid, 8 * tid, UPDATE);
+        }
+    }
+    assert_int_equal(find_one(world, SHARING_TRUE)->fields.items[0], FIRST);
+}
+
+TEST(a_glance_at_the_other_index_leaves_a_ring_falsely_shared) {
+    SCOPED(world) world = world_new();
+    two_writers(world);
+    burst(world, 60);
+    for (uint32_t tid = 1; tid <= 2; tid++) {
+        touch(world, tid, FIRST, 0, tid == 1 ? LOCKED : READ, 32, 15);
+        touch(world, tid, SECOND, 8, tid == 2 ? LOCKED : READ, 32, 15);
+    }
+    assert_int_equal(find_one(world, SHARING_FALSE)->parties.count, 2);
+}
+
+TEST(one_line_may_have_both_kinds) {
+    SCOPED(world) world = world_new();
+    work(world, 1, FIRST, 0, LOCKED);
+    work(world, 2, FIRST, 0, LOCKED);
+    work(world, 3, SECOND, 8, READ);
+    assert_int_equal(find(world), 2);
+    const struct sharing *found = world->profile->sharing.items;
+    assert_int_equal(found[0].kind, SHARING_TRUE);
+    assert_int_equal(found[1].kind, SHARING_FALSE);
+    assert_int_equal(found[1].fields.count, 2);
+    assert_float_equal(found[1].share, 1.0 / 3, 0.05);
+}
+
+static void spread(struct world *world, bool interleaved) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (uint64_t tick = 0; tick < 4 * TICKS; tick++) {
+        for (uint32_t tid = 0; tid < 2; tid++) {
+            uint64_t index = g_rand_int_range(random, 0, interleaved ? 256 : 2048);
+            sample(world, tick, tid + 1, ARRAY, 8 * (interleaved ? (index & ~1U) + tid : index),
+                   UPDATE);
+        }
+    }
+}
+
+TEST(a_pattern_on_many_lines_is_one_finding) {
+    SCOPED(world) world = world_new();
+    spread(world, true);
+    assert_int_equal(find_one(world, SHARING_FALSE)->lines, 32);
+}
+
+TEST(a_table_that_all_update_is_not_falsely_shared) {
+    SCOPED(world) world = world_new();
+    spread(world, false);
+    find_one(world, SHARING_TRUE);
+}
+
+TEST(the_line_size_is_the_runs) {
+    for (uint32_t size = 64; size <= 128; size *= 2) {
+        SCOPED(world) world = world_new();
+        world->profile->run.geometry.line_size = size;
+        work(world, 1, GLOBAL_A, 0, LOCKED);
+        work(world, 2, GLOBAL_B, 64, LOCKED);
+        assert_int_equal(find(world), size == 128);
+    }
+}
+
+TEST(look_alikes_raise_no_alarm) {
+    enum { READ_ONLY, TWO_PROCESSES, ONE_CPU, PHASES, REUSED, FILTERED, NEXT_NODE, KINDS };
+    for (int kind = 0; kind < KINDS; kind++) {
+        SCOPED(world) world = world_new();
+        for (uint64_t tick = 0; tick < TICKS; tick++) {
+            for (uint32_t tid = 1; tid <= 2; tid++) {
+                if ((kind == PHASES || kind == REUSED) && tick / 20 % 2 != tid - 1)
+                    continue;
+                uint32_t name = kind == FILTERED && tid == 2 ? UNATTRIBUTED : tid;
+                struct sample *made = sample(world, tick, tid, name, kind == REUSED ? 0 : 8 * tid,
+                                             kind == READ_ONLY ? READ : LOCKED);
+                made->pid += kind == TWO_PROCESSES ? tid : 0;
+                made->cpu *= kind != ONE_CPU;
+                made->flags = kind == NEXT_NODE ? SAMPLE_NEXT_ADDRESS : 0;
+            }
+        }
+        assert_int_equal(find(world), 0);
+    }
+}
+
+TEST(hitm_confirms_without_names_sizes_or_stores) {
+    for (int hitm = 0; hitm <= 1; hitm++) {
+        SCOPED(world) world = world_new();
+        world->profile->run.source = SOURCE_HARDWARE;
+        world->profile->run.abilities = RUN_SEES_HITM;
+        for (uint64_t tick = 0; tick < 40; tick++) {
+            struct sample *made =
+                sample(world, tick * 100, 1 + tick % 2, UNNAMED, tick % 2 * 4, READ);
+            made->size = 0;
+            made->data_source = PERF_MEM_S(OP, LOAD) | PERF_MEM_S(LVL, HIT) | PERF_MEM_S(LVL, L3) |
+                                (hitm ? PERF_MEM_S(SNOOP, HITM) : PERF_MEM_S(SNOOP, NONE));
+        }
+        assert_int_equal(find(world), hitm);
+        LIST_EACH(found, world->profile->sharing) {
+            assert_true(found->confirmed && found->kind == SHARING_FALSE);
+            assert_int_equal(found->hitm, 40);
+            assert_int_equal(found->parties.items[0].size, 4);
+        }
+    }
+}
+
+TEST(simulated_cost_comes_from_the_transfers) {
+    SCOPED(world) world = world_new();
+    world->profile->run.source = SOURCE_SIM;
+    world->profile->totals.weight = 400000;
+    burst(world, 2000);
+    for (uint32_t name = FIRST; name <= SECOND; name++) {
+        struct tally tally = {.transfers = 1000, .cycles = 100000};
+        g_array_append_val(world->recording->tallies, tally);
+        g_array_append_val(world->of_tally, name);
+        touch(world, name + 1, name, 8 * name, UPDATE, 1000, 1000);
+    }
+    const struct sharing *found = find_one(world, SHARING_FALSE);
+    assert_float_equal(found->share, 0.5, 0.001);
+    assert_int_equal(found->handovers, 2000);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(samples_alone_give_an_unconfirmed_finding),
+        cmocka_unit_test(one_busy_burst_confirms_and_quiet_ones_clear),
+        cmocka_unit_test(neighbours_are_told_apart),
+        cmocka_unit_test(a_burst_finds_the_victim_that_samples_miss),
+        cmocka_unit_test(a_rare_visitor_costs_nothing),
+        cmocka_unit_test(data_beside_its_lock_is_true_sharing),
+        cmocka_unit_test(a_glance_at_the_other_index_leaves_a_ring_falsely_shared),
+        cmocka_unit_test(one_line_may_have_both_kinds),
+        cmocka_unit_test(a_pattern_on_many_lines_is_one_finding),
+        cmocka_unit_test(a_table_that_all_update_is_not_falsely_shared),
+        cmocka_unit_test(the_line_size_is_the_runs),
+        cmocka_unit_test(look_alikes_raise_no_alarm),
+        cmocka_unit_test(hitm_confirms_without_names_sizes_or_stores),
+        cmocka_unit_test(simulated_cost_comes_from_the_transfers),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
