@@ -16,7 +16,7 @@ VALGRIND_FLAGS := -isystem $(call valgrind_variable,includedir) \
 # These come after CFLAGS, to undo whatever needs the C library or a loader. It is always
 # optimised, and may not use AVX, since it shares the vector registers with translated code.
 SIM_TOOL_FLAGS := -O2 -mpopcnt -mno-avx -fno-pie -fno-lto -fno-stack-protector -fno-sanitize=all \
-	-fno-strict-aliasing -fno-builtin-calloc -fcf-protection=none -U_FORTIFY_SOURCE
+	-fno-tree-slp-vectorize -fno-strict-aliasing -fno-builtin-calloc -fcf-protection=none -U_FORTIFY_SOURCE
 SIM_WRAPPED := getenv di_notify_mmap should_we_trace_this_child
 
 $(BUILD)/obj/sim-tool/%.o: %.c

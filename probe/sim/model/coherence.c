@@ -43,7 +43,7 @@ void sim_coherence_start(struct sim_machine *machine) {
             continue;
         machine->founder = core;
         for (uint32_t i = 0; i < thread->l1.slot_count; i++)
-            thread->l1.slots[i].open[true] = 0;
+            thread->l1.slots[i].key |= SLOT_CLOSED_TO_WRITES;
     }
 }
 
@@ -53,8 +53,10 @@ static bool invalidate(struct sim_thread *thread, uint64_t line) {
         return false;
     struct sim_slot *slot = sim_l1_find(&thread->l1, line);
     uint32_t *tag = sim_lru_find(&thread->l2, line);
-    if (slot)
-        slot->address = SIM_NO_LINE;
+    if (slot) {
+        slot->key = SLOT_EMPTY;
+        slot->used_at = 0;
+    }
     if (tag)
         *tag = 0;
     return slot || tag;
@@ -65,7 +67,7 @@ static bool downgrade(struct sim_thread *thread, uint64_t line) {
         return false;
     struct sim_slot *slot = sim_l1_find(&thread->l1, line);
     if (slot)
-        slot->open[true] = 0;
+        slot->key |= SLOT_CLOSED_TO_WRITES;
     return slot || sim_lru_find(&thread->l2, line);
 }
 
@@ -99,7 +101,7 @@ static void heat_up(struct sim_machine *machine, struct line_state *state, uint6
 
 bool sim_coherence_access(struct sim_machine *machine, const struct sim_site *site,
                           uint64_t address, struct sim_slot *slot) {
-    uint64_t line = slot->address >> machine->line_shift;
+    uint64_t line = sim_slot_address(slot) >> machine->line_shift;
     struct line_state *state = state_of(machine, line);
     uint32_t as_owner = machine->running->core + 1;
     bool taken = state->owner != as_owner && (site->writes ? take_to_write(machine, state, line)
@@ -110,12 +112,12 @@ bool sim_coherence_access(struct sim_machine *machine, const struct sim_site *si
     if (state->heat == HEAT_TO_WATCH) {
         struct sim_contended *contended = sim_table_get(&machine->contended, line);
         if (contended) {
-            slot->open[false] = slot->open[true] = 0;
+            slot->key |= SLOT_CLOSED_TO_READS | SLOT_CLOSED_TO_WRITES;
             return sim_contention_access(machine, contended, site, address, taken);
         }
         state->heat = 0;
     }
-    slot->open[false] = machine->geometry.line_size;
-    slot->open[true] = state->owner == as_owner ? machine->geometry.line_size : 0;
+    slot->key &= ~(SLOT_CLOSED_TO_READS | SLOT_CLOSED_TO_WRITES);
+    slot->key |= state->owner == as_owner ? 0 : SLOT_CLOSED_TO_WRITES;
     return taken;
 }

@@ -4,14 +4,26 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+struct sim_sets {
+    uint32_t count, ways;
+    uint64_t reciprocal; /* of `count`, unless that is a power of two */
+};
+
+struct sim_sets sim_sets_of(uint64_t entries, uint32_t ways);
+
+static inline uint32_t sim_sets_index(const struct sim_sets *sets, uint64_t key) {
+    if (!sets->reciprocal)
+        return key & (sets->count - 1);
+    return (unsigned __int128)(sets->reciprocal * (uint32_t)key) * sets->count >> 64;
+}
+
 enum { LRU_LANES = 4 };
 
 struct sim_lru {
-    uint32_t *tags; /* 0 is an empty way */
-    uint32_t sets, ways;
-    uint32_t pitch;      /* `ways` rounded up to whole vectors; the excess holds evicted tags */
-    uint32_t tag_shift;  /* the low bits of a key that its set makes redundant */
-    uint64_t reciprocal; /* of `sets`, unless that is a power of two */
+    struct sim_sets sets;
+    uint32_t *tags;     /* 0 is an empty way */
+    uint32_t pitch;     /* the ways rounded up to whole vectors; the excess holds evicted tags */
+    uint32_t tag_shift; /* the low bits of a key that its set makes redundant */
 };
 
 struct sim_lru sim_lru_new(uint64_t entries, uint32_t ways);
@@ -19,58 +31,37 @@ void sim_lru_free(struct sim_lru *lru);
 /* Without counting as a use. NULL if the key is not held; store 0 there to drop it. */
 uint32_t *sim_lru_find(const struct sim_lru *lru, uint64_t key);
 
-static inline uint32_t sim_lru_index(const struct sim_lru *lru, uint64_t key) {
-    if (!lru->reciprocal)
-        return key & (lru->sets - 1);
-    return (unsigned __int128)(lru->reciprocal * (uint32_t)key) * lru->sets >> 64;
-}
-
-static inline uint32_t *sim_lru_set(const struct sim_lru *lru, uint32_t index) {
-    return lru->tags + (size_t)index * lru->pitch;
+static inline uint32_t *sim_lru_set(const struct sim_lru *lru, uint64_t key) {
+    return lru->tags + (size_t)sim_sets_index(&lru->sets, key) * lru->pitch;
 }
 
 static inline uint32_t sim_lru_tag(const struct sim_lru *lru, uint64_t key) {
     return (key >> lru->tag_shift) + 1;
 }
 
-/* Puts `tag` first, and shifts the others back as far as the first that equals it in the bits of
- * `compared`. Returns that one, or 0 if the set did not hold it. */
-static inline uint32_t sim_lru_promote(const struct sim_lru *lru, uint32_t *set, uint32_t tag,
-                                       uint32_t compared) {
-    const __m128i wanted = _mm_set1_epi32(tag), mask = _mm_set1_epi32(compared);
-    const uint32_t pitch = lru->pitch;
-    __m128i carry = _mm_cvtsi32_si128(tag);
-    uint32_t way = 0;
+/* Puts the key first, and returns whether it was held. One pass both looks for its tag and shifts
+ * the tags before it back. */
+static inline __attribute__((always_inline)) bool sim_lru_use(const struct sim_lru *lru,
+                                                              uint64_t key) {
+    uint32_t *set = sim_lru_set(lru, key), *at = set, *end = set + lru->pitch;
+    __m128i carry = _mm_cvtsi32_si128(sim_lru_tag(lru, key));
+    const __m128i wanted = _mm_shuffle_epi32(carry, 0);
     do {
-        __m128i *vector = (__m128i *)(set + way);
-        __m128i old = _mm_loadu_si128(vector);
-        __m128i shifted = _mm_or_si128(_mm_slli_si128(old, sizeof tag), carry);
-        __m128i equal = _mm_cmpeq_epi32(_mm_and_si128(old, mask), wanted);
+        __m128i old = _mm_loadu_si128((__m128i *)at);
+        __m128i shifted = _mm_or_si128(_mm_slli_si128(old, sizeof *at), carry);
+        __m128i equal = _mm_cmpeq_epi32(old, wanted);
         int matches = _mm_movemask_ps(_mm_castsi128_ps(equal));
         if (matches) {
-            way += __builtin_ctz(matches);
-            uint32_t found = set[way];
-            __m128i stay = _mm_slli_si128(equal, sizeof tag);
-            stay = _mm_or_si128(stay, _mm_slli_si128(stay, sizeof tag));
-            stay = _mm_or_si128(stay, _mm_slli_si128(stay, sizeof tag));
-            _mm_storeu_si128(
-                vector, _mm_or_si128(_mm_and_si128(stay, old), _mm_andnot_si128(stay, shifted)));
-            return way < lru->ways ? found : 0;
+            __m128i stay = _mm_slli_si128(equal, sizeof *at);
+            stay = _mm_or_si128(stay, _mm_slli_si128(stay, sizeof *at));
+            stay = _mm_or_si128(stay, _mm_slli_si128(stay, sizeof *at));
+            _mm_storeu_si128((__m128i *)at, _mm_or_si128(_mm_and_si128(stay, old),
+                                                         _mm_andnot_si128(stay, shifted)));
+            return at + __builtin_ctz(matches) < set + lru->sets.ways;
         }
-        _mm_storeu_si128(vector, shifted);
-        carry = _mm_srli_si128(old, (LRU_LANES - 1) * sizeof tag);
-        way += LRU_LANES;
-    } while (way < pitch);
-    return 0;
-}
-
-/* Returns whether the key was held. It is now. */
-static inline bool sim_lru_use(const struct sim_lru *lru, uint64_t key) {
-    return sim_lru_promote(lru, sim_lru_set(lru, sim_lru_index(lru, key)), sim_lru_tag(lru, key),
-                           UINT32_MAX);
-}
-
-/* Keys that agree in these bits may share a set, and others never do. */
-static inline uint32_t sim_lru_set_bits(const struct sim_lru *lru) {
-    return (lru->sets & -lru->sets) - 1;
+        _mm_storeu_si128((__m128i *)at, shifted);
+        carry = _mm_srli_si128(old, (LRU_LANES - 1) * sizeof *at);
+        at += LRU_LANES;
+    } while (at < end);
+    return false;
 }

@@ -65,6 +65,8 @@ struct sim_site *sim_site_of(struct sim_machine *machine, struct sim_instruction
     if (site)
         return site;
     uint32_t granules = ((instruction.size - 1) >> machine->granule_shift) + 1;
+    uint32_t line_size = machine->geometry.line_size;
+    bool writes = instruction.access & ACCESS_WRITE;
     site = sim_allocate(1, sizeof *site);
     *site = (struct sim_site){
         .trail.countdown = 1,
@@ -73,7 +75,9 @@ struct sim_site *sim_site_of(struct sim_machine *machine, struct sim_instruction
         .access = instruction.access,
         .length = instruction.length,
         .role = instruction.role,
-        .writes = instruction.access & ACCESS_WRITE,
+        .key_mask = ~SLOT_FLAGS | (writes ? SLOT_CLOSED_TO_WRITES : SLOT_CLOSED_TO_READS),
+        .offsets = instruction.size <= line_size ? line_size - instruction.size + 1 : 0,
+        .writes = writes,
         .ip = instruction.ip,
         .next_made = machine->made,
     };
@@ -117,10 +121,10 @@ struct sim_thread *sim_thread_new(struct sim_machine *machine, uint32_t tid) {
         .l1 = sim_l1_new(geometry->l1.size / geometry->line_size, geometry->l1.ways,
                          machine->line_shift),
         .l2 = sim_lru_new(geometry->l2.size / geometry->line_size, geometry->l2.ways),
-        .tlb = sim_tlb_new(geometry->tlb),
         .frames = sim_allocate(FIRST_FRAME_CAPACITY, sizeof *thread->frames),
         .frame_capacity = FIRST_FRAME_CAPACITY,
     };
+    sim_tlb_init(&thread->tlb, geometry->tlb);
     machine->thread_count++;
     return machine->threads[thread->core] = thread;
 }

@@ -12,16 +12,19 @@ struct sim_trail {
 };
 
 struct sim_site {
+    uint64_t bytes;    /* as in sim_slot.used, for an access at the start of a line */
+    uint64_t key_mask; /* leaves of a slot's key the address, and the flag that closes it to us */
+    uint64_t offsets;  /* how many places in a line the access fits at */
+    uint8_t role;
+    uint8_t access, length;
+    bool writes;
+    uint16_t size;
+
     /* These two are lent by the running thread. Until it has been here, `usage` is NULL and the
      * countdown is 1. */
     struct sim_trail trail;
     struct sim_usage *usage;
 
-    uint64_t bytes; /* as in sim_slot.used, for an access at the start of a line */
-    uint16_t size;
-    uint8_t access, length;
-    uint8_t role;
-    bool writes;
     uint64_t ip;
     struct sim_site *next_lent, *next_made;
 };
@@ -38,12 +41,14 @@ struct sim_thread {
 
     struct sim_l1 l1;
     struct sim_lru l2;
-    struct sim_tlb tlb;
 
     struct sim_frame *frames; /* frames[0] stands above every stack, and returns to 0 */
     uint32_t depth, frame_capacity;
     struct sim_table usages; /* by site */
+    struct sim_tlb tlb;
 };
+
+enum { LLC_QUEUE_SIZE = 64 };
 
 struct sim_machine {
     struct geometry geometry;
@@ -51,6 +56,13 @@ struct sim_machine {
     uint32_t line_shift, page_shift;
     uint32_t granule_shift; /* a bit of sim_slot.used stands for 2^this bytes */
     struct sim_lru llc;
+    /* Look-ups in the LLC wait here, while the real machine fetches their tags. */
+    struct sim_llc_lookup {
+        uint64_t line;
+        struct sim_misses *misses;
+        bool stream;
+    } llc_queue[LLC_QUEUE_SIZE];
+    uint32_t llc_queued;
     struct sim_huge_pages huge_pages;
 
     struct sim_table sites; /* of the code that is mapped now */

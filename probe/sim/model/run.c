@@ -14,19 +14,22 @@ struct shifts {
     uint32_t line, page, granule;
 };
 
-static ALWAYS_INLINE void translate(struct sim_machine *machine, struct sim_thread *thread,
-                                    const struct sim_site *site, uint64_t address,
-                                    struct shifts shifts) {
-    uint64_t page = address >> shifts.page;
-    if (!RARELY(thread->tlb.front[page % FIRST_TLB_SETS] != page))
-        return;
+static NEVER_INLINE void miss_first_tlb(struct sim_machine *machine, struct sim_thread *thread,
+                                        const struct sim_site *site, uint64_t address) {
     enum sim_translation found =
-        sim_tlb_use(&thread->tlb, &machine->huge_pages, address, shifts.page);
+        sim_tlb_fill(&thread->tlb, &machine->huge_pages, address >> machine->page_shift, address);
     if (found == SIM_IN_FIRST_TLB)
         return;
     struct sim_misses *misses = sim_site_misses(site, thread);
     misses->tlb += found == SIM_PAGE_WALK;
     sim_stall(machine, misses, found == SIM_PAGE_WALK ? CYCLES_PAGE_WALK : CYCLES_SECOND_TLB);
+}
+
+static ALWAYS_INLINE void translate(struct sim_machine *machine, struct sim_thread *thread,
+                                    const struct sim_site *site, uint64_t address,
+                                    struct shifts shifts) {
+    if (RARELY(!sim_tlb_has(&thread->tlb, address >> shifts.page)))
+        miss_first_tlb(machine, thread, site, address);
 }
 
 static inline bool is_within(uint64_t step, uint64_t reach) {
@@ -40,30 +43,35 @@ static inline bool is_stream(const struct sim_trail *trail, uint64_t address) {
     return is_within(step, STREAM_LONGEST_STEP) & is_within(step_before, STREAM_LONGEST_STEP);
 }
 
-/* Looks for a line beyond L1, and returns how long that takes. */
-static ALWAYS_INLINE uint32_t fetch(struct sim_machine *machine, struct sim_thread *thread,
-                                    struct sim_misses *misses, uint64_t line, bool stream) {
-    if (sim_lru_use(&thread->l2, line))
-        return stream ? CYCLES_STREAM_L2 : CYCLES_L2;
-    misses->l2++;
-    if (sim_lru_use(&machine->llc, line))
-        return stream ? CYCLES_STREAM_LLC : CYCLES_LLC;
-    misses->llc++;
-    return stream ? CYCLES_STREAM_DRAM : CYCLES_DRAM;
+static NEVER_INLINE void look_up_in_llc(struct sim_machine *machine) {
+    const struct sim_lru llc = machine->llc;
+    const struct sim_llc_lookup *end = machine->llc_queue + machine->llc_queued;
+    for (const struct sim_llc_lookup *lookup = machine->llc_queue; lookup < end; lookup++) {
+        if (sim_lru_use(&llc, lookup->line)) {
+            sim_stall(machine, lookup->misses, lookup->stream ? CYCLES_STREAM_LLC : CYCLES_LLC);
+        } else {
+            lookup->misses->llc++;
+            sim_stall(machine, lookup->misses, lookup->stream ? CYCLES_STREAM_DRAM : CYCLES_DRAM);
+        }
+    }
+    machine->llc_queued = 0;
 }
 
-static ALWAYS_INLINE struct sim_misses *refill(struct sim_thread *thread,
-                                               const struct sim_site *site, struct sim_slot *slot,
-                                               uint64_t line, struct shifts shifts) {
-    struct sim_misses *misses = sim_site_misses(site, thread);
-    uint16_t line_size = 1 << shifts.line;
-    sim_slot_settle(slot);
-    *slot = (struct sim_slot){.address = line << shifts.line,
-                              .fetcher = misses,
-                              .open = {line_size, line_size},
-                              .fetched = true};
-    misses->lines_fetched++;
-    return misses;
+static ALWAYS_INLINE void fetch(struct sim_machine *machine, struct sim_thread *thread,
+                                struct sim_misses *misses, uint64_t line, bool stream) {
+    misses->l1++;
+    misses->conflicts += sim_l1_is_conflict(&thread->l1, line, thread->clock);
+    if (sim_lru_use(&thread->l2, line)) {
+        sim_stall(machine, misses, stream ? CYCLES_STREAM_L2 : CYCLES_L2);
+        return;
+    }
+    misses->l2++;
+    const uint32_t *set = sim_lru_set(&machine->llc, line);
+    __builtin_prefetch(set);
+    __builtin_prefetch(set + machine->llc.pitch - 1);
+    machine->llc_queue[machine->llc_queued] = (struct sim_llc_lookup){line, misses, stream};
+    if (++machine->llc_queued == LLC_QUEUE_SIZE)
+        look_up_in_llc(machine);
 }
 
 static NEVER_INLINE void count_transfer(struct sim_machine *machine, struct sim_thread *thread,
@@ -78,27 +86,31 @@ static NEVER_INLINE void count_transfer(struct sim_machine *machine, struct sim_
 
 /* `address` is where the whole access starts, which may be in the line before. */
 static ALWAYS_INLINE struct sim_slot *visit_line(struct sim_machine *machine,
-                                                 struct sim_thread *thread, struct sim_site *site,
-                                                 uint64_t address, uint64_t line,
-                                                 struct shifts shifts) {
-    struct sim_slot *slot = sim_l1_use(&thread->l1, line);
-    bool hit = slot->address == line << shifts.line;
-    if (hit && slot->open[site->writes])
+                                                 struct sim_thread *thread,
+                                                 const struct sim_site *site, uint64_t address,
+                                                 uint64_t line, struct shifts shifts) {
+    uint64_t start = line << shifts.line;
+    struct sim_slot *slot = sim_l1_choose(&thread->l1, line, start);
+    thread->l1.hints[line & thread->l1.hint_mask] = slot;
+    if (sim_slot_address(slot) == start) {
+        if ((slot->key & site->key_mask) != start &&
+            sim_coherence_access(machine, site, address, slot))
+            count_transfer(machine, thread, site, line);
         return slot;
-    struct sim_misses *misses = hit ? NULL : refill(thread, site, slot, line, shifts);
-    if (RARELY(machine->threaded) && sim_coherence_access(machine, site, address, slot)) {
-        count_transfer(machine, thread, site, line);
-    } else if (!hit) {
-        misses->l1++;
-        misses->conflicts += sim_l1_is_conflict(&thread->l1, line);
-        bool stream = is_stream(&site->trail, address);
-        sim_stall(machine, misses, fetch(machine, thread, misses, line, stream));
     }
+    struct sim_misses *misses = sim_site_misses(site, thread);
+    misses->lines_fetched++;
+    sim_slot_settle(slot);
+    *slot = (struct sim_slot){.key = start | SLOT_FETCHED, .fetcher = misses};
+    if (RARELY(machine->threaded) && sim_coherence_access(machine, site, address, slot))
+        count_transfer(machine, thread, site, line);
+    else
+        fetch(machine, thread, misses, line, is_stream(&site->trail, address));
     return slot;
 }
 
 static NEVER_INLINE void visit_lines(struct sim_machine *machine, struct sim_thread *thread,
-                                     struct sim_site *site, uint64_t address) {
+                                     const struct sim_site *site, uint64_t address) {
     struct shifts shifts = {machine->line_shift, machine->page_shift, machine->granule_shift};
     uint64_t line_mask = (1 << shifts.line) - 1;
     for (uint64_t at = address, left = site->size; left;) {
@@ -109,10 +121,30 @@ static NEVER_INLINE void visit_lines(struct sim_machine *machine, struct sim_thr
             visit_line(machine, thread, site, address, at >> shifts.line, shifts);
         uint32_t first = offset >> shifts.granule, last = (offset + size - 1) >> shifts.granule;
         slot->used |= UINT64_MAX << first & UINT64_MAX >> (63 - last);
-        slot->hit = true;
+        slot->used_at = ++thread->clock;
         at += size;
         left -= size;
     }
+}
+
+static ALWAYS_INLINE void mark_used(struct sim_slot *slot, const struct sim_site *site,
+                                    uint64_t offset, uint64_t now, struct shifts shifts) {
+    slot->used |= site->bytes << (offset >> shifts.granule);
+    slot->used_at = now;
+}
+
+/* For an access that does not simply hit the slot that its hint points at. */
+static ALWAYS_INLINE void visit(struct sim_machine *machine, struct sim_thread *thread,
+                                const struct sim_site *site, uint64_t address,
+                                struct shifts shifts) {
+    uint64_t offset = address & ((1 << shifts.line) - 1);
+    if (RARELY(offset >= site->offsets)) {
+        visit_lines(machine, thread, site, address);
+        return;
+    }
+    struct sim_slot *slot =
+        visit_line(machine, thread, site, address, address >> shifts.line, shifts);
+    mark_used(slot, site, offset, ++thread->clock, shifts);
 }
 
 static NEVER_INLINE void enlarge_frames(struct sim_thread *thread) {
@@ -138,36 +170,35 @@ static ALWAYS_INLINE void follow_calls(struct sim_thread *thread, const struct s
 static ALWAYS_INLINE void run(struct sim_machine *machine, const struct sim_access *accesses,
                               size_t count, struct shifts shifts) {
     struct sim_thread *thread = machine->running;
-    struct sim_slot **front = thread->l1.front;
-    const uint64_t front_mask = sim_lru_set_bits(&thread->l1.lru), clock = thread->clock;
-    const uint64_t line_mask = (1 << shifts.line) - 1;
+    struct sim_slot **hints = thread->l1.hints;
+    const uint64_t hint_mask = thread->l1.hint_mask;
+    uint64_t clock = thread->clock;
 
-    for (size_t i = 0; i < count; i++) {
-        struct sim_site *site = accesses[i].site;
-        uint64_t address = accesses[i].address, end = address + site->size - 1;
+    for (const struct sim_access *access = accesses; access < accesses + count; access++) {
+        struct sim_site *site = access->site;
+        uint64_t address = access->address;
         if (RARELY(--site->trail.countdown == 0))
             sim_usage_due(machine, site, address);
         translate(machine, thread, site, address, shifts);
 
-        struct sim_slot *slot = front[address >> shifts.line & front_mask];
-        if (RARELY(((address ^ slot->address) | (end ^ address)) >= slot->open[site->writes])) {
-            thread->clock = clock + i;
-            if (RARELY((end ^ address) > line_mask)) {
-                visit_lines(machine, thread, site, address);
-                goto visited;
-            }
-            slot = visit_line(machine, thread, site, address, address >> shifts.line, shifts);
+        /* One comparison covers a miss, a closed slot and an access that leaves the line. */
+        struct sim_slot *slot = hints[address >> shifts.line & hint_mask];
+        uint64_t offset = address - (slot->key & site->key_mask);
+        if (RARELY(offset >= site->offsets)) {
+            thread->clock = clock;
+            visit(machine, thread, site, address, shifts);
+            clock = thread->clock;
+        } else {
+            mark_used(slot, site, offset, ++clock, shifts);
         }
-        slot->used |= site->bytes << ((address & line_mask) >> shifts.granule);
-        slot->hit = true;
-    visited:
         site->trail.before_last = site->trail.last;
         site->trail.last = address;
         if (RARELY(site->role))
             follow_calls(thread, site, address);
     }
-    thread->clock = clock + count;
+    thread->clock = clock;
     machine->weight += count;
+    look_up_in_llc(machine);
 }
 
 void sim_run(struct sim_machine *machine, const struct sim_access *accesses, size_t count) {

@@ -1,19 +1,15 @@
 #include "probe/sim/model/tlb.h"
 
-enum { FIRST_TLB_WAYS = 4, FIRST_TLB_HUGE_ENTRIES = 32 };
+enum { FIRST_TLB_HUGE_ENTRIES = 32, FIRST_TLB_HUGE_WAYS = 4 };
 
-struct sim_tlb sim_tlb_new(struct cache_shape last_level) {
-    /* The first level would hide the misses of a last level that is smaller still. */
-    uint32_t ways = last_level.size < FIRST_TLB_SETS * FIRST_TLB_WAYS ? 1 : FIRST_TLB_WAYS;
-    return (struct sim_tlb){
-        .first = sim_lru_new(FIRST_TLB_SETS * ways, ways),
-        .first_huge = sim_lru_new(FIRST_TLB_HUGE_ENTRIES, FIRST_TLB_WAYS),
-        .second = sim_lru_new(last_level.size, last_level.ways),
-    };
+void sim_tlb_init(struct sim_tlb *tlb, struct cache_shape last_level) {
+    /* A larger first level would hide the misses of the last. */
+    tlb->queue_size = last_level.size < FIRST_TLB_ENTRIES ? last_level.size : FIRST_TLB_ENTRIES;
+    tlb->first_huge = sim_lru_new(FIRST_TLB_HUGE_ENTRIES, FIRST_TLB_HUGE_WAYS);
+    tlb->second = sim_lru_new(last_level.size, last_level.ways);
 }
 
 void sim_tlb_free(struct sim_tlb *tlb) {
-    sim_lru_free(&tlb->first);
     sim_lru_free(&tlb->first_huge);
     sim_lru_free(&tlb->second);
 }
