@@ -19,8 +19,7 @@ const struct geometry GEOMETRY_TYPICAL = {
     .tlb = {1536, 12},
 };
 
-/* "64", "32K", "1.25MB" or "2MiB". */
-static bool parse_size(const char *text, uint64_t *size) {
+bool geometry_parse_size(const char *text, uint64_t *size) {
     g_autoptr(GRegex) syntax =
         g_regex_new("^\\s*([0-9]{1,12}(?:\\.[0-9]+)?) ?(?:([kmg])i?)?b?\\s*$",
                     G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
@@ -32,7 +31,7 @@ static bool parse_size(const char *text, uint64_t *size) {
     int letter = unit ? g_ascii_tolower(*unit) : 0;
     double scale = letter == 'k' ? KB : letter == 'm' ? MB : letter == 'g' ? 1024 * MB : 1;
     double value = g_ascii_strtod(number, NULL) * scale;
-    *size = (uint64_t)MIN(value, (double)CACHE_SIZE_MAX * 2);
+    *size = (uint64_t)MIN(value, (double)(UINT64_C(1) << 62));
     return true;
 }
 
@@ -45,7 +44,7 @@ static char *read_attribute(const char *folder, unsigned index, const char *name
 static uint64_t read_number(const char *folder, unsigned index, const char *name) {
     g_autofree char *text = read_attribute(folder, index, name);
     uint64_t number;
-    return text && parse_size(text, &number) ? number : 0;
+    return text && geometry_parse_size(text, &number) ? number : 0;
 }
 
 static void round_to_whole_sets(struct cache_shape *shape, uint64_t entry_size) {
@@ -133,7 +132,7 @@ static bool apply_shape(struct cache_shape *shape, const char *text, const char 
         return true;
     g_auto(GStrv) parts = g_strsplit(text, ",", 2);
     guint64 ways = usual_ways;
-    if (!parts[0] || !parse_size(parts[0], &shape->size) ||
+    if (!parts[0] || !geometry_parse_size(parts[0], &shape->size) ||
         (parts[1] &&
          !g_ascii_string_to_unsigned(g_strstrip(parts[1]), 10, 0, UINT32_MAX, &ways, NULL)))
         return fail_with(error, ERROR_USAGE, "cannot read %s=%s; write %s", flag, text, form);
@@ -146,7 +145,7 @@ bool geometry_apply_flags(struct geometry *geometry, const struct geometry_flags
     struct geometry changed = *geometry;
     if (flags->line_size) {
         uint64_t line_size;
-        if (!parse_size(flags->line_size, &line_size))
+        if (!geometry_parse_size(flags->line_size, &line_size))
             return fail_with(error, ERROR_USAGE,
                              "cannot read --line-size=%s; write bytes, as in --line-size=128",
                              flags->line_size);

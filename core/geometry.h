@@ -34,6 +34,8 @@ struct geometry geometry_of_sysfs(const char *folder);
 bool geometry_apply_flags(struct geometry *geometry, const struct geometry_flags *flags,
                           GError **error);
 void geometry_flags_clear(struct geometry_flags *flags);
+/* "64", "32K", "1.25MB" or "2GiB", in powers of 1024. */
+bool geometry_parse_size(const char *text, uint64_t *size);
 /* Refuses shapes that no cache has, naming the flag that sets them. The number of sets need not be
  * a power of two. */
 bool geometry_check(const struct geometry *geometry, GError **error);

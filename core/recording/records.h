@@ -14,8 +14,9 @@ enum run_ability {
     RUN_SEES_KERNEL = 1 << 0, /* time in the kernel is sampled too */
     RUN_SEES_HITM = 1 << 1,
     RUN_SEES_TLB = 1 << 2,
-    RUN_WATCHES = 1 << 3,     /* suspect lines can be confirmed by bursts */
-    RUN_SEES_LEVELS = 1 << 4, /* which cache level served a load */
+    RUN_WATCHES = 1 << 3,       /* suspect lines can be confirmed by bursts */
+    RUN_SEES_LEVELS = 1 << 4,   /* which cache level served a load */
+    RUN_ON_HUGE_PAGES = 1 << 5, /* most of the target's anonymous memory was in huge pages */
 };
 
 /* Comes first. A later one replaces it. */
