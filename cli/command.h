@@ -18,6 +18,9 @@ struct command {
 bool command_parse(const struct command *command, const GOptionEntry *entries, bool stop_at_program,
                    int *argc, char ***argv, GError **error);
 
+/* The command with no name lists these in its help. Borrows the NULL-terminated list. */
+void command_list_in_help(const struct command *const *commands);
+
 /* Prints the error, and returns the exit status that goes with it. */
 int command_fail(const GError *error);
 /* One line on stderr, after "dodprof: ", made printable. */

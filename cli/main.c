@@ -1,8 +1,11 @@
 /* Picks the command. A first word that names none is a program, for the command with no name. */
 #include "cli/command.h"
+#include "cli/suggest.h"
 
+#include <errno.h>
 #include <locale.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #define X(name) extern const struct command command_##name;
 COMMANDS
@@ -17,14 +20,53 @@ static const struct command *find_command(const char *name) {
     return NULL;
 }
 
+static const char *likely_command(const char *word) {
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (const struct command *const *command = commands; *command; command++)
+        g_ptr_array_add(names, (char *)(*command)->name);
+    return suggest_among(word, names);
+}
+
+static bool may_be_program(const char *word) {
+    g_autofree char *found = g_find_program_in_path(word);
+    return found || *word == '-' || strchr(word, '/') ||
+           g_file_test(word, G_FILE_TEST_IS_EXECUTABLE);
+}
+
+static int show_help(const char *name) {
+    const struct command *command = find_command(name);
+    if (command)
+        return command->run(2, (char *[]){"dodprof", "--help", NULL});
+    command_say("there is no command '%s'; dodprof --help lists them", name);
+    return EXIT_USAGE;
+}
+
+static int dispatch(int argc, char **argv) {
+    if (argc < 2) {
+        command_say("name a program to profile, as in dodprof ./game; see dodprof --help");
+        return EXIT_USAGE;
+    }
+    const char *word = argv[1];
+    if (g_str_equal(word, "--version") || g_str_equal(word, "-V"))
+        return puts("dodprof " VERSION) == EOF;
+    if (g_str_equal(word, "help"))
+        return show_help(argc > 2 ? argv[2] : "");
+    if (*word && find_command(word))
+        return find_command(word)->run(argc - 1, argv + 1);
+    const char *likely = may_be_program(word) ? NULL : likely_command(word);
+    if (!likely)
+        return find_command("")->run(argc, argv);
+    command_say("'%s' is neither a command nor a program; did you mean dodprof %s?", word, likely);
+    return EXIT_USAGE;
+}
+
 int main(int argc, char **argv) {
     setlocale(LC_CTYPE, "");
-    const struct command *command = argc > 1 ? find_command(argv[1]) : NULL;
-    if (command)
-        return command->run(argc - 1, argv + 1);
-    command = find_command("");
-    if (command && argc > 1)
-        return command->run(argc, argv);
-    fputs("usage: dodprof [OPTIONS] PROG [ARGS]\n", stderr);
-    return EXIT_USAGE;
+    command_list_in_help(commands);
+    int status = dispatch(argc, argv);
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    if (status == EXIT_SUCCESS)
+        command_say("the output is incomplete: %s", g_strerror(errno));
+    return status == EXIT_SUCCESS ? EXIT_FAILURE : status;
 }
