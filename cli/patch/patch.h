@@ -1,0 +1,31 @@
+/* Turns a piece of advice into changes to the user's source, or into a guide for making them. */
+#pragma once
+#include "cli/patch/change.h"
+#include "cli/patch/hazards.h"
+#include "core/profile/profile.h"
+
+struct patch {
+    char *root;      /* the folder that its diff applies from */
+    GArray *changes; /* struct file_change */
+    GArray *hazards; /* struct hazard */
+};
+
+/* Whether the advice is of a kind that changes declarations only. */
+bool patch_is_possible(const struct profile *profile, const struct advice *advice);
+/* The error says why the source cannot be edited safely. `just_built` vouches for the source, so
+ * that its time of modification does not matter. */
+struct patch *patch_new(const struct profile *profile, const struct advice *advice, bool just_built,
+                        GError **error);
+void patch_free(struct patch *patch);
+DEFINE_SCOPED(patch, patch_free)
+
+/* Where the advice's target is declared, or else first used. */
+struct advice_place {
+    char *path; /* NULL if the source is not on this machine */
+    uint32_t line;
+    const char *build_folder;
+};
+struct advice_place advice_place_of(const struct profile *profile, const struct advice *advice);
+
+/* Prints the new declarations, and the lines that use what they replace. */
+void guide_print(const struct profile *profile, const struct advice *advice);
