@@ -1,0 +1,198 @@
+/* dodprof tune: offers each piece of advice in turn, and keeps what proves faster. */
+#include "cli/command.h"
+#include "cli/record_flags.h"
+#include "cli/tune/attempt.h"
+#include "cli/tune/child.h"
+#include "cli/tune/dialogue.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+extern const struct command command_tune;
+
+struct tuning {
+    struct subject subject;
+    bool unattended;
+    GHashTable *offered; /* titles */
+    GPtrArray *summary;  /* lines */
+    unsigned kept;
+    double speedup;
+    bool quit;
+};
+
+static bool needs_a_person(const struct patch *patch) {
+    ARRAY_EACH(struct hazard, hazard, patch->hazards) {
+        if (hazard->silent)
+            return true;
+    }
+    return false;
+}
+
+/* 'a' to apply, 'e' to edit, 's' to skip, or else to quit. */
+static char choose(const struct tuning *tuning, const struct patch *patch, bool can_edit) {
+    bool safe = patch && !needs_a_person(patch);
+    if (tuning->unattended && !safe)
+        dialogue_tell("Skipped: %s; run without --yes to try it.",
+                      patch ? "its warning needs a person" : "it needs editing by hand");
+    if (tuning->unattended)
+        return safe ? 'a' : 's';
+    if (patch)
+        return dialogue_ask("(a)pply, (e)dit, (s)kip or (q)uit?", safe ? "aesq" : "saeq");
+    return can_edit ? dialogue_ask("(e)dit, (s)kip or (q)uit?", "esq")
+                    : dialogue_ask("(s)kip or (q)uit?", "sq");
+}
+
+static void note_kept(struct tuning *tuning, const char *title, const struct attempt *attempt) {
+    tuning->kept++;
+    tuning->speedup *= attempt->verdict.speedup.value;
+    g_ptr_array_add(tuning->summary,
+                    g_strdup_printf("  kept     %s, %.2fx", title, attempt->verdict.speedup.value));
+    if (attempt->patch) {
+        ARRAY_EACH(struct hazard, hazard, attempt->patch->hazards) {
+            g_ptr_array_add(tuning->summary, g_strdup_printf("           check: %s", hazard->text));
+        }
+    }
+}
+
+static bool offer(struct tuning *tuning, const struct baseline *baseline,
+                  const struct advice *advice, const char *title, GError **error) {
+    const struct profile *profile = baseline->profile;
+    g_autoptr(GError) refusal = NULL;
+    SCOPED(patch)
+    patch = patch_is_possible(profile, advice) ? patch_new(profile, advice, true, &refusal) : NULL;
+    putchar('\n');
+    dialogue_tell("Advice: %s (estimated %.2fx)", title, advice->speedup.value);
+    if (!dialogue_offer(profile, advice, patch, error))
+        return false;
+    if (refusal)
+        dialogue_tell("There is no safe patch: %s", refusal->message);
+
+    struct advice_place place = advice_place_of(profile, advice);
+    g_autofree char *path = place.path;
+    char choice = choose(tuning, patch, path);
+    if (choice != 'a' && choice != 'e') {
+        tuning->quit = choice != 's';
+        g_ptr_array_add(tuning->summary, g_strdup_printf("  skipped  %s", title));
+        return interrupts_check(error);
+    }
+    struct attempt attempt = {.subject = &tuning->subject,
+                              .baseline = baseline,
+                              .unattended = tuning->unattended,
+                              .patch = choice == 'a' ? patch : NULL,
+                              .place = &place};
+    bool ran = attempt_run(&attempt, error);
+    if (attempt.kept)
+        note_kept(tuning, title, &attempt);
+    else if (ran)
+        g_ptr_array_add(tuning->summary, g_strdup_printf("  undone   %s", title));
+    return ran;
+}
+
+static void describe_baseline(const struct tuning *tuning, const struct baseline *baseline) {
+    const struct profile *profile = baseline->profile;
+    g_autofree char *status = child_describe_status(baseline->wait_status);
+    dialogue_tell("Baseline: %.3g s, %s", baseline->seconds, status);
+    if (baseline->output && expectation_varying_words(baseline->output))
+        dialogue_tell("Words of the output that vary from run to run, and are not checked: %u",
+                      expectation_varying_words(baseline->output));
+    if (tuning->kept)
+        return;
+    LIST_EACH(warning, profile->warnings) {
+        command_say("%s", *warning);
+    }
+    if (!profile->advice.count && profile->verdicts.count)
+        dialogue_tell("Leave %s alone: %s", profile->verdicts.items[0].target,
+                      profile->verdicts.items[0].why);
+}
+
+/* Offers the advice of one profile, until a change is kept and so a new profile is needed. */
+static bool tune_round(struct tuning *tuning, GError **error) {
+    SCOPED(baseline) baseline = baseline_take(&tuning->subject, error);
+    if (!baseline)
+        return false;
+    describe_baseline(tuning, baseline);
+    unsigned kept_before = tuning->kept;
+    LIST_EACH(advice, baseline->profile->advice) {
+        char *title = g_strdup_printf("%s %s", advice_kind_name(advice->kind), advice->target);
+        if (g_hash_table_add(tuning->offered, title) &&
+            !offer(tuning, baseline, advice, title, error))
+            return false;
+        if (tuning->quit || tuning->kept > kept_before)
+            return true;
+    }
+    tuning->quit = true;
+    return true;
+}
+
+static void summarise(const struct tuning *tuning) {
+    putchar('\n');
+    if (tuning->kept)
+        dialogue_tell("Kept %u change%s, measured at %.2fx in all:", tuning->kept,
+                      tuning->kept == 1 ? "" : "s", tuning->speedup);
+    else
+        dialogue_tell("No change was kept%s",
+                      tuning->summary->len ? ":" : ", as there is no advice.");
+    for (guint i = 0; i < tuning->summary->len; i++)
+        dialogue_tell("%s", (char *)tuning->summary->pdata[i]);
+}
+
+static int tune(const struct subject *subject, bool unattended) {
+    g_autoptr(GHashTable) offered = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GPtrArray) summary = g_ptr_array_new_with_free_func(g_free);
+    struct tuning tuning = {*subject, unattended, offered, summary, .speedup = 1};
+    g_autoptr(GError) error = NULL;
+    interrupts_catch();
+    bool working = subject_build(subject, &error);
+    while (working && !tuning.quit)
+        working = tune_round(&tuning, &error);
+    if (working || summary->len)
+        summarise(&tuning);
+    int status = working ? EXIT_SUCCESS : command_fail(error);
+    return interrupts_received() ? 128 + interrupts_received() : status;
+}
+
+static bool check_options(const char *build, int pairs, int argc, GError **error) {
+    if (!build || argc < 2)
+        return fail_with(error, ERROR_USAGE,
+                         "tune needs a build command and a program, as in dodprof tune --build "
+                         "make -- ./game");
+    if (pairs && (pairs < INTERVAL_LEAST_VALUES || pairs > PAIRS_MAX))
+        return fail_with(error, ERROR_USAGE, "--pairs is %d; give %d to %d", pairs,
+                         INTERVAL_LEAST_VALUES, PAIRS_MAX);
+    return true;
+}
+
+static int run(int argc, char **argv) {
+    __attribute__((cleanup(record_flags_clear))) struct record_flags flags = {0};
+    g_autofree char *build = NULL, *input = NULL;
+    gboolean yes = false, ignore_output = false;
+    int pairs = 0;
+    const GOptionEntry entries[] = {
+        {"build", 'b', 0, G_OPTION_ARG_FILENAME, &build, "The shell command that builds PROG",
+         "CMD"},
+        {"yes", 'y', 0, G_OPTION_ARG_NONE, &yes, "Ask nothing, and keep only clear gains", NULL},
+        {"pairs", 0, 0, G_OPTION_ARG_INT, &pairs, "Time this many pairs of runs (8 to 40)", "N"},
+        {"stdin", 0, 0, G_OPTION_ARG_FILENAME, &input, "Give PROG this input in every run", "FILE"},
+        {"ignore-output", 0, 0, G_OPTION_ARG_NONE, &ignore_output, "Check the exit status only",
+         NULL},
+        {"source", 0, 0, G_OPTION_ARG_STRING, &flags.source, "auto, hardware, timer or sim",
+         "SOURCE"},
+        {0},
+    };
+    g_autoptr(GError) error = NULL;
+    struct probe_options probe;
+    if (!command_parse(&command_tune, entries, true, &argc, &argv, &error) ||
+        !check_options(build, pairs, argc, &error) ||
+        !record_flags_apply(&flags, argv + 1, &probe, &error))
+        return command_fail(error);
+    return tune(&(struct subject){build, input, ignore_output, pairs, probe}, yes);
+}
+
+const struct command command_tune = {
+    .name = "tune",
+    .arguments = "--build CMD -- PROG [ARGS]",
+    .summary = "Try each piece of advice, time it, and keep what is faster.",
+    .examples = "  dodprof tune --build make -- ./game --level 3\n"
+                "  dodprof tune --yes --build 'ninja -C out' -- out/server --selftest\n",
+    .run = run,
+};

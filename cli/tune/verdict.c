@@ -1,0 +1,48 @@
+#include "cli/tune/verdict.h"
+
+#include <glib.h>
+
+enum { USUAL_PAIRS_MIN = 16, USUAL_PAIRS_MAX = 40, SECONDS_TO_SPEND = 20 };
+
+/* A rebuild alone moves code and data enough to change the time by about this much. */
+static const double CLEAR_RATIO = 1.02;
+
+/* There is one early look, with a far higher bar, since each look is a chance of a false alarm. */
+enum { EARLY_PAIRS = 8 };
+static const double PLAIN_RATIO = 1.15;
+
+size_t timings_pairs_for(double seconds) {
+    double pairs = SECONDS_TO_SPEND / (2 * seconds);
+    return (size_t)CLAMP(pairs, USUAL_PAIRS_MIN, USUAL_PAIRS_MAX);
+}
+
+static enum speed_change change_beyond(struct interval speedup, double ratio) {
+    return speedup.low > ratio        ? SPEED_FASTER
+           : speedup.high < 1 / ratio ? SPEED_SLOWER
+                                      : SPEED_UNCLEAR;
+}
+
+bool timings_are_plain(const struct timings *timings) {
+    return timings->pairs == EARLY_PAIRS &&
+           change_beyond(statistics_ratio(timings->old, timings->new, timings->pairs), PLAIN_RATIO);
+}
+
+struct speed_verdict timings_judge(const struct timings *timings) {
+    struct interval speedup = statistics_ratio(timings->old, timings->new, timings->pairs);
+    return (struct speed_verdict){
+        .change = timings->pairs < INTERVAL_LEAST_VALUES ? SPEED_UNCLEAR
+                                                         : change_beyond(speedup, CLEAR_RATIO),
+        .speedup = speedup,
+        .old_seconds = statistics_median(timings->old, timings->pairs),
+        .new_seconds = statistics_median(timings->new, timings->pairs),
+        .pairs = timings->pairs,
+    };
+}
+
+char *speed_verdict_describe(const struct speed_verdict *verdict) {
+    static const char *const words[] = {"no clear difference", "faster", "slower"};
+    return g_strdup_printf("%s: %.2fx (95%% interval %.2fx to %.2fx), %.3g s to %.3g s, %zu pairs",
+                           words[verdict->change], verdict->speedup.value, verdict->speedup.low,
+                           verdict->speedup.high, verdict->old_seconds, verdict->new_seconds,
+                           verdict->pairs);
+}
