@@ -1,0 +1,67 @@
+/* dodprof diff: compares two recordings by type and field. */
+#include "cli/command.h"
+#include "cli/diff/writers.h"
+#include "cli/load.h"
+#include "cli/present.h"
+#include "core/recording/writer.h"
+
+#include <stdlib.h>
+
+extern const struct command command_diff;
+
+static struct profile *load_side(const char *path, GError **error) {
+    struct profile *profile = load_profile(path, NULL, error);
+    if (profile) {
+        LIST_EACH(warning, profile->warnings) {
+            command_say("%s: %s", path, *warning);
+        }
+    }
+    return profile;
+}
+
+static bool compare(const char *old_path, const char *new_path, bool json,
+                    const struct present_options *options, GError **error) {
+    SCOPED(profile) old = load_side(old_path, error);
+    SCOPED(profile) new = old ? load_side(new_path, error) : NULL;
+    if (!new)
+        return false;
+    SCOPED(difference) difference = difference_new(old, new);
+    if (json) {
+        difference_write_json(difference, stdout);
+        return true;
+    }
+    SCOPED(page) page = present_page_new(options);
+    difference_write_page(difference, options->percent_limit / 100, page);
+    return present_page(page, options, error);
+}
+
+static int run(int argc, char **argv) {
+    struct present_options options = {.percent_limit = 1};
+    gboolean json = false;
+    const GOptionEntry entries[] = {
+        {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print every row, as JSON", NULL},
+        {"percent-limit", 0, 0, G_OPTION_ARG_DOUBLE, &options.percent_limit,
+         "Leave out what costs less in both runs (1)", "PCT"},
+        PRESENT_STYLE_ENTRIES(&options),
+        {0},
+    };
+    g_autoptr(GError) error = NULL;
+    bool done = command_parse(&command_diff, entries, false, &argc, &argv, &error) &&
+                present_check(&options, &error) &&
+                (argc == 1 || argc == 3 ||
+                 fail_with(&error, ERROR_USAGE, "name two recordings: dodprof diff OLD NEW")) &&
+                compare(argc == 3 ? argv[1] : RECORDING_DEFAULT_PATH ".old",
+                        argc == 3 ? argv[2] : RECORDING_DEFAULT_PATH, json, &options, &error);
+    g_free(options.color);
+    return done ? EXIT_SUCCESS : command_fail(error);
+}
+
+const struct command command_diff = {
+    .name = "diff",
+    .arguments = "[OLD NEW]",
+    .summary = "Compare two recordings by type and field, across rebuilds.",
+    .examples =
+        "  dodprof diff                          the last two: dodprof.data.old, dodprof.data\n"
+        "  dodprof diff before.data after.data\n",
+    .run = run,
+};
