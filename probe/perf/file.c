@@ -1,10 +1,13 @@
 #include "probe/perf/file.h"
 
+#include "core/installed.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
 #include <unistd.h>
 
+#define PLUGIN "dodprof-perf.so"
 #define MAGIC "PERFILE2"
 #define MAGIC_BIG_ENDIAN "2ELIFREP"
 #define MAGIC_FIRST_VERSION "PERFFILE"
@@ -44,24 +47,11 @@ bool perf_is_file(const char *path) {
     return starts_like_perf(path) || starts_like_perf(inner);
 }
 
-/* The plugin lies beside the program in a build folder, and in perf's own folder once installed. */
-static char *plugin_for_shell(void) {
-    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *folder = g_path_get_dirname(program ? program : ".");
-    static const char *const places[] = {".", "../lib/dodprof"};
-    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
-        g_autofree char *place = g_canonicalize_filename(places[i], folder);
-        g_autofree char *plugin = g_build_filename(place, "dodprof-perf.so", NULL);
-        if (g_file_test(plugin, G_FILE_TEST_EXISTS))
-            return g_shell_quote(plugin);
-    }
-    return g_strdup("dodprof-perf.so");
-}
-
 static bool refuse_for_plugin(const struct perf_file *file, const char *kind, const char *flags,
                               GError **error) {
     g_autofree char *input = g_shell_quote(file->path);
-    g_autofree char *plugin = plugin_for_shell();
+    g_autofree char *installed = installed_file(PLUGIN);
+    g_autofree char *plugin = g_shell_quote(installed ? installed : PLUGIN);
     return fail(error,
                 "%s is %s, which only perf can decode; convert it with `perf script -i %s %s"
                 "--dlfilter %s`, then run `dodprof report`",
