@@ -1,8 +1,11 @@
 """Writes perf.data files, so that tests can have the samples of CPUs that they do not run on."""
 import re
 import struct
+import subprocess
 from dataclasses import dataclass
 from pathlib import Path
+
+import pytest
 
 from harness import run
 
@@ -152,3 +155,16 @@ class PerfData:
     def write(self, path):
         Path(path).write_bytes(self.bytes())
         return path
+
+
+def record_clock(path, program, *flags):
+    """Runs the real perf. A path of "-" gives its pipe mode, in a file beside the program."""
+    if run("perf", "stat", "-e", "cpu-clock:u", "true", check=False).returncode:
+        pytest.skip("perf events are not permitted")
+    command = ["perf", "record", "-N", "-e", "cpu-clock:u", *flags, "-o", path, program]
+    if path != "-":
+        run(*command)
+        return path
+    path = Path(program).with_suffix(".pipe")
+    path.write_bytes(subprocess.run(command, check=True, capture_output=True).stdout)
+    return path
