@@ -21,8 +21,9 @@ static void summarise(const struct profile *profile, const struct record_flags *
     g_autofree char *lost =
         totals->lost ? g_strdup_printf(" (%" PRId64 " lost)", totals->lost) : g_strdup("");
     g_autofree char *quoted = g_shell_quote(record_flags_output(flags));
-    command_say("wrote %" PRId64 " samples%s over %.1f s to %s; see them with dodprof report%s%s",
-                totals->samples, lost, totals->seconds, record_flags_output(flags),
+    command_say("%s holds a profile of %" PRId64
+                " samples%s over %.1f s; see it with dodprof report%s%s",
+                record_flags_output(flags), totals->samples, lost, totals->seconds,
                 flags->output ? " -i " : "", flags->output ? quoted : "");
 }
 

@@ -2,6 +2,7 @@
 
 #include "analyzer/analyzer.h"
 #include "cli/command.h"
+#include "cli/excerpt.h"
 #include "cli/meter.h"
 #include "core/profile/encoding.h"
 #include "core/recording/writer.h"
@@ -10,6 +11,9 @@
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+/* Of an attach. They give every share to a tenth of a percent. */
+enum { ANALYSED_SAMPLES_MAX = 200000 };
 
 struct recorder {
     const struct probe_options *options;
@@ -90,14 +94,24 @@ static struct recording_writer *open_writer(const char *path, GError **error) {
     return recording_writer_new(path, &(struct file_owner){invoker->uid, invoker->gid}, error);
 }
 
+static struct recording *record_to_file(struct recorder *recorder, struct probe_outcome *outcome,
+                                        GError **error) {
+    struct record_sink file = recording_writer_sink(recorder->writer);
+    SCOPED(excerpt)
+    excerpt = recorder->options->pid ? excerpt_new(ANALYSED_SAMPLES_MAX, file) : NULL;
+    if (!record_into(recorder, excerpt ? excerpt_sink(excerpt) : file, outcome, error) ||
+        !recording_writer_finish(recorder->writer, error))
+        return NULL;
+    return excerpt ? excerpt_finish(excerpt) : recording_writer_read_back(recorder->writer, error);
+}
+
 static struct profile *profile_in_file(struct recorder *recorder, const char *path,
                                        struct probe_outcome *outcome, GError **error) {
     SCOPED(recording_writer) writer = recorder->writer = open_writer(path, error);
-    if (!writer || !record_into(recorder, recording_writer_sink(writer), outcome, error) ||
-        !recording_writer_finish(writer, error))
+    SCOPED(recording) recording = writer ? record_to_file(recorder, outcome, error) : NULL;
+    if (!recording)
         return NULL;
-    SCOPED(recording) recording = recording_writer_read_back(writer, error);
-    struct profile *profile = recording ? analyse(recorder, recording, error) : NULL;
+    struct profile *profile = analyse(recorder, recording, error);
     if (!profile) {
         g_prefix_error(error, "%s is recorded, but not analysed: ", path);
         return NULL;

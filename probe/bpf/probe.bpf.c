@@ -14,6 +14,9 @@ char LICENSE[] SEC("license") = "Dual MIT/GPL";
 enum { DROP = 0, KEEP = 1 };
 enum { NAMESPACE_DEPTH_MAX = 33, PAGE_BYTES = 4096 };
 
+/* Outside a container the kernel's own ids are dodprof's, which saves a search at each sample. */
+#define FIRST_NAMESPACE_INODE 0xeffffffc
+
 const volatile __u32 namespace_inode;
 const volatile __u32 only_followed; /* the events see every process on their CPU */
 
@@ -47,15 +50,24 @@ static __u32 thread_id(struct task_struct *task) {
     return 0;
 }
 
-static int is_followed(struct task_struct *task) {
-    __u32 pid = thread_id(BPF_CORE_READ(task, group_leader));
+static __u32 current_thread_id(void) {
+    if (namespace_inode == FIRST_NAMESPACE_INODE)
+        return (__u32)bpf_get_current_pid_tgid();
+    return thread_id((void *)bpf_get_current_task());
+}
+
+static int current_is_followed(void) {
+    struct task_struct *task = (void *)bpf_get_current_task();
+    __u32 pid = namespace_inode == FIRST_NAMESPACE_INODE
+                    ? bpf_get_current_pid_tgid() >> 32
+                    : thread_id(BPF_CORE_READ(task, group_leader));
     return bpf_map_lookup_elem(&followed, &pid) != 0;
 }
 
 SEC("raw_tp/sched_process_fork")
 int on_fork(struct bpf_raw_tracepoint_args *context) {
-    struct task_struct *parent = (void *)context->args[0], *child = (void *)context->args[1];
-    if (BPF_CORE_READ(child, group_leader) != child || !is_followed(parent))
+    struct task_struct *child = (void *)context->args[1];
+    if (BPF_CORE_READ(child, group_leader) != child || !current_is_followed())
         return 0;
     __u32 pid = thread_id(child);
     __u64 yes = 1;
@@ -67,9 +79,9 @@ int on_fork(struct bpf_raw_tracepoint_args *context) {
 SEC("perf_event")
 int on_sample(__attribute__((unused)) struct bpf_perf_event_data *context) {
     struct task_struct *task = (void *)bpf_get_current_task();
-    if (only_followed && !is_followed(task))
+    if (only_followed && !current_is_followed())
         return DROP;
-    __u32 tid = thread_id(task);
+    __u32 tid = current_thread_id();
     __u64 tls_base = BPF_CORE_READ(task, thread.fsbase);
     __u64 *known = bpf_map_lookup_elem(&tls_bases, &tid);
     if (known)
@@ -80,7 +92,7 @@ int on_sample(__attribute__((unused)) struct bpf_perf_event_data *context) {
 }
 
 static struct thread_hits *hits_of_this_thread(void) {
-    __u32 tid = thread_id((void *)bpf_get_current_task());
+    __u32 tid = current_thread_id();
     for (__u32 i = 0; i < BURST_THREADS_MAX; i++) {
         __u32 key = i;
         if (burst_tids[i] == tid)

@@ -12,8 +12,10 @@
 
 enum {
     RING_BYTES_MIN = 32 << 10,
+    RING_BYTES_USUAL = 128 << 10,
     RING_BYTES_MAX = 4 << 20,
     ALL_RINGS_BYTES = 16 << 20,
+    SAMPLE_BYTES_MAX = 2 * STACK_COPY_BYTES,
     THREAD_PASSES_MAX = 4,
     SPARE_DESCRIPTORS_MAX = 256, /* left for binaries and watchpoints */
 };
@@ -108,11 +110,11 @@ static void close_rings(struct events *events) {
     g_array_set_size(events->wakers, 0);
 }
 
-/* Enough for half a second, if the limit on locked memory allows. */
+/* About half a second's worth; open_rings settles for less if locked memory is limited. */
 static size_t ring_size(const struct events *events, uint32_t frequency) {
+    size_t most = MIN(ALL_RINGS_BYTES / events->cpus->len, (size_t)frequency * SAMPLE_BYTES_MAX);
     size_t size = RING_BYTES_MAX;
-    while (size > RING_BYTES_MIN && (size * events->cpus->len > ALL_RINGS_BYTES ||
-                                     size > MAX(frequency, 1024) * (size_t)STACK_COPY_BYTES))
+    while (size > RING_BYTES_USUAL && size > most)
         size /= 2;
     return size;
 }

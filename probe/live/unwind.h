@@ -4,7 +4,7 @@
 #include "probe/perf/parse.h"
 
 /* How much of the stack a sample copies. Frames beyond it are not found. */
-enum { STACK_COPY_BYTES = 1024 };
+enum { STACK_COPY_BYTES = 512 };
 
 struct frame {
     uint64_t ip;

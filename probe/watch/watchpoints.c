@@ -53,7 +53,8 @@ static struct perf_event_attr watchpoint_attr(struct span span, bool with_ring) 
 
 int watchpoints_try(void) {
     static uint64_t word;
-    struct perf_event_attr attr = watchpoint_attr((struct span){(uintptr_t)&word, sizeof word}, false);
+    struct perf_event_attr attr =
+        watchpoint_attr((struct span){(uintptr_t)&word, sizeof word}, false);
     int fd = perf_open(&attr, 0, -1, -1);
     return fd < 0 ? errno : close(fd);
 }

@@ -207,9 +207,9 @@ static void samples_lost_at_the_very_end_are_counted(void **state) {
     struct trial *trial = *state;
     trial->options.frequency = 10000;
     trial->seen_enough = stall_until_exit;
-    const struct recording *recording = launch(trial, "spin", "800");
+    const struct recording *recording = launch(trial, "spin", "1000");
     assert_true(recording->lost > 0);
-    assert_in_range(recording->samples->len + recording->lost, 6000, 16000);
+    assert_in_range(recording->samples->len + recording->lost, 7500, 20000);
 }
 
 static bool saw_victim(G_GNUC_UNUSED struct trial *trial, const struct record *record) {

@@ -1,0 +1,48 @@
+#include "cli/excerpt.h"
+#include "core/list.h"
+#include "tests/support/unit.h"
+
+enum { MS = 1000000, SAMPLES_MAX = 4000 };
+
+/* One sample a millisecond. The first quarter of each 16 ms is at address 1, and the rest at 2. */
+static struct recording *excerpt_of(uint64_t count) {
+    SCOPED(recording) whole = recording_new();
+    SCOPED(excerpt) excerpt = excerpt_new(SAMPLES_MAX, recording_sink(whole));
+    struct record_sink sink = excerpt_sink(excerpt);
+    for (uint64_t i = 0; i < count; i++) {
+        struct sample sample = {.time = i * MS, .weight = MS, .address = i % 16 < 4 ? 1 : 2};
+        sink.put(sink.context, &(struct record){RECORD_SAMPLE, .sample = sample});
+        assert_int_equal(whole->samples->len, i + 1);
+    }
+    return excerpt_finish(excerpt);
+}
+
+TEST(a_short_run_is_kept_whole) {
+    SCOPED(recording) recording = excerpt_of(SAMPLES_MAX);
+    assert_int_equal(recording->samples->len, SAMPLES_MAX);
+    assert_int_equal(recording->notes->len, 0);
+}
+
+TEST(a_long_run_keeps_its_time_and_its_shares) {
+    enum { COUNT = 100000 };
+    SCOPED(recording) recording = excerpt_of(COUNT);
+    assert_in_range(recording->samples->len, SAMPLES_MAX / 3, SAMPLES_MAX);
+    uint64_t total = 0, periodic = 0, first_half = 0;
+    ARRAY_EACH(struct sample, sample, recording->samples) {
+        total += sample->weight;
+        periodic += sample->address == 1 ? sample->weight : 0;
+        first_half += sample->time < (uint64_t)COUNT / 2 * MS ? sample->weight : 0;
+    }
+    assert_in_range(total / MS, COUNT - 1, COUNT);
+    assert_in_range(100 * periodic / total, 23, 26);
+    assert_in_range(100 * first_half / total, 48, 51);
+    assert_non_null(strstr(recording->notes->pdata[0], "of the file's 100000 samples"));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_short_run_is_kept_whole),
+        cmocka_unit_test(a_long_run_keeps_its_time_and_its_shares),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
