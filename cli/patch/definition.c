@@ -1,6 +1,9 @@
 #include "cli/patch/definition.h"
 
-#define TYPE_KEYWORDS "struct class union enum"
+static bool is_type_keyword(const struct tokens *tokens, int32_t at) {
+    return token_among(tokens, at, "struct union enum") ||
+           (tokens->language == LANGUAGE_CXX && token_is(tokens, at, "class"));
+}
 
 char *definition_name(const struct type *type) {
     return g_strndup(type->short_name, strcspn(type->short_name, "<"));
@@ -18,7 +21,8 @@ static int32_t body_after(const struct tokens *tokens, int32_t keyword, const ch
             return token_at(tokens, at)->partner == NONE ? NONE : at;
         in_bases |= token_among(tokens, at, ": where");
         int32_t after_angles = tokens_skip_angles(tokens, at);
-        if (at >= tokens->count || token_among(tokens, at, "; } ) ] = > " TYPE_KEYWORDS))
+        if (at >= tokens->count || token_among(tokens, at, "; } ) ] = >") ||
+            is_type_keyword(tokens, at))
             return NONE;
         if (!in_bases && after_angles == NONE && !token_is_word(tokens, at) &&
             !token_among(tokens, at, ":: ("))
@@ -109,9 +113,9 @@ struct scan {
 
 static void consider_name(const struct parser *parser, struct scan *scan, int32_t at) {
     const struct tokens *tokens = parser->tokens;
-    if (scan->past_name || token_among(tokens, at - 1, ":: " TYPE_KEYWORDS) ||
-        token_among(tokens, at + 1, "( :: <") ||
-        token_among(tokens, at, "char short int long signed unsigned bool final " TYPE_KEYWORDS))
+    if (scan->past_name || is_type_keyword(tokens, at - 1) || is_type_keyword(tokens, at) ||
+        token_is(tokens, at - 1, "::") || token_among(tokens, at + 1, "( :: <") ||
+        token_among(tokens, at, "char short int long signed unsigned bool"))
         return;
     bool is_member = is_member_name(parser, at);
     if (is_member || !scan->name_is_member) {
@@ -226,8 +230,8 @@ static void parse_c_statement(struct parser *parser, struct statement *statement
         } else if (token_is_word(tokens, at)) {
             if (typed)
                 consider_name(parser, &scan, at);
-            scan.wants_type_body = token_among(tokens, at, TYPE_KEYWORDS) ||
-                                   (scan.wants_type_body && !scan.name_is_member);
+            scan.wants_type_body =
+                is_type_keyword(tokens, at) || (scan.wants_type_body && !scan.name_is_member);
             next = is_operator ? next : MAX(next, tokens_skip_angles(tokens, next));
         }
         typed = true;

@@ -186,6 +186,19 @@ static void write_label(struct splice *splice, const struct definition *definiti
     g_string_append(text, labels[visibility]);
 }
 
+/* A plain label right before the slot would be left with nothing under it. */
+static uint32_t start_with_label(const struct definition *definition, const struct chunk *slot) {
+    const struct tokens *tokens = definition->tokens;
+    const struct statement *label = slot->statement - 1;
+    if (slot->statement->first == definition->open + 1 || label->kind != STATEMENT_LABEL ||
+        label->last != label->first + 1)
+        return slot->start;
+    uint32_t start = token_at(tokens, label->first)->start;
+    bool has_comment =
+        tokens_comment_from(tokens, start) != tokens_comment_from(tokens, slot->start);
+    return has_comment ? slot->start : start;
+}
+
 static GString *write_chunks(const struct definition *definition, const GArray *slots,
                              const GArray *chunks) {
     const struct tokens *tokens = definition->tokens;
@@ -196,8 +209,9 @@ static GString *write_chunks(const struct definition *definition, const GArray *
         const struct chunk *chunk = &g_array_index(chunks, struct chunk, i);
         if (!i || slot[-1].statement + 1 != slot->statement)
             visibility = slot->statement->visibility;
-        splice_cut(&splice, slot->start, slot->end);
-        if (visibility != chunk->statement->visibility) {
+        bool relabels = visibility != chunk->statement->visibility;
+        splice_cut(&splice, relabels ? start_with_label(definition, slot) : slot->start, slot->end);
+        if (relabels) {
             visibility = chunk->statement->visibility;
             write_label(&splice, definition, visibility);
             splice_new_line(&splice, slot->start);
