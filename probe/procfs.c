@@ -63,6 +63,21 @@ char **procfs_arguments(pid_t pid) {
     return g_strv_builder_end(arguments);
 }
 
+bool procfs_on_huge_pages(pid_t pid) {
+    g_autofree char *status = read_entry(pid, "status", NULL, NULL);
+    g_autofree char *machine = NULL;
+    if (!status || !g_file_get_contents("/proc/meminfo", &machine, NULL, NULL))
+        return false;
+    long reserved = status_number(status, "\nHugetlbPages:");
+    long missing = (status_number(status, "\nRssAnon:") + reserved) / 2 - reserved;
+    /* The roll-up walks the page tables and holds up the target's mmap calls. That is slow only
+     * over small pages, and then the machine's total has mostly settled the question. */
+    if (missing < 0 || status_number(machine, "\nAnonHugePages:") <= missing)
+        return missing < 0;
+    g_autofree char *rollup = read_entry(pid, "smaps_rollup", NULL, NULL);
+    return rollup && status_number(rollup, "\nAnonHugePages:") > missing;
+}
+
 long procfs_number(const char *path, long otherwise) {
     g_autofree char *text = NULL;
     return g_file_get_contents(path, &text, NULL, NULL) ? strtol(text, NULL, 10) : otherwise;

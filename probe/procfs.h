@@ -11,6 +11,8 @@ bool procfs_check_process(pid_t pid, GError **error);
 GArray *procfs_threads(pid_t pid);
 /* Its arguments, or NULL. */
 char **procfs_arguments(pid_t pid);
+/* Whether most of its anonymous memory is in huge pages. */
+bool procfs_on_huge_pages(pid_t pid);
 /* The number in a file such as /proc/sys/kernel/perf_event_paranoid. */
 long procfs_number(const char *path, long otherwise);
 

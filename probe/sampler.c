@@ -27,6 +27,7 @@ struct sampler {
     struct tasks *tasks;
     struct watcher *watcher; /* NULL if no watchpoints are set */
     uint64_t sampled_weight, lost, throttles;
+    uint64_t huge_pages_due; /* in the run's time */
 };
 
 uint32_t sampler_frequency(const struct probe_options *options) {
@@ -145,7 +146,7 @@ static void announce(struct sampler *sampler) {
 
 /* A thread's timer starts with the thread, so one that ends within a period is never sampled. */
 static void note_unsampled_time(const struct sampler *sampler, uint64_t running) {
-    enum { TELLING_PERIODS = 200, TELLING_PERCENT = 75 };
+    enum { TELLING_PERIODS = 200, TELLING_PERCENT = 90 };
     if (sampler->plan->source != SOURCE_TIMER || sampler->scope == SCOPE_CPUS)
         return;
     uint64_t period = NS_IN_SECOND / sampler->plan->frequency;
@@ -182,12 +183,24 @@ static void account_for_gaps(struct sampler *sampler, uint64_t end) {
         note_unsampled_time(sampler, totals.count);
 }
 
+/* A launched program fills its memory as it goes, so it is looked at again, ever more rarely. */
+static void look_for_huge_pages(struct sampler *sampler, pid_t pid) {
+    uint64_t time = code_map_time(sampler->code, clock_now());
+    if (time < sampler->huge_pages_due)
+        return;
+    bool found = procfs_on_huge_pages(pid);
+    if (found)
+        session_revise(sampler->session, RUN_ON_HUGE_PAGES, true);
+    sampler->huge_pages_due = found || !sampler->session->program ? UINT64_MAX : 2 * time;
+}
+
 static void sample_until_end(struct sampler *sampler, struct target *target) {
     size_t waker_count;
     GPollFD *wakers = events_wakers(sampler->events, &waker_count);
     int64_t sleep_us;
     do {
         drain(sampler);
+        look_for_huge_pages(sampler, target_pid(target));
         sleep_us = sampler->watcher ? watcher_step(sampler->watcher) : DRAIN_INTERVAL_US;
     } while (target_wait(target, wakers, waker_count, MIN(sleep_us, DRAIN_INTERVAL_US)));
 

@@ -44,8 +44,8 @@ void session_announce(struct session *session, struct run run) {
     tell(session, line->str);
 }
 
-void session_withdraw(struct session *session, enum run_ability ability) {
-    session->run.abilities &= ~ability;
+void session_revise(struct session *session, enum run_ability ability, bool present) {
+    session->run.abilities = (session->run.abilities & ~ability) | (present ? ability : 0);
     put_run(session);
 }
 

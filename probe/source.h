@@ -19,7 +19,7 @@ struct session {
 /* Puts the run record, and tells the user which source was taken. The source gives `source`,
  * `transport`, `abilities` and `frequency`; the rest is filled in here. */
 void session_announce(struct session *session, struct run run);
-/* Puts the run record again, without an ability that it turned out not to have. */
-void session_withdraw(struct session *session, enum run_ability ability);
+/* Puts the run record again, with an ability that it turned out to have or to lack. */
+void session_revise(struct session *session, enum run_ability ability, bool present);
 /* Tells the user now, and the reader of the report later. */
 void session_note(struct session *session, const char *format, ...) G_GNUC_PRINTF(2, 3);

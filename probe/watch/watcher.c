@@ -15,7 +15,7 @@ struct budget {
 };
 
 static const struct budget launch_budget = {0.02, 16 * NS_IN_MS};
-static const struct budget attach_budget = {0.004, 8 * NS_IN_MS};
+static const struct budget attach_budget = {0.003, 8 * NS_IN_MS};
 
 enum {
     HIT_COST_NS = 8000,
@@ -181,7 +181,7 @@ void watcher_finish(struct watcher *watcher) {
         end_burst(watcher, clock_now());
     if (watcher->bursts || !watcher->refusal)
         return;
-    session_withdraw(watcher->session, RUN_WATCHES);
+    session_revise(watcher->session, RUN_WATCHES, false);
     if (watcher->refusal == ENOSPC)
         session_note(watcher->session, "no watchpoint was free, so sharing is unconfirmed; detach "
                                        "the debugger or profiler that holds them");

@@ -135,6 +135,7 @@ static void samples_add_up_to_the_cpu_time(void **state) {
     assert_in_range(total / NS_IN_MILLISECOND, 100, 400);
     assert_true(at_the_addition > total / 2);
     assert_int_equal(recording->end.wait_status, 0);
+    assert_false(recording->run.abilities & RUN_ON_HUGE_PAGES);
 }
 
 static void follows_fork_exec_and_dlopen(void **state) {
@@ -194,6 +195,19 @@ static void thread_locals_get_addresses(void **state) {
         below_base += sample->address < base && sample->address >= base - SUBJECT_TLS_MAX;
     }
     assert_true(below_base > recording->samples->len / 2);
+}
+
+static bool saw_huge_pages(struct trial *trial, G_GNUC_UNUSED const struct record *record) {
+    return trial->recording->run.abilities & RUN_ON_HUGE_PAGES;
+}
+
+static void notices_huge_pages(void **state) {
+    struct trial *trial = *state;
+    trial->seen_enough = saw_huge_pages;
+    const struct recording *recording = launch(trial, "huge", "20000");
+    skip_unless(trial->outcome.terminated || !trial->outcome.wait_status,
+                "there are no huge pages");
+    assert_true(recording->run.abilities & RUN_ON_HUGE_PAGES);
 }
 
 static bool stall_until_exit(struct trial *trial, const struct record *record) {
@@ -309,6 +323,7 @@ int main(void) {
         BOTH_WAYS(time_in_a_library_knows_its_caller),
         BOTH_WAYS(time_in_the_kernel_is_marked_or_noted),
         THROUGH("bpf", thread_locals_get_addresses),
+        THROUGH("perf", notices_huge_pages),
         BOTH_WAYS(samples_lost_at_the_very_end_are_counted),
         BOTH_WAYS(bursts_find_the_reader_of_a_neighbouring_word),
         BOTH_WAYS(readers_hand_nothing_over),

@@ -69,6 +69,16 @@ static void spin_in_lock(void) {
     }
 }
 
+static void spin_on_huge_pages(void) {
+    enum { HUGE_PAGE = 2 << 20, BYTES = 8 * HUGE_PAGE, COLLAPSE = 25 };
+    char *memory = aligned_alloc(HUGE_PAGE, BYTES);
+    /* MADV_COLLAPSE, unlike advice, says whether it worked. */
+    if (!memory || madvise(memset(memory, 1, BYTES), BYTES, COLLAPSE) != 0)
+        exit(1);
+    spin();
+    free(memory);
+}
+
 static void crash(void) {
     spin();
     abort();
@@ -254,6 +264,7 @@ int main(int argc, char **argv) {
         {"kernel", spin_in_kernel},
         {"lock", spin_in_lock},
         {"crash", crash},
+        {"huge", spin_on_huge_pages},
         {"family", family},
         {"neighbours", neighbours},
         {"readers", readers},
