@@ -120,7 +120,7 @@ static void draw_stacked(const struct tui *tui, struct frame *frame, struct area
     int room = MAX(area.height * frame->view->list_percent / 100, LEAST_LIST_ROWS);
     draw_list(tui, frame, take_top(&area, MIN(list_rows, room)));
     struct area rule = take_top(&area, 1);
-    draw_rule(tui, rule, body_rows > area.height ? " Enter shows all " : "");
+    draw_rule(tui, rule, body_rows > area.height ? " more: Enter " : "");
     paint_body(body, area);
 }
 

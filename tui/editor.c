@@ -105,7 +105,10 @@ const char *editor_toggle_cold(struct editor *editor, int32_t member) {
     struct slot *slot = slot_of(wish, member);
     if (!slot->part && editor->proposal->items[0].placements.count == 1)
         return "The hot struct needs at least one member.";
-    slot->part = slot->part ? 0 : MAX(editor->proposal->count - 1, 1);
+    struct slot moved = *slot, *last = &wish->slots[wish->count - 1];
+    moved.part = slot->part ? 0 : MAX(editor->proposal->count - 1, 1);
+    memmove(slot, slot + 1, (last - slot) * sizeof *slot);
+    *last = moved;
     return grant(editor, g_steal_pointer(&wish));
 }
 

@@ -23,8 +23,8 @@ static void put_fields_remark(struct page *page, const struct subject *subject) 
 
 static void put_loops_remark(struct page *page, const struct subject *subject) {
     struct provenance provenance = provenance_of(subject->scene->profile->run.source);
-    page_flowf(page, 2, ROLE_DIM, "share: %s; used (of each line) and footprint: %s; level: %s",
-               provenance.share, provenance.footprint, provenance.served_from);
+    page_flowf(page, 2, ROLE_DIM, "share: %s; line use, footprint: %s; level: %s", provenance.share,
+               provenance.footprint, provenance.served_from);
     page_end(page);
 }
 
@@ -120,7 +120,7 @@ static void put_help(struct page *page, G_GNUC_UNUSED const struct subject *subj
         {"level", "where most of its cost was served from; \"peer\" is another core's cache"},
         {"hot, warm, cold",
          "how much the loops that use a member cost, against the type's hottest"},
-        {"used", "the bytes that a loop uses, of those in the lines that it fetches"},
+        {"line use", "the bytes that a loop uses, of those in the lines that it fetches"},
         {"gain", "how many times as fast the whole run is expected to be"},
     };
     keys_describe(page);

@@ -1,5 +1,6 @@
 #include "cli/report/json.h"
 
+#include "core/profile/heat.h"
 #include "core/profile/names.h"
 
 #include <jansson.h>
@@ -136,7 +137,7 @@ static json_t *field_json(const struct profile *profile, const struct field *fie
                   {"sites", ARRAY(site, field->sites, json_integer(*site))});
 }
 
-static json_t *member_json(const struct member *member) {
+static json_t *member_json(const struct member *member, enum heat heat) {
     return OBJECT({"name", json_string(member->name)},
                   {"declaration", text(member->declaration)},
                   {"kind", text(member_kind_name(member->kind))},
@@ -145,10 +146,13 @@ static json_t *member_json(const struct member *member) {
                   {"align", json_integer(member->align)},
                   {"bit_offset", member->bit_size ? json_integer(member->bit_offset) : NULL},
                   {"bit_size", nonzero(member->bit_size)},
-                  {"share", json_real(member->share)});
+                  {"share", json_real(member->share)},
+                  {"heat", text(heat_name(heat))});
 }
 
-static json_t *type_json(const struct type *type) {
+static json_t *type_json(const struct profile *profile, const struct heat_map *heat,
+                         const struct type *type) {
+    int32_t index = type - profile->types.items;
     return OBJECT({"name", json_string(type->name)},
                   {"kind", text(type_kind_name(type->kind))},
                   {"language", text(language_name(type->language))},
@@ -158,7 +162,9 @@ static json_t *type_json(const struct type *type) {
                   {"library", json_boolean(type->library)},
                   {"declared", source_json(type->declared)},
                   {"share", json_real(type->share)},
-                  {"members", ARRAY(member, type->members, member_json(member))});
+                  {"members", ARRAY(member, type->members,
+                                    member_json(member, heat_of(heat, index,
+                                                                member - type->members.items)))});
 }
 
 static json_t *site_json(const struct profile *profile, const struct site *site) {
@@ -306,6 +312,7 @@ static json_t *verdict_json(const struct profile *profile, const struct verdict 
 }
 
 static json_t *profile_json(const struct profile *profile) {
+    SCOPED(heat_map) heat = heat_map_new(profile);
     return OBJECT({"schema", json_integer(SCHEMA)},
                   {"source", text(source_name(profile->run.source))},
                   {"transport", text(transport_name(profile->run.transport))},
@@ -318,7 +325,7 @@ static json_t *profile_json(const struct profile *profile) {
                   {"sharing", ARRAY(sharing, profile->sharing, sharing_json(profile, sharing))},
                   {"advice", ARRAY(advice, profile->advice, advice_json(profile, advice))},
                   {"verdicts", ARRAY(verdict, profile->verdicts, verdict_json(profile, verdict))},
-                  {"types", ARRAY(type, profile->types, type_json(type))},
+                  {"types", ARRAY(type, profile->types, type_json(profile, heat, type))},
                   {"loops", ARRAY(loop, profile->loops, loop_json(profile, loop))},
                   {"sites", ARRAY(site, profile->sites, site_json(profile, site))});
 }

@@ -174,17 +174,22 @@ static bool members_fit(const struct type *type) {
     return true;
 }
 
+/* A proposal has every member of its type once. */
 static bool placements_fit(const struct profile *profile, const struct advice *advice) {
-    if (advice->structs.count && advice->type == NONE)
-        return false;
+    if (!advice->structs.count)
+        return true;
+    size_t members = member_count(profile, advice->type), placed = 0;
+    g_autofree bool *seen = g_new0(bool, members + 1);
     LIST_EACH(proposed, advice->structs) {
         LIST_EACH(placement, proposed->placements) {
-            if ((size_t)placement->member >= member_count(profile, advice->type) ||
+            if ((size_t)placement->member >= members || seen[placement->member] ||
                 placement->offset > proposed->size)
                 return false;
+            seen[placement->member] = true;
+            placed++;
         }
     }
-    return true;
+    return advice->type != NONE && placed == members;
 }
 
 /* What the table cannot say, because it relates one value to another. NULL if all is well. */

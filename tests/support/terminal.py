@@ -6,7 +6,7 @@ import tempfile
 import time
 from pathlib import Path
 
-PATIENCE = 30
+PATIENCE = 20
 
 
 class Terminal:

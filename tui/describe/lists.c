@@ -148,13 +148,13 @@ const char *list_fields_remark(enum source source) {
 
 struct table *list_fields(const struct scene *scene, size_t count) {
     static const struct column columns[] = {
-        {"share", FORMAT_SHARE, NEED_ALWAYS}, {"", FORMAT_BAR, NEED_MEDIUM},
-        {"field", FORMAT_NAME, NEED_ALWAYS},  {"read", FORMAT_SHARE, NEED_MEDIUM},
-        {"write", FORMAT_SHARE, NEED_MEDIUM}, {"L1", FORMAT_COUNT, NEED_ALWAYS},
-        {"LLC", FORMAT_COUNT, NEED_ALWAYS},   {"TLB", FORMAT_COUNT, NEED_ALWAYS},
-        {"HITM", FORMAT_COUNT, NEED_ALWAYS},  {"cycles", FORMAT_INTEGER, NEED_HIGH},
-        {"loads", FORMAT_COUNT, NEED_LOW},    {"stores", FORMAT_COUNT, NEED_LOW},
-        {"level", FORMAT_WORD, NEED_HIGH},    {"where", FORMAT_SOURCE, NEED_HIGH},
+        {"share", FORMAT_SHARE, NEED_ALWAYS},    {"", FORMAT_BAR, NEED_MEDIUM},
+        {"field", FORMAT_NAME, NEED_ALWAYS},     {"read", FORMAT_SHARE, NEED_MEDIUM},
+        {"write", FORMAT_SHARE, NEED_MEDIUM},    {"L1", FORMAT_COUNT, NEED_ALWAYS},
+        {"LLC", FORMAT_COUNT, NEED_ALWAYS},      {"TLB", FORMAT_COUNT, NEED_ALWAYS},
+        {"HITM", FORMAT_COUNT, NEED_ALWAYS},     {"cycles", FORMAT_INTEGER, NEED_HIGH},
+        {"loads", FORMAT_COUNT, NEED_WITH_NEXT}, {"stores", FORMAT_COUNT, NEED_LOW},
+        {"level", FORMAT_WORD, NEED_HIGH},       {"where", FORMAT_SOURCE, NEED_HIGH},
         {"named by", FORMAT_WORD, NEED_LOW},
     };
     const struct profile *profile = scene->profile;
@@ -182,11 +182,11 @@ struct table *list_fields(const struct scene *scene, size_t count) {
 }
 
 static const struct column loop_columns[] = {
-    {"", FORMAT_WORD, NEED_ALWAYS},      {"share", FORMAT_SHARE, NEED_ALWAYS},
-    {"loop", FORMAT_NAME, NEED_ALWAYS},  {"where", FORMAT_SOURCE, NEED_MEDIUM},
-    {"over", FORMAT_NAME, NEED_MEDIUM},  {"order", FORMAT_WORD, NEED_HIGH},
-    {"used", FORMAT_SHARE, NEED_HIGH},   {"footprint", FORMAT_BYTES, NEED_HIGH},
-    {"level", FORMAT_WORD, NEED_MEDIUM}, {"code", FORMAT_WORD, NEED_LOW},
+    {"", FORMAT_WORD, NEED_ALWAYS},        {"share", FORMAT_SHARE, NEED_ALWAYS},
+    {"loop", FORMAT_NAME, NEED_ALWAYS},    {"where", FORMAT_SOURCE, NEED_MEDIUM},
+    {"over", FORMAT_NAME, NEED_MEDIUM},    {"order", FORMAT_WORD, NEED_HIGH},
+    {"line use", FORMAT_SHARE, NEED_HIGH}, {"footprint", FORMAT_BYTES, NEED_HIGH},
+    {"level", FORMAT_WORD, NEED_MEDIUM},   {"code", FORMAT_WORD, NEED_LOW},
 };
 
 /* With the facts of its costliest stream over `type`; with NONE, over anything. */

@@ -1,7 +1,9 @@
 #include "tui/describe/strip.h"
 
+#include "tui/page/columns.h"
+
 /* With a multiple of this many cells, every four-byte member of a 64-byte line is equally wide. */
-enum { CELL_STEP = 16, LEAST_TICK_CELLS = 4, LEAST_EDGED_CELLS = 3 };
+enum { CELL_STEP = 16, LEAST_TICK_CELLS = 4, LEAST_EDGED_CELLS = 2 };
 
 struct strip strip_fitting(const struct page *page, uint32_t line_size, int indent, int margin) {
     int cells = (page->style.width - indent - margin) / CELL_STEP * CELL_STEP;
@@ -25,6 +27,8 @@ static int compare_blocks(const void *a, const void *b) {
 
 struct stretch stretch_of(GArray *blocks, uint64_t size) {
     g_array_sort(blocks, compare_blocks);
+    for (guint i = 0; i < blocks->len; i++)
+        g_array_index(blocks, struct block, i).second_shade = i % 2;
     return (struct stretch){(const struct block *)(void *)blocks->data, blocks->len, size};
 }
 
@@ -62,14 +66,13 @@ static const char *block_fill(const struct page *page, enum heat heat) {
     return page->style.shaded ? " " : patterns[heat];
 }
 
-static void put_block(struct page *page, const struct block *block, bool second_shade, bool starts,
-                      int cells) {
-    enum role role = block->chosen ? ROLE_BLOCK_CHOSEN : block_role(block->heat, second_shade);
+static void put_block(struct page *page, const struct block *block, bool starts, int cells) {
+    enum role role =
+        block->chosen ? ROLE_BLOCK_CHOSEN : block_role(block->heat, block->second_shade);
     int end = page_column(page) + cells;
-    if (starts && cells >= LEAST_EDGED_CELLS)
-        page_put(page, role, page->style.shaded ? "▏" : "|");
-    else if (cells >= LEAST_EDGED_CELLS)
-        page_put(page, role, "…");
+    /* Shades already set neighbours apart, so there the name needs the cell more than the edge. */
+    if (page->style.shaded ? cells > columns_of(block->name) : cells >= LEAST_EDGED_CELLS)
+        page_put(page, role, !starts ? "…" : page->style.shaded ? "▏" : "|");
     page_clip(page, role, block->name, end - page_column(page));
     page_fill_to(page, role, block_fill(page, block->heat), end);
 }
@@ -78,19 +81,17 @@ void strip_put(struct page *page, struct strip strip, struct stretch stretch, ui
     const struct block *owners[STRIP_MOST_CELLS] = {0};
     assign_cells(strip, stretch, from, owners);
     int used = cell_of(strip, from, stretch.size);
-    bool second_shade = from / strip.line_size % 2;
     page_tab(page, strip.indent);
     for (int cell = 0, end = 0; cell < strip.cells; cell = end) {
         const struct block *block = owners[cell];
         while (end < strip.cells && owners[end] == block)
             end++;
         if (block)
-            put_block(page, block, second_shade, block->offset >= from, end - cell);
+            put_block(page, block, block->offset >= from, end - cell);
         else
             page_fill_to(page, ROLE_DIM, "·", strip.indent + MIN(end, used));
         if (!block && end < strip.cells)
             page_tab(page, strip.indent + end);
-        second_shade ^= block != NULL;
     }
 }
 

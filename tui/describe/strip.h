@@ -8,7 +8,8 @@ struct block {
     uint64_t offset, size;
     enum heat heat;
     bool chosen;
-    char mark; /* written under it, or 0 */
+    bool second_shade; /* set by stretch_of */
+    char mark;         /* written under it, or 0 */
 };
 
 enum { STRIP_MOST_CELLS = 128 };

@@ -52,14 +52,26 @@ static char *without_arguments(const char *name, int kept) {
     return g_string_free(result, false);
 }
 
+/* Spends spare columns on the start of the first arguments that were dropped. */
+static char *with_start_of_arguments(const char *bare, const char *name, int spare) {
+    const char *dropped = strstr(bare, "<" ELLIPSIS);
+    if (!dropped)
+        return g_strdup(bare);
+    int head = dropped + 1 - bare;
+    return g_strdup_printf("%.*s%s", head + (int)columns_prefix(name + head, spare), name,
+                           dropped + 1);
+}
+
 char *columns_shorten(const char *name, int width) {
     g_autofree char *best = g_strdup(name);
-    for (int kept = DEEPEST_ARGUMENTS_KEPT; kept >= 0 && columns_of(best) > width; kept--) {
+    int kept = DEEPEST_ARGUMENTS_KEPT + 1;
+    while (kept > 0 && columns_of(best) > width) {
         g_free(best);
-        best = without_arguments(name, kept);
+        best = without_arguments(name, --kept);
     }
-    if (columns_of(best) <= width)
-        return g_steal_pointer(&best);
+    int spare = width - columns_of(best);
+    if (spare >= 0)
+        return kept ? g_steal_pointer(&best) : with_start_of_arguments(best, name, spare);
     if (width < 1)
         return g_strdup("");
     int head = (width - 1) * 2 / 5;

@@ -24,7 +24,7 @@ struct short_text figure_share(double share) {
 }
 
 struct short_text figure_gain(double ratio) {
-    return short_text("%.*f×", ratio < 1.995 ? 2 : ratio < 9.95, MIN(ratio, 1e6));
+    return short_text("%.*f×", ratio < 1.195 ? 2 : ratio < 9.95, MIN(ratio, 1e6));
 }
 
 struct short_text figure_integer(double value) {

@@ -172,6 +172,12 @@ static void widen_texts(struct table *table, int spare) {
     }
 }
 
+static void drop_column(struct table *table, size_t column) {
+    table->columns.items[column].width = 0;
+    if (column && table->columns.items[column - 1].column.need == NEED_WITH_NEXT)
+        drop_column(table, column - 1);
+}
+
 int table_fit(struct table *table, int width) {
     LIST_EACH(fitted, table->columns) {
         bool shrinks = is_text(fitted->column.format) && fitted->column.format != FORMAT_WORD;
@@ -181,7 +187,7 @@ int table_fit(struct table *table, int width) {
     for (enum need need = NEED_LOW; need > NEED_ALWAYS; need--)
         for (size_t i = table->columns.count; i-- && taken_width(table) > width;)
             if (table->columns.items[i].column.need == need)
-                table->columns.items[i].width = 0;
+                drop_column(table, i);
     widen_texts(table, width - taken_width(table));
     return taken_width(table);
 }

@@ -20,7 +20,7 @@ enum format {
 };
 
 /* When the width runs short, columns go from the least needed, and from the right. */
-enum need { NEED_ALWAYS, NEED_HIGH, NEED_MEDIUM, NEED_LOW };
+enum need { NEED_ALWAYS, NEED_HIGH, NEED_MEDIUM, NEED_LOW, NEED_WITH_NEXT };
 
 struct column {
     const char *title;
