@@ -61,6 +61,7 @@ static bool options_parse(struct report_options *options, int argc, char **argv,
          "Time each piece of advice on this machine", NULL},
         {"debug-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->debug_dirs,
          "Also look here for binaries and debug files", "DIR"},
+        {"fail-on", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options->fail_on, FAIL_ON_HELP, "RULE"},
         {"time", 0, 0, G_OPTION_ARG_STRING, &options->filter.time,
          "Only these seconds of the run; either end may be left out", "FROM,TO"},
         {"tid", 0, 0, G_OPTION_ARG_STRING, &options->filter.tids, "Only these threads", "LIST"},
@@ -102,8 +103,10 @@ static bool write_report(struct profile *profile, const struct report_options *o
 
 static int report(struct report_options *options, int argc, char **argv) {
     g_autoptr(GError) error = NULL;
+    struct fail_rules rules;
     SCOPED(sample_filter) filter = NULL;
     if (!options_parse(options, argc, argv, &error) ||
+        !fail_rules_parse(options->fail_on, &rules, &error) ||
         !filter_parse(&options->filter, &filter, &error))
         return command_fail(error);
     /* A job that is to fail on a rule must not wait for a key, even where CI gives it a terminal.
@@ -118,7 +121,7 @@ static int report(struct report_options *options, int argc, char **argv) {
         predict_all(profile);
     if (!write_report(profile, options, &error))
         return command_fail(error);
-    return EXIT_SUCCESS;
+    return fail_rules_check(&rules, profile);
 }
 
 static int run_report(int argc, char **argv) {
@@ -131,7 +134,7 @@ static int run_report(int argc, char **argv) {
 const struct command command_report = {
     .name = "report",
     .arguments = "[FILE]",
-    .summary = "Show which fields of a recorded run cost the time, and what to change.",
+    .summary = "Show which fields cost the time, and what to change.",
     .examples = "  dodprof report\n"
                 "  dodprof report --stdio --predict\n"
                 "  dodprof report -i server.data --debug-dir symbols --time 10,20\n"

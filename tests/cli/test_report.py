@@ -163,3 +163,9 @@ def test_a_missing_file_and_a_full_disk_are_failures(tmp_path):
         done = subprocess.run([DODPROF, "report", profiles.record(profiles.game(), tmp_path)],
                               stdout=full, stderr=subprocess.PIPE, text=True)
     assert done.returncode == 1 and "No space left" in done.stderr
+
+
+def test_a_broken_rule_fails_after_the_report(tmp_path):
+    done = report(profiles.game(), tmp_path, "--json", "--fail-on=false-sharing", check=False)
+    assert done.returncode == 3 and json.loads(done.stdout)["sharing"]
+    assert report(profiles.game(), tmp_path, "--fail-on=true-sharing", check=False).returncode != 3

@@ -121,7 +121,7 @@ def test_search_filter_sort_and_help(game, size):
         terminal.press("F4", "entity", "Enter").expect("entity: 1/3", absent=["Stats"])
         terminal.press("q").expect("Stats.hits", "/7")
         terminal.press("?").expect("Moving", "the what-if editor for it")
-        terminal.press("/", "miss rate", "Enter").expect("it is not a miss rate")
+        terminal.press("/", "whole run", "Enter").expect("how many times as fast")
         terminal.press("Q").expect("exit 0")
 
 
