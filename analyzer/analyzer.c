@@ -1,44 +1,75 @@
 #include "analyzer/analyzer.h"
 
-#include <math.h>
+#include "analyzer/advice/advice.h"
+#include "analyzer/attribute.h"
+#include "analyzer/loops/loops.h"
+#include "analyzer/sharing/sharing.h"
+#include "analyzer/summary.h"
 
 struct analyzer {
-    char **debug_dirs;
+    struct modules *modules;
+    struct sites *sites;
 };
 
 struct analyzer *analyzer_new(const char *const *debug_dirs) {
-    struct analyzer *analyzer = g_new0(struct analyzer, 1);
-    analyzer->debug_dirs = g_strdupv((char **)debug_dirs);
+    struct analyzer *analyzer = g_new(struct analyzer, 1);
+    *analyzer = (struct analyzer){modules_new(debug_dirs), sites_new()};
     return analyzer;
 }
 
 void analyzer_free(struct analyzer *analyzer) {
     if (!analyzer)
         return;
-    g_strfreev(analyzer->debug_dirs);
+    sites_free(analyzer->sites);
+    modules_free(analyzer->modules);
     g_free(analyzer);
 }
 
-struct profile *analyzer_run(G_GNUC_UNUSED struct analyzer *analyzer,
-                             const struct recording *recording,
-                             G_GNUC_UNUSED const struct sample_filter *filter,
-                             G_GNUC_UNUSED const struct progress *progress,
-                             G_GNUC_UNUSED GError **error) {
+void analyzer_lend_file(struct analyzer *analyzer, const struct module *module, int fd) {
+    modules_lend(analyzer->modules, module, fd);
+}
+
+static void find_sharing(struct tables *tables) {
+    const struct ledger *ledger = tables->ledger;
+    g_autofree struct attribution *all = g_new0(struct attribution, ledger->entries->len + 1);
+    g_autoptr(GPtrArray) field_lists = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < ledger->entries->len; i++) {
+        const struct entry *entry = ledger_at(ledger, i);
+        const struct label *label = entry->access ? entry->label : NULL;
+        all[i] = (struct attribution){.site = tables_site(tables, entry->shown),
+                                      .in_global = entry->in_global};
+        if (!label)
+            continue;
+        all[i].offset = label->offset;
+        all[i].offset_known = !label->offset_unknown;
+        g_ptr_array_add(field_lists, all[i].fields.items = g_new(int32_t, label->count));
+        for (int k = 0; k < label->count; k++)
+            all[i].fields.items[all[i].fields.count++] = tables_field(tables, label->parts[k].name);
+    }
+    struct attributions attributions = {ledger->recording,
+                                        {all, ledger->entries->len},
+                                        ledger->of_sample,
+                                        ledger->of_touch,
+                                        ledger->of_tally};
+    sharing_find(tables->profile, &attributions);
+}
+
+struct profile *analyzer_run(struct analyzer *analyzer, const struct recording *recording,
+                             const struct sample_filter *filter, const struct progress *progress,
+                             GError **error) {
+    SCOPED(ledger) ledger = ledger_new(recording, analyzer->sites);
+    if (!attribute_all(ledger, analyzer->modules, filter, progress)) {
+        (void)fail_with(error, ERROR_CANCELLED, "the analysis was cancelled");
+        return NULL;
+    }
     struct profile *profile = profile_new();
     profile->run = recording->run;
     profile->run.command = profile_text(profile, recording->run.command);
-    size_t memory = 0;
-    ARRAY_EACH(struct sample, sample, recording->samples)
-    memory += sample->access != 0;
-    profile->totals = (struct totals){
-        .samples = recording->samples->len,
-        .lost = (int64_t)recording->lost,
-        .memory_share = (double)memory / MAX(recording->samples->len, 1),
-        .kernel_share = NAN,
-        .misses = {-1, -1, -1, -1, -1, -1},
-    };
+    SCOPED(tables) tables = tables_new(profile, ledger);
+    summary_write(tables, filter);
+    loops_find(tables);
+    tables_finish(tables);
+    find_sharing(tables);
+    advice_give(profile);
     return profile;
 }
-
-void analyzer_lend_file(G_GNUC_UNUSED struct analyzer *analyzer,
-                        G_GNUC_UNUSED const struct module *module, G_GNUC_UNUSED int fd) {}

@@ -77,7 +77,8 @@ static struct decoded *decode_around(struct blamer *blamer, uint64_t address) {
 static int32_t access_ending(const struct function *function, int32_t last) {
     const struct instruction *end = &function->instructions.items[last];
     if (end->operation == OP_BRANCH && last > 0 &&
-        function->block_of[last - 1] == function->block_of[last] && end[-1].operation == OP_COMPARE)
+        function->block_of[last - 1] == function->block_of[last] &&
+        (end[-1].operation == OP_COMPARE || end[-1].operation == OP_TEST))
         end = &function->instructions.items[--last];
     return end->memory.access && end->operation != OP_CALL ? last : NONE;
 }

@@ -37,7 +37,7 @@ static int register_number(ZydisRegister reg) {
 
 #define M(name) case ZYDIS_MNEMONIC_##name:
 
-static enum operation operation_of_mnemonic(ZydisMnemonic mnemonic) {
+static enum opcode operation_of_mnemonic(ZydisMnemonic mnemonic) {
     // clang-format off
     switch (mnemonic) {
     M(MOV) M(MOVZX) M(MOVSX) M(MOVSXD) M(CDQE) M(CWDE) M(MOVQ) M(VMOVQ) M(MOVD) M(VMOVD)
@@ -52,7 +52,8 @@ static enum operation operation_of_mnemonic(ZydisMnemonic mnemonic) {
     M(AND) return OP_AND;
     M(OR) return OP_OR;
     M(XCHG) return OP_EXCHANGE;
-    M(CMP) M(TEST) return OP_COMPARE;
+    M(CMP) return OP_COMPARE;
+    M(TEST) return OP_TEST;
     M(LEAVE) return OP_LEAVE;
     M(ENDBR64) return OP_NOP;
     M(UD2) M(UD1) M(HLT) M(INT3) return OP_HALT;
@@ -61,7 +62,7 @@ static enum operation operation_of_mnemonic(ZydisMnemonic mnemonic) {
     // clang-format on
 }
 
-static enum operation operation_of(const ZydisDecodedInstruction *raw) {
+static enum opcode operation_of(const ZydisDecodedInstruction *raw) {
     switch (raw->meta.category) {
     case ZYDIS_CATEGORY_CALL:
         return OP_CALL;

@@ -36,6 +36,14 @@ struct form form_scaled(const struct form *form, int64_t factor) {
     return result;
 }
 
+struct form form_divided(const struct form *form, int64_t divisor) {
+    struct form result = *form;
+    result.constant /= divisor;
+    for (int i = 0; i < result.count; i++)
+        result.terms[i].factor /= divisor;
+    return result;
+}
+
 int64_t form_factor(const struct form *form, int32_t atom) {
     for (int i = 0; i < form->count; i++)
         if (form->terms[i].atom == atom)

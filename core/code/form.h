@@ -21,6 +21,8 @@ struct form form_of_atom(int32_t atom, int64_t factor);
 /* sum += factor * other. False, with `sum` unchanged, if that takes too many terms. */
 bool form_add(struct form *sum, const struct form *other, int64_t factor);
 struct form form_scaled(const struct form *form, int64_t factor);
+/* By a positive number that divides it. */
+struct form form_divided(const struct form *form, int64_t divisor);
 /* 0 if the atom is not in it. */
 int64_t form_factor(const struct form *form, int32_t atom);
 struct form form_without(const struct form *form, int32_t atom);

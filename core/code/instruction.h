@@ -22,7 +22,7 @@ struct calling_convention {
 
 extern const struct calling_convention convention;
 
-enum operation {
+enum opcode {
     OP_OTHER,
     OP_MOVE, /* widening ones too */
     OP_ADDRESS,
@@ -36,6 +36,7 @@ enum operation {
     OP_SELECT,
     OP_EXCHANGE,
     OP_COMPARE,
+    OP_TEST,
     OP_PUSH,
     OP_POP,
     OP_LEAVE,
@@ -69,7 +70,7 @@ struct instruction {
     int64_t immediate;      /* or the target of a direct jump, branch or call */
     struct memory_operand memory;
     uint8_t length;
-    uint8_t operation; /* enum operation */
+    uint8_t operation; /* enum opcode */
     int8_t destination, source;
     uint8_t latency; /* rough cycles, without the load's */
     bool has_immediate;

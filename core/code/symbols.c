@@ -1,7 +1,11 @@
 #include "core/code/symbols.h"
 
+#include "core/list.h"
+
 #include <gelf.h>
 #include <stdlib.h>
+
+enum { VERSION_HIDDEN = 0x8000 };
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier): libstdc++ declares it only for C++
 char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status);
@@ -25,20 +29,32 @@ void symbols_free(struct symbols *symbols) {
     g_free(symbols);
 }
 
-static void add_table(struct symbols *symbols, Elf *elf, Elf_Scn *section, size_t strings) {
+static bool is_old_version(Elf_Data *versions, int index) {
+    GElf_Versym version;
+    return versions && gelf_getversym(versions, index, &version) && (version & VERSION_HIDDEN);
+}
+
+static void add_table(struct symbols *symbols, Elf *elf, Elf_Scn *section, size_t strings,
+                      Elf_Data *versions) {
     Elf_Data *data = elf_getdata(section, NULL);
     GElf_Sym raw;
     for (int i = 0; data && gelf_getsym(data, i, &raw); i++) {
         int type = GELF_ST_TYPE(raw.st_info);
-        GArray *list = type == STT_FUNC || type == STT_GNU_IFUNC ? symbols->functions
-                       : type == STT_OBJECT                      ? symbols->objects
-                       : type == STT_TLS                         ? symbols->thread_locals
-                                                                 : NULL;
-        struct symbol symbol = {{raw.st_value, raw.st_value + raw.st_size},
-                                elf_strptr(elf, strings, raw.st_name)};
-        if (list && symbol.name && raw.st_size && raw.st_shndx != SHN_UNDEF)
+        GArray *list = type == STT_FUNC     ? symbols->functions
+                       : type == STT_OBJECT ? symbols->objects
+                       : type == STT_TLS    ? symbols->thread_locals
+                                            : NULL;
+        struct symbol symbol = {
+            {raw.st_value, raw.st_value + raw.st_size}, elf_strptr(elf, strings, raw.st_name), 0};
+        /* An old version of a function, such as memcpy's, is not what its name leads to. */
+        if (list && symbol.name && !is_old_version(versions, i) && raw.st_size &&
+            raw.st_shndx != SHN_UNDEF)
             g_array_append_val(list, symbol);
     }
+}
+
+static bool in_got(uint64_t address, const GElf_Shdr *got) {
+    return address - got->sh_addr < got->sh_size;
 }
 
 static void add_relocations(struct symbols *symbols, Elf *elf, Elf_Scn *section, size_t table) {
@@ -47,15 +63,18 @@ static void add_relocations(struct symbols *symbols, Elf *elf, Elf_Scn *section,
     if (!gelf_getshdr(names, &header) || header.sh_type != SHT_DYNSYM)
         return;
     Elf_Data *data = elf_getdata(section, NULL), *symbol_data = elf_getdata(names, NULL);
+    GElf_Shdr got = {0};
+    gelf_getshdr(section_named(elf, ".got"), &got);
     GElf_Rela relocation;
     GElf_Sym raw;
     for (int i = 0; data && gelf_getrela(data, i, &relocation); i++) {
         int index = (int)GELF_R_SYM(relocation.r_info);
-        if (!index || !gelf_getsym(symbol_data, index, &raw))
+        if (!gelf_getsym(symbol_data, index, &raw))
             continue;
         struct symbol slot = {{relocation.r_offset, relocation.r_offset + sizeof(uint64_t)},
-                              elf_strptr(elf, header.sh_link, raw.st_name)};
-        if (slot.name)
+                              index ? elf_strptr(elf, header.sh_link, raw.st_name) : NULL,
+                              (uint64_t)relocation.r_addend};
+        if (slot.name || in_got(relocation.r_offset, &got))
             g_array_append_val(symbols->slots, slot);
     }
 }
@@ -66,7 +85,10 @@ void symbols_add(struct symbols *symbols, Elf *elf) {
         if (!gelf_getshdr(section, &header))
             continue;
         if (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM)
-            add_table(symbols, elf, section, header.sh_link);
+            add_table(symbols, elf, section, header.sh_link,
+                      header.sh_type == SHT_DYNSYM
+                          ? elf_getdata(section_named(elf, ".gnu.version"), NULL)
+                          : NULL);
         else if (header.sh_type == SHT_RELA)
             add_relocations(symbols, elf, section, header.sh_link);
     }
@@ -74,6 +96,13 @@ void symbols_add(struct symbols *symbols, Elf *elf) {
     ranges_sort(symbols->objects);
     ranges_sort(symbols->thread_locals);
     ranges_sort(symbols->slots);
+}
+
+const struct symbol *symbols_function(const struct symbols *symbols, const char *name) {
+    ARRAY_EACH(struct symbol, symbol, symbols->functions)
+    if (strcmp(symbol->name, name) == 0)
+        return symbol;
+    return NULL;
 }
 
 char *symbol_demangle(const char *name) {

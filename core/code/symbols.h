@@ -7,6 +7,7 @@
 struct symbol {
     struct range range; /* a thread-local's: offsets in the module's block */
     const char *name;   /* mangled; borrowed from the Elf */
+    uint64_t addend;    /* a slot's; one that leads within the module has only this, and no name */
 };
 
 /* Sorted arrays of struct symbol, for ranges_find. */
@@ -19,6 +20,9 @@ struct symbols *symbols_new(void);
 void symbols_free(struct symbols *symbols);
 /* A stripped binary and its debug file may both be added. */
 void symbols_add(struct symbols *symbols, Elf *elf);
+
+/* NULL also for a function that is chosen at load time. */
+const struct symbol *symbols_function(const struct symbols *symbols, const char *name);
 
 /* The caller frees it. */
 char *symbol_demangle(const char *name);

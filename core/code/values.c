@@ -27,19 +27,12 @@ int32_t values_add_unknown(struct values *values, struct atom atom, const int32_
     return values_add_form(values, &form);
 }
 
-static struct form divided(struct form form, int64_t divisor) {
-    form.constant /= divisor;
-    for (int i = 0; i < form.count; i++)
-        form.terms[i].factor /= divisor;
-    return form;
-}
-
 struct form values_multiply(struct values *values, int32_t block, const struct form *a,
                             const struct form *b) {
     if (!a->count || !b->count)
         return a->count ? form_scaled(a, b->constant) : form_scaled(b, a->constant);
     int64_t divisors[] = {form_divisor(a), form_divisor(b)};
-    struct form left = divided(*a, divisors[0]), right = divided(*b, divisors[1]);
+    struct form left = form_divided(a, divisors[0]), right = form_divided(b, divisors[1]);
     int32_t inputs[] = {values_add_form(values, &left), values_add_form(values, &right)};
     int32_t atom =
         values_add_atom(values, (struct atom){ATOM_PRODUCT, block, NONE, 0, 2, 0}, inputs);

@@ -230,7 +230,7 @@ static void other(struct execution *run) {
 
 static void dispatch(struct execution *run) {
     const struct instruction *instruction = run->instruction;
-    enum operation operation = instruction->operation;
+    enum opcode operation = instruction->operation;
     if (operation == OP_CALL) {
         call(run);
     } else if (operation == OP_PUSH || operation == OP_POP || operation == OP_LEAVE) {

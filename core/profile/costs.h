@@ -110,7 +110,12 @@ struct stream {
     double footprint;  /* bytes of the distinct lines touched */
     double pages;      /* distinct pages touched */
     double span;       /* bytes from the lowest to the highest address, without the far outliers */
-    int32_t phase;     /* the address of every element modulo the line size; NONE if it varies */
+    /* The address of every element, modulo the greatest divisor of its size and the line's;
+     * NONE if that varies. */
+    int32_t phase;
+    /* Of successive samples in one thread, the part that moves the commoner way: 0.5 if the
+     * elements are visited in no order, near 1 if by address. */
+    double in_order;
     double lines_an_element;
     double line_use; /* bytes used, of those fetched */
     enum level served_from;
@@ -131,6 +136,7 @@ struct loop {
     uint32_t instructions; /* in its body */
     uint32_t arithmetic;   /* of those, the ones that compute on loaded data */
     uint32_t chain;        /* cycles of the longest dependency carried between turns, loads aside */
+    uint64_t trips;        /* turns each time it is entered, where the code fixes that; else 0 */
     bool calls;
     bool prefetches;
     enum code_shape shape;

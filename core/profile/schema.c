@@ -137,6 +137,7 @@ SLOTS(stream,
       SLOT(outer_stride, STRIDE), SLOT(index, NUMBER_OR_NONE), SLOT(via, INDEX_OR_NONE(fields)),
       SLOT(uses, STRUCTS(use)), SLOT(share, SHARE), SLOT(addresses, COUNT),
       SLOT(footprint, REAL), SLOT(pages, REAL), SLOT(span, REAL),
+      SLOT(in_order, REAL),
       SLOT(phase, RANGE(NONE, LINE_MAX_BYTES, NONE)), SLOT(lines_an_element, REAL),
       SLOT(line_use, REAL), SLOT(served_from, UP_TO(LEVEL_COUNT - 1)),
       SLOT(misses, STRUCT(misses)), SLOT(accesses, COUNT));
@@ -147,7 +148,7 @@ SLOTS(loop,
       SLOT(function, TEXT), SLOT(source, STRUCT(source_line)),
       SLOT(language, UP_TO(LANGUAGE_RUST)), SLOT(is_loop, FLAG), SLOT(share, SHARE),
       SLOT(run_share, REAL), SLOT(instructions, ANY_32), SLOT(arithmetic, ANY_32),
-      SLOT(chain, ANY_32), SLOT(calls, FLAG), SLOT(prefetches, FLAG),
+      SLOT(chain, ANY_32), SLOT(trips, BYTES), SLOT(calls, FLAG), SLOT(prefetches, FLAG),
       SLOT(shape, UP_TO(CODE_GATHER)), SLOT(threads, ANY_32), SLOT(streams, STRUCTS(stream)));
 #undef OWNER
 

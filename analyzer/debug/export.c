@@ -1,0 +1,162 @@
+#include "analyzer/debug/export.h"
+
+#include "analyzer/debug/spelling.h"
+
+enum { SCALAR_ALIGN_MAX = 16, UNKNOWN_ALIGN = 8, ALIGN_MAX = 1 << 28, TYPES_VISITED_MAX = 20000 };
+
+struct alignment {
+    uint32_t natural; /* what its members ask for */
+    bool packed;
+};
+
+static uint32_t valid_align(uint64_t align) {
+    return align <= ALIGN_MAX && !(align & (align - 1)) ? (uint32_t)align : 0;
+}
+
+/* The entry's own, or that of a typedef on the way to its type. */
+static uint32_t stated_align(Dwarf_Die die) {
+    for (int i = 0; i < NESTING_MAX; i++) {
+        uint32_t align = valid_align(die_number(&die, DW_AT_alignment, 0));
+        if (align || !die_follow(&die, DW_AT_type, &die) || dwarf_tag(&die) != DW_TAG_typedef)
+            return align;
+    }
+    return 0;
+}
+
+static uint32_t type_align(const struct data_type *type, int depth, int *budget);
+
+static uint32_t member_natural_align(const struct data_member *member, int depth, int *budget) {
+    uint32_t align = type_align(member->type, depth + 1, budget);
+    return member->is_atomic && member->size <= SCALAR_ALIGN_MAX
+               ? MAX(align, valid_align(member->size))
+               : align;
+}
+
+/* DWARF does not record packing; it shows as a member or a size that is out of line. */
+static struct alignment record_align(const struct data_type *record, int depth, int *budget) {
+    struct alignment result = {1, false};
+    LIST_EACH(member, data_type_opened(record)->members) {
+        uint32_t align =
+            MAX(member_natural_align(member, depth, budget), stated_align(member->die));
+        uint64_t unit = MAX(member->type->size, 1) * 8;
+        result.natural = MAX(result.natural, align);
+        if (member->bit_size)
+            result.packed |=
+                (member->offset * 8 + member->bit_offset) % unit + member->bit_size > unit;
+        else if (member->kind != MEMBER_VIRTUAL_BASE)
+            result.packed |= member->offset % align != 0;
+    }
+    result.packed |= record->size % result.natural != 0;
+    return result;
+}
+
+static uint32_t type_align(const struct data_type *type, int depth, int *budget) {
+    Dwarf_Die die = type->die;
+    if (type->kind == DATA_VOID || depth > NESTING_MAX || --*budget < 0)
+        return 1;
+    if (type->kind == DATA_ARRAY)
+        return dwarf_hasattr(&die, DW_AT_GNU_vector) ? MAX(valid_align(type->size), 1)
+                                                     : type_align(type->element, depth + 1, budget);
+    if (type->kind != DATA_RECORD) {
+        bool pair = die_number(&die, DW_AT_encoding, 0) == DW_ATE_complex_float ||
+                    (dwarf_tag(&die) == DW_TAG_ptr_to_member_type && type->size > UNKNOWN_ALIGN);
+        return CLAMP(valid_align(pair ? type->size / 2 : type->size), 1, SCALAR_ALIGN_MAX);
+    }
+    if (type->incomplete)
+        return UNKNOWN_ALIGN;
+    struct alignment found = record_align(type, depth, budget);
+    return MAX(found.packed ? 1 : found.natural, stated_align(die));
+}
+
+static bool is_empty(const struct data_type *type, int depth) {
+    if (type->kind != DATA_RECORD || type->incomplete || type->size > 1 || depth > NESTING_MAX)
+        return false;
+    return !data_type_opened(type)->members.count ||
+           (type->members.items[0].kind == MEMBER_BASE &&
+            is_empty(type->members.items[type->members.count - 1].type, depth + 1));
+}
+
+static void export_member(struct profile *profile, const struct data_type *record,
+                          const struct data_member *source, enum language language,
+                          struct member *member) {
+    Dwarf_Die die = source->die;
+    int budget = TYPES_VISITED_MAX;
+    bool is_base = source->kind == MEMBER_BASE || source->kind == MEMBER_VIRTUAL_BASE;
+    g_autofree char *declaration = is_base ? spell_tidily(source->type->name ?: "")
+                                   : source->kind == MEMBER_VPTR
+                                       ? g_strdup(source->name)
+                                       : spell_declaration(record->info, &die, language);
+    uint32_t natural = member_natural_align(source, 0, &budget), stated = stated_align(die);
+    *member = (struct member){
+        .name = profile_text(profile, is_base ? declaration : source->name),
+        .declaration = profile_text(profile, declaration),
+        .kind = source->kind,
+        .offset = source->offset,
+        .size = MIN(source->size, record->size - source->offset),
+        .align = MAX(natural, stated),
+        .declared_align = stated > natural ? stated : 0,
+        .bit_offset = source->bit_offset,
+        .bit_size = source->bit_size,
+        .unit_size = source->bit_size ? (uint32_t)source->type->size : 0,
+        .line = (uint32_t)die_number(&die, DW_AT_decl_line, 0),
+    };
+    /* An empty base or [[no_unique_address]] member takes no room where it overlaps another. */
+    LIST_EACH(other, record->members)
+    if (member->size == 1 && other != source && other->offset == source->offset &&
+        !record->is_union && is_empty(source->type, 0))
+        member->size = 0;
+}
+
+struct source_line export_declaration(struct profile *profile, Dwarf_Die *die) {
+    g_autofree char *file = die_file(die, DW_AT_decl_file);
+    return (struct source_line){profile_text(profile, file),
+                                (uint32_t)die_number(die, DW_AT_decl_line, 0)};
+}
+
+void export_type(struct profile *profile, const struct data_type *record, const char *name,
+                 struct type *type) {
+    Dwarf_Die die = record->die;
+    int budget = TYPES_VISITED_MAX;
+    struct alignment alignment = record_align(record, 0, &budget);
+    uint32_t natural = alignment.packed ? 1 : alignment.natural, stated = stated_align(die);
+    *type = (struct type){
+        .name = profile_text(profile, name),
+        .short_name = profile_text(profile, spell_unqualified(name)),
+        .kind = record->is_union                       ? TYPE_UNION
+                : dwarf_tag(&die) == DW_TAG_class_type ? TYPE_CLASS
+                                                       : TYPE_STRUCT,
+        .language = die_language(&die, record->info->language),
+        .typedef_only = !dwarf_diename(&die),
+        .packed = alignment.packed,
+        .size = record->size,
+        .align = MAX(natural, stated),
+        .declared_align = stated > natural ? stated : 0,
+        .declared = export_declaration(profile, &die),
+        .build_folder = profile_text(profile, die_build_folder(&die)),
+    };
+    type->library =
+        record->internal || record->info->system || path_is_library(type->declared.file);
+    PROFILE_RESERVE(profile, type->members, record->members.count);
+    for (size_t i = 0; i < record->members.count; i++) {
+        struct member *member = &type->members.items[i];
+        export_member(profile, record, &record->members.items[i], type->language, member);
+        /* C++ puts a derived class's members into its base's tail padding. */
+        if (i && member[-1].kind == MEMBER_BASE && member->size)
+            member[-1].size = MIN(member[-1].size, member->offset - member[-1].offset);
+        /* The cases of a Rust enum overlap, and cannot be rearranged. */
+        if (record->members.items[i].is_variant)
+            type->kind = TYPE_UNION;
+    }
+}
+
+int32_t exported_member_at(const struct type *type, uint64_t offset, const char *name) {
+    int32_t found = NONE;
+    LIST_EACH(member, type->members) {
+        bool open_ended = member == type->members.items + type->members.count - 1;
+        if (offset < member->offset || (offset >= member->offset + member->size && !open_ended))
+            continue;
+        if (found == NONE || g_strcmp0(member->name, name) == 0)
+            found = (int32_t)(member - type->members.items);
+    }
+    return found;
+}

@@ -1,0 +1,139 @@
+#include "analyzer/footprint.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    ADDRESSES_MAX = 1 << 15,
+    REPEATS_TRUSTED = 10,
+    SWEPT_PAGES_MIN = 16,
+    OUTLIERS_ONE_IN = 100,
+    ORDERED_STEPS_MIN = 20,
+};
+
+/* Finds the value that more than half of the votes are for, if there is one. */
+struct vote {
+    int64_t value;
+    size_t lead;
+};
+
+static void vote_for(struct vote *vote, int64_t value) {
+    if (!vote->lead)
+        vote->value = value;
+    vote->lead += vote->value == value ? 1 : -1;
+}
+
+static int by_value(const void *a, const void *b) {
+    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+struct gathering {
+    const struct ledger *ledger;
+    struct spread spread;
+    uint32_t pid;
+    size_t one_in, seen, ups, downs;
+    struct vote stride;
+    GHashTable *last_addresses; /* by thread */
+    GHashTable *threads;
+};
+
+static void gather_entry(struct gathering *all, const struct entry *entry, uint64_t offset) {
+    g_hash_table_remove_all(all->last_addresses);
+    LIST_EACH(index, entry->samples) {
+        const struct sample *sample = ledger_sample(all->ledger, *index);
+        void *thread = GUINT_TO_POINTER(sample->tid);
+        if (sample->pid != all->pid)
+            continue;
+        /* Runs of neighbours are kept, so that their order shows. */
+        if (all->seen++ / ORDERED_STEPS_MIN % all->one_in) {
+            if (g_hash_table_size(all->last_addresses))
+                g_hash_table_remove_all(all->last_addresses);
+            continue;
+        }
+        g_hash_table_add(all->threads, thread);
+        if (sample->stride)
+            vote_for(&all->stride, sample->stride);
+        if (!sample->address)
+            continue;
+        uint64_t last = GPOINTER_TO_SIZE(g_hash_table_lookup(all->last_addresses, thread));
+        all->ups += last && sample->address > last;
+        all->downs += last && sample->address < last;
+        g_hash_table_insert(all->last_addresses, thread, GSIZE_TO_POINTER(sample->address));
+        all->spread.addresses.items[all->spread.addresses.count++] = sample->address - offset;
+    }
+}
+
+struct spread spread_of(const struct ledger *ledger, const GPtrArray *entries, bool of_objects) {
+    struct vote pid = {0};
+    size_t count = 0;
+    for (guint i = 0; i < entries->len; i++) {
+        const struct entry *entry = entries->pdata[i];
+        count += entry->samples.count;
+        for (size_t k = 0; k < entry->samples.count; k += entry->samples.count / ADDRESSES_MAX + 1)
+            vote_for(&pid, ledger_sample(ledger, entry->samples.items[k])->pid);
+    }
+    g_autoptr(GHashTable) last_addresses = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) threads = g_hash_table_new(NULL, NULL);
+    struct gathering all = {.ledger = ledger,
+                            .pid = (uint32_t)pid.value,
+                            .one_in = count / ADDRESSES_MAX + 1,
+                            .last_addresses = last_addresses,
+                            .threads = threads};
+    all.spread.addresses.items = g_new(uint64_t, count / all.one_in + ORDERED_STEPS_MIN + 1);
+    for (guint i = 0; i < entries->len; i++) {
+        const struct entry *entry = entries->pdata[i];
+        gather_entry(&all, entry, of_objects && entry->label ? entry->label->object_offset : 0);
+    }
+    qsort(all.spread.addresses.items, all.spread.addresses.count, sizeof(uint64_t), by_value);
+    size_t steps = all.ups + all.downs;
+    all.spread.in_order =
+        steps < ORDERED_STEPS_MIN ? NAN : (double)MAX(all.ups, all.downs) / (double)steps;
+    all.spread.threads = g_hash_table_size(threads);
+    all.spread.stride = all.stride.value;
+    return all.spread;
+}
+
+void spread_clear(struct spread *spread) {
+    g_clear_pointer(&spread->addresses.items, g_free);
+}
+
+struct distinct spread_distinct(const struct spread *spread, uint64_t block) {
+    const uint64_t *addresses = spread->addresses.items;
+    size_t seen = 0, once = 0, twice = 0;
+    for (size_t first = 0, end = 0; first < spread->addresses.count; first = end, seen++) {
+        while (end < spread->addresses.count && addresses[end] / block == addresses[first] / block)
+            end++;
+        once += end - first == 1;
+        twice += end - first == 2;
+    }
+    double unseen = (double)once * ((double)once - 1) / (2 * ((double)twice + 1));
+    return (struct distinct){(double)seen + unseen, seen, seen - once};
+}
+
+double spread_span(const struct spread *spread) {
+    size_t count = spread->addresses.count, trimmed = count / OUTLIERS_ONE_IN;
+    if (count < 2)
+        return count ? 0 : NAN;
+    double inner =
+        (double)(spread->addresses.items[count - 1 - trimmed] - spread->addresses.items[trimmed]);
+    return inner * (double)(count - 1) / (double)(count - 1 - 2 * trimmed);
+}
+
+double spread_footprint(const struct spread *spread, const struct coverage *coverage,
+                        const struct geometry *geometry) {
+    if (spread->addresses.count < FOOTPRINT_ADDRESSES_MIN)
+        return NAN;
+    struct distinct blocks = spread_distinct(spread, coverage->block);
+    struct distinct pages = spread_distinct(spread, geometry->page_size);
+    double span = spread_span(spread) + (double)coverage->block;
+    double by_blocks = blocks.estimate * coverage->lines_a_block * geometry->line_size;
+    double by_pages = MIN(pages.estimate * geometry->page_size, span) * coverage->density;
+    /* A sweep stalls most where it enters a page, so its samples repeat on few of its lines. */
+    bool by_lines_is_low = coverage->sweeps
+                               ? pages.seen >= SWEPT_PAGES_MIN
+                               : blocks.repeated < REPEATS_TRUSTED && blocks.seen > REPEATS_TRUSTED;
+    double seen = (double)blocks.seen * coverage->lines_a_block * geometry->line_size;
+    if (coverage->sweeps && by_lines_is_low)
+        return MAX(by_pages, seen);
+    return MAX(seen, MIN(by_lines_is_low ? MAX(by_pages, by_blocks) : by_blocks, span));
+}

@@ -1,0 +1,138 @@
+/* What a loop's instructions do besides reaching memory. */
+#include "analyzer/loops/region.h"
+#include "core/code/motion.h"
+
+enum { UNKNOWN_TRIPS = 4, INNER_TRIPS_MAX = 64, CHAIN_PASSES = 3 };
+
+/* Where the value that a branch tests is a constant distance from zero, and closes in on it. */
+static uint64_t trips_by_exit(struct values *values, int32_t loop, const struct block *block) {
+    const struct function *function = values_function(values);
+    for (int32_t i = block->first + block->count - 2; i >= block->first; i--) {
+        const struct instruction *test = &function->instructions.items[i];
+        if (test->operation != OP_COMPARE && test->operation != OP_SUBTRACT &&
+            test->operation != OP_ADD)
+            continue;
+        struct form gap, other = form_of_constant(test->immediate), step;
+        if (test->destination < 0 || !values_register(values, i, test->destination, &gap) ||
+            (test->source != OPERAND_IMMEDIATE &&
+             (test->source < 0 || !values_register(values, i, test->source, &other))) ||
+            !form_add(&gap, &other, test->operation == OP_ADD ? 1 : -1) || gap.count != 1 ||
+            values_atom(values, gap.terms[0].atom).kind != ATOM_TURN ||
+            !motion_step(values, loop, &gap, &step) || !step.constant ||
+            (gap.constant < 0) == (step.constant < 0))
+            return 0;
+        return (uint64_t)(greatest_divisor(gap.constant, 0) / greatest_divisor(step.constant, 0)) +
+               1;
+    }
+    return 0;
+}
+
+static uint64_t trips_of(struct values *values, int32_t loop) {
+    const struct function *function = values_function(values);
+    LIST_EACH(block, function->blocks) {
+        bool leaves = false;
+        LIST_EACH(next, block->successors)
+        leaves |= block->loop == loop && !function_loop_holds(function, loop, *next);
+        uint64_t trips = leaves ? trips_by_exit(values, loop, block) : 0;
+        if (trips)
+            return trips;
+    }
+    return 0;
+}
+
+/* How often each block runs in one turn. An inner loop that only computes is part of the turn. */
+static uint32_t *runs_a_turn(const struct region *region) {
+    const struct function *function = region->routine->function;
+    g_autofree bool *has_stream = g_new0(bool, function->loops.count + 1);
+    for (int32_t i = 0; i < (int32_t)function->instructions.count; i++) {
+        int32_t loop = function_loop_at(function, i);
+        struct form address;
+        if (loop != NONE && !has_stream[loop] &&
+            function->loops.items[loop].parent == region->loop &&
+            values_address(region->routine->values, i, &address))
+            has_stream[loop] = !values_on_stack(region->routine->values, &address) &&
+                               !motion_is_fixed(region->routine->values, loop, &address);
+    }
+    g_autofree uint32_t *trips = g_new0(uint32_t, function->loops.count + 1);
+    uint32_t *runs = g_new0(uint32_t, function->blocks.count);
+    for (size_t b = 0; b < function->blocks.count; b++) {
+        int32_t loop = function->blocks.items[b].loop;
+        runs[b] = loop == region->loop && function->blocks.items[b].rank != NONE;
+        if (loop == NONE || function->loops.items[loop].parent != region->loop || has_stream[loop])
+            continue;
+        if (!trips[loop])
+            trips[loop] = (uint32_t)MIN(trips_of(region->routine->values, loop) ?: UNKNOWN_TRIPS,
+                                        INNER_TRIPS_MAX);
+        runs[b] = trips[loop];
+    }
+    return runs;
+}
+
+struct pass {
+    uint32_t ready[ALL_REGISTERS]; /* the cycle at which each register's value is */
+    uint64_t from_memory;          /* the registers that hold loaded data */
+};
+
+/* Returns whether the instruction computes on loaded data. */
+static bool run_instruction(struct pass *pass, const struct instruction *instruction) {
+    bool loads = instruction->memory.access & ACCESS_READ;
+    uint64_t inputs = instruction->reads | register_bit(instruction->memory.base) |
+                      register_bit(instruction->memory.index);
+    bool on_data = loads || (inputs & pass->from_memory);
+    uint32_t start = 0;
+    for (uint64_t left = inputs & ~register_bit(convention.stack_pointer); left; left &= left - 1)
+        start = MAX(start, pass->ready[__builtin_ctzll(left)]);
+    for (uint64_t left = instruction->writes; left; left &= left - 1)
+        pass->ready[__builtin_ctzll(left)] = start + instruction->latency;
+    pass->from_memory = on_data ? pass->from_memory | instruction->writes
+                                : pass->from_memory & ~instruction->writes;
+    return on_data && instruction->latency && instruction->operation < OP_PUSH;
+}
+
+static uint32_t run_turn(const struct function *function, const uint32_t *runs, struct pass *pass,
+                         struct loop *loop) {
+    loop->arithmetic = 0;
+    LIST_EACH(b, function->order) {
+        const struct block *block = &function->blocks.items[*b];
+        for (uint32_t run = 0; run < runs[*b]; run++)
+            for (int32_t i = block->first; i < block->first + block->count; i++)
+                loop->arithmetic += run_instruction(pass, &function->instructions.items[i]);
+    }
+    uint32_t latest = 0;
+    for (int reg = 0; reg < ALL_REGISTERS; reg++)
+        latest = MAX(latest, pass->ready[reg]);
+    return latest;
+}
+
+void body_describe(const struct tables *tables, const struct region *region, struct loop *loop) {
+    const struct function *function = region->routine->function;
+    g_autofree uint32_t *runs = runs_a_turn(region);
+    double time = 0;
+    for (size_t i = 0; i < function->instructions.count; i++) {
+        const struct instruction *instruction = &function->instructions.items[i];
+        if (!runs[function->block_of[i]])
+            continue;
+        loop->instructions += runs[function->block_of[i]];
+        loop->calls |= instruction->operation == OP_CALL;
+        loop->prefetches |= instruction->operation == OP_PREFETCH;
+        if (instruction->memory.index >= GENERAL_REGISTERS)
+            loop->shape = CODE_GATHER;
+        else if (instruction->packed && loop->shape == CODE_SCALAR)
+            loop->shape = CODE_PACKED;
+        time += ledger_time_at(tables->ledger, region->routine->module, instruction->address);
+    }
+    /* What one more turn adds to the time is the chain that turns hand on. */
+    struct pass pass = {0};
+    for (uint32_t turn = 0, before = 0; turn < CHAIN_PASSES; turn++) {
+        uint32_t after = run_turn(function, runs, &pass, loop);
+        loop->chain = region->loop != NONE && after > before ? after - before : 0;
+        before = after;
+    }
+    loop->trips = region->loop == NONE ? 0 : trips_of(region->routine->values, region->loop);
+
+    const struct profile *profile = tables->profile;
+    if (profile->run.source == SOURCE_TIMER)
+        loop->run_share = MIN(time / MAX(tables->ledger->run_weight, 1), 1);
+    else /* its arithmetic is taken to go with its memory cost */
+        loop->run_share = loop->share;
+}

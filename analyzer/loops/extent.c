@@ -1,0 +1,110 @@
+/* How much of the caches and the TLB a stream takes, from its layout and its sampled addresses. */
+#include "analyzer/loops/region.h"
+
+#include <math.h>
+
+#define PHASE_AGREEMENT 0.9
+#define SWEEP_IN_ORDER 0.85
+
+static int32_t common_phase(const struct spread *spread, uint64_t period) {
+    g_autofree size_t *votes = g_new0(size_t, period);
+    LIST_EACH(address, spread->addresses)
+    if ((double)++votes[*address % period] >= PHASE_AGREEMENT * (double)spread->addresses.count)
+        return (int32_t)(*address % period);
+    return NONE;
+}
+
+static uint64_t magnitude(int64_t value) {
+    return (uint64_t)greatest_divisor(value, 0);
+}
+
+/* Bytes from one element to the next that is visited; 0 if they are not visited in order. */
+static uint64_t element_step(const struct stream *stream) {
+    return stream->order == ORDER_STRIDED
+               ? MAX(magnitude(stream->stride) / stream->elements_a_turn, stream->element_size)
+               : 0;
+}
+
+/* The mean over every way that an element can lie on a line. Neighbours in a sweep share lines. */
+static double lines_an_element(const struct stream *stream, uint64_t step, uint64_t line) {
+    uint64_t period =
+        (uint64_t)greatest_divisor((int64_t)(step ?: stream->element_size), (int64_t)line);
+    uint64_t elements = line / period, phase = stream->phase == NONE ? 0 : (uint64_t)stream->phase;
+    uint64_t lines = 0, next_line = 0;
+    /* A first round of elements only finds the line that the second begins in. */
+    for (uint64_t i = 0; i < 2 * elements; i++) {
+        uint64_t start = phase + i * (step ?: period);
+        lines = i == elements ? 0 : lines;
+        next_line = step ? next_line : 0;
+        LIST_EACH(use, stream->uses) {
+            uint64_t first = MAX((start + use->offset) / line, next_line);
+            uint64_t end = (start + use->offset + MAX(use->size, 1) - 1) / line + 1;
+            lines += end > first ? end - first : 0;
+            next_line = MAX(next_line, end);
+        }
+    }
+    return (double)lines / (double)elements;
+}
+
+static uint64_t bytes_used(const struct stream *stream) {
+    uint64_t bytes = 0, covered = 0;
+    LIST_EACH(use, stream->uses) {
+        uint64_t end = use->offset + use->size;
+        bytes += end > MAX(covered, use->offset) ? end - MAX(covered, use->offset) : 0;
+        covered = MAX(covered, end);
+    }
+    return bytes;
+}
+
+/* The code could not tell the order, but the addresses show a sweep over an array. */
+static void recognise_sweep(const struct spread *spread, struct stream *stream) {
+    if ((stream->order != ORDER_UNKNOWN && stream->order != ORDER_RANDOM) ||
+        !(spread->in_order >= SWEEP_IN_ORDER))
+        return;
+    int64_t step = 0;
+    LIST_EACH(address, spread->addresses)
+    step = greatest_divisor(step, (int64_t)(*address - spread->addresses.items[0]));
+    if ((uint64_t)step % stream->element_size == 0) {
+        stream->order = ORDER_STRIDED;
+        stream->stride = (int64_t)stream->element_size;
+    }
+}
+
+static struct coverage coverage_of(const struct stream *stream, uint64_t line) {
+    /* What a column walk skips on one pass, it takes on the next. */
+    uint64_t step = element_step(stream), outer = magnitude(stream->outer_stride);
+    uint64_t apart = step && outer ? MAX(MIN(step, outer), stream->element_size) : step ?: stream->element_size;
+    double lines = lines_an_element(stream, apart, line);
+    uint64_t block = MAX(stream->element_size, line);
+    return (struct coverage){block, block > line ? lines : 1,
+                             MIN(1, lines * (double)line / (double)apart),
+                             stream->order == ORDER_STRIDED};
+}
+
+uint32_t extent_find(const struct tables *tables, const struct group *group,
+                     struct stream *stream) {
+    const struct geometry *geometry = &tables->ledger->recording->run.geometry;
+    uint64_t line = geometry->line_size;
+    struct spread spread = spread_of(tables->ledger, group->entries, group->object != NULL);
+    bool enough = spread.addresses.count >= FOOTPRINT_ADDRESSES_MIN;
+    if (stream->order == ORDER_STRIDED && !stream->stride)
+        stream->stride = spread.stride;
+    recognise_sweep(&spread, stream);
+    stream->addresses = (int64_t)spread.addresses.count;
+    stream->in_order = spread.in_order;
+    stream->phase =
+        enough ? common_phase(&spread, (uint64_t)greatest_divisor((int64_t)stream->element_size,
+                                                                  (int64_t)line))
+               : NONE;
+    stream->lines_an_element = lines_an_element(stream, element_step(stream), line);
+    stream->line_use =
+        MIN(1, (double)bytes_used(stream) / MAX(stream->lines_an_element * (double)line, 1));
+    struct coverage coverage = coverage_of(stream, line);
+    stream->footprint = spread_footprint(&spread, &coverage, geometry);
+    stream->span = enough ? spread_span(&spread) + (double)stream->element_size : NAN;
+    stream->pages = enough ? MIN(spread_distinct(&spread, geometry->page_size).estimate,
+                                 ceil(stream->span / geometry->page_size) + 1)
+                           : NAN;
+    spread_clear(&spread);
+    return spread.threads;
+}

@@ -1,0 +1,195 @@
+/* Sorts a loop's accesses into groups that move together. */
+#include "analyzer/loops/region.h"
+#include "core/code/motion.h"
+
+enum { ACCESSES_MAX = 600, NEARBY_ELEMENTS = 4 };
+
+struct sorter {
+    const struct tables *tables;
+    const struct region *region;
+    struct values *values;
+    GArray *groups;
+};
+
+static void clear_group(void *pointer) {
+    struct group *group = pointer;
+    g_array_unref(group->accesses);
+    g_ptr_array_unref(group->entries);
+}
+
+static bool may_be_pointer(const struct values *values, struct term term) {
+    struct atom atom = values_atom(values, term.atom);
+    return term.factor == 1 && atom.kind != ATOM_OPAQUE && atom.kind != ATOM_TURN &&
+           atom.kind != ATOM_PRODUCT && (atom.kind != ATOM_LOAD || atom.detail == WORD_SIZE);
+}
+
+/* The struct's address, without the terms that index an array inside it. */
+static struct form object_address(const struct values *values, const struct form *address,
+                                  const struct label *label) {
+    struct form object = *address;
+    object.constant = wrapping_difference(object.constant, (int64_t)label->object_offset);
+    int64_t size = (int64_t)MAX(label->object->size, 1);
+    bool open_ended = data_type_open_ended(label->object);
+    for (int i = 0; label->parts[0].name->element_size && i < address->count; i++)
+        if ((open_ended || address->terms[i].factor % size) &&
+            !may_be_pointer(values, address->terms[i]))
+            object = form_without(&object, address->terms[i].atom);
+    return object;
+}
+
+static bool is_fixed(const struct sorter *sorter, const struct form *form) {
+    return sorter->region->loop == NONE ||
+           motion_is_fixed(sorter->values, sorter->region->loop, form);
+}
+
+static struct group group_for(const struct sorter *sorter, struct loop_access *access,
+                              const struct form *address) {
+    const struct label *label = access->label;
+    struct group group = {.name = label->parts[0].name};
+    access->element = *address;
+    group.element_size =
+        group.name->element_size ?: MAX(group.name->is_nodes ? 0 : group.name->leaf.size, 1);
+    if (label->object) {
+        struct form object = object_address(sorter->values, address, label);
+        /* An array inside a struct that stays put is a stream of its own. */
+        if (form_same_terms(&object, address) || label->indexed || !is_fixed(sorter, &object)) {
+            group.object = label->object;
+            group.element_size = MAX(label->object->size, 1);
+            access->element = object;
+        }
+    }
+    group.steps = sorter->region->loop != NONE &&
+                  motion_step(sorter->values, sorter->region->loop, &access->element, &group.step);
+    return group;
+}
+
+static bool moves_with(const struct group *group, const struct group *other,
+                       const struct loop_access *access) {
+    const struct form *first = &group_first(group)->element;
+    if (group->object ? !other->object || !data_type_same(group->object, other->object)
+                      : other->object || group->name != other->name)
+        return false;
+    /* Where the step is known only at run time, so are the distances within an unrolled turn. */
+    if (group->steps && other->steps && group->step.count && form_equal(&group->step, &other->step))
+        return true;
+    uint64_t distance = (uint64_t)greatest_divisor(
+        wrapping_difference(access->element.constant, first->constant), 0);
+    uint64_t reach = group->steps ? (uint64_t)greatest_divisor(group->step.constant, 0) : 0;
+    return form_same_terms(first, &access->element) &&
+           (distance < reach || distance <= NEARBY_ELEMENTS * group->element_size);
+}
+
+static struct group *add_access(struct sorter *sorter, struct loop_access access,
+                                const struct form *address) {
+    struct group fresh = group_for(sorter, &access, address);
+    struct group *home = NULL;
+    ARRAY_EACH(struct group, group, sorter->groups)
+    home = !home && moves_with(group, &fresh, &access) ? group : home;
+    if (!home) {
+        fresh.accesses = g_array_new(false, false, sizeof access);
+        fresh.entries = g_ptr_array_new();
+        g_array_append_val(sorter->groups, fresh);
+        home = &g_array_index(sorter->groups, struct group, sorter->groups->len - 1);
+    }
+    g_array_append_val(home->accesses, access);
+    return home;
+}
+
+/* The same instruction may have been named better from its callers or its addresses than its code
+ * allows, and then what holds for it holds for the unsampled ones beside it. */
+static const struct label *label_beside(const struct sorter *sorter, const struct code_site *site,
+                                        const struct form *address) {
+    ARRAY_EACH(struct group, group, sorter->groups) {
+        const struct loop_access *first = group_first(group);
+        if (!group->entries->len || !form_same_terms(&first->element, address) || !address->count)
+            continue;
+        int64_t offset = wrapping_difference(address->constant, first->element.constant);
+        int64_t reach =
+            group->steps && !group->step.count ? greatest_divisor(group->step.constant, 0) : 0;
+        if (offset < -reach || offset >= MAX(reach, (int64_t)group->element_size))
+            continue;
+        struct displacement where = {.constant = modulo(offset, (int64_t)group->element_size)};
+        struct reading reading;
+        if (!group->object)
+            return first->label;
+        if (reading_make(group->object, true, &where, &site->shape, &reading))
+            return names_label(sites_names(sorter->tables->ledger->sites), &reading, NULL, NULL);
+    }
+    return site->label;
+}
+
+static void add_sampled(struct sorter *sorter, GPtrArray *entries) {
+    const struct entry *costliest = entries->pdata[0];
+    for (guint i = 1; i < entries->len; i++)
+        if (((struct entry *)entries->pdata[i])->cost.weight > costliest->cost.weight)
+            costliest = entries->pdata[i];
+    struct loop_access access = {costliest->site->instruction, costliest->label, {0}};
+    struct form address;
+    if (!access.label || !values_address(sorter->values, access.instruction, &address))
+        return;
+    struct group *group = add_access(sorter, access, &address);
+    for (guint i = 0; i < entries->len; i++) {
+        const struct label *label = ((struct entry *)entries->pdata[i])->label;
+        if (label && (group->object ? label->object && data_type_same(label->object, group->object)
+                                    : label->parts[0].name == group->name))
+            g_ptr_array_add(group->entries, entries->pdata[i]);
+    }
+}
+
+static void add_unsampled(struct sorter *sorter, int32_t index) {
+    struct routine *routine = sorter->region->routine;
+    const struct instruction *instruction = &routine->function->instructions.items[index];
+    struct form address;
+    if (instruction->operation == OP_PREFETCH || !values_address(sorter->values, index, &address) ||
+        (address.count == 1 && values_on_stack(sorter->values, &address)))
+        return;
+    const struct code_site *site =
+        sites_named(sorter->tables->ledger->sites, routine->module, instruction->address);
+    const struct label *label =
+        site->label && !site->label->weak ? site->label : label_beside(sorter, site, &address);
+    if (label)
+        add_access(sorter, (struct loop_access){index, label, {0}}, &address);
+}
+
+GArray *groups_find(const struct tables *tables, const struct region *region) {
+    const struct function *function = region->routine->function;
+    struct sorter sorter = {tables, region, region->routine->values,
+                            g_array_new(false, false, sizeof(struct group))};
+    g_array_set_clear_func(sorter.groups, clear_group);
+    g_autoptr(GHashTable) sampled =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    for (guint i = 0; i < region->entries->len; i++) {
+        struct entry *entry = region->entries->pdata[i];
+        void *key = GINT_TO_POINTER(entry->site->instruction);
+        if (entry->site != entry->shown)
+            continue;
+        if (!g_hash_table_contains(sampled, key))
+            g_hash_table_insert(sampled, key, g_ptr_array_new());
+        g_ptr_array_add(g_hash_table_lookup(sampled, key), entry);
+    }
+    int32_t count = (int32_t)function->instructions.count, left = ACCESSES_MAX;
+    for (int32_t i = 0; i < count; i++)
+        if (g_hash_table_contains(sampled, GINT_TO_POINTER(i)))
+            add_sampled(&sorter, g_hash_table_lookup(sampled, GINT_TO_POINTER(i)));
+    for (int32_t i = 0; i < count && left; i++) {
+        if (!function->instructions.items[i].memory.access ||
+            function_loop_at(function, i) != region->loop ||
+            g_hash_table_contains(sampled, GINT_TO_POINTER(i)))
+            continue;
+        add_unsampled(&sorter, i);
+        left--;
+    }
+    return sorter.groups;
+}
+
+const struct group *groups_owner(GArray *groups, int32_t instruction, const struct label **label) {
+    ARRAY_EACH(struct group, group, groups) {
+        ARRAY_EACH(struct loop_access, access, group->accesses) {
+            if (access->instruction == instruction) {
+                *label = access->label;
+                return group;
+            }
+        }
+    }
+    return NULL;
+}

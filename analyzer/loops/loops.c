@@ -1,0 +1,238 @@
+#include "analyzer/loops/loops.h"
+
+#include "analyzer/debug/lines.h"
+#include "analyzer/loops/region.h"
+#include "core/code/motion.h"
+
+#include <math.h>
+
+enum { LOOPS_MAX = 48, STREAMS_MAX = 32 };
+#define LOOP_SHARE_MIN 0.002
+#define STRIDE_MAX ((int64_t)1 << 48)
+
+static int by_weight(const void *a, const void *b) {
+    return COMPARE(((const struct region *)b)->weight, ((const struct region *)a)->weight);
+}
+
+static int by_share(const void *a, const void *b) {
+    return COMPARE(((const struct stream *)b)->share, ((const struct stream *)a)->share);
+}
+
+static int by_offset(const void *a, const void *b) {
+    return COMPARE(((const struct use *)a)->offset, ((const struct use *)b)->offset);
+}
+
+static void clear_region(void *region) {
+    g_ptr_array_unref(((struct region *)region)->entries);
+}
+
+/* A library's loops are not the user's to change, so its cost goes to the loop that calls it. */
+static GArray *find_regions(const struct ledger *ledger) {
+    GArray *regions = g_array_new(false, false, sizeof(struct region));
+    g_array_set_clear_func(regions, clear_region);
+    g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < ledger->entries->len; i++) {
+        struct entry *entry = ledger_at(ledger, i);
+        struct region region = {.routine = entry->shown->routine};
+        if (entry->shown->instruction == NONE || !entry->access)
+            continue;
+        const struct function *function = region.routine->function;
+        region.loop = function_loop_at(function, entry->shown->instruction);
+        const void *key =
+            region.loop == NONE ? (const void *)function : &function->loops.items[region.loop];
+        guint number = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, key));
+        if (!number) {
+            region.entries = g_ptr_array_new();
+            number = g_array_append_val(regions, region)->len;
+            g_hash_table_insert(numbers, (void *)key, GUINT_TO_POINTER(number));
+        }
+        struct region *home = &g_array_index(regions, struct region, number - 1);
+        home->weight += entry->cost.weight;
+        g_ptr_array_add(home->entries, entry);
+    }
+    g_array_sort(regions, by_weight);
+    return regions;
+}
+
+static void add_use(GArray *uses, struct use use) {
+    ARRAY_EACH(struct use, old, uses) {
+        if (old->field == use.field) {
+            uint64_t end = MAX(old->offset + old->size, use.offset + use.size);
+            old->offset = MIN(old->offset, use.offset);
+            old->size = end - old->offset;
+            old->access |= use.access;
+            return;
+        }
+    }
+    g_array_append_val(uses, use);
+}
+
+static void list_uses(struct tables *tables, const struct region *region, const struct group *group,
+                      struct stream *stream) {
+    g_autoptr(GArray) uses = g_array_new(false, false, sizeof(struct use));
+    ARRAY_EACH(struct loop_access, access, group->accesses) {
+        uint8_t kind =
+            region->routine->function->instructions.items[access->instruction].memory.access;
+        for (int i = 0; i < access->label->count; i++) {
+            const struct label_part *part = &access->label->parts[i];
+            struct use use = {tables_field(tables, part->name), 0, group->element_size, kind};
+            if (group->object)
+                use.offset = part->offset, use.size = part->size;
+            if (use.offset < group->element_size)
+                use.size = MIN(use.size, group->element_size - use.offset), add_use(uses, use);
+        }
+    }
+    g_array_sort(uses, by_offset);
+    PROFILE_FILL(tables->profile, stream->uses, uses);
+}
+
+static uint32_t elements_a_turn(const struct region *region, const struct group *group,
+                                const struct stream *stream) {
+    uint64_t elements = 0;
+    ARRAY_EACH(struct loop_access, access, group->accesses) {
+        bool first = true;
+        for (const struct loop_access *earlier = group_first(group); earlier < access; earlier++)
+            first &= !form_equal(&earlier->element, &access->element);
+        uint64_t size =
+            region->routine->function->instructions.items[access->instruction].memory.size;
+        elements += first ? MAX(size / group->element_size, 1) : 0;
+    }
+    /* A stencil reads the elements beside its own without moving past them. */
+    if (stream->stride)
+        elements =
+            MIN(elements, (uint64_t)greatest_divisor(stream->stride, 0) / group->element_size);
+    return stream->order == ORDER_STRIDED ? (uint32_t)CLAMP(elements, 1, UINT16_MAX) : 1;
+}
+
+/* The part of the address that changes, without its scale. */
+static struct form index_of(const struct region *region, const struct group *group) {
+    struct form address = group_first(group)->element, index = address;
+    index.constant = 0;
+    for (int i = 0; i < address.count; i++) {
+        struct form atom = form_of_atom(address.terms[i].atom, 1);
+        if (region->loop != NONE ? motion_is_fixed(region->routine->values, region->loop, &atom)
+                                 : address.terms[i].factor == 1 && address.count > 1)
+            index = form_without(&index, address.terms[i].atom);
+    }
+    return index.count ? form_divided(&index, form_divisor(&index)) : index;
+}
+
+static int32_t index_number(const struct region *region, GArray *groups,
+                            const struct group *group) {
+    struct form index = index_of(region, group);
+    int32_t number = 0;
+    for (; index.count && &g_array_index(groups, struct group, number) != group; number++) {
+        struct form other = index_of(region, &g_array_index(groups, struct group, number));
+        if (form_equal(&index, &other))
+            break;
+    }
+    return index.count ? number : NONE;
+}
+
+static struct stream describe_stream(struct tables *tables, const struct region *region,
+                                     GArray *groups, const struct group *group, struct loop *loop) {
+    struct cost cost = {0};
+    for (guint i = 0; i < group->entries->len; i++)
+        cost_add(&cost, &((struct entry *)group->entries->pdata[i])->cost, 1);
+    struct stream stream = {
+        .type = group->object ? tables_type(tables, group->object) : NONE,
+        .element_size = group->element_size,
+        .index = index_number(region, groups, group),
+        .via = NONE,
+        .share = tables_share(tables, cost.weight),
+        .served_from = cost_level(&cost),
+        .misses = tables_misses(tables, &cost),
+        .accesses = tables->profile->run.source == SOURCE_SIM
+                        ? llround(MIN(cost.reads + cost.writes, 0x1p62))
+                        : COUNT_UNKNOWN,
+    };
+    stream.target = group->object ? g_array_index(tables->types, struct type, stream.type).name
+                                  : profile_text(tables->profile, group->name->target);
+    list_uses(tables, region, group, &stream);
+    order_find(tables, region, groups, group, &stream);
+    stream.stride = CLAMP(stream.stride, -STRIDE_MAX, STRIDE_MAX);
+    stream.outer_stride = CLAMP(stream.outer_stride, -STRIDE_MAX, STRIDE_MAX);
+    stream.elements_a_turn = elements_a_turn(region, group, &stream);
+    uint32_t threads = extent_find(tables, group, &stream);
+    loop->threads = MAX(loop->threads, threads);
+    return stream;
+}
+
+/* Streams that each fill a good part of a cache push one another out of it. */
+static void estimate_levels(struct tables *tables, GArray *streams) {
+    const struct geometry *geometry = &tables->profile->run.geometry;
+    double together = 0;
+    ARRAY_EACH(struct stream, stream, streams)
+    together += isnan(stream->footprint) ? 0 : stream->footprint;
+    ARRAY_EACH(struct stream, stream, streams) {
+        if (isnan(stream->footprint))
+            continue;
+        double crowded = MIN(together, stream->footprint * streams->len);
+        stream->served_from = geometry_level_holding(geometry, crowded);
+        LIST_EACH(use, stream->uses) {
+            struct field *field = &g_array_index(tables->fields, struct field, use->field);
+            if (field->share > 0 && stream->share >= field->share / 2)
+                field->served_from = MAX(field->served_from, stream->served_from);
+        }
+    }
+}
+
+static struct code_origin locate(struct profile *profile, const struct region *region) {
+    const struct function *function = region->routine->function;
+    struct module_files *module = region->routine->module;
+    uint64_t address = region->routine->start, top = address;
+    if (region->loop != NONE) { /* the branch back has the line of the `for` */
+        const struct block *header =
+            &function->blocks.items[function->loops.items[region->loop].header];
+        address = top = function->instructions.items[header->first].address;
+        LIST_EACH(from, header->predecessors) {
+            const struct block *latch = &function->blocks.items[*from];
+            if (latch->count && function_loop_holds(function, region->loop, *from))
+                address = function->instructions.items[latch->first + latch->count - 1].address;
+        }
+    }
+    return lines_find(profile, module_debug(module), module_symbols(module), address, &top);
+}
+
+static struct loop describe_loop(struct tables *tables, const struct region *region) {
+    struct code_origin origin = locate(tables->profile, region);
+    struct loop loop = {.function = origin.function,
+                        .source = origin.source,
+                        .language = origin.language,
+                        .is_loop = region->loop != NONE,
+                        .share = tables_share(tables, region->weight),
+                        .threads = 1};
+    body_describe(tables, region, &loop);
+    g_autoptr(GArray) groups = groups_find(tables, region);
+    g_autoptr(GArray) streams = g_array_new(false, false, sizeof(struct stream));
+    ARRAY_EACH(struct group, group, groups) {
+        /* The groups with samples come first. */
+        if (streams->len >= STREAMS_MAX && !group->entries->len)
+            break;
+        struct stream stream = describe_stream(tables, region, groups, group, &loop);
+        if (stream.uses.count)
+            g_array_append_val(streams, stream);
+    }
+    g_array_sort(streams, by_share);
+    g_array_set_size(streams, MIN(streams->len, STREAMS_MAX));
+    if (tables->profile->run.source == SOURCE_TIMER)
+        estimate_levels(tables, streams);
+    PROFILE_FILL(tables->profile, loop.streams, streams);
+    return loop;
+}
+
+void loops_find(struct tables *tables) {
+    g_autoptr(GArray) regions = find_regions(tables->ledger);
+    g_autoptr(GArray) loops = g_array_new(false, false, sizeof(struct loop));
+    ARRAY_EACH(struct region, region, regions) {
+        if (loops->len == LOOPS_MAX || tables_share(tables, region->weight) < LOOP_SHARE_MIN)
+            break;
+        for (guint i = 0; i < region->entries->len; i++) {
+            int32_t site = tables_site(tables, ((struct entry *)region->entries->pdata[i])->shown);
+            g_array_index(tables->sites, struct site, site).loop = (int32_t)loops->len;
+        }
+        struct loop loop = describe_loop(tables, region);
+        g_array_append_val(loops, loop);
+    }
+    PROFILE_FILL(tables->profile, tables->profile->loops, loops);
+}

@@ -1,0 +1,186 @@
+/* Reads from the code how a stream's address moves. */
+#include "analyzer/loops/region.h"
+#include "analyzer/naming/variants.h"
+#include "core/code/motion.h"
+
+/* An address in some loop: the stream's own, or the argument in its caller's. */
+struct movement {
+    struct tables *tables;
+    struct routine *routine;
+    int32_t loop;
+    struct form address;
+    GArray *groups; /* NULL in a caller */
+    const struct group *group;
+};
+
+static const struct label *label_of_load(const struct movement *movement, int32_t instruction,
+                                         const struct group **owner) {
+    const struct label *label = NULL;
+    *owner = movement->groups ? groups_owner(movement->groups, instruction, &label) : NULL;
+    uint64_t address = movement->routine->function->instructions.items[instruction].address;
+    return label
+               ?: sites_named(movement->tables->ledger->sites, movement->routine->module, address)
+                      ->label;
+}
+
+static bool feeds_itself(const struct movement *movement, int32_t load) {
+    struct form address = values_input(movement->routine->values, load, 0);
+    g_autoptr(GArray) loads = g_array_new(false, false, sizeof(int32_t));
+    motion_loads(movement->routine->values, movement->loop, &address, loads);
+    ARRAY_EACH(int32_t, other, loads)
+    if (*other == load)
+        return true;
+    return false;
+}
+
+static enum order order_by_load(const struct movement *movement, int32_t load, int32_t *via) {
+    struct values *values = movement->routine->values;
+    struct atom atom = values_atom(values, load);
+    struct form address = values_input(values, load, 0), step;
+    /* State kept in memory, such as a random generator's. */
+    if (motion_is_fixed(values, movement->loop, &address))
+        return ORDER_UNKNOWN;
+    const struct group *owner;
+    const struct label *label = label_of_load(movement, atom.instruction, &owner);
+    *via = label ? tables_field(movement->tables, label->parts[0].name) : NONE;
+    if (owner == movement->group || (!movement->groups && feeds_itself(movement, load))) {
+        const struct name *link = label ? label->parts[0].name : NULL;
+        bool by_index = atom.detail != WORD_SIZE ||
+                        (link && link->element && link->element->kind == DATA_SCALAR);
+        return by_index ? ORDER_DEPENDENT : ORDER_CHASE;
+    }
+    return motion_step(values, movement->loop, &address, &step) ? ORDER_INDIRECT : ORDER_RANDOM;
+}
+
+/* A cursor that some turns advance and others do not, as a filter's output has. */
+static int64_t uneven_step(const struct movement *movement) {
+    struct values *values = movement->routine->values;
+    int64_t step = 0;
+    for (int i = 0; i < movement->address.count; i++) {
+        struct form atom = form_of_atom(movement->address.terms[i].atom, 1);
+        if (motion_is_fixed(values, movement->loop, &atom))
+            continue;
+        g_autofree struct variants *variants = g_new(struct variants, 1);
+        variants_find(values, &atom, variants);
+        for (int k = 0; k < variants->count; k++) {
+            const struct form *variant = &variants->forms[k];
+            for (int t = 0; t < variant->count; t++) {
+                struct form part = form_of_atom(variant->terms[t].atom, 1);
+                if (values_atom(values, variant->terms[t].atom).kind != ATOM_MERGE &&
+                    !motion_is_fixed(values, movement->loop, &part))
+                    return 0;
+            }
+        }
+        if (!variants->step || variants->moves_by_unknowns || step)
+            return 0;
+        step = wrapping_product(variants->step, movement->address.terms[i].factor);
+    }
+    return step;
+}
+
+static bool comes_from_call(const struct movement *movement) {
+    g_autofree struct variants *variants = g_new(struct variants, 1);
+    variants_find(movement->routine->values, &movement->address, variants);
+    for (int k = 0; k < variants->count; k++) {
+        for (int t = 0; t < variants->forms[k].count; t++) {
+            struct term term = variants->forms[k].terms[t];
+            struct atom atom = values_atom(movement->routine->values, term.atom);
+            if (term.factor == 1 && atom.kind == ATOM_CALL &&
+                function_loop_holds(movement->routine->function, movement->loop, atom.block))
+                return true;
+        }
+    }
+    return false;
+}
+
+static void classify(const struct movement *movement, struct stream *stream) {
+    struct values *values = movement->routine->values;
+    struct form step;
+    if (motion_step(values, movement->loop, &movement->address, &step)) {
+        stream->order = step.count || step.constant ? ORDER_STRIDED : ORDER_FIXED;
+        stream->stride = step.count ? 0 : step.constant;
+        return;
+    }
+    if ((stream->stride = uneven_step(movement))) {
+        stream->order = ORDER_STRIDED;
+        return;
+    }
+    g_autoptr(GArray) loads = g_array_new(false, false, sizeof(int32_t));
+    motion_loads(values, movement->loop, &movement->address, loads);
+    /* Of several causes, the one that is hardest to see ahead decides. */
+    static const int hardness[] = {
+        [ORDER_INDIRECT] = 1, [ORDER_RANDOM] = 2, [ORDER_DEPENDENT] = 3, [ORDER_CHASE] = 4};
+    stream->order = ORDER_UNKNOWN;
+    ARRAY_EACH(int32_t, load, loads) {
+        int32_t via = NONE;
+        enum order order = order_by_load(movement, *load, &via);
+        if (hardness[order] > hardness[stream->order])
+            stream->order = order, stream->via = via;
+    }
+    if (stream->order != ORDER_UNKNOWN)
+        return;
+    if (comes_from_call(movement))
+        stream->order = movement->group->name->is_nodes ? ORDER_CHASE : ORDER_UNKNOWN;
+    else
+        stream->order = ORDER_RANDOM;
+}
+
+static const struct code_site *usual_caller(const struct tables *tables,
+                                            const struct group *group) {
+    const struct entry *costliest = NULL;
+    for (guint i = 0; i < group->entries->len; i++) {
+        const struct entry *entry = group->entries->pdata[i];
+        if (!costliest || entry->samples.count > costliest->samples.count)
+            costliest = entry;
+    }
+    if (!costliest || !costliest->samples.count)
+        return NULL;
+    const struct sample *sample =
+        ledger_sample(tables->ledger, costliest->samples.items[costliest->samples.count / 2]);
+    const struct callers *callers =
+        &g_array_index(tables->ledger->recording->callers, struct callers, sample->callers);
+    uint64_t linked = callers->addresses[0] - sample->ip + costliest->site->address;
+    return callers->count && range_holds(costliest->site->module->extent, linked)
+               ? sites_call(tables->ledger->sites, costliest->site->module, linked)
+               : NULL;
+}
+
+/* A function that is called for each element moves as its argument does in the caller's loop. */
+static void classify_in_caller(struct movement movement, struct stream *stream) {
+    const struct code_site *call = usual_caller(movement.tables, movement.group);
+    struct form inner = movement.address;
+    if (!call || call->instruction == NONE)
+        return;
+    movement.address = form_of_constant(0);
+    for (int i = 0; i < inner.count; i++) {
+        struct atom atom = values_atom(movement.routine->values, inner.terms[i].atom);
+        struct form argument;
+        if (atom.kind == ATOM_IMAGE)
+            continue;
+        if (atom.kind != ATOM_ENTRY ||
+            !values_register(call->routine->values, call->instruction, atom.detail, &argument) ||
+            !form_add(&movement.address, &argument, inner.terms[i].factor))
+            return;
+    }
+    movement.routine = call->routine;
+    movement.loop = function_loop_at(call->routine->function, call->instruction);
+    movement.groups = NULL;
+    if (movement.loop != NONE)
+        classify(&movement, stream);
+}
+
+void order_find(struct tables *tables, const struct region *region, GArray *groups,
+                const struct group *group, struct stream *stream) {
+    struct movement movement = {
+        tables, region->routine, region->loop, group_first(group)->element, groups, group};
+    if (region->loop == NONE) {
+        classify_in_caller(movement, stream);
+        return;
+    }
+    classify(&movement, stream);
+    int32_t outer = region->routine->function->loops.items[region->loop].parent;
+    struct form step;
+    if (outer != NONE && motion_step(region->routine->values, outer, &movement.address, &step) &&
+        !step.count)
+        stream->outer_stride = step.constant;
+}

@@ -1,0 +1,72 @@
+#include "analyzer/naming/flow.h"
+
+#include "analyzer/naming/candidates.h"
+#include "analyzer/naming/pointers.h"
+
+/* What all the paths that merge into the address have in common. The head of a list lies in one
+ * struct and its nodes in others, so of two types that nest, only the inner one is certain. */
+static bool inherit(const struct flow_query *query, const struct variants *variants,
+                    struct candidate *common) {
+    bool found = false;
+    g_autofree struct candidate *next = g_new(struct candidate, 1);
+    for (int i = 1; i < variants->count; i++) {
+        if (!candidate_find(query, &variants->forms[i], variants->step, next))
+            continue;
+        bool named = next->reading.leaves[0].holder || next->is_variable;
+        bool common_named = found && (common->reading.leaves[0].holder || common->is_variable);
+        if (!found || candidate_encloses(common, next))
+            *common = *next;
+        else if (candidate_encloses(next, common) || candidate_agrees(common, next))
+            continue;
+        else if (named && common_named)
+            return false;
+        /* A pointer to scalars that is stepped through a struct is in that struct throughout. */
+        else if (named && common->root->kind != DATA_RECORD && variants->step)
+            *common = *next;
+        else if (!(common_named && next->root->kind != DATA_RECORD && variants->step))
+            return false;
+        found = true;
+    }
+    return found;
+}
+
+static bool choose(const struct flow_query *query, const struct variants *variants,
+                   struct candidate *best) {
+    bool found = candidate_find(query, &variants->forms[0], 0, best);
+    if (variants->count == 1)
+        return found;
+    g_autofree struct candidate *inherited = g_new(struct candidate, 1);
+    if (!inherit(query, variants, inherited))
+        return found;
+    bool says_more = inherited->reading.leaves[0].holder || inherited->is_variable;
+    if (!found || (candidate_encloses(inherited, best) && inherited->standing) ||
+        (!best->reading.leaves[0].holder && !best->is_variable && says_more) ||
+        (!best->standing && inherited->standing && says_more))
+        *best = *inherited;
+    else if (candidate_agrees(best, inherited))
+        best->reading.indexed |= inherited->reading.indexed;
+    return true;
+}
+
+struct flow_answer flow_name(const struct flow_query *query, const struct form *address) {
+    /* On the heap, as questions nest. */
+    g_autofree struct variants *variants = g_new(struct variants, 1);
+    g_autofree struct candidate *best = g_new(struct candidate, 1);
+    variants_find(query->routine->values, address, variants);
+    struct flow_answer answer = {.typed = choose(query, variants, best)};
+    if (answer.typed) {
+        answer.pointee = best->reading.pointee;
+        answer.label = names_label(query->names, &best->reading,
+                                   best->is_variable ? &best->variable : NULL, NULL);
+    }
+    if (answer.label)
+        return answer;
+    answer.owner = pointer_owner(query, variants);
+    if (answer.owner && answer.typed)
+        answer.label = names_label(query->names, &best->reading, NULL, answer.owner);
+    /* A container's nodes are larger than the base class that its pointers are declared with. */
+    else if (answer.owner && (answer.owner->is_nodes || answer.owner->leaf.storage ||
+                              strcmp(answer.owner->leaf.first_member ?: "", "<vptr>") == 0))
+        answer.label = names_label_behind(query->names, answer.owner);
+    return answer;
+}

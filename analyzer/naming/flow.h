@@ -1,0 +1,19 @@
+/* Names an access from the types that flow to its address. */
+#pragma once
+#include "analyzer/naming/routine.h"
+
+struct flow_query {
+    struct routine *routine;
+    struct names *names;
+    int32_t instruction;
+    struct access_shape shape;
+};
+
+struct flow_answer {
+    const struct label *label;       /* NULL if it has no name */
+    const struct data_type *pointee; /* if the access is of one pointer */
+    const struct name *owner;        /* the field that the address came from, or NULL */
+    bool typed;                      /* the type at the address is known, with a name or not */
+};
+
+struct flow_answer flow_name(const struct flow_query *query, const struct form *address);

@@ -1,0 +1,124 @@
+#include "analyzer/naming/location.h"
+
+#include <dwarf.h>
+
+enum { STACK_MAX = 8 };
+
+struct machine {
+    struct form stack[STACK_MAX];
+    int depth;
+};
+
+static bool read_register(struct location_context *context, uint64_t number, struct form *form) {
+    int reg = register_of_dwarf(number);
+    context->registers_read |= register_bit(reg);
+    return reg != NONE && values_register(context->values, context->instruction, reg, form);
+}
+
+static bool entry_value(struct location_context *context, Dwarf_Op *op, struct form *form) {
+    Dwarf_Attribute inner;
+    Dwarf_Op *ops;
+    size_t count;
+    if (dwarf_getlocation_attr(context->attribute, op, &inner) != 0 ||
+        dwarf_getlocation(&inner, &ops, &count) != 0 || count != 1 || ops->atom < DW_OP_reg0 ||
+        ops->atom >= DW_OP_reg0 + GENERAL_REGISTERS)
+        return false;
+    *form = form_of_atom(FIRST_ENTRY_ATOM + ops->atom - DW_OP_reg0, 1);
+    return true;
+}
+
+/* False if the operation is none that pushes a value, or its value is unknown. */
+static bool operand_of(struct location_context *context, Dwarf_Op *op, struct form *form) {
+    int64_t offset = (int64_t)op->number;
+    if (op->atom >= DW_OP_lit0 && op->atom <= DW_OP_lit31) {
+        *form = form_of_constant(0);
+        offset = op->atom - DW_OP_lit0;
+    } else if (op->atom >= DW_OP_const1u && op->atom <= DW_OP_consts) {
+        *form = form_of_constant(0);
+    } else if (op->atom == DW_OP_addr) {
+        *form = form_of_atom(IMAGE_ATOM, 1);
+    } else if (op->atom == DW_OP_call_frame_cfa) {
+        *form = form_of_atom(FIRST_ENTRY_ATOM + convention.stack_pointer, 1);
+        offset = WORD_SIZE;
+    } else if (op->atom == DW_OP_fbreg && context->frame_base) {
+        *form = *context->frame_base;
+    } else if (op->atom == DW_OP_entry_value || op->atom == DW_OP_GNU_entry_value) {
+        return entry_value(context, op, form);
+    } else if (op->atom < DW_OP_breg0 || op->atom > DW_OP_breg31 ||
+               !read_register(context, op->atom - DW_OP_breg0, form)) {
+        return false;
+    }
+    form->constant = wrapping_sum(form->constant, offset);
+    return true;
+}
+
+/* Masks and pairs of shifts only widen a number here, and forms have no width. */
+static bool combine(uint8_t atom, struct form *left, const struct form *right) {
+    if (atom == DW_OP_plus || atom == DW_OP_minus)
+        return form_add(left, right, atom == DW_OP_plus ? 1 : -1);
+    if (atom == DW_OP_mul && (!right->count || !left->count)) {
+        *left =
+            right->count ? form_scaled(right, left->constant) : form_scaled(left, right->constant);
+        return true;
+    }
+    if (right->count || atom == DW_OP_and)
+        return !right->count && right->constant == UINT32_MAX;
+    if ((uint64_t)right->constant > 32)
+        return false;
+    int64_t power = (int64_t)1 << right->constant;
+    if (atom == DW_OP_shl) {
+        *left = form_scaled(left, power);
+        return true;
+    }
+    if ((atom != DW_OP_shra && atom != DW_OP_shr) || form_divisor(left) % power)
+        return false;
+    *left = form_divided(left, power);
+    return true;
+}
+
+static bool run_operation(struct location_context *context, struct machine *machine, Dwarf_Op *op) {
+    if (machine->depth < STACK_MAX && operand_of(context, op, &machine->stack[machine->depth])) {
+        machine->depth++;
+        return true;
+    }
+    if (!machine->depth)
+        return false;
+    struct form *top = &machine->stack[machine->depth - 1], address = *top;
+    switch (op->atom) {
+    case DW_OP_convert:
+    case DW_OP_GNU_convert:
+    case DW_OP_GNU_uninit:
+        return true;
+    case DW_OP_plus_uconst:
+        top->constant = wrapping_sum(top->constant, (int64_t)op->number);
+        return true;
+    case DW_OP_neg:
+        *top = form_scaled(top, -1);
+        return true;
+    case DW_OP_deref:
+    case DW_OP_deref_size:
+        context->registers_read = UINT64_MAX;
+        return values_slot(context->values, context->instruction, &address, top);
+    default:
+        return --machine->depth && combine(op->atom, top - 1, top);
+    }
+}
+
+enum location_kind location_evaluate(struct location_context *context, Dwarf_Op *ops, size_t count,
+                                     struct form *result) {
+    if (count &&
+        ((ops->atom >= DW_OP_reg0 && ops->atom <= DW_OP_reg31) || ops->atom == DW_OP_regx)) {
+        uint64_t number = ops->atom == DW_OP_regx ? ops->number : (uint64_t)ops->atom - DW_OP_reg0;
+        return read_register(context, number, result) ? LOCATION_VALUE : LOCATION_UNKNOWN;
+    }
+    bool is_value = count && ops[count - 1].atom == DW_OP_stack_value;
+    struct machine machine;
+    machine.depth = 0;
+    for (size_t i = 0; i < count - is_value; i++)
+        if (!run_operation(context, &machine, &ops[i]))
+            return LOCATION_UNKNOWN;
+    if (machine.depth != 1)
+        return LOCATION_UNKNOWN;
+    *result = machine.stack[0];
+    return is_value ? LOCATION_VALUE : LOCATION_ADDRESS;
+}

@@ -1,0 +1,201 @@
+#include "analyzer/naming/names.h"
+
+#include "analyzer/debug/spelling.h"
+
+struct names {
+    GStringChunk *strings;
+    GHashTable *names;      /* by text */
+    GHashTable *labels;     /* by their bytes */
+    GHashTable *type_names; /* for each record */
+    GHashTable *namesakes;  /* the first record of each name */
+};
+
+struct names *names_new(void) {
+    struct names *names = g_new(struct names, 1);
+    names->strings = g_string_chunk_new(4096);
+    names->names = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    names->labels =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    names->type_names = g_hash_table_new(NULL, NULL);
+    names->namesakes = g_hash_table_new(g_str_hash, g_str_equal);
+    return names;
+}
+
+void names_free(struct names *names) {
+    g_hash_table_unref(names->names);
+    g_hash_table_unref(names->labels);
+    g_hash_table_unref(names->type_names);
+    g_hash_table_unref(names->namesakes);
+    g_string_chunk_free(names->strings);
+    g_free(names);
+}
+
+size_t names_count(const struct names *names) {
+    return g_hash_table_size(names->names);
+}
+
+static const char *keep(struct names *names, char *text) {
+    g_autofree char *owned = text;
+    return g_string_chunk_insert_const(names->strings, owned);
+}
+
+static bool same_layout(const struct data_type *a, const struct data_type *b) {
+    if (a->size != b->size ||
+        data_type_opened(a)->members.count != data_type_opened(b)->members.count)
+        return false;
+    for (size_t i = 0; i < a->members.count; i++)
+        if (a->members.items[i].offset != b->members.items[i].offset ||
+            g_strcmp0(a->members.items[i].name, b->members.items[i].name) != 0)
+            return false;
+    return true;
+}
+
+static char *place_of(const struct data_type *record) {
+    Dwarf_Die die = record->die;
+    g_autofree char *file = die_file(&die, DW_AT_decl_file);
+    g_autofree char *base = g_path_get_basename(file ?: "?");
+    return g_strdup_printf("%s:%u", base, (unsigned)die_number(&die, DW_AT_decl_line, 0));
+}
+
+const char *names_of_type(struct names *names, const struct data_type *record) {
+    const char *name = g_hash_table_lookup(names->type_names, record);
+    if (name)
+        return name;
+    name = keep(names, spell_tidily(record->name ?: "struct"));
+    const struct data_type *first = g_hash_table_lookup(names->namesakes, name);
+    if (!record->name || (first && !same_layout(first, record))) {
+        g_autofree char *place = place_of(record);
+        name = keep(names, g_strdup_printf("%s (%s)", name, place));
+    } else if (!first) {
+        g_hash_table_insert(names->namesakes, (void *)name, (void *)record);
+    }
+    g_hash_table_insert(names->type_names, (void *)record, (void *)name);
+    return name;
+}
+
+static const struct name *intern(struct names *names, const struct name *name) {
+    struct name *kept = g_hash_table_lookup(names->names, name->text);
+    if (!kept) {
+        kept = g_memdup2(name, sizeof *name);
+        kept->id = (int32_t)names_count(names);
+        g_hash_table_insert(names->names, (void *)kept->text, kept);
+    } else if (!kept->element && name->element && !kept->is_nodes) {
+        kept->element = name->element;
+        kept->element_size = name->element_size;
+    }
+    return kept;
+}
+
+static const struct name *name_behind(struct names *names, const struct name *owner,
+                                      const struct leaf *leaf) {
+    if (owner->is_nodes)
+        return owner;
+    struct name name = *owner;
+    enum storage storage = owner->leaf.storage;
+    name.kind = owner->leaf.holder ? FIELD_BEHIND : FIELD_VARIABLE;
+    name.is_nodes = storage == STORAGE_NODES ||
+                    (storage == STORAGE_SHARED && (!leaf || leaf->type->kind == DATA_RECORD));
+    name.element = leaf && !name.is_nodes ? leaf->type : NULL;
+    name.element_size = leaf && !name.is_nodes ? leaf->element_size : 0;
+    name.row_size = leaf ? leaf->row_size : 0;
+    name.leaf.storage = leaf ? leaf->storage : STORAGE_NONE;
+    name.leaf.container = leaf ? leaf->container : NULL;
+    name.leaf.is_atomic = leaf && leaf->is_atomic;
+    if (name.is_nodes) {
+        g_autofree char *container = spell_tidily(owner->leaf.container->name);
+        name.text = keep(names, g_strdup_printf("%s (%s), %s", owner->text, container,
+                                                storage == STORAGE_NODES ? "nodes" : "counts"));
+    } else {
+        const char *path = leaf ? leaf->path : "";
+        name.text = keep(names, g_strconcat(owner->text, *path == '[' ? "" : "[]", path, NULL));
+    }
+    return intern(names, &name);
+}
+
+static const struct name *name_leaf(struct names *names, const struct leaf *leaf,
+                                    const struct variable *variable, const struct name *owner) {
+    struct name name = {.leaf = *leaf,
+                        .element = leaf->type,
+                        .element_size = leaf->element_size,
+                        .row_size = leaf->row_size};
+    if (leaf->holder) {
+        name.target = names_of_type(names, leaf->holder);
+        name.element_size = g_str_has_suffix(leaf->path, "[]") ? leaf->element_size : 0;
+    } else if (variable) {
+        name.target = keep(names, spell_tidily(variable->name));
+        name.kind = variable->local ? FIELD_LOCAL : FIELD_VARIABLE;
+        name.variable = *variable;
+        name.variable.name = name.target;
+    } else {
+        return owner ? name_behind(names, owner, leaf) : NULL;
+    }
+    name.text = keep(names, g_strconcat(name.target, leaf->path, NULL));
+    return intern(names, &name);
+}
+
+bool name_is_weak(const struct name *name) {
+    return !name->leaf.holder && name->variable.local;
+}
+
+static struct label *label_new(int count) {
+    struct label *label = g_malloc0(sizeof *label + count * sizeof *label->parts);
+    label->count = count;
+    return label;
+}
+
+static const struct label *intern_label(struct names *names, struct label *label) {
+    label->weak = name_is_weak(label->parts[0].name) && label->parts[0].name->kind != FIELD_LOCAL;
+    GBytes *bytes = g_bytes_new_take(label, sizeof *label + label->count * sizeof *label->parts);
+    GBytes *known = g_hash_table_lookup(names->labels, bytes);
+    if (known)
+        g_bytes_unref(bytes);
+    else
+        g_hash_table_add(names->labels, known = bytes);
+    return g_bytes_get_data(known, NULL);
+}
+
+const struct label *names_label(struct names *names, const struct reading *reading,
+                                const struct variable *variable, const struct name *owner) {
+    g_autofree struct label *label = label_new(reading->count);
+    uint64_t bytes = 0;
+    for (int i = 0; i < reading->count; i++)
+        bytes += reading->leaves[i].bytes;
+    label->count = 0;
+    for (const struct leaf *leaf = reading->leaves; leaf < reading->leaves + reading->count;
+         leaf++) {
+        const struct name *name = name_leaf(names, leaf, variable, owner);
+        if (!name)
+            return NULL;
+        if (!label->count || label->parts[label->count - 1].name != name)
+            label->parts[label->count++] =
+                (struct label_part){name, 0, leaf->used_offset, leaf->used_size};
+        label->parts[label->count - 1].weight += (double)leaf->bytes / (double)bytes;
+    }
+    label->object = reading->leaves[0].object;
+    label->offset = reading->offset;
+    label->object_offset = reading->object_offset;
+    label->indexed = reading->indexed;
+    label->vague = reading->vague;
+    return intern_label(names, g_steal_pointer(&label));
+}
+
+static const struct label *vague_label(struct names *names, const struct name *name) {
+    struct label *label = label_new(1);
+    label->parts[0] = (struct label_part){.name = name, .weight = 1};
+    label->vague = label->offset_unknown = true;
+    return intern_label(names, label);
+}
+
+const struct label *names_label_behind(struct names *names, const struct name *owner) {
+    return vague_label(names, name_behind(names, owner, NULL));
+}
+
+const struct label *names_label_whole(struct names *names, const struct data_type *record) {
+    struct leaf leaf = {.holder = record, .path = ".<any>", .type = record, .size = record->size};
+    return vague_label(names, name_leaf(names, &leaf, NULL, NULL));
+}
+
+const struct label *names_label_symbol(struct names *names, const struct variable *variable,
+                                       uint64_t size) {
+    return vague_label(names, name_leaf(names, &(struct leaf){.size = size}, variable, NULL));
+}

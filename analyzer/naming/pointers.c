@@ -1,0 +1,167 @@
+#include "analyzer/naming/pointers.h"
+
+enum { QUESTIONS_NESTED_MAX = 24 };
+
+struct hint *pointer_definition(const struct flow_query *query, int32_t id) {
+    struct routine *routine = query->routine;
+    struct atom atom = values_atom(routine->values, id);
+    if (atom.kind != ATOM_CALL && (atom.kind != ATOM_LOAD || atom.detail != WORD_SIZE))
+        return NULL;
+    enum hint_kind kind = atom.kind == ATOM_CALL ? HINT_RESULT : HINT_MOVED;
+    GPtrArray *hints = routine_hints(routine, id);
+    for (guint i = 0; hints && i < hints->len; i++) {
+        struct hint *hint = hints->pdata[i];
+        if (hint->kind == kind && hint->first == atom.instruction)
+            return hint;
+    }
+    routine_add_hint(routine, &(struct hint){.kind = kind,
+                                             .form = form_of_atom(id, 1),
+                                             .first = atom.instruction,
+                                             .last = atom.instruction});
+    return routine->hints->pdata[routine->hints->len - 1];
+}
+
+struct variable pointer_variable(const struct routine *routine, const struct hint *hint) {
+    Dwarf_Die die = hint->variable;
+    return (struct variable){dwarf_diename(&die) ?: "(temporary)", routine->module->debug, die,
+                             true};
+}
+
+/* Not the compiler's own, such as `this` or the __begin of a range loop, nor a library's. */
+static bool is_users_variable(Dwarf_Die die) {
+    const char *name = dwarf_diename(&die);
+    if (!name || g_str_has_prefix(name, "__") || dwarf_hasattr_integrate(&die, DW_AT_artificial))
+        return false;
+    g_autofree char *file = die_file(&die, DW_AT_decl_file);
+    return !path_is_library(file);
+}
+
+static const struct name *owner_in(const struct label *label, const struct data_type *pointee) {
+    const struct name *name = label && label->count == 1 ? label->parts[0].name : NULL;
+    if (!name ||
+        (name_is_weak(name) && name->kind == FIELD_LOCAL && !is_users_variable(name->variable.die)))
+        return NULL;
+    /* A container whose type is undefined, or a node of one, may hold a pointer in any word. */
+    bool undefined = name->leaf.storage && name->leaf.container->incomplete;
+    return pointee || undefined || name->is_nodes ? name : NULL;
+}
+
+static struct pointer read_variable(const struct flow_query *query, struct hint *hint) {
+    const struct data_type *type = data_type_of(query->routine->module->debug, &hint->variable);
+    struct displacement where = {.constant = hint->piece};
+    struct reading reading;
+    if (type->kind == DATA_SCALAR ||
+        !reading_make(type, false, &where, &(struct access_shape){.size = WORD_SIZE}, &reading) ||
+        !reading.pointee)
+        return (struct pointer){0};
+    struct variable variable = pointer_variable(query->routine, hint);
+    bool named = reading.leaves[0].holder || is_users_variable(hint->variable);
+    const struct label *label = named ? names_label(query->names, &reading, &variable, NULL) : NULL;
+    return (struct pointer){reading.pointee, label ? label->parts[0].name : NULL};
+}
+
+static struct pointer read_memory(const struct flow_query *outer, const struct hint *hint) {
+    struct flow_query query = {outer->routine, outer->names, hint->first, {.size = WORD_SIZE}};
+    struct form address;
+    if (!values_address(query.routine->values, hint->first, &address))
+        return (struct pointer){0};
+    struct flow_answer answer = flow_name(&query, &address);
+    return (struct pointer){answer.pointee, owner_in(answer.label, answer.pointee)};
+}
+
+static struct pointer read_result(struct routine *routine, const struct hint *hint) {
+    Dwarf_Die callee;
+    if (!routine_callee(routine, hint->first, &callee))
+        return (struct pointer){0};
+    const struct data_type *type = data_type_of(routine->module->debug, &callee);
+    struct reading reading;
+    bool fits = type->size && type->size <= 2 * WORD_SIZE &&
+                (type->kind == DATA_POINTER || !type->internal || strstr(type->name, "iterator")) &&
+                reading_make(type, false, &(struct displacement){0},
+                             &(struct access_shape){.size = WORD_SIZE}, &reading);
+    return (struct pointer){fits ? reading.pointee : NULL, NULL};
+}
+
+struct pointer pointer_of_hint(const struct flow_query *query, struct hint *hint) {
+    struct routine *routine = query->routine;
+    if (hint->state != HINT_UNREAD || routine->depth > QUESTIONS_NESTED_MAX)
+        return hint->pointer;
+    hint->state = HINT_BEING_READ;
+    routine->depth++;
+    if (hint->kind == HINT_VALUE)
+        hint->pointer = read_variable(query, hint);
+    else if (hint->kind == HINT_MOVED)
+        hint->pointer = read_memory(query, hint);
+    else if (hint->kind == HINT_RESULT)
+        hint->pointer = read_result(routine, hint);
+    routine->depth--;
+    /* Within a cycle an empty answer may only mean that the rest is not known yet. */
+    bool settled = hint->pointer.pointee || !routine->depth || ++hint->tries >= HINT_TRIES_MAX;
+    hint->state = settled ? HINT_READ : HINT_UNREAD;
+    return hint->pointer;
+}
+
+/* From the best to the worst. */
+enum { BY_DEFINITION, BY_MEMBER, BY_VARIABLE, OWNER_KINDS };
+
+struct owners {
+    const struct name *best[OWNER_KINDS];
+    bool disputed[OWNER_KINDS];
+    int variable_depth;
+};
+
+static bool leads_to(const struct name *owner, const struct name *nodes) {
+    return nodes->is_nodes && g_str_has_prefix(nodes->text, owner->text);
+}
+
+static void offer_owner(struct owners *owners, const struct hint *hint, bool defines,
+                        const struct name *name) {
+    int kind = name_is_weak(name) ? BY_VARIABLE : defines ? BY_DEFINITION : BY_MEMBER;
+    const struct name **best = &owners->best[kind];
+    /* The outermost variable names an array the same in every loop over it. */
+    int depth = hint->kind == HINT_VALUE ? hint->depth : defines ? -1 : NESTING_MAX;
+    if (kind == BY_VARIABLE && (!*best || depth < owners->variable_depth)) {
+        *best = name;
+        owners->variable_depth = depth;
+    } else if (!*best) {
+        *best = name;
+    } else if (kind != BY_VARIABLE && *best != name && !leads_to(*best, name) &&
+               !leads_to(name, *best)) {
+        owners->disputed[kind] = true;
+    }
+}
+
+static void offer_atom(const struct flow_query *query, int32_t atom, struct owners *owners) {
+    struct hint *definition = pointer_definition(query, atom);
+    const struct name *defined = definition ? pointer_of_hint(query, definition).owner : NULL;
+    if (defined)
+        offer_owner(owners, definition, true, defined);
+    GPtrArray *hints = routine_hints(query->routine, atom);
+    for (guint i = 0; hints && i < hints->len; i++) {
+        struct hint *hint = hints->pdata[i];
+        const struct name *name = hint == definition || (defined && hint->kind != HINT_VALUE)
+                                      ? NULL
+                                      : pointer_of_hint(query, hint).owner;
+        if (name)
+            offer_owner(owners, hint, false, name);
+    }
+}
+
+const struct name *pointer_owner(const struct flow_query *query, const struct variants *variants) {
+    struct owners owners = {0};
+    for (const struct form *form = variants->forms; form < variants->forms + variants->count;
+         form++) {
+        if (values_on_stack(query->routine->values, form) || form_factor(form, IMAGE_ATOM))
+            continue;
+        for (int i = 0; i < form->count; i++)
+            if (form->terms[i].factor == 1)
+                offer_atom(query, form->terms[i].atom, &owners);
+    }
+    /* Two buffers that swap roles are named by the variable that they take turns in. */
+    if (owners.disputed[BY_DEFINITION])
+        return owners.best[BY_VARIABLE];
+    for (int kind = 0; kind < OWNER_KINDS; kind++)
+        if (owners.best[kind] && !owners.disputed[kind])
+            return owners.best[kind];
+    return NULL;
+}

@@ -1,0 +1,13 @@
+/* What is known of the values that an address is made from: their types, and whose they are. */
+#pragma once
+#include "analyzer/naming/flow.h"
+#include "analyzer/naming/variants.h"
+
+/* The hint that an atom's own definition gives, or NULL. */
+struct hint *pointer_definition(const struct flow_query *query, int32_t atom);
+/* Empty while the same hint is being read, which ends the cycles of linked structures. */
+struct pointer pointer_of_hint(const struct flow_query *query, struct hint *hint);
+struct variable pointer_variable(const struct routine *routine, const struct hint *hint);
+
+/* The field that leads to the memory at the address, or NULL. */
+const struct name *pointer_owner(const struct flow_query *query, const struct variants *variants);

@@ -1,0 +1,54 @@
+/* A function with its values, and with what its debug information says about them. */
+#pragma once
+#include "analyzer/modules.h"
+#include "analyzer/naming/names.h"
+#include "core/code/values.h"
+
+enum { HINT_TRIES_MAX = 3 };
+
+enum hint_kind {
+    HINT_VALUE,  /* the form is the value of a variable, or of a word of it */
+    HINT_OBJECT, /* the form is a variable's address */
+    HINT_MOVED,  /* instruction `first` loads or stores the form */
+    HINT_RESULT, /* instruction `first` is a call that returns it */
+};
+
+/* What a word of memory or a variable says of the address that it holds. */
+struct pointer {
+    const struct data_type *pointee; /* or NULL */
+    const struct name *owner;        /* the field that holds it, or NULL */
+};
+
+struct hint {
+    enum hint_kind kind;
+    struct form form;
+    int32_t first, last; /* the instructions that it is stated for */
+    Dwarf_Die variable;
+    uint32_t piece;  /* the word's offset in the variable */
+    uint16_t depth;  /* of the variable's scope */
+    bool for_a_time; /* HINT_OBJECT: others use that memory before and after */
+    enum { HINT_UNREAD, HINT_BEING_READ, HINT_READ } state;
+    int tries;
+    struct pointer pointer;
+};
+
+struct routine {
+    uint64_t start;
+    struct module_files *module;
+    struct function *function;
+    struct values *values;
+    Dwarf_Die die; /* its `addr` is NULL without debug information */
+    GPtrArray *hints;
+    GHashTable *hints_by_atom; /* GPtrArray of the hints that have that atom with factor 1 */
+    GHashTable *call_origins;  /* the callee's entry, by return address */
+    int depth;                 /* of the questions being answered */
+};
+
+/* NULL if no function is known there. The module keeps it. */
+struct routine *routine_at(struct module_files *module, uint64_t address);
+
+void routine_add_hint(struct routine *routine, const struct hint *hint);
+/* May be NULL. */
+GPtrArray *routine_hints(const struct routine *routine, int32_t atom);
+/* The debugging entry of the function that an instruction calls. */
+bool routine_callee(struct routine *routine, int32_t call, Dwarf_Die *callee);

@@ -1,0 +1,170 @@
+#include "analyzer/naming/variables.h"
+
+#include "analyzer/debug/unit_index.h"
+#include "analyzer/naming/location.h"
+
+enum { HINTS_MAX = 400000 };
+
+struct collector {
+    struct routine *routine;
+    struct form frame_base;
+    bool has_frame_base;
+};
+
+/* The frame base is one address throughout, but a register states it rightly only between the
+ * prologue and the epilogue. So the instructions vote. */
+static void find_frame_base(struct collector *collector) {
+    struct routine *routine = collector->routine;
+    Dwarf_Attribute attribute;
+    Dwarf_Op *ops;
+    size_t count;
+    if (dwarf_getlocation(dwarf_attr(&routine->die, DW_AT_frame_base, &attribute), &ops, &count) !=
+        0)
+        return;
+    struct location_context context = {.values = routine->values, .attribute = &attribute};
+    int lead = 0;
+    for (; context.instruction < (int32_t)routine->function->instructions.count;
+         context.instruction++) {
+        struct form base;
+        if (!location_evaluate(&context, ops, count, &base) ||
+            !values_on_stack(routine->values, &base))
+            continue;
+        if (!lead)
+            collector->frame_base = base;
+        lead += form_equal(&base, &collector->frame_base) ? 1 : -1;
+        collector->has_frame_base = true;
+        if (!context.registers_read)
+            break;
+    }
+}
+
+static void finish_hint(struct routine *routine, struct hint *hint, enum location_kind kind,
+                        bool is_piece) {
+    hint->kind = kind == LOCATION_VALUE ? HINT_VALUE : HINT_OBJECT;
+    if (kind == LOCATION_ADDRESS && is_piece) {
+        /* A piece lies alone, so its address says nothing of the bytes beside it. */
+        struct form address = hint->form;
+        hint->kind = HINT_VALUE;
+        if (!values_slot(routine->values, hint->first, &address, &hint->form))
+            return;
+    }
+    if (kind != LOCATION_UNKNOWN && routine->hints->len < HINTS_MAX)
+        routine_add_hint(routine, hint);
+}
+
+/* A register keeps its name while its value changes, so one range may give several hints. */
+static void follow_piece(struct collector *collector, struct location_context *context,
+                         Dwarf_Op *ops, size_t count, struct hint hint, bool is_piece) {
+    const struct function *function = collector->routine->function;
+    enum location_kind kind = LOCATION_UNKNOWN;
+    int32_t last = hint.last;
+    context->registers_read = 0;
+    for (int32_t i = hint.first, first = i; i <= last; i++) {
+        if (i > first && !context->registers_read)
+            break;
+        if (i > first && function->block_of[i] == function->block_of[i - 1] &&
+            !(function->instructions.items[i - 1].writes & context->registers_read))
+            continue;
+        struct form form = {0};
+        context->instruction = i;
+        enum location_kind found = location_evaluate(context, ops, count, &form);
+        if (found == kind && (!kind || form_equal(&form, &hint.form)))
+            continue;
+        hint.last = i - 1;
+        finish_hint(collector->routine, &hint, kind, is_piece);
+        hint.first = i, hint.form = form, kind = found;
+    }
+    hint.last = last;
+    finish_hint(collector->routine, &hint, kind, is_piece);
+}
+
+static void follow_location(struct collector *collector, Dwarf_Attribute *attribute, Dwarf_Op *ops,
+                            size_t count, struct range range, struct hint hint) {
+    const struct function *function = collector->routine->function;
+    struct location_context context = {
+        .values = collector->routine->values,
+        .frame_base = collector->has_frame_base ? &collector->frame_base : NULL,
+        .attribute = attribute,
+    };
+    hint.first = function_index_at(function, range.start);
+    if (hint.first == NONE)
+        return;
+    /* An empty range holds between two instructions; at a label, on only one of the ways in. */
+    int32_t block = function->block_of[hint.first];
+    if (range.start == range.end && function->blocks.items[block].first == hint.first &&
+        function->blocks.items[block].predecessors.count > 1 &&
+        function->blocks.items[block].loop == NONE)
+        return;
+    hint.last = MAX(hint.first, function_index_from(function, range.end) - 1);
+    size_t first = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (ops[i].atom == DW_OP_bit_piece)
+            return;
+        if (ops[i].atom != DW_OP_piece)
+            continue;
+        if (ops[i].number == WORD_SIZE && i > first)
+            follow_piece(collector, &context, ops + first, i - first, hint, true);
+        hint.piece += (uint32_t)ops[i].number;
+        first = i + 1;
+    }
+    if (!first)
+        follow_piece(collector, &context, ops, count, hint, false);
+}
+
+static void collect_variable(struct collector *collector, Dwarf_Die *variable, GArray *scope,
+                             int depth) {
+    Dwarf_Attribute attribute;
+    if (!dwarf_attr(variable, DW_AT_location, &attribute))
+        return;
+    struct hint hint = {.variable = *variable, .depth = (uint16_t)depth};
+    struct range range;
+    Dwarf_Addr base;
+    Dwarf_Op *ops;
+    size_t count;
+    for (ptrdiff_t at = 0; (at = dwarf_getlocations(&attribute, at, &base, &range.start, &range.end,
+                                                    &ops, &count)) > 0;) {
+        if (count && (ops->atom == DW_OP_addr || ops->atom == DW_OP_addrx) &&
+            ops[count - 1].atom != DW_OP_stack_value)
+            continue; /* a static, which is found by its address */
+        hint.for_a_time = range.end != (Dwarf_Addr)-1;
+        if (hint.for_a_time)
+            follow_location(collector, &attribute, ops, count, range, hint);
+        else
+            ARRAY_EACH(struct die_range, part, scope)
+        follow_location(collector, &attribute, ops, count, part->range, hint);
+    }
+}
+
+static void collect_call(struct routine *routine, Dwarf_Die *site) {
+    Dwarf_Attribute attribute;
+    Dwarf_Addr after;
+    Dwarf_Die callee;
+    bool standard = dwarf_tag(site) == DW_TAG_call_site;
+    if (dwarf_formaddr(dwarf_attr(site, standard ? DW_AT_call_return_pc : DW_AT_low_pc, &attribute),
+                       &after) == 0 &&
+        die_follow(site, standard ? DW_AT_call_origin : DW_AT_abstract_origin, &callee))
+        g_hash_table_insert(routine->call_origins, GSIZE_TO_POINTER(after),
+                            g_memdup2(&callee, sizeof callee));
+}
+
+static void collect_scope(struct collector *collector, Dwarf_Die *scope, GArray *outer, int depth) {
+    g_autoptr(GArray) ranges = g_array_new(false, false, sizeof(struct die_range));
+    die_ranges_add(ranges, scope);
+    CHILD_EACH(child, scope) {
+        int tag = dwarf_tag(&child);
+        if (tag == DW_TAG_variable || tag == DW_TAG_formal_parameter)
+            collect_variable(collector, &child, ranges->len || !outer ? ranges : outer, depth);
+        else if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site)
+            collect_call(collector->routine, &child);
+        else if (depth < NESTING_MAX &&
+                 (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine ||
+                  tag == DW_TAG_GNU_formal_parameter_pack))
+            collect_scope(collector, &child, ranges->len ? ranges : outer, depth + 1);
+    }
+}
+
+void variables_collect(struct routine *routine) {
+    struct collector collector = {.routine = routine};
+    find_frame_base(&collector);
+    collect_scope(&collector, &routine->die, NULL, 0);
+}

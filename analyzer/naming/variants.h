@@ -1,0 +1,14 @@
+/* The forms that an address may really have, once each merge of paths in it is opened. */
+#pragma once
+#include "core/code/values.h"
+
+enum { VARIANTS_MAX = 40 };
+
+struct variants {
+    int count;
+    struct form forms[VARIANTS_MAX]; /* the first is the address itself */
+    int64_t step;           /* they may differ from it by any multiple of this; 0 if by nothing */
+    bool moves_by_unknowns; /* and not by constants alone */
+};
+
+void variants_find(struct values *values, const struct form *address, struct variants *variants);
