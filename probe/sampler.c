@@ -1,6 +1,7 @@
 #include "probe/sampler.h"
 
 #include "probe/clock.h"
+#include "probe/live/coverage.h"
 #include "probe/live/events.h"
 #include "probe/live/held_files.h"
 #include "probe/live/tasks.h"
@@ -26,7 +27,7 @@ struct sampler {
     struct code_map *code;
     struct tasks *tasks;
     struct watcher *watcher; /* NULL if no watchpoints are set */
-    uint64_t sampled_weight, lost, throttles;
+    struct coverage coverage;
     uint64_t huge_pages_due; /* in the run's time */
 };
 
@@ -79,7 +80,7 @@ static void take_sample(struct sampler *sampler, const struct sampled_event *eve
         memory_sample_locate(sampler->code, &event->attr, item, &sample);
         tasks_tls_base(sampler->tasks, &sample); /* for its record of the thread */
     }
-    sampler->sampled_weight += sample.weight;
+    sampler->coverage.sampled_weight += sample.weight;
     put(sampler, (struct record){RECORD_SAMPLE, .sample = sample});
     if (sampler->watcher)
         watcher_see(sampler->watcher, &sample);
@@ -96,8 +97,7 @@ static void drain(struct sampler *sampler) {
     const struct sampled_event *event = NULL;
     for (const struct perf_item *item; (item = events_next(sampler->events, until, &event));) {
         bool is_loss = item->type == PERF_RECORD_LOST || item->type == PERF_RECORD_LOST_SAMPLES;
-        sampler->lost += item->type == PERF_RECORD_LOST ? item->lost : 0;
-        sampler->throttles += item->type == PERF_RECORD_THROTTLE;
+        coverage_add(&sampler->coverage, item);
         if (sampler->sees_strangers && !is_loss && !tasks_follow(sampler->tasks, item))
             continue;
         if (item->type == PERF_RECORD_SAMPLE)
@@ -144,45 +144,6 @@ static void announce(struct sampler *sampler) {
                                   .frequency = plan->frequency});
 }
 
-/* A thread's timer starts with the thread, so one that ends within a period is never sampled. */
-static void note_unsampled_time(const struct sampler *sampler, uint64_t running) {
-    enum { TELLING_PERIODS = 200, TELLING_PERCENT = 90 };
-    if (sampler->plan->source != SOURCE_TIMER || sampler->scope == SCOPE_CPUS)
-        return;
-    uint64_t period = NS_IN_SECOND / sampler->plan->frequency;
-    if (running < TELLING_PERIODS * period)
-        return;
-    unsigned percent = 100 * (sampler->sampled_weight + sampler->lost * period) / running;
-    if (percent >= TELLING_PERCENT)
-        return;
-    bool sees_kernel = sampler->plan->abilities & RUN_SEES_KERNEL;
-    session_note(sampler->session,
-                 "samples cover %u%% of the target's CPU time; the rest was %sin threads too brief "
-                 "to sample (raise -F)",
-                 percent, sees_kernel ? "" : "in the kernel (sudo shows it) or ");
-}
-
-static void account_for_gaps(struct sampler *sampler, uint64_t end) {
-    struct event_totals totals = events_totals(sampler->events);
-    /* The kernel tells of a loss only with the next record that fits. */
-    if (totals.lost > sampler->lost) {
-        put(sampler, (struct record){RECORD_LOST, .lost = {end, totals.lost - sampler->lost}});
-        sampler->lost = totals.lost;
-    }
-    if (totals.threads_left_out)
-        session_note(sampler->session,
-                     "%zu threads were not sampled, for too few file descriptors; raise ulimit -n, "
-                     "or use sudo",
-                     totals.threads_left_out);
-    if (sampler->throttles)
-        session_note(sampler->session,
-                     "the kernel throttled sampling %" G_GUINT64_FORMAT " times, so some time went "
-                     "unsampled; lower -F",
-                     sampler->throttles);
-    else
-        note_unsampled_time(sampler, totals.count);
-}
-
 /* A launched program fills its memory as it goes, so it is looked at again, ever more rarely. */
 static void look_for_huge_pages(struct sampler *sampler, pid_t pid) {
     uint64_t time = code_map_time(sampler->code, clock_now());
@@ -209,9 +170,14 @@ static void sample_until_end(struct sampler *sampler, struct target *target) {
     events_stop(sampler->events);
     drain(sampler);
     struct run_end end = {.time = code_map_time(sampler->code, clock_now())};
-    account_for_gaps(sampler, end.time);
+    coverage_report(&sampler->coverage, events_totals(sampler->events), end.time, sampler->session);
     held_files_finish(sampler->files);
     end.wait_status = target_finish(target);
+    uint32_t child = sampler->session->program ? tasks_any_child(sampler->tasks) : 0;
+    if (child)
+        session_note(sampler->session,
+                     "the program ended, but its child %u runs on; to profile that, use -p %u",
+                     child, child);
     put(sampler, (struct record){RECORD_RUN_END, .run_end = end});
 }
 

@@ -1,6 +1,7 @@
 #include "probe/live/events.h"
 
 #include "core/list.h"
+#include "probe/live/cpu_rings.h"
 #include "probe/live/perf_open.h"
 #include "probe/live/unwind.h"
 #include "probe/procfs.h"
@@ -11,11 +12,6 @@
 #include <unistd.h>
 
 enum {
-    RING_BYTES_MIN = 32 << 10,
-    RING_BYTES_USUAL = 128 << 10,
-    RING_BYTES_MAX = 4 << 20,
-    ALL_RINGS_BYTES = 16 << 20,
-    SAMPLE_BYTES_MAX = 2 * STACK_COPY_BYTES,
     THREAD_PASSES_MAX = 4,
     SPARE_DESCRIPTORS_MAX = 256, /* left for binaries and watchpoints */
 };
@@ -34,10 +30,9 @@ struct events {
     pid_t pid;
     struct programs *programs;
     GArray *kinds, *cpus;
-    GArray *wakers; /* GPollFD: the event that owns each CPU's ring */
     GArray *fds;
     GHashTable *kind_of_id;
-    struct rings *rings;
+    struct cpu_rings *rings;
     size_t threads_left_out;
     /* Only if threads appeared while attaching: a tid, CPU and kind to the event that counts. */
     GHashTable *chosen_ids;
@@ -61,21 +56,13 @@ static void add_kind(struct events *events, struct sampled_event event, bool wit
     g_array_append_val(events->kinds, kind);
 }
 
-static struct perf_event_attr dummy_event(void) {
-    return (struct perf_event_attr){.type = PERF_TYPE_SOFTWARE,
-                                    .config = PERF_COUNT_SW_DUMMY,
-                                    .disabled = true,
-                                    .exclude_kernel = true,
-                                    .exclude_hv = true};
-}
-
 static void add_kinds(struct events *events, const struct sampling_plan *plan) {
     /* Descriptors are scarce on a target with many threads, so the timer carries the news too. */
     bool carries_sideband = plan->source == SOURCE_TIMER;
     for (size_t i = 0; i < plan->event_count; i++)
         add_kind(events, plan->events[i], carries_sideband && i == 0);
     if (!carries_sideband)
-        add_kind(events, (struct sampled_event){.attr = dummy_event()}, true);
+        add_kind(events, (struct sampled_event){.attr = perf_dummy_event()}, true);
 }
 
 static const struct kind *kind_of(const struct events *events, uint64_t id) {
@@ -88,52 +75,6 @@ static bool parse(void *context, const void *record, size_t size, struct perf_it
     if (events->kinds->len > 1)
         kind = kind_of(events, perf_parse_id(&kind->layout, record, size));
     return kind && perf_parse(&kind->layout, record, size, item);
-}
-
-/* The owner is an idle event on dodprof itself, so that no thread's exit hangs the ring up. */
-static bool open_ring(struct events *events, int cpu, size_t size) {
-    struct perf_event_attr attr = dummy_event();
-    attr.watermark = true;
-    attr.wakeup_watermark = size / 4;
-    GPollFD waker = {.fd = perf_open(&attr, 0, cpu, -1), .events = G_IO_IN};
-    if (waker.fd < 0)
-        return false;
-    g_array_append_val(events->wakers, waker);
-    return rings_add(events->rings, waker.fd, size);
-}
-
-static void close_rings(struct events *events) {
-    g_clear_pointer(&events->rings, rings_free);
-    ARRAY_EACH(GPollFD, waker, events->wakers) {
-        close(waker->fd);
-    }
-    g_array_set_size(events->wakers, 0);
-}
-
-/* About half a second's worth; open_rings settles for less if locked memory is limited. */
-static size_t ring_size(const struct events *events, uint32_t frequency) {
-    size_t most = MIN(ALL_RINGS_BYTES / events->cpus->len, (size_t)frequency * SAMPLE_BYTES_MAX);
-    size_t size = RING_BYTES_MAX;
-    while (size > RING_BYTES_USUAL && size > most)
-        size /= 2;
-    return size;
-}
-
-static bool open_rings(struct events *events, uint32_t frequency, GError **error) {
-    for (size_t size = ring_size(events, frequency); size >= RING_BYTES_MIN; size /= 2) {
-        close_rings(events);
-        events->rings = rings_new(parse, events);
-        size_t opened = 0;
-        while (opened < events->cpus->len &&
-               open_ring(events, g_array_index(events->cpus, int, opened), size))
-            opened++;
-        if (opened == events->cpus->len)
-            return true;
-        if (events->wakers->len == opened)
-            return perf_open_refusal(errno, 0, error);
-    }
-    return fail_with(error, ERROR_UNAVAILABLE,
-                     "too little locked memory for the sample buffers; raise ulimit -l");
 }
 
 /* Gives up what this kernel or CPU refuses, and remembers that for the next one. */
@@ -181,7 +122,7 @@ static bool open_task(struct events *events, pid_t tid) {
             if (fd < 0)
                 return false;
             g_array_append_val(events->fds, fd);
-            if (!connect_event(events, kind, fd, g_array_index(events->wakers, GPollFD, i).fd))
+            if (!connect_event(events, kind, fd, events->rings->owners[i].fd))
                 return false;
             leader = kind->event.leads_next ? fd : -1;
         }
@@ -235,11 +176,11 @@ struct events *events_open(const struct sampling_plan *plan, enum event_scope sc
                               .programs = programs,
                               .kinds = g_array_new(false, false, sizeof(struct kind)),
                               .cpus = cpu_list_online(),
-                              .wakers = g_array_new(false, false, sizeof(GPollFD)),
                               .fds = g_array_new(false, false, sizeof(int)),
                               .kind_of_id = g_hash_table_new(NULL, NULL)};
     add_kinds(events, plan);
-    if (!open_rings(events, plan->frequency, error) || !open_all(events, error))
+    events->rings = cpu_rings_open(events->cpus, plan->frequency, parse, events, error);
+    if (!events->rings || !open_all(events, error))
         return NULL;
     return g_steal_pointer(&events);
 }
@@ -248,13 +189,12 @@ void events_free(struct events *events) {
     ARRAY_EACH(int, fd, events->fds) {
         close(*fd);
     }
-    close_rings(events);
+    g_clear_pointer(&events->rings, cpu_rings_free);
     ARRAY_EACH(struct kind, kind, events->kinds) {
         g_clear_pointer(&kind->cpus, g_array_unref);
     }
     g_array_unref(events->kinds);
     g_array_unref(events->cpus);
-    g_array_unref(events->wakers);
     g_array_unref(events->fds);
     g_hash_table_unref(events->kind_of_id);
     g_clear_pointer(&events->chosen_ids, g_hash_table_unref);
@@ -262,8 +202,8 @@ void events_free(struct events *events) {
 }
 
 GPollFD *events_wakers(struct events *events, size_t *count) {
-    *count = events->wakers->len;
-    return &g_array_index(events->wakers, GPollFD, 0);
+    *count = events->rings->count;
+    return events->rings->owners;
 }
 
 /* A thread that appeared while attaching may have both an inherited event and its own. */
@@ -286,7 +226,7 @@ static bool is_duplicate(struct events *events, const struct perf_item *item,
 const struct perf_item *events_next(struct events *events, uint64_t until,
                                     const struct sampled_event **event) {
     const struct perf_item *item;
-    while ((item = rings_next(events->rings, until)) && item->type == PERF_RECORD_SAMPLE) {
+    while ((item = rings_next(events->rings->rings, until)) && item->type == PERF_RECORD_SAMPLE) {
         const struct kind *kind = kind_of(events, item->id);
         if (kind && !kind->event.leads_next && !is_duplicate(events, item, kind)) {
             *event = &kind->event;
@@ -308,7 +248,7 @@ struct event_totals events_totals(const struct events *events) {
         uint64_t values[2] = {0};
         if (read(*fd, values, sizeof values) <= 0)
             continue;
-        totals.count += values[0];
+        totals.count += events->scope == SCOPE_CPUS ? 0 : values[0];
         totals.lost += values[1];
     }
     return totals;

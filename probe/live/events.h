@@ -1,7 +1,7 @@
 /* A plan's perf events, opened on a target, with one ring for each CPU. */
 #pragma once
 #include "probe/bpf/programs.h"
-#include "probe/live/rings.h"
+#include "probe/perf/parse.h"
 #include "probe/sampler.h"
 
 enum event_scope {
@@ -26,7 +26,7 @@ const struct perf_item *events_next(struct events *events, uint64_t until,
 void events_stop(struct events *events);
 
 struct event_totals {
-    uint64_t count;          /* for the timer, nanoseconds on a CPU */
+    uint64_t count;          /* for the timer, the target's nanoseconds on a CPU; 0 if unknown */
     uint64_t lost;           /* with those that no record has told of yet; 0 before Linux 6.0 */
     size_t threads_left_out; /* for want of file descriptors */
 };

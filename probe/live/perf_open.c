@@ -9,6 +9,14 @@
 
 enum { PARANOID_OWN_PROCESSES = 2 };
 
+struct perf_event_attr perf_dummy_event(void) {
+    return (struct perf_event_attr){.type = PERF_TYPE_SOFTWARE,
+                                    .config = PERF_COUNT_SW_DUMMY,
+                                    .disabled = true,
+                                    .exclude_kernel = true,
+                                    .exclude_hv = true};
+}
+
 int perf_open(struct perf_event_attr *attr, pid_t tid, int cpu, int group_fd) {
     attr->size = sizeof *attr;
     attr->use_clockid = true;

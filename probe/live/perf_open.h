@@ -7,6 +7,8 @@
 
 #define PARANOID_SETTING "/proc/sys/kernel/perf_event_paranoid"
 
+/* An event that counts nothing, and can own a ring or carry the news of mappings and threads. */
+struct perf_event_attr perf_dummy_event(void);
 /* On the clock of probe/clock.h. Returns -1 with errno set. */
 int perf_open(struct perf_event_attr *attr, pid_t tid, int cpu, int group_fd);
 /* Opens the event, disabled, and closes it again. */

@@ -1,5 +1,7 @@
 #include "probe/live/tasks.h"
 
+#include <signal.h>
+
 /* A static program, or one in another language, may never set a thread pointer. */
 enum { TLS_LOOKUPS_MAX = 16 };
 
@@ -72,6 +74,15 @@ void tasks_add(struct tasks *tasks, const struct perf_item *item) {
         add_thread(tasks, item->pid, item->tid);
     else if (item->type == PERF_RECORD_EXIT)
         end_thread(tasks, item->pid, item->tid);
+}
+
+uint32_t tasks_any_child(const struct tasks *tasks) {
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, tasks->processes);
+    for (void *pid; g_hash_table_iter_next(&each, &pid, NULL);)
+        if (GPOINTER_TO_UINT(pid) != tasks->root && kill(GPOINTER_TO_INT(pid), 0) == 0)
+            return GPOINTER_TO_UINT(pid);
+    return 0;
 }
 
 uint64_t tasks_tls_base(struct tasks *tasks, const struct sample *sample) {

@@ -16,5 +16,7 @@ DEFINE_SCOPED(tasks, tasks_free)
 bool tasks_follow(const struct tasks *tasks, const struct perf_item *item);
 /* Takes FORK, COMM and EXIT, and frees what others keep for a task that has gone. */
 void tasks_add(struct tasks *tasks, const struct perf_item *item);
+/* A process other than the root that has not exited, or 0. */
+uint32_t tasks_any_child(const struct tasks *tasks);
 /* Of a thread that was just sampled; 0 if unknown. Puts a thread record on learning it. */
 uint64_t tasks_tls_base(struct tasks *tasks, const struct sample *sample);
