@@ -1,6 +1,7 @@
 /* `dodprof kernels`: checks the command line, and hands it to one of the actions. */
 #include "cli/command.h"
 #include "cli/kernels/actions.h"
+#include "core/geometry.h"
 #include "core/text.h"
 
 #include <stdlib.h>
@@ -79,18 +80,12 @@ static bool choose_size(struct kernels_request *request, const char *text, GErro
     if (request->kernel && request->kernel->fixed_size)
         return fail_with(error, ERROR_USAGE, "%s has only one size; leave --size out",
                          request->kernel->name);
-    char *unit;
-    uint64_t number = g_ascii_strtoull(text, &unit, 10);
-    static const char units[] = "KMG";
-    const char *known = *unit && !unit[1] ? strchr(units, g_ascii_toupper(*unit)) : NULL;
-    unsigned shift = known ? 10 * (known - units + 1) : 0;
-    if (!g_ascii_isdigit(*text) || number == 0 || (*unit && !known))
+    if (!geometry_parse_size(text, &request->bytes) || request->bytes == 0)
         return fail_with(error, ERROR_USAGE, "--size '%s' is no size; write it as 64K, 8M or 1G",
                          text);
-    if (number > kernels_most_bytes() >> shift)
+    if (request->bytes > kernels_most_bytes())
         return fail_with(error, ERROR_USAGE, "--size %s is too much for this machine; at most %s",
                          text, text_bytes(kernels_most_bytes()).text);
-    request->bytes = number << shift;
     return true;
 }
 
@@ -148,7 +143,7 @@ static int run(int argc, char **argv) {
 const struct command command_kernels = {
     .name = "kernels",
     .arguments = "[list | run NAME | profile NAME | bench [NAME]]",
-    .summary = "Time or profile the bundled workloads, each in a slow and a fast layout",
+    .summary = "Time or profile the bundled slow and fast layouts",
     .examples = "  dodprof kernels list\n"
                 "  dodprof kernels run particles --size 1M\n"
                 "  dodprof kernels profile counters\n"

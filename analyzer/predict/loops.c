@@ -24,7 +24,8 @@ static bool only_supplies_indexes(const struct builder *builder, const struct st
         (builder->advice->structs.count && scene_concerns(builder->advice, stream)))
         return false;
     LIST_EACH(other, builder->loop->streams)
-    if (other->order == ORDER_INDIRECT && other->via == stream->uses.items[0].field)
+    if (other->order == ORDER_INDIRECT && other->via != NONE &&
+        other->via == stream->uses.items[0].field)
         return true;
     return false;
 }
@@ -75,7 +76,7 @@ static bool is_link(const struct stream *stream, const struct use *use) {
     if (stream->order != ORDER_CHASE && stream->order != ORDER_DEPENDENT)
         return false;
     LIST_EACH(other, stream->uses)
-    if (other->field == stream->via)
+    if (stream->via != NONE && other->field == stream->via)
         return other == use;
     return use == stream->uses.items;
 }
@@ -96,7 +97,7 @@ static void add_use(struct builder *builder, const struct stream *stream, const 
                     struct pattern_access access) {
     struct pattern_loop *loop = &builder->pattern->loops[0];
     access.access = use->access;
-    access.is_link = is_link(stream, use) && !is_changed(builder, stream, ADVICE_LINEARIZE);
+    access.is_link = is_link(stream, use);
     if (builder->loop->shape != CODE_PACKED || !widen_last(loop, access, use->size))
         scene_add_accesses(loop, access, use->size);
 }
@@ -136,19 +137,45 @@ static bool add_rearranged(struct builder *builder, const struct stream *stream,
     return true;
 }
 
-/* Fields are merged largest first, which leaves no holes. Returns the new element's size. */
-static uint64_t merge_fields(const struct builder *builder, int32_t field, uint64_t *offset) {
-    const struct field *fields = builder->profile->fields.items;
-    uint64_t size = 0, align = 1;
-    *offset = 0;
-    LIST_EACH(other, builder->advice->fields) {
-        uint64_t bytes = fields[*other].element_size ?: fields[*other].size;
-        uint64_t own = fields[field].element_size ?: fields[field].size;
-        *offset += bytes > own || (bytes == own && *other < field) ? bytes : 0;
-        size += bytes;
-        align = MAX(align, MIN(bytes & -bytes, WORD));
+static bool same_array(const struct stream *a, const struct stream *b) {
+    return a->type == b->type &&
+           (a->type != NONE || a->uses.items[0].field == b->uses.items[0].field);
+}
+
+static uint64_t alignment_of(const struct stream *stream) {
+    return MIN(stream->element_size & -stream->element_size, WORD);
+}
+
+/* One stream for each of the arrays that the advice merges. */
+static GPtrArray *merged_streams(const struct builder *builder) {
+    GPtrArray *parts = g_ptr_array_new();
+    LIST_EACH(loop, builder->profile->loops)
+    LIST_EACH(stream, loop->streams) {
+        bool wanted = stream->uses.count && scene_concerns(builder->advice, stream);
+        for (size_t i = 0; wanted && i < parts->len; i++)
+            wanted = !same_array(parts->pdata[i], stream);
+        if (wanted && parts->len < PATTERN_MOST_ARRAYS)
+            g_ptr_array_add(parts, (void *)stream);
     }
-    return size + -size % align;
+    return parts;
+}
+
+/* The most aligned parts go first, which leaves no holes. Returns the new element's size. */
+static uint64_t place_merged(const struct builder *builder, const struct stream *stream,
+                             uint64_t *offset) {
+    g_autoptr(GPtrArray) parts = merged_streams(builder);
+    uint64_t size = 0, widest = 1;
+    for (uint64_t align = WORD; align > 0; align /= 2)
+        for (size_t i = 0; i < parts->len; i++) {
+            const struct stream *part = parts->pdata[i];
+            if (alignment_of(part) != align)
+                continue;
+            if (same_array(part, stream))
+                *offset = size;
+            size += part->element_size;
+            widest = MAX(widest, align);
+        }
+    return size + -size % widest;
 }
 
 static int32_t merged_array(struct builder *builder, int32_t cursor, uint64_t size) {
@@ -170,9 +197,8 @@ static bool add_stream(struct builder *builder, const struct stream *stream, int
 
     uint64_t offset = 0;
     int32_t array;
-    if (is_changed(builder, stream, ADVICE_MERGE) && stream->type == NONE)
-        array = merged_array(builder, cursor,
-                             merge_fields(builder, stream->uses.items[0].field, &offset));
+    if (is_changed(builder, stream, ADVICE_MERGE))
+        array = merged_array(builder, cursor, place_merged(builder, stream, &offset));
     else
         array = add_array(builder->pattern, array_of(builder, stream));
     if (array == NONE)

@@ -61,7 +61,7 @@ static void separate(const struct advice *advice, struct scene *scene) {
     for (size_t thread = 0; thread < scene->after.loop_count; thread++) {
         struct pattern_loop *loop = &scene->after.loops[thread];
         for (size_t i = 0; i < loop->access_count; i++) {
-            loop->accesses[i].offset += thread * MAX(advice->amount, APART);
+            loop->accesses[i].offset += thread * APART;
             if (advice->kind == ADVICE_SHARD)
                 loop->accesses[i].access &= ~ACCESS_ATOMIC;
         }

@@ -151,7 +151,7 @@ TEST(a_transpose_is_tiled) {
     assert_level(cursors[1].levels[1], COUNT, 64);
 }
 
-TEST(a_chase_waits_for_its_link_until_it_is_an_array) {
+TEST(a_chase_waits_for_its_link_in_any_order) {
     g_autofree struct story *s = story_new(ADVICE_LINEARIZE);
     s->streams[0].order = ORDER_CHASE;
     s->streams[0].via = 1;
@@ -159,7 +159,7 @@ TEST(a_chase_waits_for_its_link_until_it_is_an_array) {
     assert_int_equal(before->cursors[0].kind, CURSOR_LISTED);
     assert_true(before->accesses[1].is_link && !before->accesses[0].is_link);
     assert_level(after->cursors[0].levels[0], COUNT, 1);
-    assert_false(after->accesses[1].is_link);
+    assert_true(after->accesses[1].is_link);
 }
 
 TEST(a_sparse_gather_keeps_its_lines_and_pages) {
@@ -273,7 +273,7 @@ int main(void) {
         cmocka_unit_test(a_merge_puts_parallel_arrays_into_one_without_holes),
         cmocka_unit_test(a_column_walk_is_swapped_or_padded),
         cmocka_unit_test(a_transpose_is_tiled),
-        cmocka_unit_test(a_chase_waits_for_its_link_until_it_is_an_array),
+        cmocka_unit_test(a_chase_waits_for_its_link_in_any_order),
         cmocka_unit_test(a_sparse_gather_keeps_its_lines_and_pages),
         cmocka_unit_test(huge_arrays_are_cut_down),
         cmocka_unit_test(padding_parts_the_threads_and_shards_drop_the_lock_too),
