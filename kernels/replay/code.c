@@ -23,7 +23,7 @@ static const ZydisRegister CURSORS[PATTERN_MOST_CURSORS] = {
     ZYDIS_REGISTER_R13, ZYDIS_REGISTER_R14, ZYDIS_REGISTER_R15,
 };
 
-enum { CODE_BYTES = 64 << 10, LOOP_ALIGNMENT = 64, LINE = 64, VECTOR = 16 };
+enum { CODE_BYTES = 64 << 10, FETCH_BLOCK = 32, LINE = 64, VECTOR = 16 };
 
 #define EMIT(...) ASSEMBLE(writer->bytes, __VA_ARGS__)
 #define STATE_OF(cursor, member)                                                                   \
@@ -36,6 +36,8 @@ struct writer {
     GByteArray *bytes;
     /* Where each cursor jumps when it runs out, and where it comes back to. */
     size_t wraps[PATTERN_MOST_CURSORS], returns[PATTERN_MOST_CURSORS];
+    size_t lead; /* bytes from the start of a fetch block to the top of the loop */
+    bool straddles; /* one of its branches reaches the end of such a block */
     bool loaded;        /* VALUE is of this turn */
     uint64_t scaled_by; /* SCALED is the current index times this; 0 if it is not */
 };
@@ -176,21 +178,22 @@ static uint64_t step_of(const struct writer *writer, int32_t cursor) {
            cursor_unit(writer->pattern, writer->loop, cursor);
 }
 
+/* The test, written from `start` on, and the jump are fused into one operation. */
+static void write_branch(struct writer *writer, size_t start, ZydisMnemonic jump, size_t target) {
+    assemble_jump(writer->bytes, jump, target);
+    writer->straddles |= start / FETCH_BLOCK != writer->bytes->len / FETCH_BLOCK;
+}
+
 static void write_advance(struct writer *writer, int32_t cursor) {
-    ZydisEncoderOperand position = in_register(CURSORS[cursor]);
-    switch (writer->loop->cursors[cursor].kind) {
-    case CURSOR_RANDOM:
+    enum cursor_kind kind = writer->loop->cursors[cursor].kind;
+    if (kind == CURSOR_RANDOM)
         return;
-    case CURSOR_STRIDED:
-        EMIT(ADD, position, immediate(step_of(writer, cursor)));
-        EMIT(CMP, position, STATE_OF(cursor, run_end));
-        break;
-    case CURSOR_LISTED:
-        EMIT(ADD, position, immediate(sizeof(uint32_t)));
-        EMIT(CMP, position, STATE_OF(cursor, table_end));
-        break;
-    }
-    assemble_jump(writer->bytes, ZYDIS_MNEMONIC_JNB, writer->wraps[cursor]);
+    ZydisEncoderOperand position = in_register(CURSORS[cursor]);
+    bool listed = kind == CURSOR_LISTED;
+    EMIT(ADD, position, immediate(listed ? sizeof(uint32_t) : step_of(writer, cursor)));
+    size_t start = writer->bytes->len;
+    EMIT(CMP, position, listed ? STATE_OF(cursor, table_end) : STATE_OF(cursor, run_end));
+    write_branch(writer, start, ZYDIS_MNEMONIC_JNB, writer->wraps[cursor]);
     writer->returns[cursor] = writer->bytes->len;
 }
 
@@ -219,7 +222,7 @@ static void write_wrap(struct writer *writer, int32_t number) {
 static void write_function(struct writer *writer) {
     int32_t cursors = writer->loop->cursor_count;
     g_byte_array_set_size(writer->bytes, 0);
-    writer->loaded = false;
+    writer->loaded = writer->straddles = false;
     EMIT(ENDBR64, {0});
     for (int32_t i = 0; i < cursors; i++) {
         EMIT(PUSH, in_register(CURSORS[i]));
@@ -227,7 +230,7 @@ static void write_function(struct writer *writer) {
     }
     EMIT(MOV, in_register(LINK), immediate(0));
     EMIT(MOV, in_register(VALUE), immediate(1));
-    while (writer->bytes->len % LOOP_ALIGNMENT)
+    while (writer->bytes->len % FETCH_BLOCK != writer->lead)
         EMIT(NOP, {0});
 
     size_t top = writer->bytes->len;
@@ -236,8 +239,9 @@ static void write_function(struct writer *writer) {
     write_work(writer, writer->loop->work);
     for (int32_t i = 0; i < cursors; i++)
         write_advance(writer, i);
+    size_t start = writer->bytes->len;
     EMIT(DEC, in_register(TURNS));
-    assemble_jump(writer->bytes, ZYDIS_MNEMONIC_JNZ, top);
+    write_branch(writer, start, ZYDIS_MNEMONIC_JNZ, top);
 
     for (int32_t i = cursors - 1; i >= 0; i--) {
         EMIT(MOV, STATE_OF(i, position), in_register(CURSORS[i]));
@@ -256,8 +260,14 @@ struct loop_code *loop_code_new(const struct pattern *pattern, const struct patt
 #endif
     g_autoptr(GByteArray) bytes = g_byte_array_new();
     struct writer writer = {.pattern = pattern, .loop = loop, .places = places, .bytes = bytes};
-    write_function(&writer); /* the first time finds where forward jumps go */
     write_function(&writer);
+    /* Skylake and its kin decode such a branch anew each turn, which would slow one layout's loop
+     * and not the other's by mere chance. */
+    while (writer.straddles && writer.lead < FETCH_BLOCK - 1) {
+        writer.lead++;
+        write_function(&writer);
+    }
+    write_function(&writer); /* only now is it known where forward jumps go */
     g_assert(bytes->len <= CODE_BYTES);
 
     void *pages =
