@@ -1,23 +1,22 @@
 #include "analyzer/predict/cursors.h"
 
+#include "analyzer/advice/model.h"
+
 #include <math.h>
-#include <stdlib.h>
 
 /* The span is exact for one array, but takes in the gaps between several. It is trusted while the
  * estimate of distinct pages comes this near to it. */
 static const double LEAST_PAGES_OF_SPAN = 0.6;
-/* Estimates of distinct lines run low, so a stream that seems to visit this part visits all. */
-static const double LEAST_DENSE = 0.7;
+/* Estimates of distinct lines can be low by half, so a stream that seems to visit this part of its
+ * elements is taken to visit all. */
+static const double LEAST_DENSE = 0.5;
 static const double MOST_SLOTS = 1e15;
 
 enum { USUAL_PREFETCH = 16, MOST_PREFETCH = 1024, LEAST_TILE = 8 };
 
 /* In elements. */
 static uint64_t step_of(const struct stream *stream) {
-    if (stream->order != ORDER_STRIDED)
-        return 1;
-    double bytes = fabs((double)stream->stride) / MAX(stream->elements_a_turn, 1);
-    return fmax(1, round(bytes / stream->element_size));
+    return fmax(1, round((double)stream_step(stream) / stream->element_size));
 }
 
 double stream_slots(const struct geometry *geometry, const struct stream *stream) {
@@ -72,11 +71,13 @@ bool cursor_before(const struct geometry *geometry, const struct loop *loop,
         return true;
     }
     uint64_t count = visited_slots(geometry, stream, slots);
+    bool sorted = stream_is_ordered(stream);
     bool computed = stream->order == ORDER_RANDOM || stream->order == ORDER_DEPENDENT;
     *cursor = (struct pattern_cursor){
-        .kind = computed && count == slots ? CURSOR_RANDOM : CURSOR_LISTED,
+        .kind = computed && !sorted && count == slots ? CURSOR_RANDOM : CURSOR_LISTED,
         .slots = slots,
         .count = count,
+        .sorted = sorted,
         .prefetch = loop->prefetches && stream->order == ORDER_INDIRECT ? USUAL_PREFETCH : 0,
     };
     return true;
@@ -131,11 +132,10 @@ void cursor_after(const struct geometry *geometry, const struct advice *advice,
         return;
     if (advice->kind == ADVICE_STRIDE && strided)
         change_pitch(stream, advice->amount, cursor);
-    if (advice->kind == ADVICE_LINEARIZE && stream->order == ORDER_CHASE)
-        *cursor = (struct pattern_cursor){.kind = CURSOR_STRIDED, .levels = {{cursor->count, 1}}};
+    if (advice->kind == ADVICE_LINEARIZE && stream->order == ORDER_INDIRECT)
+        cursor->sorted = true; /* the pointers are sorted, and the objects stay where they are */
     else if (advice->kind == ADVICE_LINEARIZE && !strided)
-        *cursor = (struct pattern_cursor){
-            .kind = CURSOR_LISTED, .slots = cursor->count, .count = cursor->count, .sorted = true};
+        *cursor = (struct pattern_cursor){.kind = CURSOR_STRIDED, .levels = {{cursor->count, 1}}};
     if (advice->kind == ADVICE_PREFETCH && cursor->kind == CURSOR_LISTED)
         cursor->prefetch = MIN(advice->amount ?: USUAL_PREFETCH, MOST_PREFETCH);
 }

@@ -67,17 +67,25 @@ static struct pattern_array array_of(const struct builder *builder, const struct
     struct pattern_array array = {stream->element_size, MAX(stream->phase, 0), PAGING_DEFAULT};
     if (builder->advice->kind == ADVICE_HUGEPAGES && scene_concerns(builder->advice, stream))
         array.paging = builder->advised ? PAGING_HUGE : PAGING_SMALL;
-    if (is_changed(builder, stream, ADVICE_ALIGN) || is_changed(builder, stream, ADVICE_LINEARIZE))
+    /* Elements whose phase varies, or was not seen, lie half a line out at worst. */
+    if (builder->advice->kind == ADVICE_ALIGN && stream->phase == NONE)
+        array.phase = builder->profile->run.geometry.line_size / 2;
+    if (is_changed(builder, stream, ADVICE_ALIGN))
         array.phase = 0;
     return array;
 }
 
-static bool is_link(const struct stream *stream, const struct use *use) {
+static bool is_link(const struct profile *profile, const struct stream *stream,
+                    const struct use *use) {
     if (stream->order != ORDER_CHASE && stream->order != ORDER_DEPENDENT)
         return false;
-    LIST_EACH(other, stream->uses)
-    if (stream->via != NONE && other->field == stream->via)
-        return other == use;
+    /* One of an array of links is chosen by what else the element holds. */
+    if (stream->via != NONE && profile->fields.items[stream->via].element_size)
+        return use->access == ACCESS_READ;
+    LIST_EACH(other, stream->uses) {
+        if (stream->via != NONE && other->field == stream->via)
+            return other == use;
+    }
     return use == stream->uses.items;
 }
 
@@ -97,7 +105,7 @@ static void add_use(struct builder *builder, const struct stream *stream, const 
                     struct pattern_access access) {
     struct pattern_loop *loop = &builder->pattern->loops[0];
     access.access = use->access;
-    access.is_link = is_link(stream, use);
+    access.is_link = is_link(builder->profile, stream, use);
     if (builder->loop->shape != CODE_PACKED || !widen_last(loop, access, use->size))
         scene_add_accesses(loop, access, use->size);
 }
@@ -248,13 +256,9 @@ bool scene_of_loop(const struct profile *profile, const struct advice *advice,
     if (!build((struct builder){profile, loop, advice, .pattern = &scene->before}, error) ||
         !build((struct builder){profile, loop, advice, true, .pattern = &scene->after}, error))
         return false;
-    struct pattern_work work = scene_work(loop, elements_a_turn(advice, loop), scene->before.loops);
-    scene->before.loops[0].work = work;
-    if (advice->kind == ADVICE_TRAVERSAL) {
-        /* What ran down a column no longer links one turn to the next. */
-        work.arithmetic = MIN(work.arithmetic + work.chain, PATTERN_MOST_WORK);
-        work.chain = 0;
-    }
-    scene->after.loops[0].work = work;
+    scene_add_work(scene->before.loops, loop, elements_a_turn(advice, loop));
+    scene->after.loops[0].work = scene->before.loops[0].work;
+    if (advice->kind == ADVICE_TRAVERSAL)
+        scene->after.loops[0].work.chain = 0; /* it ran down a column, and now spans many turns */
     return true;
 }

@@ -1,5 +1,7 @@
 #include "analyzer/predict/scene.h"
 
+#include "kernels/replay/code.h"
+
 #include <math.h>
 
 enum {
@@ -7,9 +9,7 @@ enum {
     WORD = 8,
     VECTOR = 16,
     MOST_LINES_A_USE = 8,
-    LOOP_INSTRUCTIONS = 3,   /* step, compare and branch */
-    RANDOM_INSTRUCTIONS = 6, /* the replay kernel's generator */
-    UPDATE_INSTRUCTIONS = 2, /* a load and a store */
+    CALL_INSTRUCTIONS = 20, /* a small function, with its call and return */
     MOST_LISTED = 1 << 21,
 };
 
@@ -57,21 +57,17 @@ static uint32_t instructions_of(double count) {
     return lround(fmax(0, fmin(count, PATTERN_MOST_WORK)));
 }
 
-struct pattern_work scene_work(const struct loop *loop, uint32_t elements,
-                               const struct pattern_loop *replayed) {
-    double left = (double)loop->instructions / elements - LOOP_INSTRUCTIONS;
-    for (size_t i = 0; i < replayed->cursor_count; i++)
-        left -= replayed->cursors[i].kind == CURSOR_RANDOM
-                    ? RANDOM_INSTRUCTIONS
-                    : replayed->cursors[i].kind == CURSOR_LISTED;
-    for (size_t i = 0; i < replayed->access_count; i++)
-        left -=
-            replayed->accesses[i].access == (ACCESS_READ | ACCESS_WRITE) ? UPDATE_INSTRUCTIONS : 1;
-
-    struct pattern_work work = {.chain = instructions_of((double)loop->chain / elements)};
-    work.arithmetic = instructions_of(fmin((double)loop->arithmetic / elements, left) - work.chain);
-    work.other = instructions_of(left - work.chain - work.arithmetic);
-    return work;
+void scene_add_work(struct pattern_loop *replayed, const struct loop *loop, uint32_t elements) {
+    struct pattern_work *work = &replayed->work;
+    /* Any loop's counter makes a chain of one cycle. */
+    work->chain = loop->chain > elements ? instructions_of((double)loop->chain / elements) : 0;
+    /* The processor takes the closing test and jump as one operation. */
+    double operations = loop->instructions - 1.0;
+    if (loop->calls)
+        operations += CALL_INSTRUCTIONS;
+    uint32_t left = instructions_of(operations / elements - loop_code_operations(replayed));
+    work->arithmetic = MIN(left, loop->arithmetic / elements);
+    work->other = left - work->arithmetic;
 }
 
 /* The count that decides how far the cursor ranges, and the elements that each unit of it spans. */

@@ -25,9 +25,9 @@ bool scene_concerns_field(const struct advice *advice, int32_t field);
 uint8_t scene_word_within(uint64_t size);
 /* Adds what it takes to touch `size` bytes from `first.offset`, as far as there is room. */
 void scene_add_accesses(struct pattern_loop *loop, struct pattern_access first, uint64_t size);
-/* The work for one of a turn's `elements`, beyond what `replayed` does already. */
-struct pattern_work scene_work(const struct loop *loop, uint32_t elements,
-                               const struct pattern_loop *replayed);
+/* Pads a loop that has its accesses, to the work that `loop` does for one of a turn's `elements`.
+ */
+void scene_add_work(struct pattern_loop *replayed, const struct loop *loop, uint32_t elements);
 /* Cuts the arrays down to about `most_bytes` in all, which leaves the time of a turn as it was
  * provided that they still overflow every cache. */
 void scene_shrink(struct pattern *pattern, uint64_t most_bytes);

@@ -8,7 +8,6 @@ enum {
     LINE = 64,
     APART = 2 * LINE,
     LOCK_WORD = 4,
-    CALL_INSTRUCTIONS = 40, /* about what taking and releasing a lock run */
 };
 
 /* The threads on the line, in order of appearance, as far as there are cores for them. */
@@ -46,13 +45,6 @@ static void add_party(const struct profile *profile, const struct party *party,
     scene_add_accesses(loop, access, size);
     if (is_lock && party->access & ACCESS_ATOMIC)
         scene_add_accesses(loop, access, size); /* once to take it, once to release it */
-}
-
-static struct pattern_work work_of(const struct loop *loop, const struct pattern_loop *replayed) {
-    struct pattern_work work = loop ? scene_work(loop, 1, replayed) : (struct pattern_work){0};
-    if (!loop || loop->calls)
-        work.other = MIN(work.other + CALL_INSTRUCTIONS, PATTERN_MOST_WORK);
-    return work;
 }
 
 /* Padding gives each thread a line to itself. With shards, its updates need no lock either. */
@@ -105,7 +97,8 @@ static bool deal_array(const struct profile *profile, const struct advice *advic
         for (size_t access = 0; access < after->access_count; access++)
             after->accesses[access].array = i;
         scene->after.arrays[i] = scene->before.arrays[0];
-        before->work = after->work = scene_work(loop, MAX(stream->elements_a_turn, 1), before);
+        scene_add_work(before, loop, MAX(stream->elements_a_turn, 1));
+        after->work = before->work;
     }
     scene->after.array_count = threads;
     return true;
@@ -150,7 +143,10 @@ bool scene_of_sharing(const struct profile *profile, const struct advice *advice
         LIST_EACH(party, sharing->parties)
         if (party->tid == tids[i])
             add_party(profile, party, loop);
-        loop->work = work_of(loop_of(profile, sharing, tids[i]), loop);
+        /* Outside a loop, few of a function's instructions may be on the path that is taken. */
+        static const struct loop just_a_call = {.calls = true};
+        const struct loop *profiled = loop_of(profile, sharing, tids[i]);
+        scene_add_work(loop, profiled && profiled->is_loop ? profiled : &just_a_call, 1);
     }
     separate(advice, scene);
     return true;

@@ -14,8 +14,10 @@ static GStrv runner_command(const struct kernels_request *request, const char *l
     g_autofree char *size = g_strdup_printf("--size=%" G_GUINT64_FORMAT, request->bytes);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_strv_builder_add_many(words, self, "kernels", "run", request->kernel->name, "--layout",
-                            layout, "--simd", simd_name(request->simd), seconds,
-                            request->bytes ? size : NULL, NULL);
+                            layout, seconds, request->bytes ? size : NULL, NULL);
+    /* The simulated processor may lack this one's widest instructions. */
+    if (request->simd != simd_widest())
+        g_strv_builder_add_many(words, "--simd", simd_name(request->simd), NULL);
     return g_strv_builder_end(words);
 }
 

@@ -23,7 +23,7 @@ static const ZydisRegister CURSORS[PATTERN_MOST_CURSORS] = {
     ZYDIS_REGISTER_R13, ZYDIS_REGISTER_R14, ZYDIS_REGISTER_R15,
 };
 
-enum { CODE_BYTES = 64 << 10, FETCH_BLOCK = 32, LINE = 64, VECTOR = 16 };
+enum { CODE_BYTES = 64 << 10, FETCH_BLOCK = 32, LINE = 64, VECTOR = 16, MULTIPLY_CYCLES = 3 };
 
 #define EMIT(...) ASSEMBLE(writer->bytes, __VA_ARGS__)
 #define STATE_OF(cursor, member)                                                                   \
@@ -36,8 +36,8 @@ struct writer {
     GByteArray *bytes;
     /* Where each cursor jumps when it runs out, and where it comes back to. */
     size_t wraps[PATTERN_MOST_CURSORS], returns[PATTERN_MOST_CURSORS];
-    size_t lead; /* bytes from the start of a fetch block to the top of the loop */
-    bool straddles; /* one of its branches reaches the end of such a block */
+    size_t lead;        /* bytes from the start of a fetch block to the top of the loop */
+    bool straddles;     /* one of its branches reaches the end of such a block */
     bool loaded;        /* VALUE is of this turn */
     uint64_t scaled_by; /* SCALED is the current index times this; 0 if it is not */
 };
@@ -147,25 +147,37 @@ static ZydisRegister write_index(struct writer *writer, int32_t number) {
             write_prefetches(writer, number);
         EMIT(MOV, in_low_bytes(INDEX, 4), resized(in_memory(position, 0), 4));
     }
-    ZydisRegister index = cursor->kind == CURSOR_STRIDED ? position : INDEX;
-    if (!is_linked(writer->loop, number))
-        return index;
+    return cursor->kind == CURSOR_STRIDED ? position : INDEX;
+}
+
+/* Returns the register that holds the same index once the last link has been loaded. */
+static ZydisRegister write_wait(struct writer *writer, ZydisRegister index) {
     EMIT(LEA, in_register(INDEX), indexed(in_memory(index, 0), LINK, 1));
+    writer->scaled_by = 0;
     return INDEX;
 }
 
 static void write_accesses(struct writer *writer, int32_t cursor) {
     ZydisRegister index = cursor == NONE ? ZYDIS_REGISTER_NONE : write_index(writer, cursor);
     writer->scaled_by = 0;
+    bool linked = cursor != NONE && is_linked(writer->loop, cursor), after_link = false;
+    if (linked)
+        index = write_wait(writer, index);
     for (size_t i = 0; i < writer->loop->access_count; i++) {
         const struct pattern_access *access = &writer->loop->accesses[i];
-        if (access->cursor == cursor)
-            write_access(writer, access, address_of(writer, access, index));
+        if (access->cursor != cursor)
+            continue;
+        if (linked && after_link && access->is_link)
+            index = write_wait(writer, index);
+        after_link |= access->is_link;
+        write_access(writer, access, address_of(writer, access, index));
     }
 }
 
 static void write_work(struct writer *writer, struct pattern_work work) {
-    for (uint32_t i = 0; i < work.chain; i++)
+    for (uint32_t i = 0; i < work.chain / MULTIPLY_CYCLES; i++)
+        EMIT(IMUL, in_register(CHAIN), in_register(VALUE));
+    for (uint32_t i = 0; i < work.chain % MULTIPLY_CYCLES; i++)
         EMIT(ADD, in_register(CHAIN), in_register(VALUE));
     for (uint32_t i = 0; i < work.arithmetic; i++)
         EMIT(LEA, in_register(SPARE), indexed(in_memory(VALUE, 0), VALUE, 1));
@@ -250,6 +262,23 @@ static void write_function(struct writer *writer) {
     EMIT(RET, {0});
     for (int32_t i = 0; i < cursors; i++)
         write_wrap(writer, i);
+}
+
+uint32_t loop_code_operations(const struct pattern_loop *loop) {
+    static const uint32_t of_cursor[] = {
+        [CURSOR_STRIDED] = 2, [CURSOR_RANDOM] = 5, [CURSOR_LISTED] = 3};
+    enum { OF_BRANCH = 1, OF_LINK = 3, OF_UPDATE = 3 };
+    uint32_t chain = loop->work.chain / MULTIPLY_CYCLES + loop->work.chain % MULTIPLY_CYCLES;
+    uint32_t count = OF_BRANCH + chain + loop->work.arithmetic + loop->work.other;
+    for (size_t i = 0; i < loop->cursor_count; i++)
+        count += of_cursor[loop->cursors[i].kind];
+    for (size_t i = 0; i < loop->access_count; i++) {
+        const struct pattern_access *access = &loop->accesses[i];
+        count += access->is_link                                  ? OF_LINK
+                 : access->access == (ACCESS_READ | ACCESS_WRITE) ? OF_UPDATE
+                                                                  : 1;
+    }
+    return count;
 }
 
 struct loop_code *loop_code_new(const struct pattern *pattern, const struct pattern_loop *loop,

@@ -30,6 +30,9 @@ struct loop_code *loop_code_new(const struct pattern *pattern, const struct patt
                                 const uint64_t *places, GError **error);
 void loop_code_free(struct loop_code *code);
 
+/* About how many operations the processor issues for a turn. */
+uint32_t loop_code_operations(const struct pattern_loop *loop);
+
 /* What a cursor's indexes are multiplied by in advance: its arrays' element size if they have just
  * one, which saves a multiplication each turn, and otherwise 1. */
 uint64_t cursor_unit(const struct pattern *pattern, const struct pattern_loop *loop,

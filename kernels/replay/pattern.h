@@ -44,13 +44,13 @@ struct pattern_access {
     uint64_t offset; /* from the element; it may lie beyond it */
     uint8_t size;    /* 1, 2, 4, 8 or 16 */
     uint8_t access;  /* enum access */
-    bool is_link;    /* the cursor's next element is not known until this load is done */
+    bool is_link;    /* the next link, and the cursor's next element, wait for this load */
 };
 
-/* Instructions in a turn, besides the accesses and the loop's own counting. */
+/* What a turn does besides the accesses and the loop's own counting. */
 struct pattern_work {
-    uint32_t chain;      /* one cycle each, waiting for the loads and for the turn before */
-    uint32_t arithmetic; /* waiting for the loads */
+    uint32_t chain;      /* cycles that wait for the loads and for the turn before */
+    uint32_t arithmetic; /* instructions that wait for the loads */
     uint32_t other;
 };
 

@@ -111,7 +111,7 @@ TEST(a_split_moves_uses_to_the_hot_struct_and_keeps_the_work) {
     assert_int_equal(s->scene.after.arrays[0].element_size, 16);
     assert_int_equal(after->accesses[1].offset, 8);
     assert_level(after->cursors[0].levels[0], COUNT, 1);
-    assert_memory_equal(&before->work, &((struct pattern_work){1, 2, 3}), sizeof before->work);
+    assert_memory_equal(&before->work, &((struct pattern_work){0, 3, 1}), sizeof before->work);
     assert_memory_equal(&before->work, &after->work, sizeof before->work);
 }
 
@@ -155,6 +155,7 @@ TEST(a_chase_waits_for_its_link_in_any_order) {
     g_autofree struct story *s = story_new(ADVICE_LINEARIZE);
     s->streams[0].order = ORDER_CHASE;
     s->streams[0].via = 1;
+    s->fields[1].element_size = 0;
     const struct pattern_loop *after = stage(s), *before = s->scene.before.loops;
     assert_int_equal(before->cursors[0].kind, CURSOR_LISTED);
     assert_true(before->accesses[1].is_link && !before->accesses[0].is_link);
