@@ -8,8 +8,9 @@ enum {
     LIST_PERCENT_OF_WIDE = 45,
     LEAST_LIST_COLUMNS = 48,
     MOST_TEXT_COLUMNS = 140,
-    ROOMY_ROWS = 40,
+    ROOMY_ROWS = 34,
     LEAST_LIST_ROWS = 3,
+    FOCUS_MARGIN = 2, /* lines kept in sight around a map's chosen member */
     LEAST_COLUMNS = 40,
     LEAST_ROWS = 10,
 };
@@ -93,9 +94,12 @@ static struct page *body_of(const struct tui *tui, struct frame *frame, int widt
     return page;
 }
 
-static void paint_body(const struct page *body, struct area area) {
-    int below_focus = body->focus + 2 - area.height;
-    paint(body, area, MAX(below_focus, 0), NONE);
+static void paint_body(struct frame *frame, const struct page *body, struct area area) {
+    int top = frame->body_top;
+    if (body->focus != NONE)
+        top = MAX(MIN(top, body->focus - FOCUS_MARGIN), body->focus + FOCUS_MARGIN - area.height);
+    frame->body_top = MAX(MIN(top, (int)body->lines->len - area.height), 0);
+    paint(body, area, frame->body_top, NONE);
 }
 
 static void draw_side_by_side(const struct tui *tui, struct frame *frame, struct area area) {
@@ -103,7 +107,7 @@ static void draw_side_by_side(const struct tui *tui, struct frame *frame, struct
     draw_list(tui, frame, take_left(&area, MAX(list_width + 1, LEAST_LIST_COLUMNS)));
     draw_divider(tui, take_left(&area, 2));
     SCOPED(page) body = body_of(tui, frame, area.width);
-    paint_body(body, area);
+    paint_body(frame, body, area);
 }
 
 static void draw_stacked(const struct tui *tui, struct frame *frame, struct area area) {
@@ -112,7 +116,7 @@ static void draw_stacked(const struct tui *tui, struct frame *frame, struct area
     table_fit(frame->table, area.width);
     if (!frame->view->list_percent) {
         int room = MAX(area.height / 2, area.height - 1 - list_rows);
-        paint_body(body, take_top(&area, MIN(body_rows, room)));
+        paint_body(frame, body, take_top(&area, MIN(body_rows, room)));
         draw_rule(tui, take_top(&area, 1), "");
         draw_list(tui, frame, area);
         return;
@@ -121,7 +125,7 @@ static void draw_stacked(const struct tui *tui, struct frame *frame, struct area
     draw_list(tui, frame, take_top(&area, MIN(list_rows, room)));
     struct area rule = take_top(&area, 1);
     draw_rule(tui, rule, body_rows > area.height ? " more: Enter " : "");
-    paint_body(body, area);
+    paint_body(frame, body, area);
 }
 
 static void draw_text(const struct tui *tui, struct area area, const char *text) {

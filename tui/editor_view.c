@@ -37,7 +37,7 @@ static double lines_touched(const struct editor *editor, const struct proposal *
                                       profile->run.geometry.line_size)
                          .lines;
     }
-    return round(100 * lines) / 100;
+    return figure_lines(lines);
 }
 
 static void put_loops(struct page *page, const struct editor *editor, size_t most) {

@@ -8,11 +8,12 @@ struct frame {
     struct table *table; /* NULL for a view without a list, and until frame_table is called */
     struct sorting sorting;
     char *filter;
-    int cursor; /* the chosen row; on a page, the line that a search found, or NONE */
-    int top;    /* the first row or line in sight */
-    int height; /* rows or lines in sight, when last drawn */
-    int count;  /* rows or lines in all, when last drawn */
-    int width;  /* of a page, when last drawn */
+    int cursor;   /* the chosen row; on a page, the line that a search found, or NONE */
+    int top;      /* the first row or line in sight */
+    int body_top; /* the first line in sight of the body beside a list */
+    int height;   /* rows or lines in sight, when last drawn */
+    int count;    /* rows or lines in all, when last drawn */
+    int width;    /* of a page, when last drawn */
 };
 
 struct frame *frame_new(const struct view *view, struct subject subject);

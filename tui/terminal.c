@@ -23,8 +23,12 @@ static struct {
 
 /* endwin is not safe in a handler, so this sends what it would, prepared beforehand. */
 static void on_fatal_signal(int number) {
-    G_GNUC_UNUSED ssize_t written = write(STDOUT_FILENO, terminal.reset, strlen(terminal.reset));
-    tcsetattr(STDOUT_FILENO, TCSANOW, &terminal.modes);
+    /* A suspended job has handed the terminal back already, and would stop again if it wrote. */
+    if (tcgetpgrp(STDOUT_FILENO) == getpgrp()) {
+        G_GNUC_UNUSED ssize_t written =
+            write(STDOUT_FILENO, terminal.reset, strlen(terminal.reset));
+        tcsetattr(STDOUT_FILENO, TCSANOW, &terminal.modes);
+    }
     sigaction(number, &terminal.actions[number], NULL);
     raise(number);
 }
@@ -103,7 +107,7 @@ bool terminal_open(bool color, GError **error) {
 void terminal_close(void) {
     if (terminal.screen) {
         endwin();
-        delscreen(terminal.screen);
+        delscreen(g_steal_pointer(&terminal.screen));
     }
     give_back();
 }

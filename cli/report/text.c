@@ -46,7 +46,9 @@ static void put_answer(struct page *page, const struct profile *profile) {
                profile->totals.weight > 0) {
         page_flow(page, 0, ROLE_STRONG, "No advice: most of the memory cost has no name.");
     } else {
-        page_flow(page, 0, ROLE_STRONG, "No layout change is advised.");
+        page_flow(page, 0, ROLE_STRONG,
+                  profile->warnings.count ? "No layout change is advised, but see the warnings."
+                                          : "No layout change is advised.");
     }
     page_end(page);
 }

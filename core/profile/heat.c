@@ -1,7 +1,7 @@
 #include "core/profile/heat.h"
 
 /* Parts of the weight of the type's heaviest member. */
-static const double HOT_FROM = 0.25, WARM_FROM = 0.02;
+static const double HOT_FROM = 0.25, WARM_FROM = 0.05;
 
 struct weight {
     double of_streams;

@@ -1,6 +1,7 @@
 /* Describes the profile's structs as data, so that one walk encodes them and one decodes them.
  * A key that a file lacks takes its kind's default, and one that this table lacks is ignored:
- * that is what lets members be added. Never rename a key or renumber an enumeration. */
+ * that is what lets members be added. Slots follow the order of their struct's members.
+ * Never rename a key or renumber an enumeration. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>

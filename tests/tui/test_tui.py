@@ -1,5 +1,6 @@
 """Drives the real TUI in tmux, on profiles whose figures never vary."""
 import os
+import random
 import re
 import signal
 
@@ -149,6 +150,16 @@ def test_long_names_keep_both_ends(tmp_path):
         assert re.search(r"app::Node<std::.*…>\.m3 ", line_with(screen, "›"))
 
 
+def test_the_map_of_a_huge_struct_follows_the_cursor(tmp_path):
+    members = [profiles.member(f"char m{i}[64]", 64 * i, 64, align=1) for i in range(100)]
+    members += [profiles.member("char table[1073741824]", 6400, 1 << 30, align=1),
+                profiles.member("long last", 6400 + (1 << 30), 8)]
+    profile = {"types": [profiles.struct("World", 6408 + (1 << 30), members)]}
+    with tui(profiles.record(profile, tmp_path)) as terminal:
+        terminal.press("2", "Enter").expect("▏m0", "1/102")
+        terminal.press("End").expect("▏table", "⋮ 16.8M more lines", "▏last", absent=["▏m0"])
+
+
 def test_a_profile_with_nothing_in_it(tmp_path):
     with tui(profiles.record({}, tmp_path)) as terminal:
         terminal.expect("No cost was found")
@@ -156,6 +167,25 @@ def test_a_profile_with_nothing_in_it(tmp_path):
                           ("6", "no change to advise")]:
             terminal.press(key, "Enter", "e", "m", "j", ">", "/", "x", "Enter", "n").expect(text)
         terminal.press("q").expect("exit 0")
+
+
+def test_the_prediction_can_be_cancelled_and_run(game):
+    with tui(game) as terminal:
+        terminal.press("p", "q").expect("Cancelled.", "estimated by model")
+        screen = terminal.press("p").until(
+            lambda screen: "The replay predicts" in screen or "Not timed: " in screen, "outcome")
+        assert ("by replay" in screen) == ("The replay predicts" in screen)
+
+
+@pytest.mark.parametrize("size", [(40, 10), SMALL, LARGE])
+def test_no_run_of_keys_breaks_it(game, size):
+    dice = random.Random(size[0])
+    keys = [*"123456jjjjjkkgGmlaeeeJJKKccurnN<>I?", "Enter", "Enter", "PageDown", "Tab", "/ a Enter",
+            "F4 s Enter", "? q"]
+    with tui(game, size=size) as terminal:
+        for _ in range(4):
+            terminal.press(*" ".join(dice.choices(keys, k=150)).split())
+        terminal.press("Q").expect("exit 0")
 
 
 def uses_colour(terminal):
@@ -192,6 +222,14 @@ def test_any_signal_restores_the_terminal(game, name):
         terminal.expect("modes restored", f"exit {0 if name == 'INT' else 128 + number}")
         flags = [terminal.show(flag) for flag in ("alternate_on", "cursor_flag", "keypad_flag")]
         assert flags == ["0", "1", "0"]
+
+
+def test_suspending_hands_the_terminal_back(game):
+    with Terminal("bash", "--norc", "+o", "history", "-i") as terminal:
+        terminal.press(f"{DODPROF} report {game}", "Enter").expect("1 Overview")
+        terminal.press("C-z").expect("Stopped", absent=["1 Overview"])
+        terminal.press("fg", "Enter").expect("1 Overview")
+        terminal.press("5").expect("False sharing")
 
 
 def test_keys_work_when_stdin_is_a_pipe(game):

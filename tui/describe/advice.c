@@ -1,4 +1,5 @@
 /* A piece of advice: its gain, its reason, the old and the new map, and its code. */
+#include "core/profile/names.h"
 #include "tui/describe/map.h"
 #include "tui/describe/words.h"
 #include "tui/page/figures.h"
@@ -12,12 +13,12 @@ void describe_advice_title(struct page *page, const struct advice *advice) {
         return;
     page_put(page, ROLE_PLAIN, ",");
     page_flowf(page, 2, ROLE_GOOD, " about %s as fast", figure_gain(speedup->value).text);
-    page_flow(page, 2, ROLE_DIM, " (");
+    const char *basis = speedup_basis_name(speedup->basis);
     if (speedup->low < speedup->high)
-        page_flowf(page, 2, ROLE_DIM, "%s–%s, ", figure_gain(speedup->low).text,
-                   figure_gain(speedup->high).text);
-    page_flow(page, 2, ROLE_DIM,
-              speedup->basis == SPEEDUP_REPLAY ? "estimated by replay)" : "estimated by model)");
+        page_flowf(page, 2, ROLE_DIM, " (%s–%s, estimated by %s)", figure_gain(speedup->low).text,
+                   figure_gain(speedup->high).text, basis);
+    else
+        page_flowf(page, 2, ROLE_DIM, " (estimated by %s)", basis);
 }
 
 static void put_maps(struct page *page, const struct scene *scene, const struct advice *advice) {
@@ -57,8 +58,8 @@ void describe_advice(struct page *page, const struct scene *scene, int32_t index
     page_flow(page, 2, ROLE_PLAIN, advice->why);
     page_end(page);
     if (!isnan(advice->lines_before) && !isnan(advice->lines_after))
-        fact_put(page, "lines", "%.3g → %.3g touched for each element (estimated)",
-                 advice->lines_before, advice->lines_after);
+        fact_put(page, "lines", "%g → %g touched for each element (estimated)",
+                 figure_lines(advice->lines_before), figure_lines(advice->lines_after));
     if (*advice->drawbacks)
         fact_put(page, "drawback", "%s", advice->drawbacks);
     if (detail == DETAIL_FULL && advice->structs.count)

@@ -24,12 +24,15 @@ static void put_run_line(struct page *page, const struct profile *profile) {
                            source_name(profile->run.source), figure_plural(totals->samples));
     if (totals->lost > 0)
         g_string_append_printf(facts, ", %s lost", figure_integer(totals->lost).text);
+    if (totals->kernel_share >= NOTABLE_KERNEL_SHARE)
+        g_string_append_printf(facts, ", %s in the kernel",
+                               figure_share(totals->kernel_share).text);
     size_t warnings = page->style.screen ? profile->warnings.count : 0;
     g_autofree char *alert =
         warnings ? g_strdup_printf("  %zu warning%s", warnings, figure_plural(warnings))
                  : g_strdup("");
-    page_name(page, ROLE_STRONG, *profile->run.command ? profile->run.command : "(unknown command)",
-              page_room(page) - columns_of(facts->str) - columns_of(alert));
+    page_cut(page, ROLE_STRONG, *profile->run.command ? profile->run.command : "(unknown command)",
+             page_room(page) - columns_of(facts->str) - columns_of(alert));
     page_put(page, ROLE_DIM, facts->str);
     page_put(page, ROLE_WARM, alert);
     page_end(page);
@@ -46,9 +49,6 @@ void describe_run(struct page *page, const struct profile *profile) {
         else
             page_flowf(page, 0, ROLE_PLAIN, "Memory accesses take %s of the run",
                        figure_share(totals->memory_share).text);
-        if (totals->kernel_share >= NOTABLE_KERNEL_SHARE && !isnan(totals->memory_share))
-            page_flowf(page, 0, ROLE_PLAIN, " and the kernel %s",
-                       figure_share(totals->kernel_share).text);
         page_flowf(page, 0, ROLE_PLAIN, " (%s); %s of their cost is unnamed.",
                    provenance_of(profile->run.source).share,
                    figure_share(unnamed_share(profile)).text);

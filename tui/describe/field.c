@@ -103,7 +103,7 @@ static void put_instruction(struct page *page, const struct visit *visit) {
     page_putf(page, ROLE_DIM, "%6s  %-7s  %6" G_GINT64_MODIFIER "x  ",
               figure_share(visit->share).text, access_verb(visit->site->access),
               visit->site->address);
-    page_clip(page, ROLE_DIM, visit->site->instruction, page_room(page));
+    page_cut(page, ROLE_DIM, visit->site->instruction, page_room(page));
     page_end(page);
 }
 

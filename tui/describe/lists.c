@@ -189,6 +189,15 @@ static const struct column loop_columns[] = {
     {"level", FORMAT_WORD, NEED_MEDIUM},   {"code", FORMAT_WORD, NEED_LOW},
 };
 
+/* Whether it uses the type's members, or the memory that they lead to. */
+static bool reaches(const struct profile *profile, const struct stream *stream, int32_t type) {
+    LIST_EACH(use, stream->uses) {
+        if (profile->fields.items[use->field].type == type)
+            return true;
+    }
+    return false;
+}
+
 /* With the facts of its costliest stream over `type`; with NONE, over anything. */
 static void add_loop(struct table *table, const struct profile *profile, int32_t index,
                      int32_t type) {
@@ -196,7 +205,7 @@ static void add_loop(struct table *table, const struct profile *profile, int32_t
     const struct loop *loop = &profile->loops.items[index];
     const struct stream *stream = &unknown;
     for (size_t i = loop->streams.count; i--;)
-        if (type == NONE || loop->streams.items[i].type == type)
+        if (type == NONE || reaches(profile, &loop->streams.items[i], type))
             stream = &loop->streams.items[i];
     TABLE_ADD(table, place_at(PLACE_LOOP, index),
               TEXT(table_text(table, "#%d", index + 1), ROLE_DIM), share_value(loop->share),

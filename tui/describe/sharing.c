@@ -8,6 +8,10 @@
 
 enum { GUTTER = 6, BRIEF_PARTIES = 6, MOST_PARTIES = 200, MOST_THREAD_ROWS = 16 };
 
+static bool writes(const struct party *party) {
+    return party->access & ACCESS_WRITE;
+}
+
 static void put_proof(struct page *page, const struct profile *profile,
                       const struct sharing *sharing) {
     enum source source = profile->run.source;
@@ -52,7 +56,7 @@ static void put_thread_row(struct page *page, const struct profile *profile,
             .name = party->field == NONE ? "" : field_path(&profile->fields.items[party->field]),
             .offset = party->offset,
             .size = MAX(party->size, 1),
-            .heat = party->access & ACCESS_WRITE ? HEAT_HOT : HEAT_WARM,
+            .heat = writes(party) ? HEAT_HOT : HEAT_WARM,
         };
         if (party->tid == tid)
             g_array_append_val(blocks, block);
@@ -87,6 +91,21 @@ static void put_bytes_by_thread(struct page *page, const struct profile *profile
     page_gap(page);
 }
 
+static void add_party(struct table *table, const struct profile *profile, const struct party *party,
+                      char letter) {
+    static const struct site nowhere = {.source.file = ""};
+    const struct site *site = party->site == NONE ? &nowhere : &profile->sites.items[party->site];
+    const char *field = party->field == NONE ? NULL : field_title(profile, party->field);
+    const char *bytes =
+        table_text(table, "%u–%u", party->offset, party->offset + MAX(party->size, 1) - 1);
+    TABLE_ADD(table, place_at(PLACE_NONE, 0), TEXT(table_text(table, "%c", letter), ROLE_STRONG),
+              TEXT(table_text(table, "%u %s", party->tid, party->thread_name), ROLE_PLAIN),
+              writes(party) ? TEXT("writer", ROLE_HOT) : TEXT("victim", ROLE_WARM),
+              TEXT(field, ROLE_PLAIN), TEXT(bytes, ROLE_PLAIN), NUMBER(party->share, ROLE_PLAIN),
+              SOURCE(site->source), TEXT(site->function, ROLE_DIM));
+}
+
+/* When some are left out, writers and victims each keep half the rows if they need them. */
 static void put_parties(struct page *page, const struct profile *profile,
                         const struct sharing *sharing, enum detail detail) {
     static const struct column columns[] = {
@@ -95,29 +114,22 @@ static void put_parties(struct page *page, const struct profile *profile,
         {"bytes", FORMAT_WORD, NEED_MEDIUM},   {"share", FORMAT_SHARE, NEED_MEDIUM},
         {"where", FORMAT_SOURCE, NEED_ALWAYS}, {"function", FORMAT_NAME, NEED_LOW},
     };
-    static const struct site nowhere = {.source.file = ""};
-    struct thread_letters letters = thread_letters_of(profile);
-    size_t shown =
-        MIN(sharing->parties.count, detail == DETAIL_FULL ? MOST_PARTIES : BRIEF_PARTIES);
-    SCOPED(table) table = TABLE_NEW(columns);
-    for (size_t i = 0; i < shown; i++) {
-        const struct party *party = &sharing->parties.items[i];
-        const struct site *site =
-            party->site == NONE ? &nowhere : &profile->sites.items[party->site];
-        char letter = detail == DETAIL_FULL ? thread_letter(&letters, party->tid) : '\0';
-        TABLE_ADD(
-            table, place_at(PLACE_NONE, 0), TEXT(table_text(table, "%c", letter), ROLE_STRONG),
-            TEXT(table_text(table, "%u %s", party->tid, party->thread_name), ROLE_PLAIN),
-            party->access & ACCESS_WRITE ? TEXT("writer", ROLE_HOT) : TEXT("victim", ROLE_WARM),
-            party->field == NONE ? UNKNOWN : TEXT(field_title(profile, party->field), ROLE_PLAIN),
-            TEXT(table_text(table, "%u–%u", party->offset, party->offset + MAX(party->size, 1) - 1),
-                 ROLE_PLAIN),
-            NUMBER(party->share, ROLE_PLAIN), SOURCE(site->source), TEXT(site->function, ROLE_DIM));
+    size_t most = detail == DETAIL_FULL ? MOST_PARTIES : BRIEF_PARTIES, in_role[2] = {0},
+           shown[2] = {0};
+    LIST_EACH(party, sharing->parties) {
+        in_role[writes(party)]++;
     }
-    if (shown)
+    struct thread_letters letters = thread_letters_of(profile);
+    SCOPED(table) table = TABLE_NEW(columns);
+    LIST_EACH(party, sharing->parties) {
+        if (shown[writes(party)]++ < most - MIN(in_role[!writes(party)], most / 2))
+            add_party(table, profile, party,
+                      detail == DETAIL_FULL ? thread_letter(&letters, party->tid) : '\0');
+    }
+    if (table_rows(table))
         table_put(table, page);
-    if (shown < sharing->parties.count) {
-        page_putf(page, ROLE_DIM, "  and %zu more", sharing->parties.count - shown);
+    if (table_rows(table) < sharing->parties.count) {
+        page_putf(page, ROLE_DIM, "  and %zu more", sharing->parties.count - table_rows(table));
         page_end(page);
     }
 }

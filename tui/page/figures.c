@@ -24,11 +24,15 @@ struct short_text figure_share(double share) {
 }
 
 struct short_text figure_gain(double ratio) {
-    return short_text("%.*f×", ratio < 1.195 ? 2 : ratio < 9.95, MIN(ratio, 1e6));
+    return short_text("%.*f×", ratio < 1.145 ? 2 : ratio < 9.95, MIN(ratio, 1e6));
 }
 
 struct short_text figure_integer(double value) {
     return value < 1e5 ? short_text("%.0f", value) : text_count(value);
+}
+
+double figure_lines(double lines) {
+    return round(100 * lines) / 100;
 }
 
 const char *figure_plural(double count) {

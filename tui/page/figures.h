@@ -9,6 +9,8 @@ struct short_text figure_share(double share);
 struct short_text figure_gain(double ratio);
 /* Exact below 100,000, and then as "1.2M". */
 struct short_text figure_integer(double value);
+/* Rounded for "%g". */
+double figure_lines(double lines);
 /* "s", unless the count is 1. */
 const char *figure_plural(double count);
 

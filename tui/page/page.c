@@ -20,7 +20,7 @@ static void line_free(void *data) {
 struct page *page_new(struct page_style style) {
     struct page *page = g_new(struct page, 1);
     style.width = MAX(style.width, LEAST_WIDTH);
-    *page = (struct page){style, g_ptr_array_new_with_free_func(line_free), line_new(), 0};
+    *page = (struct page){style, g_ptr_array_new_with_free_func(line_free), line_new(), -1};
     return page;
 }
 
@@ -73,6 +73,13 @@ void page_name(struct page *page, enum role role, const char *name, int width) {
 void page_clip(struct page *page, enum role role, const char *text, int width) {
     g_autofree char *spelled = spell(page, text);
     put_bytes(page, role, spelled, columns_prefix(spelled, width));
+}
+
+void page_cut(struct page *page, enum role role, const char *text, int width) {
+    g_autofree char *spelled = spell(page, text);
+    bool fits = columns_of(spelled) <= width;
+    page_clip(page, role, spelled, width - !fits);
+    page_put(page, role, fits ? "" : "…");
 }
 
 void page_fill_to(struct page *page, enum role role, const char *glyph, int column) {

@@ -49,7 +49,7 @@ struct page {
     struct page_style style;
     GPtrArray *lines; /* the finished ones */
     struct page_line *open;
-    int focus; /* the line to keep in sight */
+    int focus; /* the line to keep in sight, or -1 */
 };
 
 struct page *page_new(struct page_style style);
@@ -65,6 +65,8 @@ void page_putf(struct page *page, enum role role, const char *format, ...) G_GNU
 void page_name(struct page *page, enum role role, const char *name, int width);
 /* At most `width` columns from the start of the text. */
 void page_clip(struct page *page, enum role role, const char *text, int width);
+/* The same, but an ellipsis shows that there was more. */
+void page_cut(struct page *page, enum role role, const char *text, int width);
 void page_fill_to(struct page *page, enum role role, const char *glyph, int column);
 void page_tab(struct page *page, int column);
 /* Words, continued at `indent` on new lines as needed. The last line stays open. */

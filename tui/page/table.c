@@ -5,6 +5,8 @@
 #include "tui/page/columns.h"
 #include "tui/page/figures.h"
 
+#include <stdlib.h>
+
 enum { GAP = 2, MARGIN = 2, BAR_COLUMNS = 10, NAME_LEAST = 22, NAME_MOST = 100 };
 
 struct fitted_column {
@@ -16,12 +18,12 @@ struct fitted_column {
 
 struct row {
     struct place place;
-    size_t first; /* of its values */
+    uint32_t number; /* in the order of adding */
 };
 
 struct table {
     LIST(struct fitted_column) columns;
-    GArray *added, *rows; /* struct row: all of them, and as arranged */
+    GArray *added, *rows; /* struct row: all of them, and those that the filter keeps */
     GArray *values;
     GStringChunk *texts;
     struct sorting sorting;
@@ -60,7 +62,7 @@ static bool is_known(enum format format, const struct value *value) {
 }
 
 void table_add(struct table *table, struct place place, const struct value *values) {
-    struct row row = {place, table->values->len};
+    struct row row = {place, table->added->len};
     g_array_append_val(table->added, row);
     g_array_append_val(table->rows, row);
     g_array_append_vals(table->values, values, table->columns.count);
@@ -70,9 +72,12 @@ void table_add(struct table *table, struct place place, const struct value *valu
         if (!is_known(format, &values[i]))
             continue;
         fitted->known = true;
+        /* No text is wider than it is long, and strlen is the faster by far. */
+        if (!is_text(format) ||
+            (format != FORMAT_SOURCE && (int)strlen(values[i].text) <= fitted->text_width))
+            continue;
         int width = format == FORMAT_SOURCE ? figure_source_width(values[i].text, values[i].number)
-                    : is_text(format)       ? columns_of(values[i].text)
-                                            : 0;
+                                            : columns_of(values[i].text);
         fitted->text_width = MAX(fitted->text_width, MIN(width, NAME_MOST));
     }
 }
@@ -94,13 +99,23 @@ struct place table_place(const struct table *table, size_t row) {
 }
 
 static const struct value *values_of(const struct table *table, const struct row *row) {
-    return &g_array_index(table->values, struct value, row->first);
+    return &g_array_index(table->values, struct value, row->number * table->columns.count);
+}
+
+/* As strcasestr, which takes several times as long on short texts. */
+static bool contains(const char *text, const char *needle) {
+    const char initials[] = {g_ascii_tolower(*needle), g_ascii_toupper(*needle), '\0'};
+    size_t length = strlen(needle);
+    for (; (text = strpbrk(text, initials)); text++)
+        if (strncasecmp(text, needle, length) == 0)
+            return true;
+    return false;
 }
 
 static bool row_matches(const struct table *table, const struct row *row, const char *needle) {
     const struct value *values = values_of(table, row);
     for (size_t i = 0; i < table->columns.count; i++)
-        if (values[i].text && strcasestr(values[i].text, needle))
+        if (values[i].text && contains(values[i].text, needle))
             return true;
     return false;
 }
@@ -109,31 +124,64 @@ bool table_matches(const struct table *table, size_t row, const char *needle) {
     return row_matches(table, &g_array_index(table->rows, struct row, row), needle);
 }
 
-static int compare_rows(const void *first, const void *second, void *context) {
-    const struct table *table = context;
-    const struct row *a = first, *b = second;
-    int column = table->sorting.column, sign = table->sorting.inverted ? -1 : 1;
-    if (column == NONE)
-        return sign * COMPARE(a->first, b->first);
+/* A row with the value that it is sorted by, side by side for speed. */
+struct keyed_row {
+    const char *text; /* NULL unless it is sorted by its text */
+    float number;
+    bool known;
+    struct row row;
+};
 
+static int compare_rows(const void *first, const void *second, void *inverted) {
+    const struct keyed_row *a = first, *b = second;
+    if (a->known != b->known)
+        return b->known - a->known;
+    int order = a->text ? strcasecmp(a->text, b->text) ?: COMPARE(a->number, b->number)
+                        : COMPARE(b->number, a->number);
+    return (*(bool *)inverted ? -order : order) ?: COMPARE(a->row.number, b->row.number);
+}
+
+static struct keyed_row with_key(const struct table *table, struct row row) {
+    int column = table->sorting.column;
+    if (column == NONE)
+        return (struct keyed_row){NULL, -(float)row.number, true, row};
     enum format format = table->columns.items[column].column.format;
-    const struct value *x = &values_of(table, a)[column], *y = &values_of(table, b)[column];
-    int order = is_known(format, y) - is_known(format, x);
-    if (!order && is_known(format, x) && is_text(format))
-        order = sign * (strcasecmp(x->text, y->text) ?: COMPARE(x->number, y->number));
-    else if (!order)
-        order = sign * COMPARE(y->number, x->number);
-    return order ? order : COMPARE(a->first, b->first);
+    const struct value *value = &values_of(table, &row)[column];
+    bool known = is_known(format, value);
+    return (struct keyed_row){known && is_text(format) ? value->text : NULL, value->number, known,
+                              row};
+}
+
+static void sort_rows(struct table *table) {
+    struct row *rows = (struct row *)(void *)table->added->data;
+    size_t count = table->added->len;
+    g_autofree struct keyed_row *keyed = g_new(struct keyed_row, count + 1);
+    for (size_t i = 0; i < count; i++)
+        keyed[i] = with_key(table, rows[i]);
+    qsort_r(keyed, count, sizeof *keyed, compare_rows, &table->sorting.inverted);
+    for (size_t i = 0; i < count; i++)
+        rows[i] = keyed[i].row;
+}
+
+/* By row number, which is the order in which the values and most of their texts lie in memory. */
+static bool *find_matches(const struct table *table, const char *needle) {
+    bool *matches = g_new(bool, table->added->len + 1);
+    for (uint32_t number = 0; number < table->added->len; number++)
+        matches[number] = row_matches(table, &(struct row){.number = number}, needle);
+    return matches;
 }
 
 void table_arrange(struct table *table, const char *filter, struct sorting sorting) {
+    struct sorting before = table->sorting;
+    table->sorting = sorting;
+    if (sorting.column != before.column || sorting.inverted != before.inverted)
+        sort_rows(table);
+    g_autofree bool *matches = *filter ? find_matches(table, filter) : NULL;
     g_array_set_size(table->rows, 0);
     ARRAY_EACH(struct row, row, table->added) {
-        if (!*filter || row_matches(table, row, filter))
+        if (!matches || matches[row->number])
             g_array_append_val(table->rows, *row);
     }
-    table->sorting = sorting;
-    g_array_sort_with_data(table->rows, compare_rows, table);
 }
 
 int table_next_sort_column(const struct table *table, int direction) {
@@ -229,9 +277,8 @@ static void put_value(struct page *page, enum format format, int width, const st
         figure_put_bar(page, value->role, value->number, width);
     } else if (format == FORMAT_SOURCE) {
         figure_put_source(page, value->role, value->text, value->number, width);
-    } else if (format == FORMAT_PROSE && columns_of(value->text) > width) {
-        page_clip(page, value->role, value->text, width - 1);
-        page_put(page, value->role, "…");
+    } else if (format == FORMAT_PROSE) {
+        page_cut(page, value->role, value->text, width);
     } else if (is_text(format)) {
         page_name(page, value->role, value->text, width);
     } else {

@@ -31,7 +31,7 @@ struct column {
 /* Unknown if the text is NULL or empty, or the number NAN, whichever the format reads. */
 struct value {
     const char *text;
-    double number;
+    float number;
     enum role role;
 };
 
@@ -64,7 +64,7 @@ struct sorting {
     int column; /* -1 for the order in which the rows were added */
     bool inverted;
 };
-/* Keeps the rows that match the filter, which may be "", and sorts them. */
+/* Sorts the rows, and keeps those that match the filter, which may be "". */
 void table_arrange(struct table *table, const char *filter, struct sorting sorting);
 /* The next column to sort by, in direction 1 or -1, among those that were last fitted. */
 int table_next_sort_column(const struct table *table, int direction);

@@ -1,0 +1,33 @@
+/* A recording's cached profile: decoding it, and describing whatever decodes. */
+#include "cli/report/text.h"
+#include "core/profile/encoding.h"
+#include "tests/fuzz/input.h"
+#include "tui/editor.h"
+
+static void edit(struct page *page, const struct scene *scene, int32_t type) {
+    if (editor_refusal(&scene->profile->types.items[type]))
+        return;
+    struct editor *editor = editor_new(scene->profile, type);
+    editor_take_advice(editor);
+    editor_move(editor, 0, 1);
+    editor_pad(editor, 0);
+    editor_toggle_cold(editor, 0);
+    editor_put_scores(page, editor, true);
+    editor_put_maps(page, scene, editor, 0);
+    editor_put_code(page, editor);
+    editor_free(editor);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    g_autoptr(GBytes) bytes = g_bytes_new_static(data, size);
+    SCOPED(profile) profile = profile_decode(bytes, NULL);
+    if (!profile)
+        return 0;
+    SCOPED(heat_map) heat = heat_map_new(profile);
+    struct scene scene = {.profile = profile, .heat = heat};
+    SCOPED(page) page = page_new((struct page_style){.width = 80, .screen = true});
+    report_text(page, &scene, (struct text_options){.verbose = true});
+    for (size_t type = 0; type < profile->types.count; type++)
+        edit(page, &scene, type);
+    return 0;
+}
