@@ -20,7 +20,6 @@ struct perf_layout perf_layout_of(const struct perf_event_attr *attr) {
                                 .read_format = attr->read_format,
                                 .branch_sample_type = attr->branch_sample_type,
                                 .user_registers = attr->sample_regs_user,
-                                .interrupt_registers = attr->sample_regs_intr,
                                 .sample_id_all = attr->sample_id_all};
 }
 
@@ -115,9 +114,6 @@ static void read_sample(struct cursor *body, const struct perf_layout *layout,
     uint64_t weight = word_if(body, fields & PERF_SAMPLE_WEIGHT_TYPE);
     sample->latency = fields & PERF_SAMPLE_WEIGHT_STRUCT ? (uint32_t)weight : weight;
     sample->data_source = word_if(body, fields & PERF_SAMPLE_DATA_SRC);
-    word_if(body, fields & PERF_SAMPLE_TRANSACTION);
-    if (fields & PERF_SAMPLE_REGS_INTR)
-        sample->interrupt_registers = read_registers(body, layout->interrupt_registers);
 }
 
 /* Reads the trailer, and cuts it off the body. */

@@ -8,7 +8,7 @@
 /* The parts of an event's attributes that decide how its records are laid out. */
 struct perf_layout {
     uint64_t sample_type, read_format, branch_sample_type;
-    uint64_t user_registers, interrupt_registers;
+    uint64_t user_registers;
     bool sample_id_all;
 };
 
@@ -28,7 +28,7 @@ struct perf_registers {
 struct perf_sample {
     uint64_t ip, address, period, data_source;
     uint64_t latency; /* WEIGHT, or the load latency of WEIGHT_STRUCT */
-    struct perf_registers user_registers, interrupt_registers;
+    struct perf_registers user_registers;
     struct perf_bytes stack; /* the part that the kernel could copy, from the stack pointer up */
 };
 

@@ -17,12 +17,11 @@ static uint8_t *record_of(uint32_t type, uint16_t misc, const void *body, size_t
     return record;
 }
 
-static const struct perf_layout every_field = {.sample_type = (PERF_SAMPLE_REGS_INTR << 1) - 1,
+static const struct perf_layout every_field = {.sample_type = (PERF_SAMPLE_IDENTIFIER << 1) - 1,
                                                .read_format = PERF_FORMAT_GROUP | PERF_FORMAT_ID |
                                                               PERF_FORMAT_TOTAL_TIME_ENABLED,
                                                .branch_sample_type = PERF_SAMPLE_BRANCH_HW_INDEX,
                                                .user_registers = PERF_GENERAL_REGISTERS | 1 << 9,
-                                               .interrupt_registers = 1,
                                                .sample_id_all = true};
 
 // clang-format off
@@ -35,7 +34,7 @@ static const uint64_t full_sample[] = {
     PERF_SAMPLE_REGS_ABI_64, 0xa, 0xb, 0xc, 0xd, 0x51, 0xd1, 0xb9, 0x59, 0x19, SKIPPED,
     8, 9, 10, 11, 12, 13, 14, 15,
     16, 0x5151, SKIPPED, 8,                                  /* a stack that was half copied */
-    310, 0xda7a, SKIPPED, PERF_SAMPLE_REGS_ABI_64, 0xa,
+    310, 0xda7a,
 };
 // clang-format on
 
@@ -61,7 +60,7 @@ TEST(a_sample_with_every_field) {
 
     struct registers registers;
     uint64_t ip;
-    assert_false(perf_registers_get(&item.sample.interrupt_registers, &registers, &ip));
+    assert_false(perf_registers_get(&(struct perf_registers){.mask = 1}, &registers, &ip));
     assert_true(perf_registers_get(&item.sample.user_registers, &registers, &ip));
     const uint64_t by_dwarf[] = {0xa, 0xd, 0xc, 0xb, 0x51, 0xd1, 0xb9, 0x59,
                                  8,   9,   10,  11,  12,   13,   14,   15};
