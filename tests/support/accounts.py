@@ -46,7 +46,8 @@ def sampled(binary, build_id="table", attr_size=128, **event_options):
 def check_profile(report):
     totals = report["totals"]
     assert (report["source"], report["transport"]) == ("hardware", "file")
-    assert (totals["samples"], totals["hitm"], totals["tlb_misses"]) == (SAMPLES, 2 * ROUNDS, ROUNDS)
+    assert totals["samples"] == SAMPLES
+    assert (totals["hitm"], totals["tlb_misses"]) == (2 * ROUNDS, ROUNDS)
     assert {field["name"]: (round(field["share"], 3), field["l1_misses"], field["llc_misses"],
                             field["tlb_misses"], field["hitm"])
             for field in report["fields"] if field["share"]} == EXPECTED

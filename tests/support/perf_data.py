@@ -72,8 +72,8 @@ class Binary:
                         offset & ~4095)
 
     def symbol(self, name):
-        return self.base + int(re.search(rf"^(\w+) . {name}$", run("nm", self.path).stdout, re.M)[1],
-                               16)
+        symbols = run("nm", self.path).stdout
+        return self.base + int(re.search(rf"^(\w+) . {name}$", symbols, re.M)[1], 16)
 
     def access(self, function):
         """The address of the function's first instruction with a memory operand."""
@@ -100,7 +100,7 @@ class PerfData:
             (CPU, "Q", 0), (IDENTIFIER, "Q", first.id)), misc)
 
     def start(self, binary, pid=50, build_id="table"):
-        """An exec of the binary. Its build id goes in the table, the padded table or the mapping."""
+        """An exec of the binary, whose build id is in a "table", "padded" or "mapping"."""
         self.sideband(3, struct.pack("II", pid, pid) + padded("prog"), pid, USER | EXEC)
         identity, path = binary.build_id, padded(str(binary.path))
         inline = build_id == "mapping"
@@ -125,7 +125,8 @@ class PerfData:
             (DATA_SRC, "Q", source), (PHYS_ADDR, "Q", 0)), misc)
 
     def describe_caches(self, l1, l2, llc):
-        levels = [(1, "Instruction", 4096), (1, "Data", l1), (2, "Unified", l2), (3, "Unified", llc)]
+        levels = [(1, "Instruction", 4096), (1, "Data", l1),
+                  (2, "Unified", l2), (3, "Unified", llc)]
         self.features[20] = struct.pack("II", 1, len(levels)) + b"".join(
             struct.pack("IIII", level, 64, size // 64 // 8, 8) + counted(kind) + counted("")
             + counted("0") for level, kind, size in levels)
@@ -161,7 +162,7 @@ def record_clock(path, program, *flags):
     """Runs the real perf. A path of "-" gives its pipe mode, in a file beside the program."""
     if run("perf", "stat", "-e", "cpu-clock:u", "true", check=False).returncode:
         pytest.skip("perf events are not permitted")
-    command = ["perf", "record", "-N", "-e", "cpu-clock:u", *flags, "-o", path, program]
+    command = ["perf", "record", "-N", "--no-bpf-event", "-e", "cpu-clock:u", *flags, "-o", path, program]
     if path != "-":
         run(*command)
         return path

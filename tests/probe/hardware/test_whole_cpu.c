@@ -13,12 +13,13 @@ enum { OFFSET = 1234, PAGE = 4096 };
 
 static pid_t start_faulting(char *page) {
     pid_t pid = fork();
-    while (pid == 0) {
+    if (pid)
+        return pid;
+    for (;;) {
         (void)*(volatile char *)(page + OFFSET);
         madvise(page, PAGE, MADV_DONTNEED);
         g_usleep(100);
     }
-    return pid;
 }
 
 static void expect_only_the_target(enum transport transport) {
@@ -50,6 +51,7 @@ static void expect_only_the_target(enum transport transport) {
         g_clear_error(&error);
         g_clear_pointer(&recording, recording_free);
         skip();
+        return;
     }
 
     assert_true(recorded);

@@ -38,7 +38,7 @@ APART long sum_limits(const struct Account *accounts, size_t count) {
 }
 
 int main(void) {
-    enum { COUNT = 1 << 19, PASSES = 40 };
+    enum { COUNT = 1 << 19, PASSES = 16 };
     struct Account *accounts = calloc(COUNT, sizeof *accounts);
     for (size_t i = 0; i < COUNT; i++)
         accounts[i].balance = 1;
