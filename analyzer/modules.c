@@ -58,7 +58,7 @@ struct module_files *modules_get(struct modules *modules, const struct module *i
     return module;
 }
 
-static void take_code(struct module_files *module, struct binary *code) {
+void module_adopt(struct module_files *module, struct binary *code) {
     module->code = code;
     module->code_tried = true;
     if (code)
@@ -70,7 +70,7 @@ void modules_lend(struct modules *modules, const struct module *identity, int fd
     struct binary *code =
         module->code ? NULL : binary_open_fd(fcntl(fd, F_DUPFD_CLOEXEC, 0), identity->path, NULL);
     if (code) {
-        take_code(module, code);
+        module_adopt(module, code);
         module->debug_tried = false;
         g_clear_pointer(&module->problem, g_free);
     }
@@ -88,7 +88,7 @@ bool module_is_system(const struct module_files *module) {
 struct binary *module_code(struct module_files *module) {
     if (!module->code_tried && !module_is_anonymous(module)) {
         g_autoptr(GError) error = NULL;
-        take_code(module, find_code(&module->identity, (void *)module->all->debug_dirs, &error));
+        module_adopt(module, find_code(&module->identity, (void *)module->all->debug_dirs, &error));
         module->problem = error ? g_strdup(error->message) : NULL;
     }
     return module->code;

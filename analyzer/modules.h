@@ -22,9 +22,13 @@ struct modules;
 
 struct modules *modules_new(const char *const *debug_dirs);
 void modules_free(struct modules *modules);
+DEFINE_SCOPED(modules, modules_free)
 
 struct module_files *modules_get(struct modules *modules, const struct module *module);
 void modules_lend(struct modules *modules, const struct module *module, int fd);
+
+/* Takes the binary as the module's code, in place of a search. */
+void module_adopt(struct module_files *module, struct binary *code);
 
 /* Each is NULL if it cannot be had. */
 struct binary *module_code(struct module_files *module);

@@ -153,10 +153,10 @@ const struct data_type *data_type_target(const struct data_type *pointer) {
     return cache->target;
 }
 
-const struct data_type *data_type_argument(const struct data_type *record) {
+const struct data_type *data_type_argument(const struct data_type *record, int number) {
     Dwarf_Die die = record->die;
     CHILD_EACH(child, &die)
-    if (dwarf_tag(&child) == DW_TAG_template_type_parameter)
+    if (dwarf_tag(&child) == DW_TAG_template_type_parameter && number-- == 0)
         return data_type_of(record->info, &child);
     return NULL;
 }

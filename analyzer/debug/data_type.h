@@ -47,8 +47,8 @@ void data_type_free(void *type);
 const struct data_type *data_type_target(const struct data_type *pointer);
 /* Reads the members, by offset, and returns the record. */
 const struct data_type *data_type_opened(const struct data_type *record);
-/* A template's first type argument, or NULL. */
-const struct data_type *data_type_argument(const struct data_type *record);
+/* A template's type argument, counted from 0; or NULL. */
+const struct data_type *data_type_argument(const struct data_type *record, int number);
 /* Whether it ends in an array that may run on past its size. */
 bool data_type_open_ended(const struct data_type *type);
 /* The same record, though perhaps read from another unit. */

@@ -1,72 +1,7 @@
 #include "analyzer/debug/export.h"
 
+#include "analyzer/debug/alignment.h"
 #include "analyzer/debug/spelling.h"
-
-enum { SCALAR_ALIGN_MAX = 16, UNKNOWN_ALIGN = 8, ALIGN_MAX = 1 << 28, TYPES_VISITED_MAX = 20000 };
-
-struct alignment {
-    uint32_t natural; /* what its members ask for */
-    bool packed;
-};
-
-static uint32_t valid_align(uint64_t align) {
-    return align <= ALIGN_MAX && !(align & (align - 1)) ? (uint32_t)align : 0;
-}
-
-/* The entry's own, or that of a typedef on the way to its type. */
-static uint32_t stated_align(Dwarf_Die die) {
-    for (int i = 0; i < NESTING_MAX; i++) {
-        uint32_t align = valid_align(die_number(&die, DW_AT_alignment, 0));
-        if (align || !die_follow(&die, DW_AT_type, &die) || dwarf_tag(&die) != DW_TAG_typedef)
-            return align;
-    }
-    return 0;
-}
-
-static uint32_t type_align(const struct data_type *type, int depth, int *budget);
-
-static uint32_t member_natural_align(const struct data_member *member, int depth, int *budget) {
-    uint32_t align = type_align(member->type, depth + 1, budget);
-    return member->is_atomic && member->size <= SCALAR_ALIGN_MAX
-               ? MAX(align, valid_align(member->size))
-               : align;
-}
-
-/* DWARF does not record packing; it shows as a member or a size that is out of line. */
-static struct alignment record_align(const struct data_type *record, int depth, int *budget) {
-    struct alignment result = {1, false};
-    LIST_EACH(member, data_type_opened(record)->members) {
-        uint32_t align =
-            MAX(member_natural_align(member, depth, budget), stated_align(member->die));
-        uint64_t unit = MAX(member->type->size, 1) * 8;
-        result.natural = MAX(result.natural, align);
-        if (member->bit_size)
-            result.packed |=
-                (member->offset * 8 + member->bit_offset) % unit + member->bit_size > unit;
-        else if (member->kind != MEMBER_VIRTUAL_BASE)
-            result.packed |= member->offset % align != 0;
-    }
-    result.packed |= record->size % result.natural != 0;
-    return result;
-}
-
-static uint32_t type_align(const struct data_type *type, int depth, int *budget) {
-    Dwarf_Die die = type->die;
-    if (type->kind == DATA_VOID || depth > NESTING_MAX || --*budget < 0)
-        return 1;
-    if (type->kind == DATA_ARRAY)
-        return dwarf_hasattr(&die, DW_AT_GNU_vector) ? MAX(valid_align(type->size), 1)
-                                                     : type_align(type->element, depth + 1, budget);
-    if (type->kind != DATA_RECORD) {
-        bool pair = die_number(&die, DW_AT_encoding, 0) == DW_ATE_complex_float ||
-                    (dwarf_tag(&die) == DW_TAG_ptr_to_member_type && type->size > UNKNOWN_ALIGN);
-        return CLAMP(valid_align(pair ? type->size / 2 : type->size), 1, SCALAR_ALIGN_MAX);
-    }
-    if (type->incomplete)
-        return UNKNOWN_ALIGN;
-    struct alignment found = record_align(type, depth, budget);
-    return MAX(found.packed ? 1 : found.natural, stated_align(die));
-}
 
 static bool is_empty(const struct data_type *type, int depth) {
     if (type->kind != DATA_RECORD || type->incomplete || type->size > 1 || depth > NESTING_MAX)
@@ -80,13 +15,12 @@ static void export_member(struct profile *profile, const struct data_type *recor
                           const struct data_member *source, enum language language,
                           struct member *member) {
     Dwarf_Die die = source->die;
-    int budget = TYPES_VISITED_MAX;
     bool is_base = source->kind == MEMBER_BASE || source->kind == MEMBER_VIRTUAL_BASE;
     g_autofree char *declaration = is_base ? spell_tidily(source->type->name ?: "")
                                    : source->kind == MEMBER_VPTR
                                        ? g_strdup(source->name)
                                        : spell_declaration(record->info, &die, language);
-    uint32_t natural = member_natural_align(source, 0, &budget), stated = stated_align(die);
+    uint32_t natural = alignment_of_member(source), stated = alignment_stated(die);
     *member = (struct member){
         .name = profile_text(profile, is_base ? declaration : source->name),
         .declaration = profile_text(profile, declaration),
@@ -116,9 +50,8 @@ struct source_line export_declaration(struct profile *profile, Dwarf_Die *die) {
 void export_type(struct profile *profile, const struct data_type *record, const char *name,
                  struct type *type) {
     Dwarf_Die die = record->die;
-    int budget = TYPES_VISITED_MAX;
-    struct alignment alignment = record_align(record, 0, &budget);
-    uint32_t natural = alignment.packed ? 1 : alignment.natural, stated = stated_align(die);
+    struct alignment alignment = alignment_of_record(record);
+    uint32_t natural = alignment.packed ? 1 : alignment.natural, stated = alignment_stated(die);
     *type = (struct type){
         .name = profile_text(profile, name),
         .short_name = profile_text(profile, spell_unqualified(name)),

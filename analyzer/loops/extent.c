@@ -3,15 +3,35 @@
 
 #include <math.h>
 
+enum { PHASE_VOTERS = 1000 };
 #define PHASE_AGREEMENT 0.9
 #define SWEEP_IN_ORDER 0.85
 
-static int32_t common_phase(const struct spread *spread, uint64_t period) {
+/* An access to an array inside the element leaves several phases open, so each sample votes for
+ * all that it allows. */
+static int32_t common_phase(const struct ledger *ledger, const struct group *group,
+                            uint64_t period) {
     g_autofree size_t *votes = g_new0(size_t, period);
-    LIST_EACH(address, spread->addresses)
-    if ((double)++votes[*address % period] >= PHASE_AGREEMENT * (double)spread->addresses.count)
-        return (int32_t)(*address % period);
-    return NONE;
+    size_t voters = 0;
+    for (guint i = 0; i < group->entries->len; i++) {
+        const struct entry *entry = group->entries->pdata[i];
+        const struct label *label = entry->label;
+        uint64_t step = group->object ? label->parts[0].name->element_size : 0;
+        uint64_t first = group->object ? label->object_offset : 0, reach = 1;
+        if (step && label->parts[0].size > step)
+            first = label->parts[0].offset + (first - label->parts[0].offset) % step,
+            reach = MIN(label->parts[0].size, period);
+        for (size_t k = 0; k < entry->samples.count; k += entry->samples.count / PHASE_VOTERS + 1) {
+            uint64_t address = ledger_sample(ledger, entry->samples.items[k])->address;
+            voters += address != 0;
+            for (uint64_t within = 0; address && within < reach; within += MAX(step, 1))
+                votes[(address - first - within) % period]++;
+        }
+    }
+    uint64_t best = 0;
+    for (uint64_t phase = 1; phase < period; phase++)
+        best = votes[phase] > votes[best] ? phase : best;
+    return (double)votes[best] >= PHASE_AGREEMENT * (double)voters ? (int32_t)best : NONE;
 }
 
 static uint64_t magnitude(int64_t value) {
@@ -93,9 +113,10 @@ uint32_t extent_find(const struct tables *tables, const struct group *group,
     stream->addresses = (int64_t)spread.addresses.count;
     stream->in_order = spread.in_order;
     stream->phase =
-        enough ? common_phase(&spread, (uint64_t)greatest_divisor((int64_t)stream->element_size,
-                                                                  (int64_t)line))
-               : NONE;
+        enough
+            ? common_phase(tables->ledger, group,
+                           (uint64_t)greatest_divisor((int64_t)stream->element_size, (int64_t)line))
+            : NONE;
     stream->lines_an_element = lines_an_element(stream, element_step(stream), line);
     stream->line_use =
         MIN(1, (double)bytes_used(stream) / MAX(stream->lines_an_element * (double)line, 1));

@@ -48,7 +48,7 @@ static struct group group_for(const struct sorter *sorter, struct loop_access *a
     struct group group = {.name = label->parts[0].name};
     access->element = *address;
     group.element_size =
-        group.name->element_size ?: MAX(group.name->is_nodes ? 0 : group.name->leaf.size, 1);
+        group.name->element_size ?: MAX(group.name->nodes_of ? 0 : group.name->leaf.size, 1);
     if (label->object) {
         struct form object = object_address(sorter->values, address, label);
         /* An array inside a struct that stays put is a stream of its own. */

@@ -120,7 +120,7 @@ static void classify(const struct movement *movement, struct stream *stream) {
     if (stream->order != ORDER_UNKNOWN)
         return;
     if (comes_from_call(movement))
-        stream->order = movement->group->name->is_nodes ? ORDER_CHASE : ORDER_UNKNOWN;
+        stream->order = movement->group->name->nodes_of ? ORDER_CHASE : ORDER_UNKNOWN;
     else
         stream->order = ORDER_RANDOM;
 }

@@ -17,46 +17,70 @@ static bool is_argument(int reg) {
     return false;
 }
 
-static void add_use(struct argument_uses *uses, struct argument_use use) {
+static struct hop *first_hop(struct argument_use *use) {
+    return &use->hops[use->hop_count - 1];
+}
+
+static void merge_uses(struct argument_use *old, const struct argument_use *use) {
+    old->wanders |= use->wanders || use->hop_count != old->hop_count;
+    for (int i = 0; !old->wanders && i < use->hop_count; i++) {
+        int64_t apart = wrapping_difference(use->hops[i].offset, old->hops[i].offset);
+        old->hops[i].spread =
+            greatest_divisor(greatest_divisor(old->hops[i].spread, use->hops[i].spread), apart);
+    }
+}
+
+static void add_use(struct argument_uses *uses, const struct argument_use *use) {
     for (struct argument_use *old = uses->items; old < uses->items + uses->count; old++) {
-        if (old->reg == use.reg) {
-            old->offset_known &=
-                use.offset_known && (old->offset == use.offset || use.loads != old->loads);
-            old->loads = MAX(old->loads, use.loads);
+        if (old->reg == use->reg) {
+            merge_uses(old, use);
             return;
         }
     }
     if (uses->count < ARGUMENT_USES_MAX)
-        uses->items[uses->count++] = use;
+        uses->items[uses->count++] = *use;
 }
 
 static void search_form(struct search *search, const struct form *address, struct argument_use use);
 
+static void search_base(struct search *search, const struct form *form, int32_t base,
+                        struct argument_use use) {
+    struct atom atom = values_atom(search->routine->values, base);
+    struct form rest = form_without(form, base);
+    struct hop *hop = first_hop(&use);
+    hop->offset = wrapping_sum(hop->offset, rest.constant);
+    rest.constant = hop->spread;
+    hop->spread = form_divisor(&rest);
+    if (atom.kind == ATOM_ENTRY && is_argument(atom.detail)) {
+        use.reg = atom.detail;
+        add_use(search->uses, &use);
+    } else if (atom.kind == ATOM_LOAD && atom.detail == WORD_SIZE) {
+        struct form from = values_input(search->routine->values, base, 0);
+        use.wanders |= use.hop_count == HOPS_MAX;
+        use.hop_count = MIN(use.hop_count + 1, HOPS_MAX);
+        *first_hop(&use) = (struct hop){0};
+        search_form(search, &from, use);
+    }
+}
+
 static void search_variant(struct search *search, const struct form *form,
                            struct argument_use use) {
     struct values *values = search->routine->values;
-    use.offset = wrapping_sum(use.offset, form->constant);
-    use.offset_known &= form->count == 1;
     bool has_base = false;
     for (int i = 0; i < form->count; i++) {
-        struct atom atom = values_atom(values, form->terms[i].atom);
-        if (form->terms[i].factor != 1 || atom.kind == ATOM_OPAQUE)
-            continue;
-        if (atom.kind == ATOM_ENTRY && is_argument(atom.detail)) {
-            use.reg = atom.detail;
-            add_use(search->uses, use);
-        } else if (atom.kind == ATOM_LOAD && atom.detail == WORD_SIZE) {
-            struct form from = values_input(values, form->terms[i].atom, 0);
-            search_form(search, &from, (struct argument_use){NONE, 0, true, use.loads + 1});
+        if (form->terms[i].factor == 1 &&
+            values_atom(values, form->terms[i].atom).kind != ATOM_OPAQUE) {
+            search_base(search, form, form->terms[i].atom, use);
+            has_base = true;
         }
-        has_base = true;
     }
     /* String functions round a pointer to a vector's size, which hides it in an opaque value. */
+    *first_hop(&use) = (struct hop){0, 1};
     for (int i = 0; !has_base && i < form->count; i++) {
         struct atom atom = values_atom(values, form->terms[i].atom);
         if (atom.kind == ATOM_OPAQUE && atom.input_count == 1 && form->terms[i].factor > 0) {
             struct form from = values_input(values, form->terms[i].atom, 0);
-            search_form(search, &from, (struct argument_use){NONE, 0, false, use.loads});
+            search_form(search, &from, use);
         }
     }
 }
@@ -67,53 +91,74 @@ static void search_form(struct search *search, const struct form *address,
         return;
     g_autofree struct variants *variants = g_new(struct variants, 1);
     variants_find(search->routine->values, address, variants);
-    use.offset_known &= !variants->step;
+    first_hop(&use)->spread = greatest_divisor(first_hop(&use)->spread, variants->step);
     for (int i = 0; i < variants->count; i++)
         if (!values_on_stack(search->routine->values, &variants->forms[i]))
             search_variant(search, &variants->forms[i], use);
 }
 
-void arguments_find(struct routine *routine, const struct form *address,
-                    const struct argument_use *inner, struct argument_uses *uses) {
+void arguments_find(struct routine *routine, const struct form *address, int64_t spread,
+                    struct argument_uses *uses) {
     search_form(&(struct search){routine, uses, 0}, address,
-                inner ? *inner : (struct argument_use){NONE, 0, true, 0});
+                (struct argument_use){.hop_count = 1, .hops = {{0, spread}}});
 }
 
-static const struct label *name_direct_use(const struct flow_query *call, struct form argument,
-                                           const struct argument_use *use) {
-    struct flow_query query = *call;
-    if (use->offset_known && use->offset < 0)
-        return NULL; /* a header before the object, as an allocator keeps */
-    if (use->offset_known)
-        argument.constant = wrapping_sum(argument.constant, use->offset);
-    else
-        query.shape = (struct access_shape){.size = 1};
-    struct flow_answer answer = flow_name(&query, &argument);
-    if (!answer.label)
-        return answer.owner && !answer.typed && answer.owner->element &&
-                       answer.owner->element->kind == DATA_POINTER &&
-                       data_type_target(answer.owner->element)->kind == DATA_VOID
-                   ? names_label_behind(query.names, answer.owner)
-                   : NULL;
-    const struct name *name = answer.label->parts[0].name;
-    bool stays_within =
-        name->kind != FIELD_MEMBER || name->element_size || name->leaf.type->internal;
-    return use->offset_known || stays_within ? answer.label
-                                             : names_label_whole(query.names, name->leaf.holder);
+static bool is_void_pointer(const struct data_type *type) {
+    return type && type->kind == DATA_POINTER && data_type_target(type)->kind == DATA_VOID;
 }
 
-/* The callee followed pointers from the argument. Only within a container is it plain where to. */
-static const struct label *name_indirect_use(const struct flow_query *call, struct form argument,
-                                             const struct argument_use *use) {
+static struct flow_answer take_first_hop(const struct flow_query *call, struct form argument,
+                                         struct hop hop, bool is_last) {
     struct flow_query query = *call;
-    query.shape = (struct access_shape){.size = use->offset_known ? WORD_SIZE : 1};
-    argument.constant = wrapping_sum(argument.constant, use->offset_known ? use->offset : 0);
-    struct flow_answer answer = flow_name(&query, &argument);
-    const struct name *name = answer.label ? answer.label->parts[0].name : NULL;
-    bool to_scalars = answer.pointee && answer.pointee->kind == DATA_SCALAR && use->loads == 1;
-    bool contained = name && (name->is_nodes || name->leaf.storage == STORAGE_NODES ||
-                              (name->leaf.storage && use->loads == 1));
-    return name && (contained || to_scalars) ? names_label_behind(query.names, name) : NULL;
+    struct form moved = argument;
+    moved.constant = wrapping_sum(moved.constant, hop.offset);
+    query.spread = hop.spread;
+    query.shape = is_last ? call->shape : (struct access_shape){.size = WORD_SIZE};
+    if (!hop.spread && hop.offset < 0) /* a header before the object, as an allocator keeps */
+        return (struct flow_answer){0};
+    /* A copy steps by a vector's size, which says nothing of the elements. */
+    bool is_copy = hop.spread && is_last && (hop.spread == 1 || call->shape.size > WORD_SIZE);
+    struct flow_answer answer = is_copy ? (struct flow_answer){0} : flow_name(&query, &moved);
+    if (!answer.label && hop.spread && is_last)
+        answer.label = flow_name_range(call, &argument);
+    if (!answer.label && is_last) {
+        const struct name *owner = flow_name(call, &argument).owner;
+        answer.label = owner && is_void_pointer(owner->element)
+                           ? names_label_behind(call->names, owner)
+                           : NULL;
+    }
+    return answer;
+}
+
+static struct flow_answer take_hop(const struct flow_query *call, struct flow_answer from,
+                                   struct hop hop, bool is_last) {
+    const struct name *owner =
+        from.label && from.label->count == 1 ? from.label->parts[0].name : NULL;
+    struct displacement where = {hop.offset, hop.spread != 0, {hop.spread}, false};
+    struct reading reading;
+    if (from.pointee &&
+        reading_make(from.pointee, true, &where,
+                     is_last ? &call->shape : &(struct access_shape){.size = WORD_SIZE}, &reading))
+        return (struct flow_answer){names_label(call->names, &reading, NULL, owner),
+                                    reading.pointee, owner, true};
+    bool contained = owner && (owner->nodes_of || owner->leaf.storage == STORAGE_NODES ||
+                               (owner->leaf.storage == STORAGE_ARRAY && !from.pointee));
+    return (struct flow_answer){.label = contained ? names_label_behind(call->names, owner) : NULL};
+}
+
+static const struct label *name_use(const struct flow_query *call, const struct form *argument,
+                                    const struct argument_use *use) {
+    int hop = use->hop_count - 1;
+    struct flow_answer answer =
+        take_first_hop(call, *argument, use->hops[hop], !hop && !use->wanders);
+    if (use->wanders) { /* only within a container is it plain where that leads */
+        const struct name *name = answer.label ? answer.label->parts[0].name : NULL;
+        bool contained = name && (name->nodes_of || name->leaf.storage == STORAGE_NODES);
+        return contained ? names_label_behind(call->names, name) : NULL;
+    }
+    while (hop--)
+        answer = take_hop(call, answer, use->hops[hop], !hop);
+    return answer.label;
 }
 
 const struct label *arguments_name(const struct flow_query *call, const struct argument_uses *uses,
@@ -125,12 +170,11 @@ const struct label *arguments_name(const struct flow_query *call, const struct a
         struct form argument;
         if (!values_register(call->routine->values, call->instruction, use->reg, &argument))
             continue;
-        const struct label *label = use->loads ? name_indirect_use(call, argument, use)
-                                               : name_direct_use(call, argument, use);
+        const struct label *label = name_use(call, &argument, use);
         disputed |= label && found && label->parts[0].name != found->parts[0].name;
         found = label ?: found;
         if (!label || label->weak)
-            arguments_find(call->routine, &argument, use, outer);
+            search_form(&(struct search){call->routine, outer, 0}, &argument, *use);
     }
     if (disputed)
         outer->count = 0;

@@ -2,14 +2,20 @@
 #pragma once
 #include "analyzer/naming/flow.h"
 
-enum { ARGUMENT_USES_MAX = 4 };
+enum { ARGUMENT_USES_MAX = 4, HOPS_MAX = 3 };
+
+/* From a pointer to the next one that is loaded, or to the access. */
+struct hop {
+    int64_t offset;
+    int64_t spread; /* plus any multiple of this; 1 if the offset is simply unknown */
+};
 
 /* How an access depends on one argument. */
 struct argument_use {
     int reg;
-    int64_t offset; /* from the argument to the access, or to the first pointer followed */
-    bool offset_known;
-    int loads; /* pointers followed on the way */
+    int hop_count;
+    struct hop hops[HOPS_MAX]; /* the last is the one from the argument */
+    bool wanders;              /* there are more hops than these, or several routes */
 };
 
 struct argument_uses {
@@ -17,9 +23,9 @@ struct argument_uses {
     struct argument_use items[ARGUMENT_USES_MAX];
 };
 
-/* Adds the arguments that `address` comes from. `inner` is how a callee went on from there. */
-void arguments_find(struct routine *routine, const struct form *address,
-                    const struct argument_use *inner, struct argument_uses *uses);
+/* Adds the arguments that an access comes from. `spread` is as in a hop. */
+void arguments_find(struct routine *routine, const struct form *address, int64_t spread,
+                    struct argument_uses *uses);
 
 /* Names the uses at a call or tail jump. `outer` receives how they depend on this routine's own
  * arguments. NULL if none has a name, or if two differ. */

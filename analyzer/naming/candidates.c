@@ -1,10 +1,9 @@
 #include "analyzer/naming/candidates.h"
 
 #include "analyzer/naming/calls.h"
+#include "analyzer/naming/enclosing.h"
 #include "analyzer/naming/globals.h"
 #include "analyzer/naming/pointers.h"
-
-#include <gelf.h>
 
 enum { PROPOSALS_MAX = 24, MOVES_READ_MAX = 12 };
 
@@ -25,8 +24,12 @@ struct proposals {
     struct proposal items[PROPOSALS_MAX];
 };
 
-static struct displacement displacement_of(const struct form *offset, int64_t step) {
-    struct displacement where = {.constant = offset->constant};
+static struct displacement displacement_of(const struct proposals *all, const struct form *offset) {
+    int64_t step = all->step;
+    struct displacement where = {.constant = offset->constant, .swept = step != 0};
+    for (int i = 0; i < offset->count; i++)
+        where.swept |=
+            values_atom(all->query->routine->values, offset->terms[i].atom).kind == ATOM_TURN;
     for (int i = 0; i < offset->count; i++)
         where.factors[where.count++] =
             offset->terms[i].factor == INT64_MIN ? 1 : offset->terms[i].factor;
@@ -35,13 +38,18 @@ static struct displacement displacement_of(const struct form *offset, int64_t st
     return where;
 }
 
+static bool same_place(const struct displacement *a, const struct displacement *b) {
+    return a->constant == b->constant && a->count == b->count &&
+           memcmp(a->factors, b->factors, a->count * sizeof *a->factors) == 0;
+}
+
 static void propose(struct proposals *all, const struct proposal *proposal) {
     struct proposal *slot = all->count < PROPOSALS_MAX ? &all->items[all->count] : NULL;
     for (struct proposal *old = all->items; old < all->items + all->count; old++) {
         if (data_type_same(old->root, proposal->root) &&
             old->is_variable == proposal->is_variable &&
             old->variable.die.addr == proposal->variable.die.addr &&
-            memcmp(&old->where, &proposal->where, sizeof old->where) == 0) {
+            same_place(&old->where, &proposal->where)) {
             old->standing = MAX(old->standing, proposal->standing);
             return;
         }
@@ -95,7 +103,7 @@ static void propose_hint(struct proposals *all, struct hint *hint) {
     struct form offset = *all->address;
     if (!form_add(&offset, &hint->form, -1))
         return;
-    struct proposal proposal = {.where = displacement_of(&offset, all->step),
+    struct proposal proposal = {.where = displacement_of(all, &offset),
                                 .standing = standing_of(all->query, hint)};
     if (hint->kind == HINT_OBJECT) {
         propose_object(all, hint, &proposal);
@@ -150,7 +158,7 @@ static bool find_global(const struct proposals *all, int32_t id, struct global *
 static void propose_global(struct proposals *all, const struct global *global, struct form rest) {
     rest.constant = global->offset;
     if (global->type)
-        propose(all, &(struct proposal){global->type, displacement_of(&rest, all->step), true,
+        propose(all, &(struct proposal){global->type, displacement_of(all, &rest), true,
                                         global->variable, STANDING_IN_SCOPE});
 }
 
@@ -231,6 +239,27 @@ static int compare(const struct candidate *next, const struct candidate *best) {
     return next->standing ? COMPARE(next->root->size, best->root->size) : 0;
 }
 
+/* The access misses the struct that its pointer is declared with. That is container_of or a cast,
+ * and the compiler may have dropped the variable that it was assigned to. */
+static bool find_enclosing(const struct proposals *all, struct candidate *best) {
+    for (const struct proposal *inner = all->items; inner < all->items + all->count; inner++) {
+        uint64_t offset;
+        if (!inner->standing || inner->is_variable || !data_type_is_users(inner->root))
+            continue;
+        best->root =
+            enclosing_in_scope(all->query->routine, all->query->instruction, inner->root, &offset);
+        best->where = inner->where;
+        best->where.constant = wrapping_sum(best->where.constant, (int64_t)offset);
+        best->is_variable = false, best->variable = (struct variable){0},
+        best->standing = STANDING_BEFORE;
+        if (best->root && best->where.constant >= 0 &&
+            (uint64_t)best->where.constant < best->root->size &&
+            reading_make(best->root, true, &best->where, &all->query->shape, &best->reading))
+            return true;
+    }
+    return false;
+}
+
 bool candidate_find(const struct flow_query *query, const struct form *address, int64_t step,
                     struct candidate *best) {
     struct proposals all;
@@ -254,5 +283,5 @@ bool candidate_find(const struct flow_query *query, const struct form *address, 
         disputed |= !order && !next.standing && !candidate_agrees(&next, best);
         found = true;
     }
-    return found && !disputed;
+    return found ? !disputed : find_enclosing(&all, best);
 }

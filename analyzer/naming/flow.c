@@ -2,6 +2,7 @@
 
 #include "analyzer/naming/candidates.h"
 #include "analyzer/naming/pointers.h"
+#include "analyzer/naming/storage.h"
 
 /* What all the paths that merge into the address have in common. The head of a list lies in one
  * struct and its nodes in others, so of two types that nest, only the inner one is certain. */
@@ -10,7 +11,8 @@ static bool inherit(const struct flow_query *query, const struct variants *varia
     bool found = false;
     g_autofree struct candidate *next = g_new(struct candidate, 1);
     for (int i = 1; i < variants->count; i++) {
-        if (!candidate_find(query, &variants->forms[i], variants->step, next))
+        if (!candidate_find(query, &variants->forms[i],
+                            greatest_divisor(variants->step, query->spread), next))
             continue;
         bool named = next->reading.leaves[0].holder || next->is_variable;
         bool common_named = found && (common->reading.leaves[0].holder || common->is_variable);
@@ -32,7 +34,7 @@ static bool inherit(const struct flow_query *query, const struct variants *varia
 
 static bool choose(const struct flow_query *query, const struct variants *variants,
                    struct candidate *best) {
-    bool found = candidate_find(query, &variants->forms[0], 0, best);
+    bool found = candidate_find(query, &variants->forms[0], query->spread, best);
     if (variants->count == 1)
         return found;
     g_autofree struct candidate *inherited = g_new(struct candidate, 1);
@@ -46,6 +48,25 @@ static bool choose(const struct flow_query *query, const struct variants *varian
     else if (candidate_agrees(best, inherited))
         best->reading.indexed |= inherited->reading.indexed;
     return true;
+}
+
+/* A container's nodes are larger than the base class that its pointers are declared with. */
+static void name_in_node(const struct flow_query *query, const struct form *address,
+                         struct reading *reading, struct flow_answer *answer) {
+    answer->label = names_label_behind(query->names, answer->owner);
+    const struct name *nodes = answer->label->parts[0].name;
+    int64_t start = 0;
+    const struct data_type *content =
+        storage_node_content(nodes->nodes_of, address->constant, &start);
+    struct displacement where = {.constant = address->constant - start};
+    int bases = 0;
+    for (int i = 0; i < address->count; i++)
+        if (address->terms[i].factor != 1 || bases++)
+            where.factors[where.count++] = address->terms[i].factor;
+    if (!content || !reading_make(content, false, &where, &query->shape, reading))
+        return;
+    answer->pointee = reading->pointee;
+    answer->label = names_label(query->names, reading, NULL, nodes);
 }
 
 struct flow_answer flow_name(const struct flow_query *query, const struct form *address) {
@@ -64,9 +85,25 @@ struct flow_answer flow_name(const struct flow_query *query, const struct form *
     answer.owner = pointer_owner(query, variants);
     if (answer.owner && answer.typed)
         answer.label = names_label(query->names, &best->reading, NULL, answer.owner);
-    /* A container's nodes are larger than the base class that its pointers are declared with. */
-    else if (answer.owner && (answer.owner->is_nodes || answer.owner->leaf.storage ||
-                              strcmp(answer.owner->leaf.first_member ?: "", "<vptr>") == 0))
+    else if (answer.owner &&
+             (answer.owner->nodes_of || answer.owner->leaf.storage == STORAGE_NODES))
+        name_in_node(query, address, &best->reading, &answer);
+    else if (answer.owner && (answer.owner->leaf.storage == STORAGE_ARRAY ||
+                              g_strcmp0(answer.owner->leaf.first_member, "<vptr>") == 0))
         answer.label = names_label_behind(query->names, answer.owner);
     return answer;
+}
+
+const struct label *flow_name_range(const struct flow_query *start, const struct form *address) {
+    struct flow_query query = *start;
+    query.shape = (struct access_shape){.size = 1};
+    const struct label *label = flow_name(&query, address).label;
+    const struct name *name = label ? label->parts[0].name : NULL;
+    if (!name || name->kind != FIELD_MEMBER)
+        return label;
+    /* From a struct's first byte, the range may be its first member or all of it. */
+    bool stays_within =
+        name->leaf.type->internal ||
+        (name->element_size && (name->leaf.offset || (name->element_size == 1 && !label->indexed)));
+    return stays_within ? label : names_label_whole(query.names, name->leaf.holder);
 }

@@ -7,6 +7,7 @@ struct flow_query {
     struct names *names;
     int32_t instruction;
     struct access_shape shape;
+    int64_t spread; /* the access may lie any multiple of this from the address */
 };
 
 struct flow_answer {
@@ -17,3 +18,5 @@ struct flow_answer {
 };
 
 struct flow_answer flow_name(const struct flow_query *query, const struct form *address);
+/* For accesses somewhere at or after the address, as a copy makes. NULL if they have no name. */
+const struct label *flow_name_range(const struct flow_query *query, const struct form *address);

@@ -79,41 +79,54 @@ static const struct name *intern(struct names *names, const struct name *name) {
         kept = g_memdup2(name, sizeof *name);
         kept->id = (int32_t)names_count(names);
         g_hash_table_insert(names->names, (void *)kept->text, kept);
-    } else if (!kept->element && name->element && !kept->is_nodes) {
+    } else if (!kept->element && name->element && !kept->nodes_of) {
         kept->element = name->element;
         kept->element_size = name->element_size;
     }
     return kept;
 }
 
+static const struct name *name_nodes(struct names *names, struct name name) {
+    g_autofree char *container = spell_tidily(name.leaf.container->name);
+    name.text = name.stem =
+        keep(names, g_strdup_printf("%s (%s), %s", name.stem, container,
+                                    name.leaf.storage == STORAGE_NODES ? "nodes" : "counts"));
+    name.nodes_of = name.leaf.container;
+    name.element = NULL;
+    name.element_size = 0;
+    return intern(names, &name);
+}
+
+/* `leaf` is NULL if the type there is unknown. */
 static const struct name *name_behind(struct names *names, const struct name *owner,
-                                      const struct leaf *leaf) {
-    if (owner->is_nodes)
+                                      const struct leaf *leaf, bool indexed) {
+    if (owner->nodes_of)
         return owner;
     struct name name = *owner;
     enum storage storage = owner->leaf.storage;
     name.kind = owner->leaf.holder ? FIELD_BEHIND : FIELD_VARIABLE;
-    name.is_nodes = storage == STORAGE_NODES ||
-                    (storage == STORAGE_SHARED && (!leaf || leaf->type->kind == DATA_RECORD));
-    name.element = leaf && !name.is_nodes ? leaf->type : NULL;
-    name.element_size = leaf && !name.is_nodes ? leaf->element_size : 0;
-    name.row_size = leaf ? leaf->row_size : 0;
-    name.leaf.storage = leaf ? leaf->storage : STORAGE_NONE;
-    name.leaf.container = leaf ? leaf->container : NULL;
-    name.leaf.is_atomic = leaf && leaf->is_atomic;
-    if (name.is_nodes) {
-        g_autofree char *container = spell_tidily(owner->leaf.container->name);
-        name.text = keep(names, g_strdup_printf("%s (%s), %s", owner->text, container,
-                                                storage == STORAGE_NODES ? "nodes" : "counts"));
-    } else {
-        const char *path = leaf ? leaf->path : "";
-        name.text = keep(names, g_strconcat(owner->text, *path == '[' ? "" : "[]", path, NULL));
-    }
+    if (storage == STORAGE_NODES ||
+        (storage == STORAGE_SHARED && leaf && leaf->type->kind == DATA_RECORD && !leaf->storage))
+        return name_nodes(names, name);
+    const struct leaf *content = leaf ?: &(struct leaf){0};
+    name.element = content->type;
+    name.element_size = content->element_size;
+    name.row_size = content->row_size;
+    name.leaf.storage = content->storage;
+    name.leaf.container = content->container;
+    name.leaf.is_atomic = content->is_atomic;
+    /* A reference to one container or lock is no array of them. */
+    bool single =
+        leaf && leaf->type->internal && !indexed && !storage && !*leaf->path && !owner->leaf.holder;
+    name.text = keep(names, single ? g_strconcat("*", owner->stem, NULL)
+                                   : g_strconcat(owner->stem, *content->path == '[' ? "" : "[]",
+                                                 content->path, NULL));
+    name.stem = single ? owner->stem : name.text;
     return intern(names, &name);
 }
 
 static const struct name *name_leaf(struct names *names, const struct leaf *leaf,
-                                    const struct variable *variable, const struct name *owner) {
+                                    const struct variable *variable) {
     struct name name = {.leaf = *leaf,
                         .element = leaf->type,
                         .element_size = leaf->element_size,
@@ -127,9 +140,9 @@ static const struct name *name_leaf(struct names *names, const struct leaf *leaf
         name.variable = *variable;
         name.variable.name = name.target;
     } else {
-        return owner ? name_behind(names, owner, leaf) : NULL;
+        return NULL;
     }
-    name.text = keep(names, g_strconcat(name.target, leaf->path, NULL));
+    name.text = name.stem = keep(names, g_strconcat(name.target, leaf->path, NULL));
     return intern(names, &name);
 }
 
@@ -163,7 +176,9 @@ const struct label *names_label(struct names *names, const struct reading *readi
     label->count = 0;
     for (const struct leaf *leaf = reading->leaves; leaf < reading->leaves + reading->count;
          leaf++) {
-        const struct name *name = name_leaf(names, leaf, variable, owner);
+        const struct name *name = name_leaf(names, leaf, variable);
+        if (!name && owner)
+            name = name_behind(names, owner, leaf, reading->indexed);
         if (!name)
             return NULL;
         if (!label->count || label->parts[label->count - 1].name != name)
@@ -187,15 +202,15 @@ static const struct label *vague_label(struct names *names, const struct name *n
 }
 
 const struct label *names_label_behind(struct names *names, const struct name *owner) {
-    return vague_label(names, name_behind(names, owner, NULL));
+    return vague_label(names, name_behind(names, owner, NULL, true));
 }
 
 const struct label *names_label_whole(struct names *names, const struct data_type *record) {
     struct leaf leaf = {.holder = record, .path = ".<any>", .type = record, .size = record->size};
-    return vague_label(names, name_leaf(names, &leaf, NULL, NULL));
+    return vague_label(names, name_leaf(names, &leaf, NULL));
 }
 
 const struct label *names_label_symbol(struct names *names, const struct variable *variable,
                                        uint64_t size) {
-    return vague_label(names, name_leaf(names, &(struct leaf){.size = size}, variable, NULL));
+    return vague_label(names, name_leaf(names, &(struct leaf){.size = size}, variable));
 }

@@ -19,7 +19,8 @@ struct name {
     const struct data_type *element;
     uint32_t element_size;
     uint64_t row_size;
-    bool is_nodes;
+    const struct data_type *nodes_of; /* the container, if it names that one's nodes */
+    const char *stem;                 /* what the names of things behind it begin with */
 };
 
 struct label_part {

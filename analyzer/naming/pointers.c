@@ -43,7 +43,7 @@ static const struct name *owner_in(const struct label *label, const struct data_
         return NULL;
     /* A container whose type is undefined, or a node of one, may hold a pointer in any word. */
     bool undefined = name->leaf.storage && name->leaf.container->incomplete;
-    return pointee || undefined || name->is_nodes ? name : NULL;
+    return pointee || undefined || name->nodes_of ? name : NULL;
 }
 
 static struct pointer read_variable(const struct flow_query *query, struct hint *hint) {
@@ -61,7 +61,7 @@ static struct pointer read_variable(const struct flow_query *query, struct hint 
 }
 
 static struct pointer read_memory(const struct flow_query *outer, const struct hint *hint) {
-    struct flow_query query = {outer->routine, outer->names, hint->first, {.size = WORD_SIZE}};
+    struct flow_query query = {outer->routine, outer->names, hint->first, {.size = WORD_SIZE}, 0};
     struct form address;
     if (!values_address(query.routine->values, hint->first, &address))
         return (struct pointer){0};
@@ -111,7 +111,7 @@ struct owners {
 };
 
 static bool leads_to(const struct name *owner, const struct name *nodes) {
-    return nodes->is_nodes && g_str_has_prefix(nodes->text, owner->text);
+    return nodes->nodes_of && g_str_has_prefix(nodes->text, owner->text);
 }
 
 static void offer_owner(struct owners *owners, const struct hint *hint, bool defines,
@@ -131,9 +131,19 @@ static void offer_owner(struct owners *owners, const struct hint *hint, bool def
     }
 }
 
+/* A pointer to a struct does not own the scalars that are found past the struct's bounds. */
+static const struct name *owner_by(const struct flow_query *query, struct hint *hint) {
+    struct pointer pointer = pointer_of_hint(query, hint);
+    bool in_container =
+        pointer.owner && (pointer.owner->nodes_of || pointer.owner->leaf.storage > STORAGE_ARRAY);
+    bool to_struct =
+        pointer.pointee && data_type_is_users(pointer.pointee) && pointer.pointee->name;
+    return to_struct && !in_container ? NULL : pointer.owner;
+}
+
 static void offer_atom(const struct flow_query *query, int32_t atom, struct owners *owners) {
     struct hint *definition = pointer_definition(query, atom);
-    const struct name *defined = definition ? pointer_of_hint(query, definition).owner : NULL;
+    const struct name *defined = definition ? owner_by(query, definition) : NULL;
     if (defined)
         offer_owner(owners, definition, true, defined);
     GPtrArray *hints = routine_hints(query->routine, atom);
@@ -141,7 +151,7 @@ static void offer_atom(const struct flow_query *query, int32_t atom, struct owne
         struct hint *hint = hints->pdata[i];
         const struct name *name = hint == definition || (defined && hint->kind != HINT_VALUE)
                                       ? NULL
-                                      : pointer_of_hint(query, hint).owner;
+                                      : owner_by(query, hint);
         if (name)
             offer_owner(owners, hint, false, name);
     }

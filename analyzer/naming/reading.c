@@ -2,7 +2,7 @@
 
 #include "analyzer/naming/storage.h"
 
-enum { STEPS_MAX = 2000, BIAS_ELEMENTS_MAX = 4 };
+enum { STEPS_MAX = 2000, BIAS_ELEMENTS_MAX = 4, UNROLLED_ELEMENTS_MAX = 8, SMALL_STRUCT_MAX = 16 };
 
 struct walk {
     struct reading *reading;
@@ -269,10 +269,21 @@ static void walk_type(struct walk *walk, struct cursor *at, const struct data_ty
         walk->misfit = true;
     else if (type->kind == DATA_ARRAY)
         walk_array(walk, at, type);
+    else if (storage_raw_content(type))
+        walk_type(walk, at, storage_raw_content(type));
     else if (type->kind == DATA_RECORD && (!type->incomplete || type->internal))
         walk_record(walk, at, type);
     else
         emit(walk, at, type);
+}
+
+/* A small struct's size divides many a factor by chance: a link's, when the index is really into an
+ * array of the struct around the link. */
+static bool may_be_beside(const struct data_type *type, const struct displacement *where) {
+    int64_t reach =
+        (int64_t)type->size * (type->size > SMALL_STRUCT_MAX ? UNROLLED_ELEMENTS_MAX : 1);
+    return where->swept ||
+           (where->constant >= -reach && where->constant < reach + (int64_t)type->size);
 }
 
 bool reading_make(const struct data_type *type, bool in_array, const struct displacement *where,
@@ -292,7 +303,8 @@ bool reading_make(const struct data_type *type, bool in_array, const struct disp
         /* An offset is taken modulo a struct's size only on the evidence of a stride: without one,
          * an offset past the end is a cast to a larger type. */
         reading->indexed = absorb_factors(&at.where, type->size);
-        if (type->kind == DATA_RECORD && !inside && !reading->indexed)
+        if (type->kind == DATA_RECORD && !inside &&
+            !(reading->indexed && may_be_beside(type, where)))
             return false;
         if (type->kind == DATA_SCALAR || type->kind == DATA_POINTER)
             at.where.count = 0;

@@ -22,6 +22,7 @@ struct displacement {
     int64_t constant;
     int count;
     int64_t factors[TERMS_MAX + 1];
+    bool swept; /* one of them is a loop's step */
 };
 
 /* How a library type keeps the memory that it points to. */

@@ -75,10 +75,12 @@ static void name_site(struct sites *sites, struct code_site *site) {
         !values_address(site->routine->values, site->instruction, &address))
         return;
     site->shape = access_shape_of(&site->routine->function->instructions.items[site->instruction]);
-    struct flow_query query = {site->routine, sites->names, site->instruction, site->shape};
-    site->label = flow_name(&query, &address).label;
+    struct flow_query query = {site->routine, sites->names, site->instruction, site->shape, 0};
+    bool repeats =
+        site->routine->function->instructions.items[site->instruction].operation == OP_REPEAT;
+    site->label = repeats ? flow_name_range(&query, &address) : flow_name(&query, &address).label;
     if (!site->label || site->label->weak)
-        arguments_find(site->routine, &address, NULL, &site->uses);
+        arguments_find(site->routine, &address, repeats, &site->uses);
     g_autofree char *file = site->uses.count && site->routine->die.addr
                                 ? die_file(&site->routine->die, DW_AT_decl_file)
                                 : NULL;
@@ -165,7 +167,7 @@ struct caller_naming sites_ask_callers(struct sites *sites, const struct code_si
         }
         if (call->instruction == NONE || (entered && entered != callee && call->routine != entered))
             break;
-        struct flow_query query = {call->routine, sites->names, call->instruction, site->shape};
+        struct flow_query query = {call->routine, sites->names, call->instruction, site->shape, 0};
         const struct label *label = arguments_name(&query, &uses, &outer);
         if (label && (!label->weak || (!best.label && !site->label)))
             best = (struct caller_naming){label, call};

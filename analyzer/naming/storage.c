@@ -1,5 +1,6 @@
 #include "analyzer/naming/storage.h"
 
+#include "analyzer/debug/alignment.h"
 #include "analyzer/debug/spelling.h"
 
 /* `names` has a space before and after each one. */
@@ -29,7 +30,39 @@ enum storage storage_of(const struct data_type *record) {
 }
 
 const struct data_type *storage_erased_element(const struct data_type *container) {
-    return is_one_of(container, " Vec VecDeque BinaryHeap ") ? data_type_argument(container) : NULL;
+    return is_one_of(container, " Vec VecDeque BinaryHeap ") ? data_type_argument(container, 0)
+                                                             : NULL;
+}
+
+const struct data_type *storage_raw_content(const struct data_type *type) {
+    bool is_buffer = type->internal && g_str_has_prefix(type->name, "__gnu_cxx::__aligned_");
+    const struct data_type *content = is_buffer ? data_type_argument(type, 0) : NULL;
+    return content && content->size ? content : NULL;
+}
+
+static int64_t rounded_up(uint64_t offset, uint32_t align) {
+    return (int64_t)((offset + align - 1) / align * align);
+}
+
+/* The links that libstdc++ puts before the content are part of its ABI. */
+const struct data_type *storage_node_content(const struct data_type *container, int64_t offset,
+                                             int64_t *start) {
+    uint64_t links = is_one_of(container, " map multimap set multiset ") ? 4
+                     : is_one_of(container, " list ")                    ? 2
+                                                                         : 1;
+    bool paired = is_one_of(container, " map multimap unordered_map unordered_multimap ");
+    bool in_libstdcxx = g_str_has_prefix(container->name, "std::") &&
+                        !g_str_has_prefix(container->name, "std::__1::") &&
+                        !g_str_has_prefix(container->name, "std::collections::");
+    const struct data_type *first = in_libstdcxx ? data_type_argument(container, 0) : NULL;
+    const struct data_type *second = first && paired ? data_type_argument(container, 1) : first;
+    if (!second || !first->size || !second->size)
+        return NULL;
+    *start = rounded_up(links * WORD_SIZE, MAX(alignment_of(first), alignment_of(second)));
+    if (!paired || offset < *start + (int64_t)first->size)
+        return offset < *start ? NULL : first;
+    *start += rounded_up(first->size, alignment_of(second));
+    return second;
 }
 
 bool storage_is_lock(const struct data_type *type) {

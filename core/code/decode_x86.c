@@ -211,6 +211,9 @@ bool instruction_decode(const uint8_t *bytes, size_t available, uint64_t address
         .address = address,
         .length = raw.length,
         .operation = operation_of(&raw),
+        .condition = raw.mnemonic == ZYDIS_MNEMONIC_JZ    ? CONDITION_EQUAL
+                     : raw.mnemonic == ZYDIS_MNEMONIC_JNZ ? CONDITION_UNEQUAL
+                                                          : CONDITION_OTHER,
         .destination = OPERAND_NONE,
         .source = OPERAND_NONE,
         .memory = {.base = NONE, .index = NONE},

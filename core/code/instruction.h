@@ -50,6 +50,8 @@ enum opcode {
     OP_HALT,
 };
 
+enum condition { CONDITION_OTHER, CONDITION_EQUAL, CONDITION_UNEQUAL };
+
 /* An operand is a register's number, or one of these. */
 enum { OPERAND_NONE = NONE, OPERAND_MEMORY = -2, OPERAND_IMMEDIATE = -3 };
 
@@ -71,6 +73,7 @@ struct instruction {
     struct memory_operand memory;
     uint8_t length;
     uint8_t operation; /* enum opcode */
+    uint8_t condition; /* enum condition, on which a branch is taken */
     int8_t destination, source;
     uint8_t latency; /* rough cycles, without the load's */
     bool has_immediate;

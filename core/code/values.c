@@ -47,7 +47,7 @@ static void note_changes(const struct values *values, int32_t index, struct vari
         frame->touched[index].anchor == ANCHOR_NONE ? 0 : frame_bytes_written(instruction);
     bool calls = instruction->operation == OP_CALL;
     for (int i = 0; (written || calls) && i < frame->slot_count; i++)
-        if (calls ? frame->slots[i].escapes
+        if (calls ? frame->slots[i].may_escape
                   : frame_slot_overlaps(&frame->slots[i], frame->touched[index], written))
             changed->words[(ALL_REGISTERS + i) / 64] |= (uint64_t)1 << (ALL_REGISTERS + i) % 64;
 }
@@ -144,6 +144,36 @@ static void finish_merge(struct walk *walk, const struct pending_merge *merge) {
     }
 }
 
+/* A loop that runs until a pointer equals its end leaves the two the same, and a compiler may go on
+ * from either. Only the end still shows how it moves in the loop around. */
+static void equate_at_loop_exit(struct values *values, int32_t b, int32_t *state) {
+    const struct function *function = values->function;
+    const struct block *block = &function->blocks.items[b];
+    if (block->predecessors.count != 1)
+        return;
+    const struct block *from = &function->blocks.items[block->predecessors.items[0]];
+    if (from->count < 2 || from->loop == NONE || function_loop_holds(function, from->loop, b))
+        return;
+    const struct instruction *branch = &function->instructions.items[from->first + from->count - 1];
+    const struct instruction *test = branch - 1;
+    const struct block *header = &function->blocks.items[function->loops.items[from->loop].header];
+    if (branch->condition != CONDITION_UNEQUAL || test->operation != OP_COMPARE ||
+        (uint64_t)branch->immediate != function->instructions.items[header->first].address ||
+        test->destination < 0 || test->source < 0 || state[test->destination] == NONE ||
+        state[test->source] == NONE)
+        return;
+    int sides[] = {test->destination, test->source};
+    for (int side = 0; side < 2; side++) {
+        struct form end = values_form(values, state[sides[side]]);
+        bool from_before = end.count > 0;
+        for (int i = 0; i < end.count; i++)
+            from_before &= !function_loop_holds(function, from->loop,
+                                                values_atom(values, end.terms[i].atom).block);
+        if (from_before)
+            state[sides[!side]] = state[sides[side]];
+    }
+}
+
 static int32_t *new_table(size_t count) {
     return memset(g_new(int32_t, count + 1), 0xff, (count + 1) * sizeof(int32_t));
 }
@@ -169,7 +199,9 @@ static void walk_blocks(struct values *values) {
         const struct block *block = &function->blocks.items[*b];
         int32_t *entry = row(values, values->on_entry, *b), state[VARIABLES_MAX];
         for (int variable = 0; variable < values->variable_count; variable++)
-            state[variable] = entry[variable] = value_on_entry(&walk, *b, variable);
+            entry[variable] = value_on_entry(&walk, *b, variable);
+        equate_at_loop_exit(values, *b, entry);
+        memcpy(state, entry, values->variable_count * sizeof *state);
         for (int32_t i = block->first; i < block->first + block->count; i++)
             values_execute(values, i, state);
         memcpy(row(values, on_exit, *b), state, values->variable_count * sizeof *state);

@@ -2,7 +2,7 @@
 #include "core/code/values_private.h"
 #include "core/recording/records.h"
 
-enum { TAG_MASK_MAX = 16, OPAQUE_INPUTS_MAX = 4 };
+enum { TAG_MASK_MAX = 16, OPAQUE_INPUTS_MAX = 4, SELF_POINTER_REACH = 48 };
 
 struct execution {
     struct values *values;
@@ -183,20 +183,29 @@ static int32_t compute(struct execution *run) {
     }
 }
 
+/* A callee may change any variable that it was lent. A pointer then keeps its type and its origin
+ * all the same, so only what an empty object starts with is forgotten: a constant, or a pointer
+ * into the object itself. */
+static bool callee_may_replace(const struct execution *run, int number) {
+    const struct slot *slot = &run->values->frame.slots[number];
+    if (slot->escapes || !slot->may_escape)
+        return slot->escapes;
+    struct form held = values_form(run->values, run->state[ALL_REGISTERS + number]);
+    return !held.count ||
+           (values_on_stack(run->values, &held) &&
+            greatest_divisor(wrapping_difference(held.constant, slot->address.offset), 0) <=
+                SELF_POINTER_REACH);
+}
+
 static void call(struct execution *run) {
     const struct frame *frame = &run->values->frame;
     for (int reg = 0; reg < ALL_REGISTERS; reg++)
         if ((convention.clobbered & register_bit(reg)) && run->state[reg] != NONE)
             assign(run, reg, NONE);
     assign(run, convention.result, new_unknown(run, ATOM_CALL, 0, NULL, 0));
-    /* The callee may fill in a variable that it was lent. One that held a pointer keeps its type
-     * and its origin all the same, but one that held a constant says nothing any more. */
-    for (int i = 0; i < frame->slot_count; i++) {
-        int32_t held = run->state[ALL_REGISTERS + i];
-        if (held != NONE && (frame->slots[i].escapes ||
-                             (frame->slots[i].may_escape && !values_form(run->values, held).count)))
+    for (int i = 0; i < frame->slot_count; i++)
+        if (run->state[ALL_REGISTERS + i] != NONE && callee_may_replace(run, i))
             assign(run, ALL_REGISTERS + i, NONE);
-    }
 }
 
 static void push_or_pop(struct execution *run) {

@@ -1,0 +1,31 @@
+/* Prints a line for each memory sample of a recording: its instruction, its address (0 if unknown),
+ * its size, and the names that the analyzer gives it with their weights, all between tabs. */
+#include "analyzer/attribute.h"
+#include "core/recording/reader.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+int main(int argc, char **argv) {
+    SCOPED(recording) recording = argc == 2 ? recording_read(argv[1], NULL) : NULL;
+    if (!recording)
+        return 1;
+    SCOPED(modules) modules = modules_new(NULL);
+    struct sites *sites = sites_new();
+    struct ledger *ledger = ledger_new(recording, sites);
+    attribute_all(ledger, modules, NULL, NULL);
+    LIST_EACH(index, ledger->samples) {
+        if (ledger->of_sample[*index] == UNATTRIBUTED)
+            continue;
+        const struct sample *sample = ledger_sample(ledger, *index);
+        const struct entry *entry = ledger_at(ledger, ledger->of_sample[*index]);
+        printf("%" PRIx64 "\t%" PRIx64 "\t%u", entry->site->address,
+               sample->flags & SAMPLE_NEXT_ADDRESS ? 0 : sample->address, sample->size);
+        for (int i = 0; entry->label && i < entry->label->count; i++)
+            printf("\t%s\t%g", entry->label->parts[i].name->text, entry->label->parts[i].weight);
+        putchar('\n');
+    }
+    ledger_free(ledger);
+    sites_free(sites);
+    return 0;
+}
