@@ -6,7 +6,7 @@ enum {
     TASKS_MAX = 16384,
     BURST_THREADS_MAX = 8,
     BURST_SITES_MAX = 32, /* for each thread, as is the next */
-    BURST_HITS_MAX = 128,
+    BURST_HITS_MAX = 512,
     BURST_STACK_BYTES = 512,
     BURST_REGISTERS = 16,
 };

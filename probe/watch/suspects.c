@@ -15,7 +15,12 @@ enum {
     CONTESTED_PRIORITY = 8,
     EAGER_ROUNDS = 2, /* over a line that changes hands, before it first rests */
     REST_DOUBLINGS_MAX = 5,
+    HITS_EACH = 32,
+    /* With fewer, one thread may have used up its hits before another was back on its CPU. */
+    CLEAR_HANDOVERS = 6,
+    RETRIES_MAX = 2, /* each with twice the hits */
 };
+G_STATIC_ASSERT(WATCHPOINTS *(HITS_EACH << RETRIES_MAX) <= BURST_HITS_MAX);
 #define WINDOW_NS NS_IN_SECOND
 #define REST_NS (200 * NS_IN_MS)
 
@@ -28,7 +33,7 @@ struct sighting {
 struct history {
     uint64_t line;
     uint32_t pid;
-    uint32_t bursts, rounds;
+    uint32_t bursts, rounds, retries;
     bool changed_hands;
     uint64_t rests_until;
     bool covered[LINE_BYTES_MAX];                    /* in this round, by a span's first byte */
@@ -257,6 +262,7 @@ bool suspects_nominate(struct suspects *suspects, uint64_t now, struct nominatio
         choose_threads(suspects, total, nomination);
         struct history *history = history_of(suspects, nomination);
         if (nomination->thread_count > 1) {
+            nomination->hits_each = HITS_EACH << history->retries;
             choose_spans(history, best, suspects->line_size, nomination);
             return true;
         }
@@ -266,10 +272,15 @@ bool suspects_nominate(struct suspects *suspects, uint64_t now, struct nominatio
 }
 
 void suspects_watched(struct suspects *suspects, const struct nomination *nomination, uint64_t now,
-                      bool changed_hands) {
+                      uint64_t handovers) {
     struct history *history = history_of(suspects, nomination);
     history->bursts++;
-    history->changed_hands |= changed_hands;
+    if (handovers && handovers < CLEAR_HANDOVERS && history->retries < RETRIES_MAX) {
+        history->retries++;
+        return;
+    }
+    history->retries = 0;
+    history->changed_hands |= handovers >= CLEAR_HANDOVERS;
     for (size_t i = 0; i < nomination->span_count; i++) {
         size_t offset = nomination->spans[i].address - nomination->line;
         history->covered[offset] = nomination->spans[i].size == span_size(history, offset);

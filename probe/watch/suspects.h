@@ -23,6 +23,7 @@ struct nomination {
     size_t span_count;
     uint32_t tids[BURST_THREADS_MAX];
     size_t thread_count;
+    uint32_t hits_each; /* a power of two, after which a watchpoint is switched off */
 };
 
 struct suspects;
@@ -38,9 +39,10 @@ bool suspects_possible(const struct suspects *suspects);
 /* False if no line is worth a burst at this time of the run. */
 bool suspects_nominate(struct suspects *suspects, uint64_t now, struct nomination *nomination);
 
-/* A burst has covered the nomination's spans. A line that is wholly covered rests for a while. */
+/* A burst has covered the nomination's spans, unless its result is unclear: then they get a longer
+ * one. A line that is wholly covered rests for a while. */
 void suspects_watched(struct suspects *suspects, const struct nomination *nomination, uint64_t now,
-                      bool changed_hands);
+                      uint64_t handovers);
 /* An access of `size` bytes lay somewhere in this wider span, so later bursts divide the span. */
 void suspects_narrow(struct suspects *suspects, const struct nomination *nomination,
                      struct span span, uint32_t size);

@@ -18,7 +18,7 @@ static const struct budget launch_budget = {0.02, 16 * NS_IN_MS};
 static const struct budget attach_budget = {0.003, 8 * NS_IN_MS};
 
 enum {
-    HIT_COST_NS = 8000,
+    HIT_COST_NS = 10000,
     BURST_US = 4000,
     PAUSE_US = 10000, /* so that each burst sees another moment */
     IDLE_US = 40000,  /* between looks when nothing is suspect */
@@ -126,9 +126,8 @@ static void end_burst(struct watcher *watcher, uint64_t now) {
                           .duration = now - watcher->armed_at,
                           .pid = watcher->nomination.pid,
                           .line = watcher->nomination.line};
-    /* One hand-over may be no more than one thread taking its turn on the CPU. */
-    bool contested = handovers_put(handovers, burst, watcher->bursts++, watcher->session->sink) > 1;
-    suspects_watched(watcher->suspects, &watcher->nomination, burst.time, contested);
+    uint64_t count = handovers_put(handovers, burst, watcher->bursts++, watcher->session->sink);
+    suspects_watched(watcher->suspects, &watcher->nomination, burst.time, count);
 }
 
 static void begin_burst(struct watcher *watcher, uint64_t now) {
@@ -140,7 +139,7 @@ static void begin_burst(struct watcher *watcher, uint64_t now) {
     watcher->armed_at = clock_now();
     if (watcher->armed)
         return;
-    suspects_watched(watcher->suspects, &watcher->nomination, time, false);
+    suspects_watched(watcher->suspects, &watcher->nomination, time, 0);
     if (cause != ESRCH)
         watcher->refusal = cause;
 }

@@ -9,12 +9,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum {
-    HITS_EACH = 32, /* before the kernel switches a watchpoint off */
-    RING_BYTES = 128 << 10,
-    RING_BYTES_MIN = 16 << 10,
-};
-G_STATIC_ASSERT(HITS_EACH *WATCHPOINTS <= BURST_HITS_MAX);
+enum { RING_BYTES_A_HIT = 1024, RING_BYTES_MIN = 16 << 10 };
 G_STATIC_ASSERT((int)BURST_REGISTERS == (int)REGISTER_COUNT);
 
 struct watched_thread {
@@ -26,6 +21,7 @@ struct watched_thread {
 struct watchpoints {
     struct watched_thread threads[BURST_THREADS_MAX];
     size_t thread_count;
+    uint32_t hits_each;
     struct programs *programs;
     const struct thread_hits *counted; /* with eBPF */
     struct rings *rings;               /* without */
@@ -69,7 +65,8 @@ static bool route_hits(struct watchpoints *watchpoints, int fd, int leader) {
         return programs_count_hits(watchpoints->programs, fd);
     if (leader >= 0)
         return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, leader) == 0;
-    for (size_t size = RING_BYTES; size >= RING_BYTES_MIN; size /= 2)
+    size_t wanted = (size_t)watchpoints->hits_each * WATCHPOINTS * RING_BYTES_A_HIT;
+    for (size_t size = wanted; size >= RING_BYTES_MIN; size /= 2)
         if (rings_add(watchpoints->rings, fd, size))
             return true;
     return false;
@@ -84,7 +81,7 @@ static bool add_watchpoint(struct watchpoints *watchpoints, struct watched_threa
     if (fd < 0)
         return false;
     if (!route_hits(watchpoints, fd, leader) ||
-        (leader >= 0 && ioctl(fd, PERF_EVENT_IOC_REFRESH, HITS_EACH) != 0)) {
+        (leader >= 0 && ioctl(fd, PERF_EVENT_IOC_REFRESH, watchpoints->hits_each) != 0)) {
         close(fd);
         return false;
     }
@@ -109,6 +106,7 @@ struct watchpoints *watchpoints_arm(struct nomination *nomination, struct progra
                                     int *cause) {
     struct watchpoints *watchpoints = g_new0(struct watchpoints, 1);
     watchpoints->programs = programs;
+    watchpoints->hits_each = nomination->hits_each;
     watchpoints->thread_count = nomination->thread_count;
     if (programs) {
         watchpoints->counted =
@@ -139,7 +137,7 @@ struct watchpoints *watchpoints_arm(struct nomination *nomination, struct progra
     }
     for (size_t i = 0; i < nomination->thread_count; i++)
         if (watchpoints->threads[i].count)
-            ioctl(watchpoints->threads[i].fds[0], PERF_EVENT_IOC_REFRESH, HITS_EACH);
+            ioctl(watchpoints->threads[i].fds[0], PERF_EVENT_IOC_REFRESH, watchpoints->hits_each);
     return watchpoints;
 }
 

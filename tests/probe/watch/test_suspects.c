@@ -66,11 +66,25 @@ TEST(bursts_keep_the_sampled_word_cover_the_line_and_then_rest) {
             assert_int_equal(nomination.spans[0].address, writer.address);
             for (size_t i = 0; i < nomination.span_count; i++)
                 words |= 1ULL << (nomination.spans[i].address - LINE) / 8;
-            suspects_watched(suspects, &nomination, NOW, false);
+            suspects_watched(suspects, &nomination, NOW, 0);
         }
         assert_int_equal(words, (1ULL << line_size / 8) - 1);
         assert_true(suspects_nominate(suspects, NS_IN_SECOND / 2, &nomination));
     }
+}
+
+TEST(an_unclear_burst_is_repeated_for_longer_but_not_for_ever) {
+    SCOPED(suspects) suspects = suspects_new(64);
+    see(suspects, NOW, 100, writer, rival);
+    struct nomination tries[4];
+    for (size_t i = 0; i < G_N_ELEMENTS(tries); i++) {
+        assert_true(suspects_nominate(suspects, NOW, &tries[i]));
+        suspects_watched(suspects, &tries[i], NOW, 1);
+    }
+    assert_int_equal(tries[2].hits_each, 4 * tries[0].hits_each);
+    assert_int_equal(tries[2].spans[3].address, tries[0].spans[3].address);
+    assert_int_equal(tries[3].hits_each, tries[0].hits_each);
+    assert_int_not_equal(tries[3].spans[3].address, tries[0].spans[3].address);
 }
 
 TEST(a_narrowed_word_is_watched_in_parts) {
@@ -80,13 +94,13 @@ TEST(a_narrowed_word_is_watched_in_parts) {
     assert_true(suspects_nominate(suspects, NOW, &nomination));
     struct span word = nomination.spans[1];
     suspects_narrow(suspects, &nomination, word, 2);
-    suspects_watched(suspects, &nomination, NOW, false);
+    suspects_watched(suspects, &nomination, NOW, 0);
     unsigned parts = 0;
     while (suspects_nominate(suspects, NOW, &nomination)) {
         for (size_t i = 0; i < nomination.span_count; i++)
             parts +=
                 nomination.spans[i].address - word.address < 8 && nomination.spans[i].size == 2;
-        suspects_watched(suspects, &nomination, NOW, false);
+        suspects_watched(suspects, &nomination, NOW, 0);
     }
     assert_int_equal(parts, 4);
 }
@@ -108,6 +122,7 @@ int main(void) {
         cmocka_unit_test(old_samples_make_no_suspect),
         cmocka_unit_test(a_contested_line_comes_before_a_merely_costly_one),
         cmocka_unit_test(bursts_keep_the_sampled_word_cover_the_line_and_then_rest),
+        cmocka_unit_test(an_unclear_burst_is_repeated_for_longer_but_not_for_ever),
         cmocka_unit_test(a_narrowed_word_is_watched_in_parts),
         cmocka_unit_test(among_many_threads_those_at_the_line_are_watched),
     };
