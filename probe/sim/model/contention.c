@@ -8,7 +8,8 @@
 
 enum {
     LINES_MOST = 4096,
-    TOUCHES_A_LINE = 512,
+    TOUCHES_A_USER = 256,
+    EXITED_USERS_A_LINE = 32,
     SWEEP_SWITCHES = 256,
     /* Fewer estimated hand-overs than this in a whole run are chance. */
     LEAST_HANDOVERS = 32,
@@ -25,6 +26,7 @@ struct activity {
 struct kept_touch {
     struct touch touch;
     struct callers callers;
+    uint64_t first_turn;
 };
 
 /* One thread's use of one line. Times are on the thread's own clock. */
@@ -49,7 +51,8 @@ struct sim_contended {
     uint64_t first_time, last_time;
     uint64_t watched_at; /* the machine's switches */
     uint64_t handovers;
-    uint32_t touch_count;
+    uint64_t last_concurrent_turn;
+    uint32_t exited_users;
     struct activity activity;
     struct user *users;
 };
@@ -90,9 +93,11 @@ static void begin_turn(struct sim_machine *machine, struct sim_contended *conten
     uint64_t visits = mid_use ? contended->activity.visits - user->seen.visits : 0;
     user->owed = mid_use ? contended->activity.writing_visits - user->seen.writing_visits : 0;
     user->owed_on_write = visits - user->owed;
-    if (visits)
+    if (visits) {
+        contended->last_concurrent_turn = machine->switches;
         for (struct user *other = contended->users; other; other = other->next)
             other->concurrent |= other->turn >= user->turn;
+    }
     user->turn = machine->switches;
     user->last = thread->clock;
     user->longest_gap = user->visit_end = 0;
@@ -126,15 +131,14 @@ static bool pay(struct user *user, bool writes) {
     return user->visit_paid = true;
 }
 
-static void count_touch(struct sim_contended *contended, struct user *user,
-                        const struct sim_site *site, uint64_t start, uint64_t end, bool handover) {
+static void count_touch(struct user *user, const struct sim_site *site, uint64_t start,
+                        uint64_t end, bool handover) {
     uint64_t key =
         sim_hash(sim_hash(sim_hash((uintptr_t)site) + start) + sim_thread_caller(user->thread)) | 1;
     struct kept_touch *kept = sim_table_get(&user->touches, key);
     if (!kept) {
-        if (contended->touch_count == TOUCHES_A_LINE)
+        if (user->touches.taken == TOUCHES_A_USER)
             return;
-        contended->touch_count++;
         kept = sim_allocate(1, sizeof *kept);
         kept->touch = (struct touch){.tid = user->thread->tid,
                                      .ip = site->ip,
@@ -142,6 +146,7 @@ static void count_touch(struct sim_contended *contended, struct user *user,
                                      .size = end - start,
                                      .access = site->access};
         kept->callers = sim_thread_callers(user->thread);
+        kept->first_turn = user->turn;
         sim_table_set(&user->touches, key, kept);
     }
     kept->touch.count++;
@@ -159,13 +164,11 @@ bool sim_contention_access(struct sim_machine *machine, struct sim_contended *co
 
     uint64_t low = contended->line << machine->line_shift;
     uint64_t high = low + machine->geometry.line_size, end = address + site->size;
-    count_touch(contended, user, site, address > low ? address : low, end < high ? end : high,
-                handover);
+    count_touch(user, site, address > low ? address : low, end < high ? end : high, handover);
     return handover || taken;
 }
 
-static void free_user(struct sim_contended *contended, struct user *user) {
-    contended->touch_count -= user->touches.taken;
+static void free_user(struct user *user) {
     sim_table_free_all(&user->touches);
     free(user);
 }
@@ -174,7 +177,7 @@ static void unwatch(struct sim_machine *machine, struct sim_table_entry *entry) 
     struct sim_contended *contended = entry->value;
     for (struct user *user = contended->users, *next; user; user = next) {
         next = user->next;
-        free_user(contended, user);
+        free_user(user);
     }
     free(contended);
     entry->value = NULL;
@@ -200,11 +203,12 @@ void sim_contention_leave(struct sim_machine *machine, const struct sim_thread *
         while (*link && (*link)->thread != thread)
             link = &(*link)->next;
         struct user *user = *link;
-        if (user && user->concurrent && user->touches.taken) {
+        if (user && user->concurrent && contended->exited_users < EXITED_USERS_A_LINE) {
+            contended->exited_users++;
             user->thread = NULL;
         } else if (user) {
             *link = user->next;
-            free_user(contended, user);
+            free_user(user);
         }
     }
 }
@@ -221,6 +225,8 @@ static void put_line(struct sim_machine *machine, const struct sim_contended *co
             continue;
         SIM_TABLE_EACH(entry, &user->touches) {
             const struct kept_touch *kept = entry->value;
+            if (kept->first_turn > contended->last_concurrent_turn)
+                continue;
             record = (struct record){RECORD_TOUCH, .touch = kept->touch};
             machine->output.put(machine->output.context, &record, &kept->callers);
         }

@@ -22,6 +22,7 @@ static void take_turn(struct rig *rig, struct sim_thread *thread, uint64_t ip, s
         sim_thread_wait(thread);
 }
 
+/* In the end the first thread joins the second, and reads its result. */
 static struct rig *run_both(struct part first, struct part second) {
     struct rig *rig = rig_new(SMALL_MACHINE);
     struct sim_thread *other = sim_thread_new(rig->machine, FIRST_TID + 1);
@@ -30,7 +31,8 @@ static struct rig *run_both(struct part first, struct part second) {
         take_turn(rig, other, SECOND, second);
     }
     sim_thread_exit(rig->machine, other);
-    take_turn(rig, rig->first, FILLER, (struct part){.idle_after = 1});
+    sim_thread_wait(rig->first);
+    take_turn(rig, rig->first, FILLER, (struct part){second.offset, ACCESS_READ, .steps = 1});
     sim_flush(rig->machine);
     return rig;
 }
