@@ -19,7 +19,7 @@ enum {
     PROGRESS_QUIET_US = 1000000,
     PROGRESS_US = 250000,
     /* How long processes that outlive the program get to answer, at each packet and in all. */
-    STRAGGLER_SILENCE_MS = 1000,
+    STRAGGLER_SILENCE_MS = 3000,
     STRAGGLER_US = 10000000,
 };
 

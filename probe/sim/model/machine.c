@@ -161,9 +161,10 @@ void sim_flush(struct sim_machine *machine) {
 }
 
 void sim_forked(struct sim_machine *machine, uint32_t tid) {
-    free_threads_but(machine, machine->running);
-    sim_usage_drop_all(machine->running);
-    machine->running->tid = tid;
+    struct sim_thread *survivor = machine->running;
+    survivor->tid = tid;
+    free_threads_but(machine, survivor);
+    sim_usage_drop_all(survivor);
 }
 
 uint64_t sim_busy_cycles(uint64_t instructions) {

@@ -43,8 +43,8 @@ TEST(samples_are_bounded_and_follow_neither_period_nor_time) {
     }
     assert_in_range(count, 2000, 4096);
     for (int i = 0; i < PERIOD; i++) {
-        assert_in_range(100 * by_phase[i] / count, 22, 27);
-        assert_in_range(100 * by_time[i] / count, 22, 27);
+        assert_in_range(100 * by_phase[i], 22 * count, 28 * count);
+        assert_in_range(100 * by_time[i], 22 * count, 28 * count);
     }
 }
 
