@@ -39,6 +39,8 @@ static bool find_walk(const struct profile *profile, const struct loop *loop,
     double rows = stream->span / pitch + 1;
     if (!across && stream->footprint >= COLUMNS_SEEN * rows * MAX(line_size, stream->element_size))
         across = stream->element_size;
+    if (loop->trips)
+        rows = MIN(rows, (double)loop->trips * MAX(stream->elements_a_turn, 1));
     *walk = (struct column_walk){loop, stream, pitch, across, rows, 0};
     LIST_EACH(other, loop->streams) {
         if (same_array(profile, stream, other) && other < stream)
@@ -77,7 +79,7 @@ static double walk_cycles(const struct profile *profile, const struct column_wal
         .walk = WALK_SKIPPING,
         .lines = 1,
         .footprint = walk->rows * geometry->line_size / sets_reached(geometry, pitch, walk->rows),
-        .pages = walk->stream->misses.tlb == 0 ? 0 : walk->rows * new_pages,
+        .pages = stream_may_miss_tlb(profile, walk->stream) ? walk->rows * new_pages : 0,
         .new_pages = new_pages,
     };
     return demand_cycles(geometry, walk->loop, column) + first_fetch_cycles(profile, walk);
@@ -112,10 +114,10 @@ static void offer_stride(struct adviser *adviser, const struct column_walk *walk
     advice.amount = pitch;
     advice.why = profile_format(
         profile,
-        "Through %s, %s steps %s at a time. Addresses that far apart compete for the same cache "
+        "%s steps through %s by %s at a time. Addresses that far apart compete for the same cache "
         "sets, where L1 holds only %.0f of the %.0f or so lines in use, so each is evicted before "
         "its next element is wanted. One more line in each row spreads them over all the sets.",
-        stream_field(profile, walk->stream)->name, phrase_loop(profile, walk->loop),
+        phrase_opening(profile, walk->loop), stream_field(profile, walk->stream)->name,
         text_bytes(walk->pitch).text, held, walk->rows);
     advice.drawbacks = profile_format(
         profile,
@@ -132,10 +134,10 @@ static void offer_traversal(struct adviser *adviser, const struct column_walk *w
     struct advice advice = advice_for_walk(adviser, ADVICE_TRAVERSAL, walk);
     advice.why = profile_format(
         profile,
-        "Down the columns of %s, %s steps %s at a time, and uses %s of each line%s. A column of "
+        "%s walks down the columns of %s, %s at a step, and uses %s of each line%s. A column of "
         "about %s rows has left the cache before the next one wants the same lines. Along the "
         "rows, an element takes %s.",
-        stream_field(profile, walk->stream)->name, phrase_loop(profile, walk->loop),
+        phrase_opening(profile, walk->loop), stream_field(profile, walk->stream)->name,
         text_bytes(walk->pitch).text, text_bytes(walk->across).text,
         walk->pitch >= adviser->geometry->page_size ? ", each on a new page" : "",
         text_count(walk->rows).text, phrase_lines(profile, advice.lines_after));

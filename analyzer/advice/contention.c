@@ -41,7 +41,8 @@ double finding_saving(const struct profile *profile, const struct sharing *shari
 /* Threads often go by their process's name, which tells them apart no better than none. */
 static const char *phrase_party(struct profile *profile, const struct party *party,
                                 const struct party *other) {
-    bool named = *party->thread_name && strcmp(party->thread_name, other->thread_name) != 0;
+    bool named = *party->thread_name && *other->thread_name &&
+                 strcmp(party->thread_name, other->thread_name) != 0;
     return profile_format(
         profile, "%s %s %s", named ? party->thread_name : profile_format(profile, "%u", party->tid),
         party->access & ACCESS_WRITE ? "writes" : "reads",
@@ -75,7 +76,7 @@ const char *phrase_finding(struct profile *profile, const struct sharing *sharin
                           sharing->confirmed ? "" : ", by samples alone (unconfirmed)");
 }
 
-static bool has_several_writers(const struct sharing *sharing) {
+bool sharing_has_several_writers(const struct sharing *sharing) {
     const struct party *first = NULL;
     LIST_EACH(party, sharing->parties) {
         if (!(party->access & ACCESS_WRITE))
@@ -92,7 +93,7 @@ static void advise_shard(struct adviser *adviser, int32_t finding) {
     const struct sharing *sharing = &profile->sharing.items[finding];
     const struct field *field = main_field(profile, sharing);
     struct advice advice = advice_for_finding(adviser, ADVICE_SHARD, finding);
-    struct blanks blanks = {spell_field_type(field), spell_name(profile, field->name),
+    struct blanks blanks = {spell_field_type(profile, field), spell_name(profile, field->name),
                             .amount = adviser->geometry->line_size};
     enum snippet snippet = SNIPPET_SHARDS;
     double saving = finding_saving(profile, sharing);
@@ -103,7 +104,7 @@ static void advise_shard(struct adviser *adviser, int32_t finding) {
         blanks.member = "One lock for each part of the data; choose the part by the key's hash.";
         advice.drawbacks = "Work that spans parts must take several locks, always in one order.";
         saving *= PARTIAL_CURE;
-    } else if (has_several_writers(sharing)) {
+    } else if (sharing_has_several_writers(sharing)) {
         remedy = "Let each thread accumulate in a local variable or a slot of its own, and combine "
                  "them when the total is wanted";
         blanks.member = "Thread t updates slot t alone; a reader combines them all.";

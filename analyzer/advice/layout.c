@@ -54,7 +54,7 @@ static const char *phrase_remedy(struct profile *profile, const struct study *st
         return profile_format(profile, "Many elements straddle lines. Aligned to %u bytes",
                               first->align);
     if (first->size < type->size)
-        return profile_format(profile, "%s of it is padding. In this order it shrinks to %s, and",
+        return profile_format(profile, "The struct has %s of padding. Reordered to take %s",
                               text_bytes(type_padding(type)).text, text_bytes(first->size).text);
     return "With the members that are used together side by side";
 }
@@ -74,16 +74,16 @@ static const char *phrase_vectors(const struct candidate *chosen, const struct u
 static const char *explain(struct profile *profile, const struct study *study,
                            const struct candidate *chosen, const struct usage *usage,
                            const struct advice *advice) {
-    const char *remedy = phrase_remedy(profile, study, chosen, usage);
+
     return profile_format(
         profile,
-        "Of each %s %s, %s uses %s (%s) but fetches %s. In all it touches %s. %s%s it fetches "
-        "%s.%s",
-        text_bytes(study->type->size).text, study->type->name, phrase_loop(profile, usage->loop),
-        text_bytes(bytes_used(usage->stream)).text, phrase_members(profile, study, usage),
-        phrase_lines(profile, advice->lines_before),
-        phrase_footprint(profile, usage->stream->footprint), remedy,
-        g_str_has_suffix(remedy, " and") ? "" : ",", phrase_lines(profile, advice->lines_after),
+        "%s uses %s (%s) of each %s %s, and fetches %s for it. In all it touches %s. %s, an "
+        "element takes %s.%s",
+        phrase_opening(profile, usage->loop), text_bytes(bytes_used(usage->stream)).text,
+        phrase_members(profile, study, usage), text_bytes(study->type->size).text,
+        study->type->name, phrase_lines(profile, advice->lines_before),
+        phrase_footprint(profile, usage->stream->footprint),
+        phrase_remedy(profile, study, chosen, usage), phrase_lines(profile, advice->lines_after),
         phrase_vectors(chosen, usage));
 }
 

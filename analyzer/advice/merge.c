@@ -5,7 +5,7 @@
 /* The arrays that one loop indexes together. */
 struct bundle {
     const struct loop *loop;
-    GPtrArray *streams; /* the widest elements first */
+    GPtrArray *streams; /* in the merged order */
     uint64_t size;      /* of the merged element */
     double share, footprint, lines;
 };
@@ -35,9 +35,13 @@ static uint64_t element_align(const struct profile *profile, const struct stream
                                 : stream->element_size & -stream->element_size;
 }
 
-static int compare_alignments(const void *a, const void *b, void *profile) {
-    return COMPARE(element_align(profile, *(const struct stream *const *)b),
-                   element_align(profile, *(const struct stream *const *)a));
+/* The most aligned first, and then in their order of declaration. */
+static int compare_arrays(const void *left, const void *right, void *profile) {
+    const struct stream *a = *(const struct stream *const *)left,
+                        *b = *(const struct stream *const *)right;
+    if (element_align(profile, a) != element_align(profile, b))
+        return COMPARE(element_align(profile, b), element_align(profile, a));
+    return COMPARE(stream_field(profile, a)->offset, stream_field(profile, b)->offset);
 }
 
 /* Arrays with few samples of their own are taken to be as long as the costliest. */
@@ -53,7 +57,7 @@ static void bundle_fill(struct bundle *bundle, const struct profile *profile,
         bundle->footprint += first->footprint * stream->element_size / first->element_size;
         bundle->lines += stream->lines_an_element > 1 ? stream->lines_an_element : 1;
     }
-    g_ptr_array_sort_with_data(bundle->streams, compare_alignments, (void *)profile);
+    g_ptr_array_sort_with_data(bundle->streams, compare_arrays, (void *)profile);
     uint64_t align = element_align(profile, bundle->streams->pdata[0]);
     bundle->size = (bundle->size + align - 1) / align * align;
 }
@@ -67,7 +71,6 @@ static double loop_saving(const struct profile *profile, const struct bundle *bu
                           const struct loop *loop) {
     const struct geometry *geometry = &profile->run.geometry;
     const struct stream *first = NULL;
-    struct demand before = {0};
     double share = 0, arrays = 0, lines = 0;
     LIST_EACH(stream, loop->streams) {
         if (!stream_field(profile, stream) || !bundle_has(profile, bundle, stream))
@@ -79,7 +82,7 @@ static double loop_saving(const struct profile *profile, const struct bundle *bu
     }
     if (!first)
         return 0;
-    before = demand_of(profile, loop, first);
+    struct demand before = demand_of(profile, loop, first);
     before.lines = lines;
     if (loop == bundle->loop)
         before.footprint = MAX(before.footprint, bundle->footprint);
@@ -149,9 +152,9 @@ static void offer_merge(struct adviser *adviser, const struct bundle *bundle, co
     advice.lines_after = merged_lines(bundle->size, adviser->geometry->line_size);
     advice.why = profile_format(
         profile,
-        "At one scattered index, %s uses %s: %s on as many pages, for %s of data. Together the "
+        "%s uses %s at one scattered index: %s on as many pages, for %s of data. Together the "
         "arrays take %s. As one array of structs, an element takes %s.",
-        phrase_loop(profile, bundle->loop), phrase_list(profile, names),
+        phrase_opening(profile, bundle->loop), phrase_list(profile, names),
         phrase_lines(profile, advice.lines_before), text_bytes(bundle->size).text,
         phrase_footprint(profile, bundle->footprint), phrase_lines(profile, advice.lines_after));
     advice.drawbacks =

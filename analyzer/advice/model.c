@@ -21,6 +21,8 @@ static const struct level_costs LATENCY = {10, 50, 220}, DENSE = {2, 7, 13}, SKI
 static const double USABLE_L2 = 0.75, USABLE_LLC = 0.5;
 /* An element's further lines are partly fetched while its first is awaited. */
 static const double FURTHER_LINE_COST = 0.5;
+/* Of a stream's accesses. */
+static const double RARE_TLB_MISSES = 0.01;
 /* Hardware samples do not say how much of a run is spent on memory. */
 static const double ASSUMED_MEMORY_SHARE = 0.5;
 
@@ -39,10 +41,6 @@ bool stream_is_judged(const struct profile *profile, const struct stream *stream
            stream->footprint > 0;
 }
 
-bool stream_is_ordered(const struct stream *stream) {
-    return stream->order == ORDER_STRIDED;
-}
-
 bool stream_follows_pointers(const struct profile *profile, const struct stream *stream) {
     if (stream->order != ORDER_INDIRECT)
         return stream->order == ORDER_CHASE;
@@ -54,6 +52,13 @@ bool stream_follows_pointers(const struct profile *profile, const struct stream 
 uint64_t stream_step(const struct stream *stream) {
     uint64_t stride = stream->stride < 0 ? -(uint64_t)stream->stride : (uint64_t)stream->stride;
     return stream->order == ORDER_STRIDED ? stride / MAX(stream->elements_a_turn, 1) : 0;
+}
+
+bool stream_may_miss_tlb(const struct profile *profile, const struct stream *stream) {
+    if (stream->misses.tlb == COUNT_UNKNOWN)
+        return !(profile->run.abilities & RUN_ON_HUGE_PAGES);
+    int64_t accesses = stream->accesses > 0 ? stream->accesses : stream->addresses;
+    return stream->misses.tlb > RARE_TLB_MISSES * accesses;
 }
 
 static double known(double value, double otherwise) {
@@ -69,8 +74,7 @@ struct demand demand_of(const struct profile *profile, const struct loop *loop,
         if (other == stream || !stream_is_ordered(other))
             demand.pages += known(other->pages, 0);
     }
-    /* Counted misses overrule the estimate, which knows nothing of huge pages. */
-    if (stream->misses.tlb == 0)
+    if (!stream_may_miss_tlb(profile, stream))
         demand.pages = 0;
 
     if (stream_is_ordered(stream)) {
@@ -140,4 +144,17 @@ double model_saving(const struct profile *profile, const struct loop *loop,
     double whole = MAX(found, known(loop->run_share, 0) * weight);
     return MIN(found * (1 - after / before),
                whole * (before - after) / (compute * weight + before));
+}
+
+bool stream_is_tree(const struct profile *profile, const struct stream *stream) {
+    const struct field *via = stream->via == NONE ? NULL : &profile->fields.items[stream->via];
+    if (stream->type == NONE || !via)
+        return true;
+    size_t links = 0;
+    LIST_EACH(use, stream->uses) {
+        const struct field *field = use->field == NONE ? NULL : &profile->fields.items[use->field];
+        if (field && !strcmp(field->element_type, via->element_type) && use->size >= via->size)
+            links += field->element_size ? 2 : 1;
+    }
+    return stream->order == ORDER_CHASE && links > 1;
 }

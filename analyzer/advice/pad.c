@@ -176,7 +176,7 @@ static void pad_fields(struct adviser *adviser, struct advice *advice) {
     g_autoptr(GString) code = g_string_new("");
     LIST_EACH(index, sharing->fields) {
         const struct field *field = &profile->fields.items[*index];
-        struct blanks blanks = {spell_field_type(field), spell_name(profile, field->name),
+        struct blanks blanks = {spell_field_type(profile, field), spell_name(profile, field->name),
                                 .amount = advice->amount};
         if (sharing->neighbours == NEIGHBOURS_ELEMENTS || field->language == LANGUAGE_RUST) {
             g_string_append(code,

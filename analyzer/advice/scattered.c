@@ -51,19 +51,6 @@ static bool is_link(const struct type *type, const struct member *member) {
     return name && g_str_has_prefix(name + strlen(type->short_name), " *");
 }
 
-static bool is_tree(const struct profile *profile, const struct stream *stream) {
-    const struct field *via = via_field(profile, stream);
-    if (stream->type == NONE || !via)
-        return true;
-    size_t links = 0;
-    LIST_EACH(use, stream->uses) {
-        const struct field *field = use->field == NONE ? NULL : &profile->fields.items[use->field];
-        if (field && !strcmp(field->element_type, via->element_type) && use->size >= via->size)
-            links += field->element_size ? 2 : 1;
-    }
-    return stream->order == ORDER_CHASE && links > 1;
-}
-
 static double lines_in_a_row(const struct profile *profile, const struct reach *reach) {
     double size = reach->stream->element_size ? reach->stream->element_size : INFINITY;
     return MIN(reach->demand.lines, size / profile->run.geometry.line_size);
@@ -79,7 +66,7 @@ static double linearize_saving(const struct profile *profile, const struct reach
         return 0;
     struct demand after = {WALK_DENSE, lines_in_a_row(profile, reach),
                            .footprint = reach->demand.footprint};
-    bool searched = stream->order == ORDER_CHASE && is_tree(profile, stream);
+    bool searched = stream->order == ORDER_CHASE && stream_is_tree(profile, stream);
     return saving_between(profile, reach, after) * (searched ? TREE_GAIN : 1);
 }
 
@@ -90,7 +77,7 @@ static void linearize_describe(struct profile *profile, const struct reach *reac
     const char *name = data_name(profile, stream);
     struct blanks blanks = {spell_element(profile, stream), .name = spell_name(profile, name)};
     enum snippet snippet = stream->order == ORDER_INDIRECT ? SNIPPET_SORT_POINTERS : SNIPPET_ARRAY;
-    if (snippet == SNIPPET_ARRAY && !is_tree(profile, stream) && via->type == stream->type &&
+    if (snippet == SNIPPET_ARRAY && !stream_is_tree(profile, stream) && via->type == stream->type &&
         via->member != NONE) {
         const struct type *type = &profile->types.items[stream->type];
         blanks.member = type->members.items[via->member].name;
@@ -134,11 +121,12 @@ static void prefetch_describe(struct profile *profile, const struct reach *reach
     advice->lines_before = advice->lines_after = reach->demand.lines;
     advice->why = profile_format(
         profile,
-        "Through %s, %s reaches %s at scattered places in %s. Those places are known far ahead, "
+        "%s reaches %s at scattered places in %s. Those places are known far ahead from %s, "
         "but each turn does so much other work that the processor overlaps few of the misses. "
         "Prefetch %d turns ahead.",
-        via ? via->name : "an array that it reads in order", phrase_loop(profile, reach->loop),
-        name, phrase_footprint(profile, reach->stream->footprint), PREFETCH_TURNS);
+        phrase_opening(profile, reach->loop), name,
+        phrase_footprint(profile, reach->stream->footprint),
+        via ? via->name : "an array that it reads in order", PREFETCH_TURNS);
     advice->drawbacks = "A few more instructions a turn, wasted when the data is in cache already. "
                         "The best distance depends on the machine.";
     struct blanks blanks = {.member = name, .amount = PREFETCH_TURNS};
@@ -162,9 +150,9 @@ static void hugepages_describe(struct profile *profile, const struct reach *reac
     advice->lines_before = advice->lines_after = reach->demand.lines;
     advice->why = profile_format(
         profile,
-        "In no order, %s reaches %s and touches about %s pages. The TLB holds %s, so most accesses "
+        "%s reaches %s in no order, and touches about %s pages. The TLB holds %s, so most accesses "
         "wait for a walk of the page tables. One %s page covers %u of them.",
-        phrase_loop(profile, reach->loop), name, text_count(reach->demand.pages).text,
+        phrase_opening(profile, reach->loop), name, text_count(reach->demand.pages).text,
         text_count(geometry->tlb.size).text, text_bytes(HUGE_PAGE_SIZE).text,
         HUGE_PAGE_SIZE / geometry->page_size);
     advice->drawbacks =
@@ -189,7 +177,8 @@ static void apply_rule(struct adviser *adviser, const struct rule *rule) {
     g_autoptr(GHashTable) by_target = g_hash_table_new(g_str_hash, g_str_equal);
     LIST_EACH(loop, profile->loops) {
         LIST_EACH(stream, loop->streams) {
-            if (!stream_is_judged(profile, stream))
+            bool library = stream->type != NONE && profile->types.items[stream->type].library;
+            if (library || !stream_is_judged(profile, stream))
                 continue;
             struct reach reach = {loop, stream, demand_of(profile, loop, stream)};
             double saving = rule->saving(profile, &reach);

@@ -39,10 +39,11 @@ static const char *reason_from_loop(struct profile *profile, const struct subjec
     if (type && type_obstacle(type))
         return profile_format(profile, "Its layout must stay: %s.", type_obstacle(type));
     if (!stream_is_ordered(stream) && demand.lines < 1.5)
-        return profile_format(profile,
-                              "In no order, %s takes %s for each element, which is near the least "
-                              "that any layout allows.",
-                              loop, phrase_lines(profile, demand.lines));
+        return profile_format(
+            profile,
+            "%s visits it in no order and takes %s for each element, which is near the least "
+            "that any layout allows.",
+            phrase_opening(profile, subject->loop), phrase_lines(profile, demand.lines));
     return profile_format(profile,
                           "No layout or order that was tried would save a noticeable part of the "
                           "run, over all the loops that use it. The costliest is %s.",
@@ -51,7 +52,10 @@ static const char *reason_from_loop(struct profile *profile, const struct subjec
 
 static const char *reason(struct profile *profile, const struct subject *subject) {
     double part = run_part(profile, subject->verdict.share);
-    if (subject->samples < LEAST_SAMPLES && profile->run.source != SOURCE_SIM)
+    /* In a long run, few samples mean a small share. */
+    bool long_run = !is_worthwhile((double)LEAST_SAMPLES / MAX(profile->totals.samples, 1));
+    if (subject->samples < LEAST_SAMPLES && profile->run.source != SOURCE_SIM &&
+        (is_worthwhile(part) || !long_run))
         return profile_format(profile,
                               "Too few samples to judge (%" G_GINT64_FORMAT
                               "). Record for longer, or raise the rate with -F.",

@@ -16,6 +16,10 @@ const char *phrase_loop(struct profile *profile, const struct loop *loop) {
     return profile_format(profile, "%s%s (%s:%u)", lead, loop->function, file, loop->source.line);
 }
 
+const char *phrase_opening(struct profile *profile, const struct loop *loop) {
+    return profile_format(profile, "T%s", phrase_loop(profile, loop) + 1);
+}
+
 const char *phrase_list(struct profile *profile, GPtrArray *names) {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) distinct = g_ptr_array_new();
@@ -58,16 +62,18 @@ const char *spell_type(struct profile *profile, const struct type *type) {
     return type->language == LANGUAGE_RUST ? type->short_name : type->name;
 }
 
-const char *spell_field_type(const struct field *field) {
-    if (*field->element_type)
-        return field->element_type;
-    return field->language == LANGUAGE_RUST ? "u8" : "char";
+const char *spell_field_type(struct profile *profile, const struct field *field) {
+    if (!*field->element_type)
+        return field->language == LANGUAGE_RUST ? "u8" : "char";
+    if (field->is_atomic && field->language == LANGUAGE_C && !strstr(field->element_type, "tomic"))
+        return profile_format(profile, "_Atomic(%s)", field->element_type);
+    return field->element_type;
 }
 
 const char *spell_element(struct profile *profile, const struct stream *stream) {
     if (stream->type != NONE)
         return spell_type(profile, &profile->types.items[stream->type]);
-    return spell_field_type(stream_field(profile, stream));
+    return spell_field_type(profile, stream_field(profile, stream));
 }
 
 const char *spell_name(struct profile *profile, const char *name) {

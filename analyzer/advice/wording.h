@@ -4,6 +4,8 @@
 
 /* "the loop in integrate (physics.c:38)", or the function's name alone where there is no loop. */
 const char *phrase_loop(struct profile *profile, const struct loop *loop);
+/* The same, to open a sentence. */
+const char *phrase_opening(struct profile *profile, const struct loop *loop);
 /* "a", "a and b", "a, b and c", and past a few, "a, b, c and 4 more". Repeats are left out. */
 const char *phrase_list(struct profile *profile, GPtrArray *names);
 /* "48 MB, more than the 32 MB last-level cache" */
@@ -14,7 +16,7 @@ const char *phrase_lines(struct profile *profile, double lines);
 /* As a declaration spells it: "struct Entity", "game::Entity". */
 const char *spell_type(struct profile *profile, const struct type *type);
 /* The type of a field, or of its elements. */
-const char *spell_field_type(const struct field *field);
+const char *spell_field_type(struct profile *profile, const struct field *field);
 /* The type of a stream's elements. */
 const char *spell_element(struct profile *profile, const struct stream *stream);
 /* A lower-case identifier from the last part of a name. */

@@ -26,19 +26,19 @@ static const double STEADY_HANDOVERS = 0.25;
 /* Accesses to one byte, as parts of all that were seen on the line. */
 struct byte_use {
     double reads, writes;
-    uint64_t sightings;
+    uint64_t sightings, hitm;
 };
 
 struct tallied {
     struct byte_use *bytes;
     double activity, share;
     double reads, writes; /* samples */
-    uint64_t sightings, touches, handovers, plain_stores;
+    uint64_t sightings, hitm, touches, handovers, plain_stores;
 };
 
 struct line {
     struct suspect *suspect;
-    const struct run *run;
+    const struct profile *profile;
     uint32_t size, threads;
     bool writes_seen;
     struct tallied all, own; /* `own` is of the thread being judged */
@@ -70,11 +70,13 @@ static void tally(const struct line *line, const struct actor *from, const struc
         for (uint32_t at = actor->offset; at < actor->offset + actor->size; at++) {
             *(writer ? &sum->bytes[at].writes : &sum->bytes[at].reads) += part;
             sum->bytes[at].sightings += actor->samples + actor->touches;
+            sum->bytes[at].hitm += actor->hitm;
         }
         *(writer ? &sum->writes : &sum->reads) += actor->samples;
         sum->activity += part;
         sum->share += actor->share;
         sum->sightings += actor->samples + actor->touches;
+        sum->hitm += actor->hitm;
         sum->touches += actor->touches;
         sum->handovers += actor->handovers;
         if (actor->access == ACCESS_WRITE)
@@ -133,7 +135,7 @@ static struct pressure pressure_on_thread(const struct line *line, bool writer) 
  * is slow without them too, and a burst overstates a rare visitor, as it slows the busy thread. */
 static double contended_part(const struct line *line) {
     const struct tallied *all = &line->all, *own = &line->own;
-    if (line->run->source == SOURCE_SIM || line->suspect->signs.hitm)
+    if (line->profile->run.source == SOURCE_SIM || line->suspect->signs.hitm)
         return 1;
     /* A plain store retires without waiting, so samples may not show that side at all. */
     if (all->plain_stores > own->plain_stores && own->handovers > STEADY_HANDOVERS * own->touches)
@@ -141,28 +143,43 @@ static double contended_part(const struct line *line) {
     return own->share > 0 ? MIN(1, LOSS_RATIO_MAX * (all->share - own->share) / own->share) : 0;
 }
 
+/* A lock has constant parts too, but they cannot be moved away from the rest of it. */
+static bool is_read_only(const struct line *line, const struct actor *actor) {
+    const struct attribution *attribution = actor->attribution;
+    const struct field *field = attribution->fields.count
+                                    ? &line->profile->fields.items[attribution->fields.items[0]]
+                                    : NULL;
+    if (field && field->is_lock)
+        return false;
+    for (uint32_t at = actor->offset; at < actor->offset + actor->size; at++) {
+        if (line->all.bytes[at].writes > 0)
+            return false;
+    }
+    return true;
+}
+
 /* Returns whether it is certain that the actor suffers false sharing. */
 static bool judge_actor(const struct line *line, struct actor *actor, struct pressure pressure) {
-    double overlap = 0, written = 0;
-    for (uint32_t at = actor->offset; at < actor->offset + actor->size; at++) {
+    double overlap = 0;
+    for (uint32_t at = actor->offset; at < actor->offset + actor->size; at++)
         overlap = MAX(overlap, conflict_at(line, at, line->own.bytes[at].writes > 0));
-        written = MAX(written, line->all.bytes[at].writes);
-    }
+    const struct byte_use *all = &line->all.bytes[actor->offset];
+    const struct byte_use *own = &line->own.bytes[actor->offset];
+    /* Bytes do not come free if they are where the thread finds the line gone. */
+    bool takes_line = own->hitm >= OWNERSHIP_SIGHTINGS && 2 * own->hitm > line->own.hitm;
     double beside = pressure.shared > 0 ? pressure.beside_certain : pressure.beside;
     bool falsely;
-    if (written == 0)
-        falsely = line->all.activity > 0 && pressure.shared + pressure.beside > 0;
+    if (is_read_only(line, actor))
+        falsely = pressure.shared + pressure.beside > 0;
     else if (overlap > 0)
         falsely = beside > MAX(BESIDE_OVER_SHARED * overlap, BESIDE_OVER_CARRIED * pressure.shared);
     else
-        falsely = beside > BESIDE_OVER_CARRIED * pressure.shared;
+        falsely = takes_line || beside > BESIDE_OVER_CARRIED * pressure.shared;
 
     bool undisturbed = !falsely && overlap == 0 && pressure.shared == 0;
     actor->kind = falsely ? SHARING_FALSE : SHARING_TRUE;
     actor->contended = undisturbed ? 0 : actor->share * contended_part(line);
     /* A rare look at bytes that are another thread's own makes no one a party. */
-    const struct byte_use *all = &line->all.bytes[actor->offset];
-    const struct byte_use *own = &line->own.bytes[actor->offset];
     bool slight =
         (own->reads + own->writes) * line->threads < SLIGHT_USE * (all->reads + all->writes);
     actor->party_to[SHARING_FALSE] = falsely && !slight;
@@ -194,10 +211,10 @@ static void settle_false_parties(const struct line *line, bool certain) {
     }
 }
 
-void line_judge(struct suspect *suspect, const struct run *run) {
-    uint32_t size = run->geometry.line_size;
+void line_judge(struct suspect *suspect, const struct profile *profile) {
+    uint32_t size = profile->run.geometry.line_size;
     g_autofree struct byte_use *bytes = g_new(struct byte_use, 2 * size);
-    struct line line = {suspect, run, size, .all.bytes = bytes, .own.bytes = bytes + size};
+    struct line line = {suspect, profile, size, .all.bytes = bytes, .own.bytes = bytes + size};
     struct actor *first = suspect->actors.items, *end = first + suspect->actors.count;
     LIST_EACH(actor, suspect->actors) {
         line.writes_seen |= actor->access & ACCESS_WRITE;

@@ -11,6 +11,8 @@ enum {
     CLEARING_BURSTS = 3,
     /* Below this, the count of meetings is too coarse to scale a cost by. */
     RELIABLE_MEETINGS = 30,
+    /* On fewer lines, every element is seen often enough to tell whose it is. */
+    TABLE_LINES = 4,
     PARTIES_MAX = 256,
 };
 /* Of the meetings expected. Threads that work in phases meet only where one gives way. */
@@ -116,7 +118,8 @@ static bool is_chance(struct patterns *patterns, const struct pattern *pattern) 
         if (twin == NONE)
             return false;
         const struct pattern *truly = &g_array_index(patterns->all, struct pattern, twin);
-        if (truly->share < pattern->share || truly->suspects->len < pattern->suspects->len)
+        if (truly->share < pattern->share ||
+            truly->suspects->len < MAX(pattern->suspects->len, TABLE_LINES))
             return false;
     }
     return true;
@@ -138,8 +141,10 @@ static bool is_reported(const struct pattern *pattern, const struct run *run) {
     double share = pattern->share * concurrent_part(signs);
     if (is_confirmed(signs))
         return share >= LEAST_CONFIRMED_SHARE;
+    /* A burst can miss: it is short, and it disturbs the threads that it watches. */
+    bool beyond_doubt = signs->meetings >= MAX(RELIABLE_MEETINGS, signs->expected_meetings);
     if (run->source == SOURCE_SIM || run->abilities & RUN_SEES_HITM ||
-        signs->quiet_bursts >= CLEARING_BURSTS)
+        (signs->quiet_bursts >= CLEARING_BURSTS && !beyond_doubt))
         return false;
     return share >= LEAST_UNCONFIRMED_SHARE && signs->meetings >= LEAST_MEETINGS &&
            signs->meetings >= CONCURRENT_MEETINGS * signs->expected_meetings;
@@ -281,7 +286,7 @@ void sharing_find(struct profile *profile, const struct attributions *attributio
     LIST_EACH(suspect, suspects.all) {
         if (!is_worth_judging(suspect))
             continue;
-        line_judge(suspect, &profile->run);
+        line_judge(suspect, profile);
         patterns_add(&patterns, suspect, SHARING_FALSE, line_neighbours(suspect, profile));
         patterns_add(&patterns, suspect, SHARING_TRUE, NEIGHBOURS_UNKNOWN);
     }

@@ -46,6 +46,6 @@ struct suspects suspects_find(const struct profile *profile,
 void suspects_clear(struct suspects *suspects);
 
 /* Decides for each actor whether it suffers false or true sharing, and at what cost. */
-void line_judge(struct suspect *suspect, const struct run *run);
+void line_judge(struct suspect *suspect, const struct profile *profile);
 /* What lies side by side where a judged line is falsely shared. */
 enum neighbours line_neighbours(const struct suspect *suspect, const struct profile *profile);

@@ -1,6 +1,10 @@
 /* Places members by the System V and Itanium C++ rules, which #[repr(C)] follows too. */
 #include "core/profile/proposal.h"
 
+enum { PACKING_MAX = 8 };
+/* Of a type's cost. */
+static const double COLD_PART = 0.15;
+
 static uint64_t round_up(uint64_t value, uint64_t step) {
     return step > 1 ? (value + step - 1) / step * step : value;
 }
@@ -32,14 +36,20 @@ uint64_t type_padding(const struct type *type) {
     return padding + (type->size > end ? type->size - end : 0);
 }
 
+/* Debug information does not give the n of #pragma pack(n), but the holes that it leaves do. */
 uint32_t type_packing(const struct type *type) {
     if (!type->packed)
         return 0;
-    bool raised = type->declared_align;
+    uint32_t packing = type->declared_align || !type_padding(type) ? 1 : PACKING_MAX;
+    while (type->size % packing)
+        packing /= 2;
     LIST_EACH(member, type->members) {
-        raised |= member->declared_align > 1;
+        if (member->declared_align > 1)
+            return 1;
+        while (!member->bit_size && member->offset % MIN(MAX(member->align, 1), packing))
+            packing /= 2;
     }
-    return raised ? 1 : MAX(type->align, 1);
+    return packing;
 }
 
 char *identifier_from(const char *name) {
@@ -154,7 +164,8 @@ static struct proposed_struct lay_out(const struct type *type, const struct slot
         place_tail(&builder, slots);
 
     struct proposed_struct made = {.align = MAX(builder.align, align)};
-    made.size = round_up(round_up(builder.end_bit, 8) / 8, made.align);
+    uint64_t least = type->language == LANGUAGE_CXX;
+    made.size = round_up(MAX(round_up(builder.end_bit, 8) / 8, least), made.align);
     made.placements.count = builder.placements->len;
     made.placements.items = (void *)g_array_free(builder.placements, false);
     return made;
@@ -164,14 +175,17 @@ static struct proposed_struct lay_out(const struct type *type, const struct slot
 static uint32_t next_part(const struct type *type, const struct slot *slots, uint32_t from) {
     uint32_t part = UINT32_MAX;
     for (size_t i = 0; i < type->members.count; i++) {
-        bool counts = from == 0 || member_can_move(&type->members.items[slots[i].member]);
+        enum member_kind kind = type->members.items[slots[i].member].kind;
+        /* A base or a vtable pointer can make up the first struct alone; a flexible array cannot.
+         */
+        bool counts = kind == MEMBER_DATA || (from == 0 && kind != MEMBER_FLEXIBLE);
         if (counts && slots[i].part >= from)
             part = MIN(part, slots[i].part);
     }
     return part;
 }
 
-/* The last struct is the cold one, unless there are many; the others go by their first member. */
+/* The last struct is called cold if it is; the others go by their first member. */
 static void name_structs(struct proposal *proposal, const struct type *type) {
     g_autofree char *stem = identifier_from(type->short_name);
     bool camel = g_ascii_isupper(stem[0]);
@@ -181,11 +195,12 @@ static void name_structs(struct proposal *proposal, const struct type *type) {
             continue;
         }
         const char *first = type->members.items[made->placements.items[0].member].name;
-        bool cold = true;
+        double share = 0;
         LIST_EACH(placement, made->placements) {
-            cold &= !(type->members.items[placement->member].share > 0);
+            share += type->members.items[placement->member].share;
         }
-        cold &= made == proposal->items + proposal->count - 1;
+        bool cold =
+            made == proposal->items + proposal->count - 1 && share <= COLD_PART * type->share;
         g_autofree char *suffix = cold     ? g_strdup("cold")
                                   : *first ? identifier_from(first)
                                            : g_strdup_printf("part%td", made - proposal->items);

@@ -53,7 +53,7 @@ static void write_c_struct(GString *code, const struct proposed_struct *made,
     if (packing > 1)
         g_string_append_printf(code, "#pragma pack(push, %u)\n", packing);
     g_string_append_printf(code, "%s%s", type->typedef_only ? "typedef " : "", keyword(type));
-    if (align && cxx)
+    if (align && cxx && !packing)
         g_string_append_printf(code, " alignas(%u)", MAX(align, made->align));
     else if (align && !on_member)
         g_string_append_printf(code, " __attribute__((aligned(%u)))", align);
@@ -96,6 +96,14 @@ static void write_rust_aligners(GString *code, const struct proposal *proposal) 
     }
 }
 
+/* Debug information spells out private paths and default arguments, which source cannot use. */
+static char *rust_as_written(const char *declaration) {
+    g_autoptr(GRegex) hidden =
+        g_regex_new(", (\\w+::)*(Global|RandomState)\\b|\\b(\\w+::)+", 0, 0, NULL);
+    char *plain = g_regex_replace_literal(hidden, declaration, -1, 0, "", 0, NULL);
+    return plain ? plain : g_strdup(declaration);
+}
+
 static void write_rust_struct(GString *code, const struct proposed_struct *made,
                               const struct type *type, uint32_t align) {
     uint32_t packing = type_packing(type);
@@ -112,7 +120,8 @@ static void write_rust_struct(GString *code, const struct proposed_struct *made,
         if (placement->added_align)
             g_string_append_printf(code, "    pub _before_%s: Align%u,\n", member->name,
                                    placement->added_align);
-        g_string_append_printf(code, "    pub %s,\n", member->declaration);
+        g_autofree char *declaration = rust_as_written(member->declaration);
+        g_string_append_printf(code, "    pub %s,\n", declaration);
     }
     g_string_append(code, "}\n");
 }

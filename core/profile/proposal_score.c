@@ -5,6 +5,9 @@
 
 /* Where malloc may put an object whose type asks for no more. */
 enum { MALLOC_ALIGN = 16 };
+/* Shuffled addresses give a half; an ordered walk falls short of 1 each time that it starts again.
+ */
+static const double MOSTLY_IN_ORDER = 0.7;
 
 struct range {
     uint64_t from, to;
@@ -71,10 +74,14 @@ static double mean_lines(GArray *ranges, uint64_t step, uint64_t phase, uint64_t
     return (double)total / MAX(places, 1);
 }
 
-/* How many elements a strided stream advances from one that it visits to the next; else 0. */
+bool stream_is_ordered(const struct stream *stream) {
+    return stream->order == ORDER_STRIDED || stream->in_order >= MOSTLY_IN_ORDER;
+}
+
+/* How many elements an ordered stream advances from one that it visits to the next; else 0. */
 static uint64_t elements_apart(const struct stream *stream, const struct type *type) {
     if (stream->order != ORDER_STRIDED)
-        return 0;
+        return stream_is_ordered(stream);
     uint64_t turn = MAX(type->size, 1) * MAX(stream->elements_a_turn, 1);
     uint64_t stride = stream->stride < 0 ? -(uint64_t)stream->stride : (uint64_t)stream->stride;
     return MAX(stride / turn, 1);
@@ -84,7 +91,7 @@ struct traffic proposal_traffic(const struct proposal *proposal, const struct ty
                                 const struct stream *stream, uint32_t line_size) {
     struct traffic traffic = {0};
     uint64_t apart = elements_apart(stream, type);
-    bool scattered = stream->phase == NONE && (type->size % line_size == 0 || !apart);
+    bool scattered = stream->phase == NONE;
     LIST_EACH(made, *proposal) {
         g_autoptr(GArray) ranges = ranges_used(made, type, stream);
         if (!ranges->len)

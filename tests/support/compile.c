@@ -1,12 +1,15 @@
 #include "tests/support/compile.h"
 
+#include "tests/support/unit.h"
+
 #include <glib/gstdio.h>
 #include <unistd.h>
 
 static bool compile(const char *code, enum language language, const char *compiler,
                     const char *flags, const char *output) {
     static const char *const patterns[] = {"codeXXXXXX.c", "codeXXXXXX.cpp", "codeXXXXXX.rs"};
-    static const char *const standards[] = {"-std=gnu11", "-std=gnu++17", "--edition=2021"};
+    static const char *const standards[] = {"-std=gnu11", "-std=gnu++17",
+                                            "--edition=2021 --crate-name=code"};
     g_autofree char *source = NULL;
     close(g_file_open_tmp(patterns[language], &source, NULL));
     g_file_set_contents(source, code, -1, NULL);
@@ -33,7 +36,16 @@ bool code_compiles(const char *code, enum language language, const char *compile
 
 bool code_builds(const char *code, enum language language, const char *compiler, const char *path) {
     return compile(code, language, compiler,
-                   language == LANGUAGE_RUST ? "-g -Awarnings"
-                                             : "-g -w -fno-eliminate-unused-debug-types",
+                   language == LANGUAGE_RUST
+                       ? "-g -Awarnings"
+                       : "-g -w -Wno-packed-bitfield-compat -fno-eliminate-unused-debug-types",
                    path);
+}
+
+void skip_without_rustc(void) {
+    g_autofree char *rustc = g_find_program_in_path("rustc");
+    if (!rustc) {
+        print_message("rustc is not installed\n");
+        skip();
+    }
 }

@@ -7,3 +7,5 @@
 bool code_compiles(const char *code, enum language language, const char *compiler);
 /* Builds a program with debug information that describes even its unused types. */
 bool code_builds(const char *code, enum language language, const char *compiler, const char *path);
+/* Skips the running test if there is no Rust compiler. */
+void skip_without_rustc(void);

@@ -22,11 +22,7 @@ TEST(c_and_cxx_compile) {
 }
 
 TEST(rust_compiles) {
-    g_autofree char *rustc = g_find_program_in_path("rustc");
-    if (!rustc) {
-        print_message("rustc is not installed\n");
-        skip();
-    }
+    skip_without_rustc();
     g_autofree char *code = all_snippets(LANGUAGE_RUST, "pub struct Node(pub u64);\n", "Node");
     assert_true(code_compiles(code, LANGUAGE_RUST, "rustc"));
 }

@@ -139,7 +139,10 @@ TEST(samples_alone_give_an_unconfirmed_finding) {
 TEST(one_busy_burst_confirms_and_quiet_ones_clear) {
     for (uint64_t last = 0; last <= 50; last += 50) {
         SCOPED(world) world = world_new();
-        two_writers(world);
+        for (uint64_t tick = 0; tick < 12; tick++) {
+            sample(world, tick, 1, FIRST, 0, LOCKED);
+            sample(world, tick, 2, SECOND, 8, LOCKED);
+        }
         for (int i = 0; i < 4; i++) {
             burst(world, i == 3 ? last : 1);
             touch(world, 1, FIRST, 0, LOCKED, 32, 0);

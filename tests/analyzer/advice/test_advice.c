@@ -1,0 +1,232 @@
+/* Hand-built profiles of one struct, for the rules that real programs seldom reach. */
+#include "analyzer/advice/advice.h"
+#include "core/profile/proposal.h"
+#include "tests/support/unit.h"
+
+#include <math.h>
+
+/* The struct has 32 members of 8 bytes, and a field for each. */
+enum { MEMBERS = 32, SIZE = 8 * MEMBERS, MANY = 1 << 20, LOOPS_MAX = 4 };
+
+static struct profile *profile_of_struct(void) {
+    struct profile *profile = profile_new();
+    profile->run.geometry = GEOMETRY_TYPICAL;
+    profile->totals = (struct totals){.samples = 4000, .memory_share = 0.9, .threads = 1};
+    PROFILE_RESERVE(profile, profile->types, 1);
+    struct type *type = profile->types.items;
+    *type = (struct type){"row", "row", .size = SIZE, .align = 8, .share = 1};
+    PROFILE_RESERVE(profile, type->members, MEMBERS);
+    PROFILE_RESERVE(profile, profile->fields, MEMBERS);
+    for (int i = 0; i < MEMBERS; i++) {
+        type->members.items[i] = (struct member){profile_format(profile, "m%d", i),
+                                                 profile_format(profile, "long m%d", i),
+                                                 .offset = 8UL * i, .size = 8, .align = 8};
+        profile->fields.items[i] = (struct field){profile_format(profile, "row.m%d", i),
+                                                  "row",
+                                                  .member = i,
+                                                  .offset = 8UL * i,
+                                                  .size = 8,
+                                                  .element_type = "long",
+                                                  .declaration = ""};
+    }
+    PROFILE_RESERVE(profile, profile->loops, LOOPS_MAX);
+    profile->loops.count = 0;
+    return profile;
+}
+
+/* `used` has a bit for each member. */
+static struct stream *add_loop(struct profile *profile, enum order order, uint32_t used,
+                               double elements, double share) {
+    struct loop *loop = &profile->loops.items[profile->loops.count++];
+    *loop = (struct loop){"f",
+                          {"", 0},
+                          .is_loop = true,
+                          .share = share,
+                          .run_share = 0.95 * share,
+                          .instructions = 12,
+                          .threads = 1};
+    PROFILE_RESERVE(profile, loop->streams, 1);
+    struct stream *stream = loop->streams.items;
+    *stream = (struct stream){"row",
+                              .element_size = SIZE,
+                              .order = order,
+                              .stride = SIZE,
+                              .elements_a_turn = 1,
+                              .index = NONE,
+                              .via = NONE,
+                              .share = share,
+                              .addresses = 1000,
+                              .misses.tlb = COUNT_UNKNOWN};
+    size_t count = __builtin_popcount(used);
+    PROFILE_RESERVE(profile, stream->uses, count);
+    struct use *use = stream->uses.items;
+    for (int i = 0; i < MEMBERS; i++) {
+        if (!(used >> i & 1))
+            continue;
+        *use++ = (struct use){i, 8UL * i, 8, ACCESS_READ};
+        profile->fields.items[i].share += share / count;
+        profile->fields.items[i].reads += 100;
+        profile->types.items[0].members.items[i].share += share / count;
+    }
+    SCOPED(proposal) present = proposal_of_type(profile->types.items);
+    stream->lines_an_element = proposal_traffic(present, profile->types.items, stream, 64).lines;
+    stream->footprint = elements * stream->lines_an_element * 64;
+    stream->line_use = count * 8 / (stream->lines_an_element * 64);
+    stream->span = elements * SIZE;
+    stream->pages = stream->span / 4096;
+    return stream;
+}
+
+static const struct advice *first_advice(struct profile *profile, enum advice_kind kind) {
+    advice_give(profile);
+    assert_true(profile->advice.count > 0);
+    const struct advice *advice = profile->advice.items;
+    assert_string_equal(advice_kind_name(advice->kind), advice_kind_name(kind));
+    assert_true(1 < advice->speedup.low && advice->speedup.low < advice->speedup.value &&
+                advice->speedup.value < advice->speedup.high);
+    return advice;
+}
+
+static void assert_left_alone(struct profile *profile, const char *reason) {
+    advice_give(profile);
+    assert_int_equal(profile->advice.count, 0);
+    assert_int_equal(profile->verdicts.count, 1);
+    if (!strstr(profile->verdicts.items[0].why, reason))
+        fail_msg("%s", profile->verdicts.items[0].why);
+}
+
+TEST(one_loop_over_a_few_members_splits) {
+    SCOPED(profile) profile = profile_of_struct();
+    add_loop(profile, ORDER_STRIDED, 0x101, MANY, 1);
+    const struct advice *advice = first_advice(profile, ADVICE_SPLIT);
+    assert_int_equal(advice->structs.items[0].size, 16);
+    assert_float_equal(advice->lines_before, 2, 0.001);
+    assert_float_equal(advice->lines_after, 0.25, 0.001);
+    assert_non_null(strstr(advice->code, "struct row_cold {"));
+    assert_int_equal(profile->verdicts.count, 0);
+}
+
+TEST(one_proposal_serves_loops_that_use_different_members) {
+    SCOPED(profile) profile = profile_of_struct();
+    add_loop(profile, ORDER_STRIDED, 0x7, MANY, 0.5);
+    add_loop(profile, ORDER_STRIDED, 0x70000, MANY, 0.5);
+    const struct advice *advice = first_advice(profile, ADVICE_SOA);
+    assert_int_equal(profile->advice.count, 1);
+    assert_int_equal(advice->structs.count, 3);
+    assert_int_equal(advice->loops.count, 2);
+}
+
+TEST(a_split_keeps_together_what_a_random_loop_needs) {
+    SCOPED(profile) profile = profile_of_struct();
+    add_loop(profile, ORDER_RANDOM, 0x3, MANY, 0.8);
+    add_loop(profile, ORDER_STRIDED, 0x1, MANY, 0.2);
+    const struct advice *advice = first_advice(profile, ADVICE_SPLIT);
+    assert_int_equal(advice->structs.items[0].placements.count, 2);
+}
+
+TEST(what_cannot_be_split_is_reordered) {
+    for (int flexible = 0; flexible <= 1; flexible++) {
+        SCOPED(profile) profile = profile_of_struct();
+        add_loop(profile, flexible ? ORDER_RANDOM : ORDER_CHASE, 0x1010101, 3000 + 50000 * flexible,
+                 1);
+        if (flexible)
+            profile->types.items[0].members.items[MEMBERS - 1].kind = MEMBER_FLEXIBLE;
+        const struct advice *advice = first_advice(profile, ADVICE_REORDER);
+        assert_float_equal(advice->lines_after, 1, 0.001);
+        assert_int_equal(advice->structs.items[0].placements.items[MEMBERS - 1].member,
+                         MEMBERS - 1);
+    }
+}
+
+TEST(huge_pages_come_after_the_layout) {
+    SCOPED(profile) profile = profile_of_struct();
+    add_loop(profile, ORDER_DEPENDENT, 0x1, 1000, 0.5)->pages = 100000;
+    add_loop(profile, ORDER_STRIDED, 0x1, MANY, 0.2);
+    first_advice(profile, ADVICE_SPLIT);
+    assert_int_equal(profile->advice.items[1].kind, ADVICE_HUGEPAGES);
+    assert_true(profile->advice.items[1].speedup.value > profile->advice.items[0].speedup.value);
+}
+
+TEST(leaving_alone_has_its_reason) {
+    const struct {
+        uint32_t used;
+        double elements, share;
+        bool library;
+        const char *reason;
+    } cases[] = {
+        {0x1, 200, 1, false, "fits in cache"},
+        {UINT32_MAX, MANY, 1, false, "well used"},
+        {0x1, MANY, 0.02, false, "Too small a share"},
+        {0x1, MANY, 1, true, "library's type"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        SCOPED(profile) profile = profile_of_struct();
+        add_loop(profile, ORDER_STRIDED, cases[i].used, cases[i].elements, cases[i].share);
+        profile->types.items[0].library = cases[i].library;
+        assert_left_alone(profile, cases[i].reason);
+    }
+}
+
+TEST(a_few_samples_justify_nothing) {
+    SCOPED(profile) profile = profile_of_struct();
+    add_loop(profile, ORDER_STRIDED, 0x1, MANY, 1)->addresses = 5;
+    profile->fields.items[0].reads = 5;
+    assert_left_alone(profile, "Too few samples");
+}
+
+/* Thread writers[i] writes member i; 0 is for a member that thread 9 only reads. */
+static void add_false_sharing(struct profile *profile, const uint32_t *writers, size_t count,
+                              double share) {
+    PROFILE_RESERVE(profile, profile->sharing, 1);
+    struct sharing *sharing = profile->sharing.items;
+    *sharing = (struct sharing){SHARING_FALSE, NEIGHBOURS_FIELDS, .lines = 1, .share = share};
+    PROFILE_RESERVE(profile, sharing->fields, count);
+    PROFILE_RESERVE(profile, sharing->parties, count);
+    for (size_t i = 0; i < count; i++) {
+        sharing->fields.items[i] = i;
+        sharing->parties.items[i] =
+            (struct party){writers[i] ? writers[i] : 9,
+                           "",
+                           i,
+                           NONE,
+                           8 * i,
+                           8,
+                           .access = writers[i] ? ACCESS_WRITE : ACCESS_READ};
+    }
+}
+
+TEST(padding_groups_members_by_writer) {
+    SCOPED(profile) profile = profile_of_struct();
+    add_false_sharing(profile, (const uint32_t[]){1, 2, 1, 0, 2}, 5, 0.9);
+    const struct advice *advice = first_advice(profile, ADVICE_PAD);
+    const uint64_t offsets[] = {0, 64, 8, 128, 72};
+    for (size_t i = 0; i < G_N_ELEMENTS(offsets); i++)
+        assert_int_equal(proposal_find(&advice->structs, i, NULL)->offset, offsets[i]);
+    assert_non_null(strstr(advice->code, "aligned_alloc(64"));
+
+    SCOPED(proposal) present = proposal_of_type(profile->types.items);
+    assert_false(proposal_mends(present, profile, 0, profile->sharing.items));
+    assert_true(proposal_mends(&advice->structs, profile, 0, profile->sharing.items));
+}
+
+TEST(sharing_that_costs_little_is_not_advice) {
+    SCOPED(profile) profile = profile_of_struct();
+    add_false_sharing(profile, (const uint32_t[]){1, 2}, 2, 0.02);
+    advice_give(profile);
+    assert_int_equal(profile->advice.count, 0);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(one_loop_over_a_few_members_splits),
+        cmocka_unit_test(one_proposal_serves_loops_that_use_different_members),
+        cmocka_unit_test(a_split_keeps_together_what_a_random_loop_needs),
+        cmocka_unit_test(what_cannot_be_split_is_reordered),
+        cmocka_unit_test(huge_pages_come_after_the_layout),
+        cmocka_unit_test(leaving_alone_has_its_reason),
+        cmocka_unit_test(a_few_samples_justify_nothing),
+        cmocka_unit_test(padding_groups_members_by_writer),
+        cmocka_unit_test(sharing_that_costs_little_is_not_advice),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,57 @@
+"""Sharing in a real program with two pinned threads."""
+import os
+from pathlib import Path
+
+import pytest
+
+from harness import compile_program, profile
+
+pytestmark = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs")
+
+
+@pytest.fixture(scope="module")
+def program(tmp_path_factory):
+    return compile_program(Path(__file__).with_name("threads.c"), tmp_path_factory.mktemp("threads"))
+
+
+def contended(program, way):
+    """A busy machine may keep the two threads from running at once for a whole run."""
+    for _ in range(4):
+        report = profile(program, way)
+        if report["sharing"] and report["advice"]:
+            break
+    return report
+
+
+@pytest.mark.parametrize("way, neighbours, fields, advice", [
+    ("members", "fields", {"gauge.taken", "gauge.given"}, "pad"),
+    ("victim", "fields", {"gauge.taken", "gauge.ceiling"}, "pad"),
+    ("elements", "elements", {"slot.calls", "slot.bytes"}, "pad"),
+    ("interleaved", "elements", {"cells[]"}, "chunk"),
+])
+def test_false_sharing(program, way, neighbours, fields, advice):
+    report = contended(program, way)
+    found = report["sharing"][0]
+    assert (found["kind"], found["neighbours"]) == ("false", neighbours)
+    assert set(found["fields"]) == fields
+    assert [given["kind"] for given in report["advice"]] == [advice]
+
+
+@pytest.mark.parametrize("way, field", [
+    ("counter", "gauge.taken"), ("locked", "ledger.lock"), ("histogram", "bins[]")])
+def test_true_sharing_is_never_padded(program, way, field):
+    report = contended(program, way)
+    assert {found["kind"] for found in report["sharing"]} == {"true"}
+    assert field in report["sharing"][0]["fields"]
+    assert [given["kind"] for given in report["advice"]] == ["shard"]
+
+
+@pytest.mark.parametrize("way", ["reading", "turns", "processes"])
+def test_no_alarm(program, way):
+    report = profile(program, way)
+    assert report["totals"]["samples"] > 100
+    assert report["sharing"] == [] and report["advice"] == []
+
+
+def test_a_rare_reader_is_not_worth_advice(program):
+    assert profile(program, "watched")["advice"] == []
