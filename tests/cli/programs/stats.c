@@ -1,0 +1,48 @@
+/* Two threads share a line falsely. Macros set what else happens once the struct is padded. */
+#include <pthread.h>
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+#ifndef SLEEP_IF_SMALL
+#define SLEEP_IF_SMALL 0
+#endif
+#ifndef IF_PADDED
+#define IF_PADDED
+#endif
+
+struct Stats {
+    volatile long hits; // by the first thread
+    volatile long misses;
+};
+
+static struct Stats stats;
+enum { TURNS = 400000 };
+
+static void *count_misses(void *unused) {
+    for (int i = 0; i < TURNS; i++)
+        stats.misses++;
+    return unused;
+}
+
+static void *count_hits(void *unused) {
+    for (int i = 0; i < TURNS; i++)
+        stats.hits++;
+    return unused;
+}
+
+int main(void) {
+    pthread_t first, second;
+    pthread_create(&first, NULL, count_hits, NULL);
+    pthread_create(&second, NULL, count_misses, NULL);
+    pthread_join(first, NULL);
+    pthread_join(second, NULL);
+    usleep(sizeof stats < 64 ? SLEEP_IF_SMALL : 0);
+    if (sizeof stats >= 64) {
+        IF_PADDED;
+    }
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    printf("%ld at %ld\n", stats.hits + stats.misses, now.tv_nsec);
+    return 0;
+}

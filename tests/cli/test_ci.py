@@ -1,0 +1,77 @@
+"""dodprof diff and report --fail-on."""
+import json
+import re
+
+import pytest
+
+import profiles
+from harness import dodprof
+
+
+def tuned():
+    """The game with its false sharing gone, and all else costing what it did."""
+    profile = profiles.game()
+    profile["totals"].update(weight=1.8e9 * 0.7, samples=5600)
+    for row in profile["types"] + profile["fields"] + profile["unnamed"]:
+        row["share"] = 0 if row.get("name", "").startswith("Stats") else row["share"] / 0.7
+    profile["types"][1]["size"] = 128
+    profile["sharing"], profile["advice"] = [], profile["advice"][:1]
+    return profile
+
+
+def diff(folder, old, new, *options):
+    return dodprof("diff", profiles.record(old, folder, "old"), profiles.record(new, folder, "new"),
+                   *options).stdout
+
+
+def test_costs_are_compared_and_not_shares(tmp_path):
+    result = json.loads(diff(tmp_path, profiles.game(), tuned(), "--json"))
+    fields = {row["name"]: row for row in result["fields"]}
+    assert result["unit"] == "milliseconds" and result["total"]["change"] == pytest.approx(-540)
+    assert result["fields"][0]["name"] == "Stats.hits" and fields["Stats.hits"]["clear"]
+    assert fields["Entity.pos"]["change"] == pytest.approx(0, abs=1e-6)
+    assert not fields["Entity.pos"]["clear"]
+    assert result["sharing"][0]["new"] is None
+
+    text = diff(tmp_path, profiles.game(), tuned())
+    assert "Memory cost (measured): 1.8 s to 1.26 s, -30%" in text
+    assert re.search(r"Stats +540 ms +0 ms +-100% +size 16 B to 128 B", text)
+    assert re.search(r"false: Stats.hits Stats.limit +540 ms +- +gone", text)
+
+
+def test_different_sources_are_compared_by_share(tmp_path):
+    text = diff(tmp_path, profiles.game(), profiles.with_misses(tuned(), profiles.SIM))
+    assert "not in one unit" in text and re.search(r"Entity.pos +40.0% +57.1%", text)
+
+
+def test_diff_needs_two_recordings(tmp_path):
+    assert dodprof("diff", "one", check=False).returncode == 2
+    done = dodprof("diff", cwd=tmp_path, check=False)
+    assert done.returncode == 1 and "dodprof.data.old" in done.stderr
+
+
+@pytest.mark.parametrize("rule, status, said", [
+    ("false-sharing", 3, "Stats.hits, Stats.limit"),
+    ("false-sharing=25%", 3, "30.0%"),
+    ("false-sharing=35", 0, ""),
+    ("true-sharing", 0, ""),
+    ("gain=50%", 3, "split Entity"),
+    ("gain>90", 0, ""),
+    ("gain=90,false-sharing", 3, "Stats.hits"),
+    ("gain", 2, "gain=10%"),
+    ("gain=2x", 2, "cannot read"),
+    ("", 2, "cannot read"),
+])
+def test_rules_have_their_own_status(tmp_path, rule, status, said):
+    done = dodprof("report", "-i", profiles.record(profiles.game(), tmp_path), "--json",
+                   "--fail-on", rule, check=False)
+    assert done.returncode == status and said in done.stderr
+    assert status == 2 or json.loads(done.stdout)["schema"] == 1
+
+
+def test_a_run_that_shows_nothing_does_not_pass(tmp_path):
+    profile = tuned()
+    profile["totals"]["samples"] = 12
+    done = dodprof("report", "-i", profiles.record(profile, tmp_path), "--fail-on=false-sharing",
+                   check=False)
+    assert done.returncode == 1 and "cannot judge" in done.stderr
