@@ -7,11 +7,21 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define X(name) extern const struct command command_##name;
-COMMANDS
-#undef X
-#define X(name) &command_##name,
-static const struct command *const commands[] = {COMMANDS NULL};
+extern const struct command command_profile, command_record, command_report, command_top,
+    command_patch, command_tune, command_diff, command_layout, command_kernels, command_doctor;
+
+/* In the order of --help. */
+static const struct command *const commands[] = {&command_profile,
+                                                 &command_record,
+                                                 &command_report,
+                                                 &command_top,
+                                                 &command_patch,
+                                                 &command_tune,
+                                                 &command_diff,
+                                                 &command_layout,
+                                                 &command_kernels,
+                                                 &command_doctor,
+                                                 NULL};
 
 static const struct command *find_command(const char *name) {
     for (const struct command *const *command = commands; *command; command++)

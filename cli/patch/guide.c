@@ -83,7 +83,7 @@ static void print_lines_of(struct guide *guide, const char *path, enum language 
     for (int32_t at = 0; at < tokens->count;) {
         const struct token *first = token_at(tokens, at);
         g_autofree char *place = g_strdup_printf("%s:%u", path, first->line);
-        bool hot = g_hash_table_contains(guide->hot, place), listed = hot;
+        bool hot = g_hash_table_contains(guide->hot, place), listed = hot && !guide->type_name;
         for (; token_at(tokens, at)->line == first->line; at++)
             listed = listed || must_change(guide, tokens, at);
         if (listed)

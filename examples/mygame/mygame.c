@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { PARTICLES = 400000, ENEMIES = 400000, SHOTS_A_FRAME = 200000, FRAMES = 100 };
+enum { PARTICLES = 400000, ENEMIES = 400000, TOWERS = 300000, FRAMES = 80 };
 
 struct Vec3 {
     float x, y, z;
@@ -28,7 +28,7 @@ struct Enemy {
     char name[56];
     int32_t armour; /* taken off every hit */
     struct Vec3 patrol[5];
-    /* The score screen shows these. */
+    /* For the score screen. */
     uint32_t hits_taken;
     uint32_t deaths;
     uint16_t loot[28];
@@ -36,7 +36,8 @@ struct Enemy {
 
 struct World {
     struct Particle *particles;
-    struct Enemy *enemies;
+    struct Enemy **enemies;
+    struct Enemy **targets; /* one for each tower */
     uint64_t seed;
     uint64_t score;
 };
@@ -55,6 +56,12 @@ static void *allocate(size_t count, size_t size) {
     return memory;
 }
 
+static struct Enemy *spawn_enemy(uint32_t id) {
+    struct Enemy *enemy = allocate(1, sizeof *enemy);
+    *enemy = (struct Enemy){.health = 100, .id = id, .name = "grunt", .armour = (int32_t)(id % 8)};
+    return enemy;
+}
+
 static void load_level(struct World *world) {
     world->particles = allocate(PARTICLES, sizeof(struct Particle));
     for (uint32_t i = 0; i < PARTICLES; i++) {
@@ -62,10 +69,12 @@ static void load_level(struct World *world) {
         world->particles[i] =
             (struct Particle){.vel = {speed, 64 - speed, 1}, .emitter = "sparks", .texture = i % 7};
     }
-    world->enemies = allocate(ENEMIES, sizeof(struct Enemy));
+    world->enemies = allocate(ENEMIES, sizeof(struct Enemy *));
     for (uint32_t i = 0; i < ENEMIES; i++)
-        world->enemies[i] =
-            (struct Enemy){.health = 100, .id = i, .name = "grunt", .armour = (int32_t)(i % 8)};
+        world->enemies[i] = spawn_enemy(i);
+    world->targets = allocate(TOWERS, sizeof(struct Enemy *));
+    for (uint32_t i = 0; i < TOWERS; i++)
+        world->targets[i] = world->enemies[next_random(&world->seed) % ENEMIES];
 }
 
 __attribute__((noinline)) static void move_particles(struct Particle *particles, float seconds) {
@@ -78,18 +87,16 @@ __attribute__((noinline)) static void move_particles(struct Particle *particles,
 }
 
 __attribute__((noinline)) static void fire_towers(struct World *world) {
-    uint64_t seed = world->seed;
-    for (int shot = 0; shot < SHOTS_A_FRAME; shot++) {
-        struct Enemy *enemy = &world->enemies[next_random(&seed) % ENEMIES];
+    for (int tower = 0; tower < TOWERS; tower++) {
+        struct Enemy *enemy = world->targets[tower];
         enemy->health -= 10 - enemy->armour;
         enemy->hits_taken++;
     }
-    world->seed = seed;
 }
 
 static void count_score(struct World *world) {
     for (uint32_t i = 0; i < ENEMIES; i++) {
-        struct Enemy *enemy = &world->enemies[i];
+        struct Enemy *enemy = world->enemies[i];
         enemy->deaths = (100 - enemy->health) / 100;
         world->score += enemy->deaths * 1000 + enemy->hits_taken * (enemy->id % 3);
     }
@@ -108,6 +115,9 @@ int main(int argc, char **argv) {
     count_score(&world);
     printf("%ld frames, checksum %" PRIu64 "\n", frames, world.score);
     free(world.particles);
+    for (uint32_t i = 0; i < ENEMIES; i++)
+        free(world.enemies[i]);
     free(world.enemies);
+    free(world.targets);
     return 0;
 }

@@ -100,7 +100,8 @@ def test_a_library_type_and_a_missing_file_are_refused(source):
 
 
 def test_a_split_lists_the_lines_to_change(source):
-    source.write_text(profiles.SOURCE + "void show(struct Entity *e) {\n"
+    source.write_text(profiles.SOURCE.replace("vel", "bag[0]")
+                      + "void show(struct Entity *e) {\n"
                       "    puts(e->name); /* \x1b[2J */\n    int name = e->health;\n}\n")
     recording_of(source, source.parent)
     done = dodprof("patch", cwd=source.parent)

@@ -47,7 +47,7 @@ def test_a_gain_is_kept_also_behind_a_script(source):
 @pytest.mark.parametrize("build, result", [
     (SLOWER, "slower"),
     ("test -e stats || " + BUILD, "no clear difference: the build left the program as it was"),
-    (FASTER + " -DIF_PADDED=stats.hits++", "the output changed: line 1 had '800000'"),
+    (FASTER + " -DIF_PADDED=stats.hits++", "the output changed: line 1 had '4000000'"),
     (FASTER + " '-DIF_PADDED=return 3'", "now ends with exit status 3"),
     (IF_PATCHED.format("rm stats; exit 7") + BUILD, "the build failed with exit status 7"),
 ])
@@ -56,7 +56,7 @@ def test_anything_else_is_undone_exactly(source, build, result):
     said = tune(source, build, "--yes").stdout
     assert result in said and "undone   pad Stats" in said
     assert source.read_bytes() == ORIGINAL and source.stat().st_mode & 0o777 == 0o640
-    assert run(source.with_name("stats")).stdout.startswith("800000 ")
+    assert run(source.with_name("stats")).stdout.startswith("4000000 ")
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

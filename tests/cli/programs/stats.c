@@ -17,7 +17,7 @@ struct Stats {
 };
 
 static struct Stats stats;
-enum { TURNS = 400000 };
+enum { TURNS = 2000000 };
 
 static void *count_misses(void *unused) {
     for (int i = 0; i < TURNS; i++)
@@ -37,9 +37,10 @@ int main(void) {
     pthread_create(&second, NULL, count_misses, NULL);
     pthread_join(first, NULL);
     pthread_join(second, NULL);
-    usleep(sizeof stats < 64 ? SLEEP_IF_SMALL : 0);
     if (sizeof stats >= 64) {
         IF_PADDED;
+    } else {
+        usleep(SLEEP_IF_SMALL);
     }
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
