@@ -42,7 +42,9 @@ def pytest_collect_file(parent, file_path):
 
 
 def pytest_configure():
-    os.environ.pop("DEBUGINFOD_URLS", None)
+    # Under sudo, targets would run as a user who cannot enter pytest's folders.
+    for name in ("DEBUGINFOD_URLS", "SUDO_UID", "SUDO_GID"):
+        os.environ.pop(name, None)
     # GLib's slice allocator hides leaks and overruns from the sanitizers.
     os.environ["G_SLICE"] = "always-malloc"
 

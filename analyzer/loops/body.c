@@ -4,7 +4,24 @@
 
 enum { UNKNOWN_TRIPS = 4, INNER_TRIPS_MAX = 64, CHAIN_PASSES = 3 };
 
-/* Where the value that a branch tests is a constant distance from zero, and closes in on it. */
+/* How many steps take the gap to zero, if that is a fixed number. */
+static uint64_t steps_to_close(struct values *values, int32_t loop, struct form gap) {
+    struct form step, start = gap;
+    if (!motion_step(values, loop, &gap, &step))
+        return 0;
+    for (int i = 0; i < gap.count; i++) {
+        struct form atom = form_of_atom(gap.terms[i].atom, 1);
+        if (!motion_is_fixed(values, loop, &atom))
+            start = form_without(&start, gap.terms[i].atom);
+    }
+    int64_t steps = form_divisor(&step) ? form_divisor(&start) / form_divisor(&step) : 0;
+    if (!step.count && !start.count)
+        return step.constant && (start.constant < 0) != (step.constant < 0) ? (uint64_t)steps + 1
+                                                                            : 0;
+    return form_add(&start, &step, steps) && !start.count && !start.constant ? (uint64_t)steps + 1
+                                                                             : 0;
+}
+
 static uint64_t trips_by_exit(struct values *values, int32_t loop, const struct block *block) {
     const struct function *function = values_function(values);
     for (int32_t i = block->first + block->count - 2; i >= block->first; i--) {
@@ -12,17 +29,14 @@ static uint64_t trips_by_exit(struct values *values, int32_t loop, const struct 
         if (test->operation != OP_COMPARE && test->operation != OP_SUBTRACT &&
             test->operation != OP_ADD)
             continue;
-        struct form gap, other = form_of_constant(test->immediate), step;
-        if (test->destination < 0 || !values_register(values, i, test->destination, &gap) ||
-            (test->source != OPERAND_IMMEDIATE &&
-             (test->source < 0 || !values_register(values, i, test->source, &other))) ||
-            !form_add(&gap, &other, test->operation == OP_ADD ? 1 : -1) || gap.count != 1 ||
-            values_atom(values, gap.terms[0].atom).kind != ATOM_TURN ||
-            !motion_step(values, loop, &gap, &step) || !step.constant ||
-            (gap.constant < 0) == (step.constant < 0))
-            return 0;
-        return (uint64_t)(greatest_divisor(gap.constant, 0) / greatest_divisor(step.constant, 0)) +
-               1;
+        struct form gap, other = form_of_constant(test->immediate);
+        bool known = test->destination >= 0 &&
+                     values_register(values, i, test->destination, &gap) &&
+                     (test->source == OPERAND_IMMEDIATE ||
+                      (test->source >= 0 && values_register(values, i, test->source, &other)));
+        return known && form_add(&gap, &other, test->operation == OP_ADD ? 1 : -1)
+                   ? steps_to_close(values, loop, gap)
+                   : 0;
     }
     return 0;
 }

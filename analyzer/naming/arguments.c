@@ -103,6 +103,30 @@ void arguments_find(struct routine *routine, const struct form *address, int64_t
                 (struct argument_use){.hop_count = 1, .hops = {{0, spread}}});
 }
 
+static int container_arguments(const char *symbol) {
+    if (g_str_has_prefix(symbol, "_ZSt") && strstr(symbol, "_Rb_tree_"))
+        return strstr(symbol, "rebalance") ? strstr(symbol, "insert") ? 4 : 2 : 1;
+    static const char *const methods[] = {"St8_Rb_treeI", "St10_HashtableI",
+                                          "St8__detail15_List_node_base"};
+    for (size_t i = 0; g_str_has_prefix(symbol, "_ZN") && i < G_N_ELEMENTS(methods); i++)
+        if (g_str_has_prefix(symbol + strlen("_ZN") + (symbol[3] == 'K'), methods[i]))
+            return 1;
+    return 0;
+}
+
+void arguments_of_container(struct routine *routine, struct argument_uses *uses) {
+    const struct symbol *symbol =
+        ranges_find(module_symbols(routine->module)->functions, routine->start);
+    for (int i = symbol ? container_arguments(symbol->name) : 0; i-- > 0;) {
+        struct argument_use use = {.reg = convention.arguments[i], .hop_count = 1, .wanders = true};
+        bool traced = false;
+        for (int k = 0; k < uses->count; k++)
+            traced |= uses->items[k].reg == use.reg;
+        if (!traced)
+            add_use(uses, &use);
+    }
+}
+
 static bool is_void_pointer(const struct data_type *type) {
     return type && type->kind == DATA_POINTER && data_type_target(type)->kind == DATA_VOID;
 }
@@ -164,7 +188,7 @@ static const struct label *name_use(const struct flow_query *call, const struct 
 const struct label *arguments_name(const struct flow_query *call, const struct argument_uses *uses,
                                    struct argument_uses *outer) {
     const struct label *found = NULL;
-    bool disputed = false;
+    bool disputed = false, wanders = false;
     outer->count = 0;
     for (const struct argument_use *use = uses->items; use < uses->items + uses->count; use++) {
         struct form argument;
@@ -175,7 +199,10 @@ const struct label *arguments_name(const struct flow_query *call, const struct a
         found = label ?: found;
         if (!label || label->weak)
             search_form(&(struct search){call->routine, outer, 0}, &argument, *use);
+        wanders |= use->wanders;
     }
+    if (!found && wanders)
+        arguments_of_container(call->routine, outer);
     if (disputed)
         outer->count = 0;
     return disputed ? NULL : found;

@@ -27,6 +27,10 @@ struct argument_uses {
 void arguments_find(struct routine *routine, const struct form *address, int64_t spread,
                     struct argument_uses *uses);
 
+/* In the code of a node container, whatever is not traced belongs to the container all the same.
+ * Adds the arguments that may be that container or its nodes. */
+void arguments_of_container(struct routine *routine, struct argument_uses *uses);
+
 /* Names the uses at a call or tail jump. `outer` receives how they depend on this routine's own
  * arguments. NULL if none has a name, or if two differ. */
 const struct label *arguments_name(const struct flow_query *call, const struct argument_uses *uses,

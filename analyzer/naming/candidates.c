@@ -116,7 +116,10 @@ static void propose_hint(struct proposals *all, struct hint *hint) {
     if (among_others &&
         (offset.count || offset.constant < 0 || proposal.standing != STANDING_IN_SCOPE))
         return;
-    proposal.root = pointer_of_hint(all->query, hint).pointee;
+    struct pointer pointer = pointer_of_hint(all->query, hint);
+    if (pointer.to_one && (offset.count || offset.constant))
+        return;
+    proposal.root = pointer.pointee;
     if (proposal.root && proposal.root->kind != DATA_VOID &&
         (!among_others || (uint64_t)offset.constant < proposal.root->size))
         propose(all, &proposal);
@@ -260,6 +263,30 @@ static bool find_enclosing(const struct proposals *all, struct candidate *best) 
     return false;
 }
 
+/* A loop steps through an untyped block, such as malloc's, by the size of a struct in scope. */
+static bool find_by_step(const struct proposals *all, struct candidate *best) {
+    struct values *values = all->query->routine->values;
+    struct form offset = *all->address;
+    int64_t step = 0;
+    for (int i = 0; i < all->address->count; i++) {
+        struct term term = all->address->terms[i];
+        enum atom_kind kind = values_atom(values, term.atom).kind;
+        if (kind == ATOM_TURN)
+            step = term.factor;
+        else if (term.factor == 1 && (kind == ATOM_CALL || kind == ATOM_ENTRY || kind == ATOM_LOAD))
+            offset = form_without(&offset, term.atom);
+    }
+    if (all->count || step <= 0 || offset.count != all->address->count - 1 ||
+        values_on_stack(values, all->address))
+        return false;
+    best->root = element_in_scope(all->query->routine, all->query->instruction, (uint64_t)step);
+    best->where = displacement_of(all, &offset);
+    best->is_variable = false, best->variable = (struct variable){0},
+    best->standing = STANDING_BEFORE;
+    return best->root && offset.constant >= 0 && offset.constant < step &&
+           reading_make(best->root, true, &best->where, &all->query->shape, &best->reading);
+}
+
 bool candidate_find(const struct flow_query *query, const struct form *address, int64_t step,
                     struct candidate *best) {
     struct proposals all;
@@ -283,5 +310,5 @@ bool candidate_find(const struct flow_query *query, const struct form *address, 
         disputed |= !order && !next.standing && !candidate_agrees(&next, best);
         found = true;
     }
-    return found ? !disputed : find_enclosing(&all, best);
+    return found ? !disputed : find_enclosing(&all, best) || find_by_step(&all, best);
 }

@@ -26,22 +26,44 @@ static bool has_location(Dwarf_Die *variable, uint64_t address) {
                                   &count, 1) > 0;
 }
 
+/* The struct that a variable in scope points to, if the compiler has dropped the variable. */
+static const struct data_type *
+dropped_pointee(struct routine *routine, struct scoped_variable *variable, int32_t instruction) {
+    uint64_t address = routine->function->instructions.items[instruction].address;
+    if (!range_holds(variable->range, address) || has_location(&variable->die, address))
+        return NULL;
+    const struct data_type *type = data_type_of(routine->module->debug, &variable->die);
+    return type->kind == DATA_POINTER && data_type_is_users(data_type_target(type))
+               ? data_type_target(type)
+               : NULL;
+}
+
 const struct data_type *enclosing_in_scope(struct routine *routine, int32_t instruction,
                                            const struct data_type *inner, uint64_t *offset) {
-    uint64_t address = routine->function->instructions.items[instruction].address;
     const struct data_type *found = NULL;
     *offset = 0;
     ARRAY_EACH(struct scoped_variable, variable, routine->variables) {
-        if (!range_holds(variable->range, address) || has_location(&variable->die, address))
-            continue;
-        const struct data_type *type = data_type_of(routine->module->debug, &variable->die);
-        const struct data_type *outer = type->kind == DATA_POINTER ? data_type_target(type) : type;
-        if (outer == type || !data_type_is_users(outer) || (found && data_type_same(found, outer)))
+        const struct data_type *outer = dropped_pointee(routine, variable, instruction);
+        if (!outer || (found && data_type_same(found, outer)))
             continue;
         int count = count_within(outer, inner, 0, 0, offset);
         if (count > 1 || (count && found))
             return NULL;
         found = count ? outer : found;
+    }
+    return found;
+}
+
+const struct data_type *element_in_scope(struct routine *routine, int32_t instruction,
+                                         uint64_t step) {
+    const struct data_type *found = NULL;
+    ARRAY_EACH(struct scoped_variable, variable, routine->variables) {
+        const struct data_type *element = dropped_pointee(routine, variable, instruction);
+        if (!element || element->size != step)
+            continue;
+        if (found && !data_type_same(found, element))
+            return NULL;
+        found = element;
     }
     return found;
 }

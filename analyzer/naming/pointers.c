@@ -57,7 +57,10 @@ static struct pointer read_variable(const struct flow_query *query, struct hint 
     struct variable variable = pointer_variable(query->routine, hint);
     bool named = reading.leaves[0].holder || is_users_variable(hint->variable);
     const struct label *label = named ? names_label(query->names, &reading, &variable, NULL) : NULL;
-    return (struct pointer){reading.pointee, label ? label->parts[0].name : NULL};
+    Dwarf_Die die = type->die;
+    bool to_one = type->kind == DATA_POINTER && dwarf_tag(&die) != DW_TAG_pointer_type &&
+                  reading.pointee->kind < DATA_ARRAY;
+    return (struct pointer){reading.pointee, label ? label->parts[0].name : NULL, to_one};
 }
 
 static struct pointer read_memory(const struct flow_query *outer, const struct hint *hint) {
@@ -66,7 +69,7 @@ static struct pointer read_memory(const struct flow_query *outer, const struct h
     if (!values_address(query.routine->values, hint->first, &address))
         return (struct pointer){0};
     struct flow_answer answer = flow_name(&query, &address);
-    return (struct pointer){answer.pointee, owner_in(answer.label, answer.pointee)};
+    return (struct pointer){answer.pointee, owner_in(answer.label, answer.pointee), false};
 }
 
 static struct pointer read_result(struct routine *routine, const struct hint *hint) {
@@ -79,7 +82,7 @@ static struct pointer read_result(struct routine *routine, const struct hint *hi
                 (type->kind == DATA_POINTER || !type->internal || strstr(type->name, "iterator")) &&
                 reading_make(type, false, &(struct displacement){0},
                              &(struct access_shape){.size = WORD_SIZE}, &reading);
-    return (struct pointer){fits ? reading.pointee : NULL, NULL};
+    return (struct pointer){.pointee = fits ? reading.pointee : NULL};
 }
 
 struct pointer pointer_of_hint(const struct flow_query *query, struct hint *hint) {
@@ -119,7 +122,9 @@ static void offer_owner(struct owners *owners, const struct hint *hint, bool def
     int kind = name_is_weak(name) ? BY_VARIABLE : defines ? BY_DEFINITION : BY_MEMBER;
     const struct name **best = &owners->best[kind];
     /* The outermost variable names an array the same in every loop over it. */
-    int depth = hint->kind == HINT_VALUE ? hint->depth : defines ? -1 : NESTING_MAX;
+    int depth = defines || name->leaf.storage == STORAGE_NODES || name->nodes_of ? -1
+                : hint->kind == HINT_VALUE                                       ? hint->depth
+                                                                                 : NESTING_MAX;
     if (kind == BY_VARIABLE && (!*best || depth < owners->variable_depth)) {
         *best = name;
         owners->variable_depth = depth;
@@ -132,8 +137,11 @@ static void offer_owner(struct owners *owners, const struct hint *hint, bool def
 }
 
 /* A pointer to a struct does not own the scalars that are found past the struct's bounds. */
-static const struct name *owner_by(const struct flow_query *query, struct hint *hint) {
+static const struct name *owner_by(const struct flow_query *query, struct hint *hint,
+                                   const struct form *address) {
     struct pointer pointer = pointer_of_hint(query, hint);
+    if (pointer.to_one && !form_equal(&hint->form, address))
+        return NULL;
     bool in_container =
         pointer.owner && (pointer.owner->nodes_of || pointer.owner->leaf.storage > STORAGE_ARRAY);
     bool to_struct =
@@ -141,9 +149,10 @@ static const struct name *owner_by(const struct flow_query *query, struct hint *
     return to_struct && !in_container ? NULL : pointer.owner;
 }
 
-static void offer_atom(const struct flow_query *query, int32_t atom, struct owners *owners) {
+static void offer_atom(const struct flow_query *query, const struct form *address, int32_t atom,
+                       struct owners *owners) {
     struct hint *definition = pointer_definition(query, atom);
-    const struct name *defined = definition ? owner_by(query, definition) : NULL;
+    const struct name *defined = definition ? owner_by(query, definition, address) : NULL;
     if (defined)
         offer_owner(owners, definition, true, defined);
     GPtrArray *hints = routine_hints(query->routine, atom);
@@ -151,8 +160,10 @@ static void offer_atom(const struct flow_query *query, int32_t atom, struct owne
         struct hint *hint = hints->pdata[i];
         const struct name *name = hint == definition || (defined && hint->kind != HINT_VALUE)
                                       ? NULL
-                                      : owner_by(query, hint);
-        if (name)
+                                      : owner_by(query, hint, address);
+        /* Being stored in a void pointer, as a callback's argument is, makes no owner. */
+        if (name && !(hint->kind == HINT_MOVED && hint->pointer.pointee &&
+                      hint->pointer.pointee->kind == DATA_VOID))
             offer_owner(owners, hint, false, name);
     }
 }
@@ -165,7 +176,7 @@ const struct name *pointer_owner(const struct flow_query *query, const struct va
             continue;
         for (int i = 0; i < form->count; i++)
             if (form->terms[i].factor == 1)
-                offer_atom(query, form->terms[i].atom, &owners);
+                offer_atom(query, form, form->terms[i].atom, &owners);
     }
     /* Two buffers that swap roles are named by the variable that they take turns in. */
     if (owners.disputed[BY_DEFINITION])
@@ -174,4 +185,26 @@ const struct name *pointer_owner(const struct flow_query *query, const struct va
         if (owners.best[kind] && !owners.disputed[kind])
             return owners.best[kind];
     return NULL;
+}
+
+const struct label *pointer_spilled(const struct flow_query *query) {
+    struct routine *routine = query->routine;
+    struct form address, value;
+    if (!values_moved(routine->values, query->instruction, &value) &&
+        !(values_address(routine->values, query->instruction, &address) &&
+          values_slot(routine->values, query->instruction, &address, &value)))
+        return NULL;
+    const struct hint *outermost = NULL;
+    GPtrArray *hints =
+        value.count ? routine_hints(routine, value.terms[value.count - 1].atom) : NULL;
+    for (guint i = 0; hints && i < hints->len; i++) {
+        const struct hint *hint = hints->pdata[i];
+        if (hint->kind == HINT_VALUE && form_equal(&hint->form, &value) &&
+            (!outermost || hint->depth < outermost->depth) && is_users_variable(hint->variable))
+            outermost = hint;
+    }
+    if (!outermost)
+        return NULL;
+    struct variable variable = pointer_variable(routine, outermost);
+    return names_label_symbol(query->names, &variable, query->shape.size);
 }

@@ -9,5 +9,8 @@ struct hint *pointer_definition(const struct flow_query *query, int32_t atom);
 struct pointer pointer_of_hint(const struct flow_query *query, struct hint *hint);
 struct variable pointer_variable(const struct routine *routine, const struct hint *hint);
 
+/* The user's variable whose value an instruction spills to the stack or reloads; or NULL. */
+const struct label *pointer_spilled(const struct flow_query *query);
+
 /* The field that leads to the memory at the address, or NULL. */
 const struct name *pointer_owner(const struct flow_query *query, const struct variants *variants);

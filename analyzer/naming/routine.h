@@ -17,6 +17,7 @@ enum hint_kind {
 struct pointer {
     const struct data_type *pointee; /* or NULL */
     const struct name *owner;        /* the field that holds it, or NULL */
+    bool to_one;                     /* a reference, which cannot be stepped */
 };
 
 struct hint {

@@ -1,6 +1,7 @@
 #include "analyzer/naming/sites.h"
 
 #include "analyzer/naming/calls.h"
+#include "analyzer/naming/pointers.h"
 
 struct sites {
     struct names *names;
@@ -79,14 +80,19 @@ static void name_site(struct sites *sites, struct code_site *site) {
     bool repeats =
         site->routine->function->instructions.items[site->instruction].operation == OP_REPEAT;
     site->label = repeats ? flow_name_range(&query, &address) : flow_name(&query, &address).label;
+    bool on_stack = values_on_stack(site->routine->values, &address);
+    if (!site->label && on_stack && address.count == 1)
+        site->label = pointer_spilled(&query);
     if (!site->label || site->label->weak)
         arguments_find(site->routine, &address, repeats, &site->uses);
+    if (!site->label && !on_stack && !form_factor(&address, IMAGE_ATOM))
+        arguments_of_container(site->routine, &site->uses);
     g_autofree char *file = site->uses.count && site->routine->die.addr
                                 ? die_file(&site->routine->die, DW_AT_decl_file)
                                 : NULL;
     site->in_library =
         !site->routine->die.addr || module_is_system(site->module) || path_is_library(file);
-    if (values_on_stack(site->routine->values, &address))
+    if (on_stack)
         site->gap = GAP_STACK;
     else if (site->routine->die.addr)
         site->gap = form_factor(&address, IMAGE_ATOM) ? GAP_CONSTANTS : GAP_UNTYPED;

@@ -128,6 +128,13 @@ void binary_extent(const struct binary *binary, uint64_t *low, uint64_t *high) {
     }
 }
 
+bool binary_is_writable(const struct binary *binary, uint64_t address) {
+    ARRAY_EACH(GElf_Phdr, segment, binary->segments)
+    if (address - segment->p_vaddr < segment->p_memsz)
+        return segment->p_flags & PF_W;
+    return false;
+}
+
 const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, size_t *available) {
     ARRAY_EACH(GElf_Phdr, segment, binary->segments) {
         uint64_t within = address - segment->p_vaddr, offset = segment->p_offset + within;

@@ -28,6 +28,7 @@ Dwarf_CFI *binary_cfi(struct binary *binary);
 bool binary_bias(const struct binary *binary, uint64_t start, uint64_t file_offset, uint64_t *bias);
 /* The addresses that the file takes up once loaded, with its bss. */
 void binary_extent(const struct binary *binary, uint64_t *low, uint64_t *high);
+bool binary_is_writable(const struct binary *binary, uint64_t address);
 /* The file's bytes from an address to the end of its segment; NULL if it has none there. */
 const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, size_t *available);
 /* The extent of the function around an address, from unwind tables or else from symbols. */

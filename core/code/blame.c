@@ -118,6 +118,14 @@ static int32_t find_access(const struct function *function, int stop, uint64_t a
     return stop == STOP_TIMER ? step_back(function, at) : NONE;
 }
 
+/* Floating-point code has no immediate operands, so it reads its numbers from the binary. The time
+ * at `x / 3.0` is the division's. */
+static bool computes_with_literal(const struct blamer *blamer,
+                                  const struct instruction *instruction) {
+    return instruction->floating && instruction->latency > 1 && instruction->memory.in_image &&
+           !binary_is_writable(blamer->binary, (uint64_t)instruction->memory.displacement);
+}
+
 static void work_out(struct blamer *blamer, int stop, uint64_t address, struct blame *blame) {
     struct decoded *decoded = decode_around(blamer, address - (stop == STOP_CALLED));
     if (!decoded)
@@ -129,6 +137,8 @@ static void work_out(struct blamer *blamer, int stop, uint64_t address, struct b
     if (access == NONE || !function->instructions.items[access].memory.access)
         return;
     const struct instruction *instruction = &function->instructions.items[access];
+    if (stop == STOP_TIMER && computes_with_literal(blamer, instruction))
+        return;
     blame->ip = instruction->address;
     blame->size = instruction->memory.size;
     blame->access = instruction->memory.access;
