@@ -8,12 +8,15 @@
  * struct and its nodes in others, so of two types that nest, only the inner one is certain. */
 static bool inherit(const struct flow_query *query, const struct variants *variants,
                     struct candidate *common) {
-    bool found = false;
-    g_autofree struct candidate *next = g_new(struct candidate, 1);
+    bool found = false, some_unknown = false, all_interior = true;
+ g_autofree struct candidate *next = g_new(struct candidate, 1);
     for (int i = 1; i < variants->count; i++) {
         if (!candidate_find(query, &variants->forms[i],
-                            greatest_divisor(variants->step, query->spread), next))
+                            greatest_divisor(variants->step, query->spread), next)) {
+            some_unknown |= !variants->opened[i];
             continue;
+        }
+        all_interior &= next->is_variable || variants->forms[i].constant != variants->forms[0].constant;
         bool named = next->reading.leaves[0].holder || next->is_variable;
         bool common_named = found && (common->reading.leaves[0].holder || common->is_variable);
         if (!found || candidate_encloses(common, next))
@@ -29,7 +32,9 @@ static bool inherit(const struct flow_query *query, const struct variants *varia
             return false;
         found = true;
     }
-    return found;
+    /* The only typed path may be the one that brings a list's sentinel, which the code never
+     * reads as far as a node. */
+    return found && !(some_unknown && all_interior);
 }
 
 static bool choose(const struct flow_query *query, const struct variants *variants,

@@ -39,7 +39,7 @@ static void add_variant(struct search *search, const struct form *form) {
     variants->forms[variants->count++] = *form;
 }
 
-static void open_merge(struct search *search, const struct form *form) {
+static bool open_merge(struct search *search, const struct form *form) {
     for (int i = form->count; i-- > 0;) {
         int32_t id = form->terms[i].atom;
         struct atom atom = values_atom(search->values, id);
@@ -53,8 +53,9 @@ static void open_merge(struct search *search, const struct form *form) {
             if (!is_null && form_add(&variant, &input, 1))
                 add_variant(search, &variant);
         }
-        return;
-    }
+        return true;
+ }
+ return false;
 }
 
 void variants_find(struct values *values, const struct form *address, struct variants *variants) {
@@ -65,6 +66,5 @@ void variants_find(struct values *values, const struct form *address, struct var
     variants->step = 0;
     variants->moves_by_unknowns = false;
     for (int i = 0; i < variants->count; i++)
-        if (!leads_back(&search, &variants->forms[i]))
-            open_merge(&search, &variants->forms[i]);
+        variants->opened[i] = leads_back(&search, &variants->forms[i]) || open_merge(&search, &variants->forms[i]);
 }

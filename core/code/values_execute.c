@@ -83,6 +83,13 @@ static int32_t load(struct execution *run, int32_t address, int size) {
     return value;
 }
 
+/* An empty list or string points into itself, until some callee fills it. */
+static bool points_at_itself(const struct execution *run, const struct slot *slot, int32_t value) {
+    struct form form = values_form(run->values, value);
+    return slot->may_escape && values_on_stack(run->values, &form) &&
+           greatest_divisor(wrapping_difference(form.constant, slot->address.offset), 0) <= SELF_POINTER_REACH;
+}
+
 static void store(struct execution *run, int32_t value) {
     const struct frame *frame = &run->values->frame;
     struct stack_address address = frame->touched[run->index];
@@ -92,7 +99,7 @@ static void store(struct execution *run, int32_t value) {
         if (!frame_slot_overlaps(slot, address, size))
             continue;
         bool whole = slot->address.offset == address.offset && size >= 4 && size <= WORD_SIZE;
-        assign(run, ALL_REGISTERS + i, whole ? value : NONE);
+        assign(run, ALL_REGISTERS + i, whole && !points_at_itself(run, slot, value) ? value : NONE);
     }
 }
 
@@ -184,17 +191,10 @@ static int32_t compute(struct execution *run) {
 }
 
 /* A callee may change any variable that it was lent. A pointer then keeps its type and its origin
- * all the same, so only what an empty object starts with is forgotten: a constant, or a pointer
- * into the object itself. */
+ * all the same, so only a constant is forgotten. */
 static bool callee_may_replace(const struct execution *run, int number) {
     const struct slot *slot = &run->values->frame.slots[number];
-    if (slot->escapes || !slot->may_escape)
-        return slot->escapes;
-    struct form held = values_form(run->values, run->state[ALL_REGISTERS + number]);
-    return !held.count ||
-           (values_on_stack(run->values, &held) &&
-            greatest_divisor(wrapping_difference(held.constant, slot->address.offset), 0) <=
-                SELF_POINTER_REACH);
+    return slot->escapes || (slot->may_escape && !values_form(run->values, run->state[ALL_REGISTERS + number]).count);
 }
 
 static void call(struct execution *run) {
