@@ -136,10 +136,18 @@ static void summarise(const struct tuning *tuning) {
         dialogue_tell("%s", (char *)tuning->summary->pdata[i]);
 }
 
+/* Each round records again, and would tell the same things. */
+static void say_once(void *said, const char *line) {
+    if (g_hash_table_add(said, g_strdup(line)))
+        command_say("%s", line);
+}
+
 static int tune(const struct subject *subject, bool unattended) {
     g_autoptr(GHashTable) offered = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) summary = g_ptr_array_new_with_free_func(g_free);
     struct tuning tuning = {*subject, unattended, offered, summary, .speedup = 1};
+    g_autoptr(GHashTable) said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    tuning.subject.probe.listener = (struct probe_listener){.notice = say_once, .context = said};
     g_autoptr(GError) error = NULL;
     interrupts_catch();
     bool working = subject_build(subject, &error);
@@ -171,7 +179,7 @@ static int run(int argc, char **argv) {
         {"build", 'b', 0, G_OPTION_ARG_FILENAME, &build, "The shell command that builds PROG",
          "CMD"},
         {"yes", 'y', 0, G_OPTION_ARG_NONE, &yes, "Ask nothing, and keep only clear gains", NULL},
-        {"pairs", 0, 0, G_OPTION_ARG_INT, &pairs, "Time this many pairs of runs (8 to 40)", "N"},
+        {"pairs", 0, 0, G_OPTION_ARG_INT, &pairs, "Time exactly this many pairs of runs", "N"},
         {"stdin", 0, 0, G_OPTION_ARG_FILENAME, &input, "Give PROG this input in every run", "FILE"},
         {"ignore-output", 0, 0, G_OPTION_ARG_NONE, &ignore_output, "Check the exit status only",
          NULL},

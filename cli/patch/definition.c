@@ -206,7 +206,8 @@ static void parse_c_statement(struct parser *parser, struct statement *statement
     bool stores_nothing = false, is_operator = false, typed = false;
     int32_t at = statement->first, close = parser->definition->close;
     for (bool ended = false; !ended && (at = tokens_skip_attributes(tokens, at)) < close;) {
-        if (typed && (starts_label(tokens, at) || token_at(tokens, at)->kind == TOKEN_DIRECTIVE))
+        if (at > statement->first &&
+            (starts_label(tokens, at) || token_at(tokens, at)->kind == TOKEN_DIRECTIVE))
             break;
         is_operator |= tokens->language == LANGUAGE_CXX && token_is(tokens, at, "operator");
         stores_nothing |=
@@ -271,13 +272,15 @@ static void parse_body(struct parser *parser) {
     enum visibility visibility = definition->visibility;
     uint32_t directives = 0;
     int nesting = 0;
+    bool unfinished = false;
     for (int32_t at = definition->open + 1; at < definition->close;) {
         struct statement statement = {.first = at,
                                       .last = at,
                                       .type_body = NONE,
                                       .declarators = definition->declarators->len,
                                       .directives_before = directives,
-                                      .conditional = nesting > 0};
+                                      .conditional = nesting > 0,
+                                      .continues = unfinished};
         if (token_at(tokens, at)->kind == TOKEN_DIRECTIVE) {
             statement.kind = STATEMENT_DIRECTIVE;
             nesting += nesting_change(tokens, at);
@@ -293,6 +296,8 @@ static void parse_body(struct parser *parser) {
         } else {
             parse_c_statement(parser, &statement);
         }
+        if (statement.kind != STATEMENT_DIRECTIVE)
+            unfinished = !token_among(tokens, statement.last, "; } : ,");
         statement.visibility = visibility;
         g_array_append_val(definition->statements, statement);
         at = statement.last + 1;

@@ -29,6 +29,7 @@ struct statement {
     enum visibility visibility; /* in force after it */
     uint32_t directives_before;
     bool conditional; /* under #if or #[cfg] */
+    bool continues;   /* its start may lie before a preprocessor line */
 };
 
 struct definition {

@@ -136,7 +136,8 @@ static bool prepare_c_statement(struct pass *pass, const struct statement *state
          next++) {
         if (!must_part(pass, next - 1, next))
             continue;
-        if (statement->type_body != NONE || token_is(tokens, first->first - 1, "::"))
+        if (statement->type_body != NONE || statement->continues ||
+            token_is(tokens, first->first - 1, "::"))
             return fail(error,
                         "line %u declares several members of a type that cannot be repeated; give "
                         "the type a name first",

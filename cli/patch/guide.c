@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 enum { LINES_SHOWN = 60, COLUMNS_SHOWN = 120 };
+static const double HOT_SHARE = 0.01;
 
 struct guide {
     char *root;
@@ -17,7 +18,7 @@ struct guide {
 };
 
 static void add_path(struct guide *guide, const char *path) {
-    if (path && !g_ptr_array_find_with_equal_func(guide->paths, path, g_str_equal, NULL))
+    if (!g_ptr_array_find_with_equal_func(guide->paths, path, g_str_equal, NULL))
         g_ptr_array_add(guide->paths, g_strdup(path));
 }
 
@@ -27,8 +28,10 @@ static void note_hot_lines(struct guide *guide, const struct profile *profile,
         LIST_EACH(site, profile->fields.items[*field].sites) {
             struct source_line source = profile->sites.items[*site].source;
             g_autofree char *path = source_find(source.file, build_folder);
+            if (!path || source_relative(path, guide->root) == path)
+                continue;
             add_path(guide, path);
-            if (path)
+            if (profile->sites.items[*site].share >= HOT_SHARE)
                 g_hash_table_add(guide->hot, g_strdup_printf("%s:%u", path, source.line));
         }
     }

@@ -162,7 +162,7 @@ static bool check_moves(const struct definition *definition, const GArray *slots
         const struct statement *from = g_array_index(chunks, struct chunk, i).statement;
         const struct statement *to = g_array_index(slots, struct chunk, i).statement;
         places[from - all] = to - all;
-        if (from->directives_before != to->directives_before) {
+        if (from->directives_before != to->directives_before || (from->continues && from != to)) {
             g_autofree char *name =
                 token_text(definition->tokens, statement_declarator(definition, from, 0)->name);
             return fail(error,

@@ -15,7 +15,7 @@ bool source_is_header(const char *path);
 /* The folder that a patch applies from: the build folder, or the nearest above it that holds the
  * file too, since patch refuses paths with "..". */
 char *source_root(const char *path, const char *build_folder);
-/* The path within the root. */
+/* The path within the root, or `path` itself if it lies outside. */
 const char *source_relative(const char *path, const char *root);
 /* The real paths of C, C++ and Rust files under a folder, nearest first. Hidden folders and links
  * are left out. `*complete` tells whether the folder was small enough to list them all. */

@@ -1,5 +1,6 @@
 #include "cli/tune/dialogue.h"
 
+#include "cli/present.h"
 #include "cli/tune/child.h"
 #include "core/text.h"
 
@@ -35,7 +36,7 @@ char dialogue_ask(const char *question, const char *choices) {
         fflush(stdout);
         char answer = read_answer();
         if (!answer || !isatty(STDIN_FILENO))
-            dialogue_tell("%c", answer);
+            dialogue_tell("%c", answer == '\n' ? '\0' : answer);
         if (answer == '\n')
             return *choices;
         if (!answer || strchr(choices, answer))
@@ -43,11 +44,22 @@ char dialogue_ask(const char *question, const char *choices) {
     }
 }
 
+/* Folded to the terminal's width. */
+static void tell_prose(const char *label, const char *raw) {
+    const struct present_options options = {0};
+    g_autofree char *text = text_printable(raw);
+    SCOPED(page) page = present_page_new(&options);
+    page_put(page, ROLE_STRONG, label);
+    page_flow(page, 0, ROLE_PLAIN, text);
+    page_end(page);
+    present_page(page, &options, NULL);
+}
+
 bool dialogue_offer(const struct profile *profile, const struct advice *advice,
                     const struct patch *patch, GError **error) {
-    dialogue_tell("%s", advice->why);
+    tell_prose("", advice->why);
     if (*advice->drawbacks)
-        dialogue_tell("Against it: %s", advice->drawbacks);
+        tell_prose("Against it: ", advice->drawbacks);
     putchar('\n');
     if (!patch) {
         guide_print(profile, advice);
@@ -60,7 +72,7 @@ bool dialogue_offer(const struct profile *profile, const struct advice *advice,
     diff_print(diff);
     putchar('\n');
     ARRAY_EACH(struct hazard, hazard, patch->hazards) {
-        dialogue_tell("Warning: %s", hazard->text);
+        tell_prose("Warning: ", hazard->text);
     }
     return true;
 }

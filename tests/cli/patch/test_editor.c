@@ -221,6 +221,14 @@ TEST(macros_are_refused) {
                 "struct S {\n int b;\n int a;\n#if X\n int c;\n#endif\n};");
 }
 
+TEST(a_declaration_may_start_under_a_condition) {
+    const char *source = "struct S {\n int a;\n#if X\n _Alignas(8)\n#endif\n int b;\n int c;\n};";
+    assert_edit(
+        C("a b c", "a b@64 c"), source,
+        "struct S {\n int a;\n#if X\n _Alignas(8)\n#endif\n _Alignas(64) int b;\n int c;\n};");
+    assert_refused(C("a b c", "a c b"), source, "preprocessor");
+}
+
 TEST(moves_that_would_break_the_code_are_refused) {
     assert_refused(CXX("a b", "b a"), "struct S { int a = 1; int b = a + 1; };", "uses a");
     assert_refused(CXX("a b", "b a"), "struct S { int a; using Id = int; Id b; };", "uses Id");
@@ -316,6 +324,7 @@ int main(void) {
         cmocka_unit_test(methods_stay_and_access_is_kept),
         cmocka_unit_test(rust_gets_a_fixed_order),
         cmocka_unit_test(macros_are_refused),
+        cmocka_unit_test(a_declaration_may_start_under_a_condition),
         cmocka_unit_test(moves_that_would_break_the_code_are_refused),
         cmocka_unit_test(a_changed_source_is_refused),
         cmocka_unit_test(variables_are_aligned_at_their_definition),
