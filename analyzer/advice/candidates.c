@@ -97,14 +97,15 @@ static uint32_t band_of(uint32_t signature) {
 enum grouping { GROUP_IN_PLACE, GROUP_HOT_AND_COLD, GROUP_BY_LOOPS };
 
 /* Within a band the most aligned members go first, which leaves no holes. */
-static struct proposal *arrange(const struct study *study, enum grouping grouping, size_t usages,
-                                uint32_t align) {
+static struct proposal *sort_members(const struct study *study, enum grouping grouping,
+                                     size_t usages, uint32_t align, bool sort_unused) {
     size_t count = study->type->members.count;
     g_autofree struct ranked_member *members = g_new(struct ranked_member, count);
     for (size_t i = 0; i < count; i++) {
         const struct member *member = &study->type->members.items[i];
         uint32_t bits = signature(study, member, usages);
-        members[i] = (struct ranked_member){i, .align = member->bit_size ? 0 : member->align};
+        bool sorted = !member->bit_size && (bits || sort_unused);
+        members[i] = (struct ranked_member){i, .align = sorted ? member->align : 0};
         if (grouping == GROUP_IN_PLACE)
             members[i].band = band_of(bits);
         else
@@ -115,6 +116,16 @@ static struct proposal *arrange(const struct study *study, enum grouping groupin
     for (size_t i = 0; i < count; i++)
         slots[i] = (struct slot){members[i].member, members[i].part, 0};
     return proposal_new(study->type, slots, align);
+}
+
+/* The unused members keep their order, for a smaller change, unless that wastes space. */
+static struct proposal *arrange(const struct study *study, enum grouping grouping, size_t usages,
+                                uint32_t align) {
+    struct proposal *gentle = sort_members(study, grouping, usages, align, false);
+    struct proposal *tight = sort_members(study, grouping, usages, align, true);
+    bool saves = proposal_size(tight) < proposal_size(gentle);
+    proposal_free(saves ? gentle : tight);
+    return saves ? tight : gentle;
 }
 
 /* Takes the proposal, and keeps it if it beats the best so far by the margin. */

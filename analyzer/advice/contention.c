@@ -130,11 +130,25 @@ static uint64_t element_size(const struct profile *profile, const struct field *
     return MAX(field->type != NONE ? profile->types.items[field->type].size : field->size, 1);
 }
 
+static bool steps_through(const struct profile *profile, const struct party *party) {
+    int32_t loop = party->site == NONE ? NONE : profile->sites.items[party->site].loop;
+    if (loop == NONE)
+        return false;
+    LIST_EACH(stream, profile->loops.items[loop].streams) {
+        LIST_EACH(use, stream->uses) {
+            if (use->field == party->field && stream_step(stream) > stream->element_size)
+                return true;
+        }
+    }
+    return false;
+}
+
 /* Whether each thread has many of the array's elements, and not one slot. */
 static bool is_interleaved(const struct profile *profile, const struct sharing *sharing) {
     if (sharing->neighbours != NEIGHBOURS_ELEMENTS)
         return false;
-    if (sharing->lines > 2 * MAX(profile->totals.threads, 1))
+    if (sharing->lines > 2 * MAX(profile->totals.threads, 1) ||
+        steps_through(profile, sharing->parties.items))
         return true;
     uint64_t size = element_size(profile, main_field(profile, sharing));
     LIST_EACH(a, sharing->parties) {

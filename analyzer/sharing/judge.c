@@ -13,6 +13,8 @@ enum {
     /* A hand-over stalls both sides, so one side cannot lose more than this many times the other.
      */
     LOSS_RATIO_MAX = 10,
+    /* A thread with more rivals than this is compared with all threads, to bound the work. */
+    RIVALS_MAX = 32,
     UNKNOWN_SIZE_MAX = 8,
 };
 /* Under this part of an even share of some bytes' accesses, a thread hardly uses them. */
@@ -33,15 +35,22 @@ struct tallied {
     struct byte_use *bytes;
     double activity, share;
     double reads, writes; /* samples */
-    uint64_t sightings, hitm, touches, handovers, plain_stores;
+    uint64_t threads, sightings, hitm, touches, handovers, plain_stores;
+};
+
+/* One thread's actors. */
+struct visitor {
+    struct actor *from, *to;
 };
 
 struct line {
     struct suspect *suspect;
     const struct profile *profile;
-    uint32_t size, threads;
+    uint32_t size;
     bool writes_seen;
-    struct tallied all, own; /* `own` is of the thread being judged */
+    struct tallied whole, group;
+    struct tallied own;        /* the thread being judged */
+    const struct tallied *all; /* that thread and those that ran while it did: `whole` or `group` */
 };
 
 /* What the other threads do that conflicts with one thread, at the busiest byte of each sort. */
@@ -61,10 +70,13 @@ static double activity(const struct line *line, const struct actor *actor) {
            TOUCH_WEIGHT * actor->touches / MAX(line->suspect->touches, 1);
 }
 
-static void tally(const struct line *line, const struct actor *from, const struct actor *to,
-                  struct tallied *sum) {
+static void tally_clear(const struct line *line, struct tallied *sum) {
     *sum = (struct tallied){.bytes = memset(sum->bytes, 0, line->size * sizeof *sum->bytes)};
-    for (const struct actor *actor = from; actor < to; actor++) {
+}
+
+static void tally_add(const struct line *line, struct tallied *sum, struct visitor visitor) {
+    sum->threads++;
+    for (const struct actor *actor = visitor.from; actor < visitor.to; actor++) {
         double part = activity(line, actor);
         bool writer = writes(line, actor);
         for (uint32_t at = actor->offset; at < actor->offset + actor->size; at++) {
@@ -105,7 +117,7 @@ static void settle_sizes(const struct line *line) {
 
 /* The other threads' accesses to a byte that would take the line from this one. */
 static double conflict_at(const struct line *line, uint32_t at, bool as_writer) {
-    const struct byte_use *all = &line->all.bytes[at], *own = &line->own.bytes[at];
+    const struct byte_use *all = &line->all->bytes[at], *own = &line->own.bytes[at];
     if (all->sightings == own->sightings)
         return 0;
     return all->writes - own->writes + (as_writer ? all->reads - own->reads : 0);
@@ -114,18 +126,18 @@ static double conflict_at(const struct line *line, uint32_t at, bool as_writer) 
 static struct pressure pressure_on_thread(const struct line *line, bool writer) {
     struct pressure pressure = {0};
     for (uint32_t at = 0; at < line->size; at++) {
-        const struct byte_use *all = &line->all.bytes[at], *own = &line->own.bytes[at];
+        const struct byte_use *all = &line->all->bytes[at], *own = &line->own.bytes[at];
         if (all->sightings == own->sightings)
             continue;
         double total = all->reads + all->writes;
-        bool uses = (own->reads + own->writes) * line->threads >= SLIGHT_USE * total;
+        bool uses = (own->reads + own->writes) * line->all->threads >= SLIGHT_USE * total;
         if (uses && all->writes > 0) {
             pressure.shared = MAX(pressure.shared, conflict_at(line, at, own->writes > 0));
             continue;
         }
         double conflict = conflict_at(line, at, writer);
         pressure.beside = MAX(pressure.beside, conflict);
-        if (!uses && line->own.sightings * total / line->all.activity >= OWNERSHIP_SIGHTINGS)
+        if (!uses && line->own.sightings * total / line->all->activity >= OWNERSHIP_SIGHTINGS)
             pressure.beside_certain = MAX(pressure.beside_certain, conflict);
     }
     return pressure;
@@ -134,7 +146,7 @@ static struct pressure pressure_on_thread(const struct line *line, bool writer) 
 /* How much of the time that a thread spent on the line is due to the others. An atomic operation
  * is slow without them too, and a burst overstates a rare visitor, as it slows the busy thread. */
 static double contended_part(const struct line *line) {
-    const struct tallied *all = &line->all, *own = &line->own;
+    const struct tallied *all = &line->whole, *own = &line->own;
     if (line->profile->run.source == SOURCE_SIM || line->suspect->signs.hitm)
         return 1;
     /* A plain store retires without waiting, so samples may not show that side at all. */
@@ -152,7 +164,7 @@ static bool is_read_only(const struct line *line, const struct actor *actor) {
     if (field && field->is_lock)
         return false;
     for (uint32_t at = actor->offset; at < actor->offset + actor->size; at++) {
-        if (line->all.bytes[at].writes > 0)
+        if (line->all->bytes[at].writes > 0)
             return false;
     }
     return true;
@@ -163,7 +175,7 @@ static bool judge_actor(const struct line *line, struct actor *actor, struct pre
     double overlap = 0;
     for (uint32_t at = actor->offset; at < actor->offset + actor->size; at++)
         overlap = MAX(overlap, conflict_at(line, at, line->own.bytes[at].writes > 0));
-    const struct byte_use *all = &line->all.bytes[actor->offset];
+    const struct byte_use *all = &line->all->bytes[actor->offset];
     const struct byte_use *own = &line->own.bytes[actor->offset];
     /* Bytes do not come free if they are where the thread finds the line gone. */
     bool takes_line = own->hitm >= OWNERSHIP_SIGHTINGS && 2 * own->hitm > line->own.hitm;
@@ -181,65 +193,131 @@ static bool judge_actor(const struct line *line, struct actor *actor, struct pre
     actor->contended = undisturbed ? 0 : actor->share * contended_part(line);
     /* A rare look at bytes that are another thread's own makes no one a party. */
     bool slight =
-        (own->reads + own->writes) * line->threads < SLIGHT_USE * (all->reads + all->writes);
+        (own->reads + own->writes) * line->all->threads < SLIGHT_USE * (all->reads + all->writes);
     actor->party_to[SHARING_FALSE] = falsely && !slight;
     actor->party_to[SHARING_TRUE] =
         !falsely && overlap > 0 && !(slight && beside > pressure.shared);
     return actor->party_to[SHARING_FALSE] && own->sightings >= OWNERSHIP_SIGHTINGS;
 }
 
+/* Where no bytes are clearly one thread's own, the cost goes with the line's true sharing, if any.
+ */
+static void drop_false_parties(struct suspect *suspect) {
+    LIST_EACH(actor, suspect->actors) {
+        actor->party_to[SHARING_FALSE] = false;
+        actor->kind = SHARING_TRUE;
+    }
+}
+
 /* Victims need their writers named, even those whose own cost comes from true sharing. */
-static void settle_false_parties(const struct line *line, bool certain) {
-    bool has_writer = false;
+static void add_missing_writers(const struct line *line) {
+    const struct actor *first = NULL;
+    bool has_writer = false, has_two_threads = false;
     LIST_EACH(actor, line->suspect->actors) {
-        has_writer |= actor->party_to[SHARING_FALSE] && writes(line, actor);
-    }
-    uint32_t first_tid = 0, parties = 0;
-    LIST_EACH(actor, line->suspect->actors) {
-        if (actor->party_to[SHARING_FALSE] && (!parties || actor->tid != first_tid)) {
-            first_tid = parties ? first_tid : actor->tid;
-            parties++;
-        }
+        if (!actor->party_to[SHARING_FALSE])
+            continue;
+        first = first ? first : actor;
+        has_writer |= writes(line, actor);
+        has_two_threads |= actor->tid != first->tid;
     }
     LIST_EACH(actor, line->suspect->actors) {
-        if (!certain) {
-            actor->party_to[SHARING_FALSE] = false;
-            actor->contended *= actor->kind == SHARING_TRUE;
-        } else if ((!has_writer || parties < 2) && writes(line, actor)) {
-            actor->party_to[SHARING_FALSE] = true;
-        }
+        actor->party_to[SHARING_FALSE] |= !(has_writer && has_two_threads) && writes(line, actor);
     }
+}
+
+static GArray *visitors_of(const struct suspect *suspect) {
+    GArray *visitors = g_array_new(false, false, sizeof(struct visitor));
+    LIST_EACH(actor, suspect->actors) {
+        struct visitor fresh = {actor, actor};
+        if (actor == suspect->actors.items || actor->tid != actor[-1].tid)
+            g_array_append_val(visitors, fresh);
+        g_array_index(visitors, struct visitor, visitors->len - 1).to++;
+    }
+    return visitors;
+}
+
+/* Sets line->all for a visitor. They are taken oldest first, and `older` keeps the ones before it
+ * that may still be running. */
+static void tally_rivals(struct line *line, GArray *visitors, size_t index, GArray *older) {
+    struct visitor own = g_array_index(visitors, struct visitor, index), rivals[RIVALS_MAX];
+    size_t count = 0;
+    for (size_t i = older->len; i > 0 && count < RIVALS_MAX; i--) {
+        rivals[count] = g_array_index(older, struct visitor, i - 1);
+        if (lifetimes_overlap(rivals[count].from->lifetime, own.from->lifetime))
+            count++;
+        else
+            g_array_remove_index_fast(older, i - 1);
+    }
+    g_array_append_val(older, own);
+    for (size_t i = index + 1; i < visitors->len && count < RIVALS_MAX; i++, count++) {
+        rivals[count] = g_array_index(visitors, struct visitor, i);
+        if (!lifetimes_overlap(rivals[count].from->lifetime, own.from->lifetime))
+            break;
+    }
+
+    line->all = &line->whole;
+    if (count == RIVALS_MAX || count + 1 == visitors->len)
+        return;
+    line->all = &line->group;
+    tally_clear(line, &line->group);
+    tally_add(line, &line->group, own);
+    for (size_t i = 0; i < count; i++)
+        tally_add(line, &line->group, rivals[i]);
+}
+
+/* Returns whether it is certain that the thread suffers false sharing. */
+static bool judge_visitor(const struct line *line, struct visitor visitor) {
+    bool writer = false, certain = false;
+    for (const struct actor *actor = visitor.from; actor < visitor.to; actor++)
+        writer |= writes(line, actor);
+    struct pressure pressure = pressure_on_thread(line, writer);
+    for (struct actor *actor = visitor.from; actor < visitor.to; actor++)
+        certain |= judge_actor(line, actor, pressure);
+    return certain;
+}
+
+/* Of the ordered pairs of the line's samples, those that begin with this thread's and conflict. */
+static double conflicting_pairs(const struct line *line) {
+    double other_writes = line->whole.writes - line->own.writes;
+    double other_reads = line->whole.reads - line->own.reads;
+    double pairs = line->own.reads * other_writes + line->own.writes * (other_writes + other_reads);
+    /* Of many threads in succession, only those that ran together could have met. */
+    double together = (double)(line->all->threads - 1) / line->all->threads;
+    return pairs * together * line->whole.threads / MAX(line->whole.threads - 1, 1);
 }
 
 void line_judge(struct suspect *suspect, const struct profile *profile) {
     uint32_t size = profile->run.geometry.line_size;
-    g_autofree struct byte_use *bytes = g_new(struct byte_use, 2 * size);
-    struct line line = {suspect, profile, size, .all.bytes = bytes, .own.bytes = bytes + size};
-    struct actor *first = suspect->actors.items, *end = first + suspect->actors.count;
+    g_autofree struct byte_use *bytes = g_new0(struct byte_use, 3 * size);
+    struct line line = {suspect,
+                        profile,
+                        size,
+                        .whole.bytes = bytes,
+                        .group.bytes = bytes + size,
+                        .own.bytes = bytes + 2 * size};
+    g_autoptr(GArray) visitors = visitors_of(suspect);
+    g_autoptr(GArray) older = g_array_new(false, false, sizeof(struct visitor));
     LIST_EACH(actor, suspect->actors) {
         line.writes_seen |= actor->access & ACCESS_WRITE;
-        line.threads += actor == first || actor->tid != actor[-1].tid;
     }
     settle_sizes(&line);
-    tally(&line, first, end, &line.all);
+    ARRAY_EACH(const struct visitor, visitor, visitors) {
+        tally_add(&line, &line.whole, *visitor);
+    }
 
     bool certain = false;
-    double conflicting_pairs = 0;
-    for (struct actor *from = first, *to = first; from < end; from = to) {
-        bool writer = false;
-        for (; to < end && to->tid == from->tid; to++)
-            writer |= writes(&line, to);
-        tally(&line, from, to, &line.own);
-        struct pressure pressure = pressure_on_thread(&line, writer);
-        for (struct actor *actor = from; actor < to; actor++)
-            certain |= judge_actor(&line, actor, pressure);
-
-        double other_writes = line.all.writes - line.own.writes;
-        conflicting_pairs += line.own.reads * other_writes +
-                             line.own.writes * (other_writes + line.all.reads - line.own.reads);
+    double pairs = 0, samples = MAX(suspect->samples, 1);
+    for (size_t i = 0; i < visitors->len; i++) {
+        struct visitor visitor = g_array_index(visitors, struct visitor, i);
+        tally_clear(&line, &line.own);
+        tally_add(&line, &line.own, visitor);
+        tally_rivals(&line, visitors, i, older);
+        certain |= judge_visitor(&line, visitor);
+        pairs += conflicting_pairs(&line);
     }
-    settle_false_parties(&line, certain);
-    double samples = MAX(suspect->samples, 1);
-    suspect->signs.expected_meetings =
-        suspect->close_pairs * conflicting_pairs / (samples * samples);
+    if (certain)
+        add_missing_writers(&line);
+    else
+        drop_false_parties(suspect);
+    suspect->signs.expected_meetings = suspect->close_pairs * pairs / (samples * samples);
 }

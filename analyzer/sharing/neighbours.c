@@ -65,7 +65,8 @@ static const struct actor *busiest(const struct suspect *suspect, const struct a
     LIST_EACH(actor, suspect->actors) {
         if (!actor->party_to[SHARING_FALSE] || !actor->attribution->fields.count)
             continue;
-        if (apart_from && (actor->tid == apart_from->tid || actor->offset == apart_from->offset))
+        if (apart_from && (actor->tid == apart_from->tid || actor->offset == apart_from->offset ||
+                           !lifetimes_overlap(actor->lifetime, apart_from->lifetime)))
             continue;
         if (!best || actor->samples + actor->touches > best->samples + best->touches)
             best = actor;

@@ -26,6 +26,7 @@ struct pattern {
     struct signs signs;
     double share;
     const struct suspect *costliest;
+    const struct actor *lead; /* its costliest party */
     double costliest_share;
     GPtrArray *suspects;
 };
@@ -103,6 +104,7 @@ static void patterns_add(struct patterns *patterns, const struct suspect *suspec
     g_ptr_array_add(pattern->suspects, (void *)suspect);
     if (!pattern->costliest || share > pattern->costliest_share) {
         pattern->costliest = suspect;
+        pattern->lead = lead;
         pattern->costliest_share = share;
     }
 }
@@ -159,14 +161,15 @@ static const char *thread_name(struct profile *profile, GHashTable *names, uint3
     return profile_text(profile, g_hash_table_lookup(names, GUINT_TO_POINTER(tid)));
 }
 
-/* One party for each thread and offset. The actors are in that order already. */
+/* One party for each offset, and each thread that ran beside the costliest. */
 static void fill_parties(struct profile *profile, struct sharing *sharing,
                          const struct pattern *pattern, GHashTable *names) {
     g_autoptr(GArray) parties = g_array_new(false, true, sizeof(struct party));
     struct party *party = NULL;
     const struct actor *main_actor = NULL;
     LIST_EACH(actor, pattern->costliest->actors) {
-        if (!actor->party_to[pattern->kind])
+        if (!actor->party_to[pattern->kind] ||
+            !lifetimes_overlap(actor->lifetime, pattern->lead->lifetime))
             continue;
         if (!party || party->tid != actor->tid || party->offset != actor->offset) {
             struct party fresh = {actor->tid, thread_name(profile, names, actor->tid), NONE, NONE,

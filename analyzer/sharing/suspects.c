@@ -223,6 +223,11 @@ static void keep_suspect_visits(struct search *search) {
         g_array_sort(search->visits, compare_visits);
 }
 
+/* A sampling period, and a tenth more for jitter. */
+static uint64_t meeting_window(const struct run *run) {
+    return MIN(MEETING_NS_MAX, 1.1e9 / MAX(run->frequency, 1));
+}
+
 static bool samples_meet(const struct run *run, const struct sample *earlier,
                          const struct sample *later, uint64_t window) {
     /* Threads that take turns on one CPU share its cache. A file may not say which CPU it was. */
@@ -241,7 +246,7 @@ static uint64_t contended_weight(const struct run *run, const struct sample *sam
 
 static void add_samples(struct search *search) {
     const struct run *run = &search->profile->run;
-    uint64_t window = MIN(MEETING_NS_MAX, 1.1e9 / MAX(run->frequency, 1));
+    uint64_t window = meeting_window(run);
     double total = MAX(search->profile->totals.weight, 1);
     g_autofree struct timeline *timelines = g_new0(struct timeline, search->suspects->len + 1);
 
@@ -280,6 +285,8 @@ static void add_samples(struct search *search) {
 
 static int compare_actors(const void *left, const void *right) {
     const struct actor *a = left, *b = right;
+    if (a->lifetime.from != b->lifetime.from)
+        return COMPARE(a->lifetime.from, b->lifetime.from);
     return a->tid != b->tid ? COMPARE(a->tid, b->tid) : COMPARE(a->offset, b->offset);
 }
 
@@ -329,6 +336,7 @@ struct suspects suspects_find(const struct profile *profile,
     numbering_clear(&search.line_numbers);
     add_samples(&search);
     numbering_clear(&search.actor_numbers);
+    lifetimes_fill(actors, search.recording, meeting_window(&profile->run));
     return gather(&search);
 }
 

@@ -2,10 +2,20 @@
 #pragma once
 #include "analyzer/attribution.h"
 
+/* From when a thread was first seen, anywhere, to when it was last seen. */
+struct lifetime {
+    uint64_t from, to;
+};
+
+static inline bool lifetimes_overlap(struct lifetime a, struct lifetime b) {
+    return a.from <= b.to && b.from <= a.to;
+}
+
 /* All accesses by one thread, from one site, to the same bytes of a line. */
 struct actor {
     uint32_t suspect;
     uint32_t tid;
+    struct lifetime lifetime;
     const struct attribution *attribution;
     uint32_t offset, size;
     uint8_t access;
@@ -33,7 +43,7 @@ struct suspect {
     struct signs signs;
     uint64_t samples, touches;
     double close_pairs;        /* how many pairs of successive samples chance puts close in time */
-    LIST(struct actor) actors; /* by thread, then by offset */
+    LIST(struct actor) actors; /* by thread, oldest first, then by offset */
 };
 
 struct suspects {
@@ -44,6 +54,9 @@ struct suspects {
 struct suspects suspects_find(const struct profile *profile,
                               const struct attributions *attributions);
 void suspects_clear(struct suspects *suspects);
+
+/* Gives each actor its thread's lifetime, with `margin` nanoseconds more at the end. */
+void lifetimes_fill(GArray *actors, const struct recording *recording, uint64_t margin);
 
 /* Decides for each actor whether it suffers false or true sharing, and at what cost. */
 void line_judge(struct suspect *suspect, const struct profile *profile);

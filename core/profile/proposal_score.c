@@ -157,6 +157,15 @@ static bool pair_mended(const struct proposal *proposal, const struct profile *p
     return always_apart(range_a, range_b, align, line_size);
 }
 
+static bool thread_writes(const struct sharing *sharing, uint32_t tid, const struct party *bytes) {
+    LIST_EACH(party, sharing->parties) {
+        if (party->tid == tid && party->offset < bytes->offset + bytes->size &&
+            bytes->offset < party->offset + party->size && (party->access & ACCESS_WRITE))
+            return true;
+    }
+    return false;
+}
+
 bool proposal_mends(const struct proposal *proposal, const struct profile *profile, int32_t type,
                     const struct sharing *sharing) {
     if (sharing->kind != SHARING_FALSE)
@@ -167,9 +176,10 @@ bool proposal_mends(const struct proposal *proposal, const struct profile *profi
             bool overlap = a->offset < b->offset + b->size && b->offset < a->offset + a->size;
             if (a->tid == b->tid || overlap || !(a->access & ACCESS_WRITE))
                 continue;
-            if (!pair_mended(proposal, profile, type, sharing->neighbours, a, b))
+            if (pair_mended(proposal, profile, type, sharing->neighbours, a, b))
+                any = true;
+            else if (!thread_writes(sharing, a->tid, b))
                 return false;
-            any = true;
         }
     }
     return any;

@@ -218,6 +218,19 @@ TEST(a_glance_at_the_other_index_leaves_a_ring_falsely_shared) {
     assert_int_equal(find_one(world, SHARING_FALSE)->parties.count, 2);
 }
 
+TEST(workers_in_succession_do_not_share_their_slot) {
+    for (uint64_t apart = 0; apart <= 24; apart += 24) {
+        SCOPED(world) world = world_new();
+        for (uint64_t tick = 0; tick < TICKS; tick++) {
+            for (uint32_t slot = 0; slot < 2 && tick % 20 < 17; slot++)
+                sample(world, tick, 1 + tick / 20 * 2 + slot, FIRST, slot * apart, UPDATE);
+        }
+        const struct sharing *found = find_one(world, apart ? SHARING_FALSE : SHARING_TRUE);
+        assert_int_equal(found->parties.count, 2);
+        assert_float_equal(found->share, 1, 0.01);
+    }
+}
+
 TEST(one_line_may_have_both_kinds) {
     SCOPED(world) world = world_new();
     work(world, 1, FIRST, 0, LOCKED);
@@ -307,7 +320,7 @@ TEST(hitm_confirms_without_names_sizes_or_stores) {
 
 TEST(simulated_cost_comes_from_the_transfers) {
     SCOPED(world) world = world_new();
-    world->profile->run.source = SOURCE_SIM;
+    world->profile->run.source = world->recording->run.source = SOURCE_SIM;
     world->profile->totals.weight = 400000;
     burst(world, 2000);
     for (uint32_t name = FIRST; name <= SECOND; name++) {
@@ -330,6 +343,7 @@ int main(void) {
         cmocka_unit_test(a_rare_visitor_costs_nothing),
         cmocka_unit_test(data_beside_its_lock_is_true_sharing),
         cmocka_unit_test(a_glance_at_the_other_index_leaves_a_ring_falsely_shared),
+        cmocka_unit_test(workers_in_succession_do_not_share_their_slot),
         cmocka_unit_test(one_line_may_have_both_kinds),
         cmocka_unit_test(a_pattern_on_many_lines_is_one_finding),
         cmocka_unit_test(a_table_that_all_update_is_not_falsely_shared),

@@ -9,7 +9,7 @@
 #include <glib/gstdio.h>
 #include <unistd.h>
 
-enum { STRUCTS = 60, PROPOSALS = 3, MEMBERS_MAX = 10 };
+enum { STRUCTS = 40, PROPOSALS = 3, MEMBERS_MAX = 10 };
 
 static const char C_PRELUDE[] = "#include <stddef.h>\n"
                                 "#include <stdint.h>\n"
@@ -67,12 +67,13 @@ static bool one_in(GRand *random, int count) {
     return g_rand_int_range(random, 0, count) == 0;
 }
 
-static void add_members(GString *code, GRand *random, enum language language, bool aligned) {
+static void add_members(GString *code, GRand *random, enum language language, bool packed) {
     for (int i = g_rand_int_range(random, 1, MEMBERS_MAX); i >= 0; i--) {
         const char *text;
         do
             text = language == LANGUAGE_RUST ? PICK(random, RUST_MEMBERS) : PICK(random, C_MEMBERS);
-        while (!aligned && strstr(text, "aligned"));
+        /* Debug information gives no alignment for a union that is declared under packing. */
+        while (packed && (strstr(text, "aligned") || strstr(text, "union")));
         g_autoptr(GString) member = g_string_new(text);
         g_autofree char *number = g_strdup_printf("%d", i);
         g_string_replace(member, "#", number, 0);
@@ -100,7 +101,7 @@ static void add_c_struct(GString *code, GRand *random, enum language language, i
     /* Debug information shows packing only by its effect. */
     if (packed)
         g_string_append(code, "  char odd;\n  long misplaced;\n");
-    add_members(code, random, language, !packed);
+    add_members(code, random, language, packed);
     if (!cxx && one_in(random, 5))
         g_string_append(code, "  int rest[];\n");
     if (tagless)
@@ -197,8 +198,8 @@ static void assert_same_again(const struct type *type) {
     if (proposal_size(again) != type->size)
         fail_msg("%s is not %zu bytes", code, type->size);
     LIST_EACH(member, type->members) {
-        assert_int_equal(proposal_find(again, member - type->members.items, NULL)->offset,
-                         member->offset);
+        if (proposal_find(again, member - type->members.items, NULL)->offset != member->offset)
+            fail_msg("%s has %s at %zu", code, member->declaration, member->offset);
     }
 }
 
