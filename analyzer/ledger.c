@@ -96,6 +96,15 @@ double ledger_time_at(const struct ledger *ledger, const struct module_files *mo
     return time ? *time : 0;
 }
 
+double ledger_time_in(const struct ledger *ledger, const struct module_files *module) {
+    GHashTable *times = g_hash_table_lookup(ledger->time_by_module, module);
+    g_autoptr(GList) all = times ? g_hash_table_get_values(times) : NULL;
+    double sum = 0;
+    for (const GList *time = all; time; time = time->next)
+        sum += *(const double *)time->data;
+    return sum;
+}
+
 void ledger_group(struct ledger *ledger) {
     uint32_t *next = ledger->grouped_samples = g_new(uint32_t, ledger->samples.count + 1);
     LIST_EACH(sample, ledger->samples)

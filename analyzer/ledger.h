@@ -51,6 +51,7 @@ void ledger_add_time(struct ledger *ledger, const struct module_files *module, u
                      uint64_t weight);
 double ledger_time_at(const struct ledger *ledger, const struct module_files *module,
                       uint64_t address);
+double ledger_time_in(const struct ledger *ledger, const struct module_files *module);
 /* Fills each entry's samples, once they are all attributed. */
 void ledger_group(struct ledger *ledger);
 

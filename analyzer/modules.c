@@ -15,7 +15,7 @@ static void module_free(void *pointer) {
     struct module_files *module = pointer;
     g_clear_pointer(&module->routines, g_hash_table_unref);
     g_clear_pointer(&module->globals, g_tree_unref);
-    g_clear_pointer(&module->fatal_calls, g_hash_table_unref);
+    g_clear_pointer(&module->call_effects, g_hash_table_unref);
     debug_info_free(module->debug);
     symbols_free(module->symbols);
     binary_free(module->debug_file);

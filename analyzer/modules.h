@@ -12,10 +12,10 @@ struct module_files {
     struct binary *debug_file;
     struct debug_info *debug;
     bool code_tried, debug_tried;
-    char *problem;           /* why its code or its debug information is missing, with the remedy */
-    GHashTable *routines;    /* kept for naming/routine.c */
-    GTree *globals;          /* kept for naming/globals.c */
-    GHashTable *fatal_calls; /* kept for naming/calls.c */
+    char *problem;        /* why its code or its debug information is missing, with the remedy */
+    GHashTable *routines; /* kept for naming/routine.c */
+    GTree *globals;       /* kept for naming/globals.c */
+    GHashTable *call_effects; /* kept for naming/calls.c */
 };
 
 struct modules;

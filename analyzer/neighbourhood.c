@@ -40,8 +40,7 @@ static GArray *find_landmarks(const struct ledger *ledger) {
         if (!entry || !entry->label || entry->label->vague)
             continue;
         const struct label *label = entry->label;
-        bool element = label->object && label->object->size && label->indexed &&
-                       !label->parts[0].name->element_size;
+        bool element = label->object && label->object->size && label->indexed && !label->varies;
         struct landmark landmark = {sample->pid,
                                     sample->address - (element ? label->object_offset : 0),
                                     element ? label->object : NULL};

@@ -5,6 +5,7 @@
 /* With fewer, a share's error is several points. */
 enum { SAMPLES_FOR_JUDGING = 100, MODULE_WARNINGS_MAX = 3 };
 #define SHARE_WORTH_A_WARNING 0.05
+#define JIT_SHARE_WORTH_A_WARNING 0.01
 
 struct gap_account {
     struct module_files *module;
@@ -63,6 +64,16 @@ static double write_unnamed(const struct tables *tables) {
         unnamed++;
     }
     return tables_share(tables, weight);
+}
+
+/* The timer cannot tell a memory access in code that has no file, so that time is in no share. */
+static double jit_share(const struct ledger *ledger) {
+    g_autoptr(GList) modules = g_hash_table_get_keys(ledger->time_by_module);
+    double time = 0;
+    for (const GList *module = modules; module; module = module->next)
+        if (gap_of_module(module->data) == GAP_JIT)
+            time += ledger_time_in(ledger, module->data);
+    return ledger->run_weight > 0 ? MIN(time / ledger->run_weight, 1) : 0;
 }
 
 static double seconds_covered(const struct ledger *ledger, const struct sample_filter *filter) {
@@ -128,4 +139,10 @@ void summary_write(const struct tables *tables, const struct sample_filter *filt
         .misses = tables_misses(tables, &all),
     };
     warn_of_samples(profile, &all, filter);
+    double jit = source == SOURCE_TIMER ? jit_share(ledger) : 0;
+    if (jit >= JIT_SHARE_WORTH_A_WARNING)
+        profile_warn(profile,
+                     "%.0f%% of the run was in JIT code, which has no types, so its memory cost is "
+                     "not counted",
+                     100 * jit);
 }

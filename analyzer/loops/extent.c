@@ -18,7 +18,7 @@ static int32_t common_phase(const struct ledger *ledger, const struct group *gro
         const struct label *label = entry->label;
         uint64_t step = group->object ? label->parts[0].name->element_size : 0;
         uint64_t first = group->object ? label->object_offset : 0, reach = 1;
-        if (step && label->parts[0].size > step)
+        if (step && label->varies)
             first = label->parts[0].offset + (first - label->parts[0].offset) % step,
             reach = MIN(label->parts[0].size, period);
         for (size_t k = 0; k < entry->samples.count; k += entry->samples.count / PHASE_VOTERS + 1) {

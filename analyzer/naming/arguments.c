@@ -145,7 +145,7 @@ static struct flow_answer take_first_hop(const struct flow_query *call, struct f
     struct flow_answer answer = is_copy ? (struct flow_answer){0} : flow_name(&query, &moved);
     if (!answer.label && hop.spread && is_last)
         answer.label = flow_name_range(call, &argument);
-    if (!answer.label && is_last) {
+    if (!answer.label && is_last && call->for_library) {
         const struct name *owner = flow_name(call, &argument).owner;
         answer.label = owner && is_void_pointer(owner->element)
                            ? names_label_behind(call->names, owner)

@@ -1,7 +1,7 @@
 /* Where a call or a tail jump leads. */
 #pragma once
 #include "analyzer/modules.h"
-#include "core/code/instruction.h"
+#include "core/code/function.h"
 
 struct callee {
     uint64_t address; /* in the same module; else 0 */
@@ -11,4 +11,4 @@ struct callee {
 /* Looks through the PLT and the GOT. Both parts are empty for a computed call. */
 struct callee callee_of(struct module_files *module, const struct instruction *call);
 /* For a call_oracle, whose context is the module. */
-bool call_never_returns(void *module, const struct instruction *call);
+struct call_effect call_effect_of(void *module, const struct instruction *call);

@@ -26,44 +26,96 @@ static bool has_location(Dwarf_Die *variable, uint64_t address) {
                                   &count, 1) > 0;
 }
 
-/* The struct that a variable in scope points to, if the compiler has dropped the variable. */
-static const struct data_type *
-dropped_pointee(struct routine *routine, struct scoped_variable *variable, int32_t instruction) {
-    uint64_t address = routine->function->instructions.items[instruction].address;
-    if (!range_holds(variable->range, address) || has_location(&variable->die, address))
-        return NULL;
-    const struct data_type *type = data_type_of(routine->module->debug, &variable->die);
-    return type->kind == DATA_POINTER && data_type_is_users(data_type_target(type))
-               ? data_type_target(type)
-               : NULL;
+struct scope_search {
+    struct debug_info *info;
+    uint64_t address;
+    GHashTable *placed; /* the abstract entries of the variables that have a location */
+    GPtrArray *pointees;
+};
+
+static bool is_variable(Dwarf_Die *die) {
+    return dwarf_tag(die) == DW_TAG_variable || dwarf_tag(die) == DW_TAG_formal_parameter;
+}
+
+static void add_pointee(struct scope_search *search, Dwarf_Die *variable) {
+    const struct data_type *type = data_type_of(search->info, variable);
+    if (type->kind != DATA_POINTER || !data_type_is_users(data_type_target(type)))
+        return;
+    for (guint i = 0; i < search->pointees->len; i++)
+        if (data_type_same(search->pointees->pdata[i], data_type_target(type)))
+            return;
+    g_ptr_array_add(search->pointees, (void *)data_type_target(type));
+}
+
+/* clang leaves a dropped variable out of an inlined copy altogether. */
+static void search_original(struct scope_search *search, Dwarf_Die *scope, int depth) {
+    CHILD_EACH(child, scope) {
+        if (is_variable(&child) && !g_hash_table_contains(search->placed, child.addr))
+            add_pointee(search, &child);
+        else if (dwarf_tag(&child) == DW_TAG_lexical_block && depth < DEPTH_MAX)
+            search_original(search, &child, depth + 1);
+    }
+}
+
+/* Only the innermost function's variables count. */
+static void search_scope(struct scope_search *search, Dwarf_Die *scope, Dwarf_Die *function,
+                         int depth) {
+    Dwarf_Die inner = {0}, origin;
+    if (dwarf_tag(scope) != DW_TAG_lexical_block) {
+        *function = *scope;
+        g_ptr_array_set_size(search->pointees, 0);
+    }
+    CHILD_EACH(child, scope) {
+        int tag = dwarf_tag(&child);
+        if (is_variable(&child) && !has_location(&child, search->address))
+            add_pointee(search, &child);
+        else if (is_variable(&child) && die_follow(&child, DW_AT_abstract_origin, &origin))
+            g_hash_table_add(search->placed, origin.addr);
+        else if ((tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine) &&
+                 dwarf_haspc(&child, search->address) == 1)
+            inner = child;
+    }
+    if (inner.addr && depth < NESTING_MAX)
+        search_scope(search, &inner, function, depth + 1);
+}
+
+static GPtrArray *dropped_pointees(struct routine *routine, int32_t instruction) {
+    g_autoptr(GHashTable) placed = g_hash_table_new(NULL, NULL);
+    struct scope_search search = {routine->module->debug,
+                                  routine->function->instructions.items[instruction].address,
+                                  placed, g_ptr_array_new()};
+    Dwarf_Die function = routine->die, original;
+    if (!routine->die.addr)
+        return search.pointees;
+    search_scope(&search, &routine->die, &function, 0);
+    if (die_follow(&function, DW_AT_abstract_origin, &original))
+        search_original(&search, &original, 0);
+    return search.pointees;
 }
 
 const struct data_type *enclosing_in_scope(struct routine *routine, int32_t instruction,
                                            const struct data_type *inner, uint64_t *offset) {
+    g_autoptr(GPtrArray) pointees = dropped_pointees(routine, instruction);
     const struct data_type *found = NULL;
+    int count = 0;
     *offset = 0;
-    ARRAY_EACH(struct scoped_variable, variable, routine->variables) {
-        const struct data_type *outer = dropped_pointee(routine, variable, instruction);
-        if (!outer || (found && data_type_same(found, outer)))
-            continue;
-        int count = count_within(outer, inner, 0, 0, offset);
-        if (count > 1 || (count && found))
-            return NULL;
-        found = count ? outer : found;
+    for (guint i = 0; i < pointees->len; i++) {
+        int within = count_within(pointees->pdata[i], inner, 0, 0, offset);
+        found = within ? pointees->pdata[i] : found;
+        count += within;
     }
-    return found;
+    return count == 1 ? found : NULL;
 }
 
-const struct data_type *element_in_scope(struct routine *routine, int32_t instruction,
-                                         uint64_t step) {
+const struct data_type *dropped_in_scope(struct routine *routine, int32_t instruction,
+                                         uint64_t size) {
+    g_autoptr(GPtrArray) pointees = dropped_pointees(routine, instruction);
     const struct data_type *found = NULL;
-    ARRAY_EACH(struct scoped_variable, variable, routine->variables) {
-        const struct data_type *element = dropped_pointee(routine, variable, instruction);
-        if (!element || element->size != step)
-            continue;
-        if (found && !data_type_same(found, element))
-            return NULL;
-        found = element;
+    int count = 0;
+    for (guint i = 0; i < pointees->len; i++) {
+        const struct data_type *pointee = pointees->pdata[i];
+        if (!size || pointee->size == size)
+            found = pointee, count++;
     }
-    return found;
+    return count == 1 ? found : NULL;
 }

@@ -2,10 +2,12 @@
 #pragma once
 #include "analyzer/naming/routine.h"
 
-/* The one struct that a pointer in scope at the instruction points to and that holds `inner` just
- * once, at `offset`. NULL if there is none, or more than one. */
+/* Each looks among the structs that such variables in scope at the instruction point to, and
+ * returns NULL unless just one will do. */
+
+/* The one that holds `inner` just once, at `offset`. */
 const struct data_type *enclosing_in_scope(struct routine *routine, int32_t instruction,
                                            const struct data_type *inner, uint64_t *offset);
-/* Likewise, the one struct whose size is a loop's step. */
-const struct data_type *element_in_scope(struct routine *routine, int32_t instruction,
-                                         uint64_t step);
+/* The one of that size, or with 0 the only one. */
+const struct data_type *dropped_in_scope(struct routine *routine, int32_t instruction,
+                                         uint64_t size);

@@ -7,7 +7,8 @@ struct flow_query {
     struct names *names;
     int32_t instruction;
     struct access_shape shape;
-    int64_t spread; /* the access may lie any multiple of this from the address */
+    bool for_library; /* the access is a library routine's, made for this code */
+    int64_t spread;   /* the access may lie any multiple of this from the address */
 };
 
 struct flow_answer {

@@ -106,6 +106,18 @@ static struct known_global *known_at(struct module_files *module, uint64_t addre
     return known;
 }
 
+/* The offset has lost its indices, so the label must stand for every element of a member array. */
+static const struct label *label_any_element(struct names *names, struct reading *reading,
+                                             const struct variable *variable) {
+    struct leaf *leaf = reading->leaves;
+    if (leaf->holder && leaf->element_size && leaf->size) {
+        reading->varies = true;
+        leaf->used_offset = reading->object_offset - reading->offset + leaf->offset;
+        leaf->used_size = leaf->size;
+    }
+    return names_label(names, reading, variable, NULL);
+}
+
 const struct label *global_label(struct module_files *module, struct names *names, uint64_t address,
                                  const struct access_shape *shape) {
     struct known_global *known = known_at(module, address);
@@ -124,7 +136,7 @@ const struct label *global_label(struct module_files *module, struct names *name
     if (!global->type)
         label = (void *)names_label_symbol(names, &global->variable, global->size);
     else if (reading_make(global->type, false, &where, shape, &reading))
-        label = (void *)names_label(names, &reading, &global->variable, NULL);
+        label = (void *)label_any_element(names, &reading, &global->variable);
     else
         label = NULL;
     g_hash_table_insert(known->labels, key, label);

@@ -190,6 +190,7 @@ const struct label *names_label(struct names *names, const struct reading *readi
     label->offset = reading->offset;
     label->object_offset = reading->object_offset;
     label->indexed = reading->indexed;
+    label->varies = reading->varies;
     label->vague = reading->vague;
     return intern_label(names, g_steal_pointer(&label));
 }

@@ -33,7 +33,7 @@ struct label_part {
 struct label {
     const struct data_type *object; /* the struct that the access lies in, or NULL */
     uint64_t offset, object_offset; /* as in a reading */
-    bool indexed, vague;
+    bool indexed, varies, vague;
     bool offset_unknown;
     bool weak; /* named only after a local variable, so a caller may know better */
     int count;

@@ -64,7 +64,8 @@ static struct pointer read_variable(const struct flow_query *query, struct hint 
 }
 
 static struct pointer read_memory(const struct flow_query *outer, const struct hint *hint) {
-    struct flow_query query = {outer->routine, outer->names, hint->first, {.size = WORD_SIZE}, 0};
+    struct flow_query query = {outer->routine,      outer->names, hint->first,
+                               {.size = WORD_SIZE}, false,        0};
     struct form address;
     if (!values_address(query.routine->values, hint->first, &address))
         return (struct pointer){0};

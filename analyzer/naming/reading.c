@@ -9,7 +9,6 @@ struct walk {
     const struct access_shape *shape;
     int steps;
     bool misfit;
-    bool exact; /* the access starts at a scalar of its own size and class */
 };
 
 /* The leaf so far, and where the type being looked at lies. */
@@ -41,7 +40,9 @@ static void emit(struct walk *walk, const struct cursor *at, const struct data_t
     if (!reading->count) {
         reading->offset = at->in_holder + at->where.constant;
         reading->object_offset = at->in_object + at->where.constant;
-        walk->exact = whole && walk->shape->class != (type->floating ? CLASS_INTEGER : CLASS_FLOAT);
+        reading->varies = at->varies;
+        reading->exact =
+            whole && walk->shape->class != (type->floating ? CLASS_INTEGER : CLASS_FLOAT);
     }
     if (!reading->count && whole && type->kind == DATA_POINTER) {
         const struct data_type *erased =
@@ -173,10 +174,10 @@ static void walk_member(struct walk *walk, const struct cursor *at,
 static int fit_of(struct walk *walk, const struct cursor *at, const struct data_member *member) {
     struct reading scratch;
     scratch.count = scratch.passed_count = 0;
-    struct walk trial = {&scratch, walk->shape, walk->steps, false, false};
+    struct walk trial = {&scratch, walk->shape, walk->steps, false};
     walk_member(&trial, at, member, false);
     walk->steps = trial.steps;
-    return trial.misfit || !scratch.count ? 0 : 1 + trial.exact;
+    return trial.misfit || !scratch.count ? 0 : 1 + scratch.exact;
 }
 
 static void walk_union(struct walk *walk, struct cursor *at, const struct data_type *record) {

@@ -54,6 +54,8 @@ struct reading {
     uint64_t object_offset; /* likewise in its object */
     const struct data_type *pointee; /* if the access reads just one pointer */
     bool indexed;                    /* the object is one of an array */
+    bool exact;                      /* it starts at a scalar of its own size and class */
+    bool varies;                     /* an index moves it within an array of the object */
     bool vague;                      /* raw bytes, or a union whose member cannot be told */
     int passed_count;
     const struct data_type *passed[RECORDS_PASSED_MAX]; /* the records on the way in */

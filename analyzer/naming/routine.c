@@ -9,7 +9,6 @@ static void routine_free(void *pointer) {
     g_hash_table_unref(routine->hints_by_atom);
     g_hash_table_unref(routine->call_origins);
     g_ptr_array_unref(routine->hints);
-    g_array_unref(routine->variables);
     values_free(routine->values);
     function_free(routine->function);
     g_free(routine);
@@ -91,9 +90,8 @@ struct routine *routine_at(struct module_files *module, uint64_t address) {
         .start = all->start,
         .module = module,
         .function = function_decode(module->code, all, ranges->len,
-                                    &(struct call_oracle){call_never_returns, module}),
+                                    &(struct call_oracle){call_effect_of, module}),
         .die = die,
-        .variables = g_array_new(false, false, sizeof(struct scoped_variable)),
         .hints = g_ptr_array_new_with_free_func(g_free),
         .hints_by_atom = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
         .call_origins = g_hash_table_new_full(NULL, NULL, NULL, g_free),

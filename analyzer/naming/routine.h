@@ -33,12 +33,6 @@ struct hint {
     struct pointer pointer;
 };
 
-/* A variable and one range of its scope, whether or not it has a location there. */
-struct scoped_variable {
-    struct range range;
-    Dwarf_Die die;
-};
-
 struct routine {
     uint64_t start;
     struct module_files *module;
@@ -46,7 +40,6 @@ struct routine {
     struct values *values;
     Dwarf_Die die; /* its `addr` is NULL without debug information */
     GPtrArray *hints;
-    GArray *variables;         /* struct scoped_variable */
     GHashTable *hints_by_atom; /* GPtrArray of the hints that have that atom with factor 1 */
     GHashTable *call_origins;  /* the callee's entry, by return address */
     int depth;                 /* of the questions being answered */

@@ -61,7 +61,7 @@ struct code_site *sites_get(struct sites *sites, struct module_files *module, ui
     return site;
 }
 
-static enum gap gap_of_module(struct module_files *module) {
+enum gap gap_of_module(struct module_files *module) {
     if (!module || (module_is_anonymous(module) && strcmp(module->identity.path, "[vdso]") != 0))
         return GAP_JIT;
     if (!module_is_anonymous(module) && !module_code(module))
@@ -76,7 +76,8 @@ static void name_site(struct sites *sites, struct code_site *site) {
         !values_address(site->routine->values, site->instruction, &address))
         return;
     site->shape = access_shape_of(&site->routine->function->instructions.items[site->instruction]);
-    struct flow_query query = {site->routine, sites->names, site->instruction, site->shape, 0};
+    struct flow_query query = {site->routine, sites->names, site->instruction,
+                               site->shape,   false,        0};
     bool repeats =
         site->routine->function->instructions.items[site->instruction].operation == OP_REPEAT;
     site->label = repeats ? flow_name_range(&query, &address) : flow_name(&query, &address).label;
@@ -173,7 +174,8 @@ struct caller_naming sites_ask_callers(struct sites *sites, const struct code_si
         }
         if (call->instruction == NONE || (entered && entered != callee && call->routine != entered))
             break;
-        struct flow_query query = {call->routine, sites->names, call->instruction, site->shape, 0};
+        struct flow_query query = {call->routine, sites->names,     call->instruction,
+                                   site->shape,   site->in_library, 0};
         const struct label *label = arguments_name(&query, &uses, &outer);
         if (label && (!label->weak || (!best.label && !site->label)))
             best = (struct caller_naming){label, call};

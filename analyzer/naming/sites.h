@@ -15,6 +15,8 @@ enum gap {
 };
 
 const char *gap_reason(enum gap gap);
+/* The gap of an instruction there that has no debug information. The module may be NULL. */
+enum gap gap_of_module(struct module_files *module);
 
 struct code_site {
     struct module_files *module; /* NULL if nothing was mapped there */

@@ -113,11 +113,6 @@ static void follow_location(struct collector *collector, Dwarf_Attribute *attrib
 
 static void collect_variable(struct collector *collector, Dwarf_Die *variable, GArray *scope,
                              int depth) {
-    for (guint i = 0; i < scope->len && collector->routine->variables->len < HINTS_MAX; i++) {
-        struct scoped_variable scoped = {g_array_index(scope, struct die_range, i).range,
-                                         *variable};
-        g_array_append_val(collector->routine->variables, scoped);
-    }
     Dwarf_Attribute attribute;
     if (!dwarf_attr(variable, DW_AT_location, &attribute))
         return;

@@ -24,21 +24,23 @@ static bool decode_ranges(struct function *function, const struct binary *binary
     return total <= FUNCTION_BYTES_MAX;
 }
 
-static bool falls_through(const struct function *function, int32_t i,
-                          const struct call_oracle *oracle) {
-    const struct instruction *instruction = &function->instructions.items[i];
+static bool falls_through(struct function *function, int32_t i, const struct call_oracle *oracle) {
+    struct instruction *instruction = &function->instructions.items[i];
     if (i + 1 == (int32_t)function->instructions.count ||
         instruction[1].address != instruction->address + instruction->length)
         return false;
-    if (instruction->operation == OP_CALL)
-        return !oracle || !oracle->never_returns(oracle->context, instruction);
+    if (instruction->operation == OP_CALL && oracle) {
+        struct call_effect effect = oracle->effect_of(oracle->context, instruction);
+        instruction->writes = effect.clobbers;
+        return !effect.never_returns;
+    }
     return instruction->operation != OP_JUMP && instruction->operation != OP_RETURN &&
            instruction->operation != OP_HALT;
 }
 
 enum mark { STARTS_BLOCK = 1 << 0, IS_TARGET = 1 << 1, RUNS_ON = 1 << 2, HAS_JUMP = 1 << 3 };
 
-static uint8_t *mark_instructions(const struct function *function, const struct binary *binary,
+static uint8_t *mark_instructions(struct function *function, const struct binary *binary,
                                   const struct call_oracle *oracle, int32_t entry, GArray *jumps) {
     int32_t count = (int32_t)function->instructions.count;
     uint8_t *marks = g_new0(uint8_t, count + 1);

@@ -30,9 +30,13 @@ struct function {
     int32_t *edges;
 };
 
-/* Tells that a direct call to this address never returns. */
+struct call_effect {
+    bool never_returns;
+    uint64_t clobbers; /* gcc keeps values in the registers that a callee beside it leaves alone */
+};
+
 struct call_oracle {
-    bool (*never_returns)(void *context, const struct instruction *call);
+    struct call_effect (*effect_of)(void *context, const struct instruction *call);
     void *context;
 };
 

@@ -87,7 +87,8 @@ static int32_t load(struct execution *run, int32_t address, int size) {
 static bool points_at_itself(const struct execution *run, const struct slot *slot, int32_t value) {
     struct form form = values_form(run->values, value);
     return slot->may_escape && values_on_stack(run->values, &form) &&
-           greatest_divisor(wrapping_difference(form.constant, slot->address.offset), 0) <= SELF_POINTER_REACH;
+           greatest_divisor(wrapping_difference(form.constant, slot->address.offset), 0) <=
+               SELF_POINTER_REACH;
 }
 
 static void store(struct execution *run, int32_t value) {
@@ -194,15 +195,17 @@ static int32_t compute(struct execution *run) {
  * all the same, so only a constant is forgotten. */
 static bool callee_may_replace(const struct execution *run, int number) {
     const struct slot *slot = &run->values->frame.slots[number];
-    return slot->escapes || (slot->may_escape && !values_form(run->values, run->state[ALL_REGISTERS + number]).count);
+    return slot->escapes || (slot->may_escape &&
+                             !values_form(run->values, run->state[ALL_REGISTERS + number]).count);
 }
 
 static void call(struct execution *run) {
     const struct frame *frame = &run->values->frame;
     for (int reg = 0; reg < ALL_REGISTERS; reg++)
-        if ((convention.clobbered & register_bit(reg)) && run->state[reg] != NONE)
+        if ((run->instruction->writes & register_bit(reg)) && run->state[reg] != NONE)
             assign(run, reg, NONE);
-    assign(run, convention.result, new_unknown(run, ATOM_CALL, 0, NULL, 0));
+    if (run->instruction->writes & register_bit(convention.result))
+        assign(run, convention.result, new_unknown(run, ATOM_CALL, 0, NULL, 0));
     for (int i = 0; i < frame->slot_count; i++)
         if (run->state[ALL_REGISTERS + i] != NONE && callee_may_replace(run, i))
             assign(run, ALL_REGISTERS + i, NONE);
