@@ -15,14 +15,13 @@ FOLDERS := core probe kernels analyzer tui cli
 LIBRARIES := glib-2.0 gio-unix-2.0 gmodule-no-export-2.0 jansson libbpf libdw libelf libprotobuf-c libzstd ncursesw zlib
 PACKAGES := build-essential clang pkg-config libglib2.0-dev libjansson-dev libbpf-dev bpftool \
 	libdw-dev libelf-dev libprotobuf-c-dev protobuf-c-compiler libzstd-dev libncurses-dev \
-	zlib1g-dev libzydis-dev libdebuginfod-dev
+	zlib1g-dev libzydis-dev libdebuginfod-dev diffutils
 TEST_PACKAGES := libcmocka-dev python3 python3-pytest tmux patch lld mold dwz
 
-COMMANDS := $(patsubst cli/cmd_%.c,X(%),$(sort $(wildcard cli/cmd_*.c)))
 # Recursive, so that `make deps` can install the libraries before pkg-config is asked about them.
 LIBRARY_FLAGS = $(eval LIBRARY_FLAGS := $(patsubst -I%,-isystem %,\
 	$(shell pkg-config --cflags $(LIBRARIES))))$(LIBRARY_FLAGS)
-PROJECT_FLAGS = -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -D'COMMANDS=$(COMMANDS)' \
+PROJECT_FLAGS = -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' \
 	-I. -isystem $(BUILD)/gen $(LIBRARY_FLAGS) -Wall -Wextra $(if $(WERROR),-Werror)
 COMPILE = $(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZERS) -MMD -MP
 LINK = $(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) -Wl,--as-needed
@@ -47,8 +46,6 @@ $(BUILD)/obj/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
 	@echo "  CC  $<"
 	@$(COMPILE) $(FILE_FLAGS) -c $< -o $@
-
-$(BUILD)/obj/cli/main.o: $(wildcard cli/cmd_*.c)
 
 $(BUILD)/libdodprof.a: $(OBJECTS)
 	@rm -f $@

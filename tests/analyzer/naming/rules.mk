@@ -1,6 +1,7 @@
-unit-tests: $(BUILD)/tests/analyzer/naming/list_names
+# Programs that reach inside the analyzer, for its tests and its benchmark.
+ANALYZER_TOOLS := $(BUILD)/tests/analyzer/naming/list_names $(BUILD)/bench/analyzer/repeat_samples
+unit-tests bench: $(ANALYZER_TOOLS)
 
-$(BUILD)/tests/analyzer/naming/list_names: $(BUILD)/obj/tests/analyzer/naming/list_names.o \
-		$(BUILD)/libdodprof.a
+$(ANALYZER_TOOLS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/libdodprof.a
 	@mkdir -p $(@D)
 	@$(LINK) $^ $(LIBS) -o $@
