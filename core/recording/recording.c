@@ -76,7 +76,21 @@ static bool add_callers(struct recording *recording, struct callers callers) {
     return g_array_append_val(recording->callers, callers);
 }
 
+enum { KNOWN_ACCESS = ACCESS_READ | ACCESS_WRITE | ACCESS_ATOMIC };
+
+static bool add_sample(struct recording *recording, struct sample sample) {
+    sample.access &= KNOWN_ACCESS;
+    return sample.callers < recording->callers->len &&
+           g_array_append_val(recording->samples, sample);
+}
+
+static bool add_tally(struct recording *recording, struct tally tally) {
+    tally.access &= KNOWN_ACCESS;
+    return tally.callers < recording->callers->len && g_array_append_val(recording->tallies, tally);
+}
+
 static bool add_touch(struct recording *recording, struct touch touch) {
+    touch.access &= KNOWN_ACCESS;
     touch.burst -= recording->bursts_trimmed;
     return touch.burst < recording->bursts->len && touch.callers < recording->callers->len &&
            g_array_append_val(recording->touches, touch);
@@ -105,11 +119,9 @@ bool recording_add(struct recording *recording, const struct record *record) {
     case RECORD_CALLERS:
         return add_callers(recording, record->callers);
     case RECORD_SAMPLE:
-        return record->sample.callers < recording->callers->len &&
-               g_array_append_val(recording->samples, record->sample);
+        return add_sample(recording, record->sample);
     case RECORD_TALLY:
-        return record->tally.callers < recording->callers->len &&
-               g_array_append_val(recording->tallies, record->tally);
+        return add_tally(recording, record->tally);
     case RECORD_BURST:
         return g_array_append_val(recording->bursts, record->burst);
     case RECORD_TOUCH:

@@ -24,7 +24,7 @@ void recording_free(struct recording *recording);
 DEFINE_SCOPED(recording, recording_free)
 
 /* Copies the record in. False, and nothing is added, if it refers to a record that is not there.
- * An impossible geometry or build id is left out. */
+ * An impossible geometry, build id or kind of access is left out. */
 bool recording_add(struct recording *recording, const struct record *record);
 struct record_sink recording_sink(struct recording *recording);
 

@@ -22,6 +22,8 @@ TEST(impossible_values_are_left_out) {
     ADD(recording, RECORD_RUN, .run.geometry.line_size = 0);
     assert_string_equal(g_array_index(recording->modules, struct module, 0).build_id, "");
     assert_int_equal(recording->run.geometry.line_size, 64);
+    ADD(recording, RECORD_SAMPLE, .sample.access = 0xf0 | ACCESS_WRITE);
+    assert_int_equal(g_array_index(recording->samples, struct sample, 0).access, ACCESS_WRITE);
 }
 
 TEST(a_source_goes_on_after_a_trim) {
