@@ -129,10 +129,13 @@ static void add_sampled(struct sorter *sorter, GPtrArray *entries) {
         return;
     struct group *group = add_access(sorter, access, &address);
     for (guint i = 0; i < entries->len; i++) {
-        const struct label *label = ((struct entry *)entries->pdata[i])->label;
+        struct entry *entry = entries->pdata[i];
+ const struct label *label = entry->label;
         if (label && (group->object ? label->object && data_type_same(label->object, group->object)
-                                    : label->parts[0].name == group->name))
-            g_ptr_array_add(group->entries, entries->pdata[i]);
+                                    : label->parts[0].name == group->name)) {
+ g_ptr_array_add(group->entries, entry);
+ cost_add(&group->cost, &entry->cost, 1);
+}
     }
 }
 
@@ -151,6 +154,15 @@ static void add_unsampled(struct sorter *sorter, int32_t index) {
         add_access(sorter, (struct loop_access){index, label, {0}}, &address);
 }
 
+static bool is_access_in(const struct region *region, int32_t instruction) {
+    const struct function *function = region->routine->function;
+    return function->instructions.items[instruction].memory.access && function_loop_at(function, instruction) == region->loop;
+}
+
+static int by_weight(const void *a, const void *b) {
+    return COMPARE(((const struct group *)b)->cost.weight, ((const struct group *)a)->cost.weight);
+}
+
 GArray *groups_find(const struct tables *tables, const struct region *region) {
     const struct function *function = region->routine->function;
     struct sorter sorter = {tables, region, region->routine->values,
@@ -167,18 +179,17 @@ GArray *groups_find(const struct tables *tables, const struct region *region) {
             g_hash_table_insert(sampled, key, g_ptr_array_new());
         g_ptr_array_add(g_hash_table_lookup(sampled, key), entry);
     }
-    int32_t count = (int32_t)function->instructions.count, left = ACCESSES_MAX;
+    int32_t count = (int32_t)function->instructions.count, accesses = 0;
     for (int32_t i = 0; i < count; i++)
         if (g_hash_table_contains(sampled, GINT_TO_POINTER(i)))
             add_sampled(&sorter, g_hash_table_lookup(sampled, GINT_TO_POINTER(i)));
-    for (int32_t i = 0; i < count && left; i++) {
-        if (!function->instructions.items[i].memory.access ||
-            function_loop_at(function, i) != region->loop ||
-            g_hash_table_contains(sampled, GINT_TO_POINTER(i)))
-            continue;
-        add_unsampled(&sorter, i);
-        left--;
-    }
+    /* In a body as large as an interpreter's, sharing a loop is no sign of being used together. */
+    for (int32_t i = 0; i < count; i++)
+        accesses += is_access_in(region, i);
+    for (int32_t i = 0; i < count && accesses <= ACCESSES_MAX; i++)
+        if (is_access_in(region, i) && !g_hash_table_contains(sampled, GINT_TO_POINTER(i)))
+            add_unsampled(&sorter, i);
+    g_array_sort(sorter.groups, by_weight);
     return sorter.groups;
 }
 

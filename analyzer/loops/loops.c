@@ -14,9 +14,7 @@ static int by_weight(const void *a, const void *b) {
     return COMPARE(((const struct region *)b)->weight, ((const struct region *)a)->weight);
 }
 
-static int by_share(const void *a, const void *b) {
-    return COMPARE(((const struct stream *)b)->share, ((const struct stream *)a)->share);
-}
+
 
 static int by_offset(const void *a, const void *b) {
     return COMPARE(((const struct use *)a)->offset, ((const struct use *)b)->offset);
@@ -131,9 +129,7 @@ static int32_t index_number(const struct region *region, GArray *groups,
 
 static struct stream describe_stream(struct tables *tables, const struct region *region,
                                      GArray *groups, const struct group *group, struct loop *loop) {
-    struct cost cost = {0};
-    for (guint i = 0; i < group->entries->len; i++)
-        cost_add(&cost, &((struct entry *)group->entries->pdata[i])->cost, 1);
+    const struct cost cost = group->cost;
     struct stream stream = {
         .type = group->object ? tables_type(tables, group->object) : NONE,
         .element_size = group->element_size,
@@ -206,15 +202,13 @@ static struct loop describe_loop(struct tables *tables, const struct region *reg
     g_autoptr(GArray) groups = groups_find(tables, region);
     g_autoptr(GArray) streams = g_array_new(false, false, sizeof(struct stream));
     ARRAY_EACH(struct group, group, groups) {
-        /* The groups with samples come first. */
-        if (streams->len >= STREAMS_MAX && !group->entries->len)
+        if (streams->len == STREAMS_MAX)
             break;
         struct stream stream = describe_stream(tables, region, groups, group, &loop);
         if (stream.uses.count)
             g_array_append_val(streams, stream);
     }
-    g_array_sort(streams, by_share);
-    g_array_set_size(streams, MIN(streams->len, STREAMS_MAX));
+    
     if (tables->profile->run.source == SOURCE_TIMER)
         estimate_levels(tables, streams);
     PROFILE_FILL(tables->profile, loop.streams, streams);

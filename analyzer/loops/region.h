@@ -24,11 +24,12 @@ struct group {
     uint64_t element_size;
     GArray *accesses;
     GPtrArray *entries;
-    bool steps; /* by the same amount every turn */
+ struct cost cost;
+ bool steps; /* by the same amount every turn */
     struct form step;
 };
 
-/* A GArray of struct group, which frees them. */
+/* A GArray of struct group, costliest first, which frees them. */
 GArray *groups_find(const struct tables *tables, const struct region *region);
 /* The group that has this instruction, or NULL. */
 const struct group *groups_owner(GArray *groups, int32_t instruction, const struct label **label);

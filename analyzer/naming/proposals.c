@@ -122,7 +122,7 @@ static bool enter_virtual_base(const struct proposals *all, struct form offset,
 
 static void propose_hint(struct proposals *all, struct hint *hint) {
     struct form offset = *all->address;
-    if (!form_add(&offset, &hint->form, -1))
+    if ((hint->state == HINT_READ && !hint->pointer.pointee) || !form_add(&offset, &hint->form, -1))
         return;
     struct proposal proposal = {.where = proposals_displacement(all, &offset),
                                 .standing = standing_of(all->query, hint)};

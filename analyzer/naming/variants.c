@@ -19,11 +19,13 @@ static void note_difference(struct variants *variants, struct form a, const stru
 
 /* A merge that leads back to one already opened is a pointer that a loop moves unevenly. */
 static bool leads_back(struct search *search, const struct form *form) {
-    for (int i = 0; i < search->opened_count; i++) {
-        const struct opened *opened = &search->opened[i];
-        if (form_factor(form, opened->atom) == 1) {
-            note_difference(search->variants, form_without(form, opened->atom), &opened->rest);
-            return true;
+    for (int t = 0; t < form->count; t++) {
+        for (int i = 0; form->terms[t].factor == 1 && i < search->opened_count; i++) {
+            const struct opened *opened = &search->opened[i];
+            if (opened->atom == form->terms[t].atom) {
+                note_difference(search->variants, form_without(form, opened->atom), &opened->rest);
+                return true;
+            }
         }
     }
     return false;
@@ -47,7 +49,7 @@ static bool open_merge(struct search *search, const struct form *form) {
             continue;
         struct opened opened = {id, form_without(form, id)};
         search->opened[search->opened_count++] = opened;
-        for (int32_t k = 0; k < atom.input_count; k++) {
+        for (int32_t k = 0; k < atom.input_count && search->variants->count < VARIANTS_MAX; k++) {
             struct form input = values_input(search->values, id, k), variant = opened.rest;
             bool is_null = !input.count && !input.constant && !variant.count;
             if (!is_null && form_add(&variant, &input, 1))

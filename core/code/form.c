@@ -9,8 +9,9 @@ struct form form_of_atom(int32_t atom, int64_t factor) {
 }
 
 bool form_add(struct form *sum, const struct form *other, int64_t factor) {
-    struct form result = {
-        .constant = wrapping_sum(sum->constant, wrapping_product(other->constant, factor))};
+    struct form result; /* its unused terms stay unset: this is the analyzer's hottest function */
+    result.constant = wrapping_sum(sum->constant, wrapping_product(other->constant, factor));
+    result.count = 0;
     for (int i = 0, j = 0; i < sum->count || j < other->count;) {
         int32_t mine = i < sum->count ? sum->terms[i].atom : INT32_MAX;
         int32_t theirs = j < other->count ? other->terms[j].atom : INT32_MAX;
@@ -26,8 +27,11 @@ bool form_add(struct form *sum, const struct form *other, int64_t factor) {
             return false;
         result.terms[result.count++] = term;
     }
-    *sum = result;
-    return true;
+    sum->constant = result.constant;
+ sum->count = result.count;
+ for (int i = 0; i < result.count; i++)
+ sum->terms[i] = result.terms[i];
+ return true;
 }
 
 struct form form_scaled(const struct form *form, int64_t factor) {

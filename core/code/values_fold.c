@@ -132,6 +132,11 @@ static struct form fold_atom(struct values *values, int32_t id) {
 }
 
 static struct form fold_form(struct values *values, const struct form *form) {
+    bool has_merge = false;
+    for (int i = 0; i < form->count; i++)
+        has_merge |= values_atom(values, form->terms[i].atom).kind == ATOM_MERGE;
+    if (!has_merge)
+        return *form;
     struct form result = form_of_constant(form->constant);
     for (int i = 0; i < form->count; i++) {
         struct form part = fold_atom(values, form->terms[i].atom);
