@@ -130,12 +130,12 @@ static void add_sampled(struct sorter *sorter, GPtrArray *entries) {
     struct group *group = add_access(sorter, access, &address);
     for (guint i = 0; i < entries->len; i++) {
         struct entry *entry = entries->pdata[i];
- const struct label *label = entry->label;
+        const struct label *label = entry->label;
         if (label && (group->object ? label->object && data_type_same(label->object, group->object)
                                     : label->parts[0].name == group->name)) {
- g_ptr_array_add(group->entries, entry);
- cost_add(&group->cost, &entry->cost, 1);
-}
+            g_ptr_array_add(group->entries, entry);
+            cost_add(&group->cost, &entry->cost, 1);
+        }
     }
 }
 
@@ -156,7 +156,8 @@ static void add_unsampled(struct sorter *sorter, int32_t index) {
 
 static bool is_access_in(const struct region *region, int32_t instruction) {
     const struct function *function = region->routine->function;
-    return function->instructions.items[instruction].memory.access && function_loop_at(function, instruction) == region->loop;
+    return function->instructions.items[instruction].memory.access &&
+           function_loop_at(function, instruction) == region->loop;
 }
 
 static int by_weight(const void *a, const void *b) {

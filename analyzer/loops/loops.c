@@ -14,8 +14,6 @@ static int by_weight(const void *a, const void *b) {
     return COMPARE(((const struct region *)b)->weight, ((const struct region *)a)->weight);
 }
 
-
-
 static int by_offset(const void *a, const void *b) {
     return COMPARE(((const struct use *)a)->offset, ((const struct use *)b)->offset);
 }
@@ -144,6 +142,8 @@ static struct stream describe_stream(struct tables *tables, const struct region 
     };
     stream.target = group->object ? g_array_index(tables->types, struct type, stream.type).name
                                   : profile_text(tables->profile, group->name->target);
+    ARRAY_EACH(struct loop_access, access, group->accesses)
+    stream.in_array |= access->label->indexed;
     list_uses(tables, region, group, &stream);
     order_find(tables, region, groups, group, &stream);
     stream.stride = CLAMP(stream.stride, -STRIDE_MAX, STRIDE_MAX);
@@ -208,7 +208,7 @@ static struct loop describe_loop(struct tables *tables, const struct region *reg
         if (stream.uses.count)
             g_array_append_val(streams, stream);
     }
-    
+
     if (tables->profile->run.source == SOURCE_TIMER)
         estimate_levels(tables, streams);
     PROFILE_FILL(tables->profile, loop.streams, streams);

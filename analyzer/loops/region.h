@@ -24,8 +24,8 @@ struct group {
     uint64_t element_size;
     GArray *accesses;
     GPtrArray *entries;
- struct cost cost;
- bool steps; /* by the same amount every turn */
+    struct cost cost;
+    bool steps; /* by the same amount every turn */
     struct form step;
 };
 

@@ -9,14 +9,15 @@
 static bool inherit(const struct flow_query *query, const struct variants *variants,
                     struct candidate *common) {
     bool found = false, some_unknown = false, all_interior = true;
- g_autofree struct candidate *next = g_new(struct candidate, 1);
+    g_autofree struct candidate *next = g_new(struct candidate, 1);
     for (int i = 1; i < variants->count; i++) {
         if (!candidate_find(query, &variants->forms[i],
                             greatest_divisor(variants->step, query->spread), next)) {
             some_unknown |= !variants->opened[i];
             continue;
         }
-        all_interior &= next->is_variable || variants->forms[i].constant != variants->forms[0].constant;
+        all_interior &=
+            next->is_variable || variants->forms[i].constant != variants->forms[0].constant;
         bool named = next->reading.leaves[0].holder || next->is_variable;
         bool common_named = found && (common->reading.leaves[0].holder || common->is_variable);
         if (!found || candidate_encloses(common, next))

@@ -100,7 +100,8 @@ struct pointer pointer_of_hint(const struct flow_query *query, struct hint *hint
         hint->pointer = read_result(routine, hint);
     routine->depth--;
     /* Within a cycle an empty answer may only mean that the rest is not known yet. */
-    bool settled = hint->pointer.pointee || hint->kind != HINT_MOVED || !routine->depth || ++hint->tries >= HINT_TRIES_MAX;
+    bool settled = hint->pointer.pointee || hint->kind != HINT_MOVED || !routine->depth ||
+                   ++hint->tries >= HINT_TRIES_MAX;
     hint->state = settled ? HINT_READ : HINT_UNREAD;
     return hint->pointer;
 }

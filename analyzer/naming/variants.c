@@ -56,8 +56,8 @@ static bool open_merge(struct search *search, const struct form *form) {
                 add_variant(search, &variant);
         }
         return true;
- }
- return false;
+    }
+    return false;
 }
 
 void variants_find(struct values *values, const struct form *address, struct variants *variants) {
@@ -68,5 +68,6 @@ void variants_find(struct values *values, const struct form *address, struct var
     variants->step = 0;
     variants->moves_by_unknowns = false;
     for (int i = 0; i < variants->count; i++)
-        variants->opened[i] = leads_back(&search, &variants->forms[i]) || open_merge(&search, &variants->forms[i]);
+        variants->opened[i] =
+            leads_back(&search, &variants->forms[i]) || open_merge(&search, &variants->forms[i]);
 }

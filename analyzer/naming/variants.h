@@ -7,8 +7,8 @@ enum { VARIANTS_MAX = 40 };
 struct variants {
     int count;
     struct form forms[VARIANTS_MAX]; /* the first is the address itself */
-    bool opened[VARIANTS_MAX]; /* it has a merge, whose inputs are among the later ones */
- int64_t step;           /* they may differ from it by any multiple of this; 0 if by nothing */
+    bool opened[VARIANTS_MAX];       /* it has a merge, whose inputs are among the later ones */
+    int64_t step;           /* they may differ from it by any multiple of this; 0 if by nothing */
     bool moves_by_unknowns; /* and not by constants alone */
 };
 

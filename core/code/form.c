@@ -28,10 +28,10 @@ bool form_add(struct form *sum, const struct form *other, int64_t factor) {
         result.terms[result.count++] = term;
     }
     sum->constant = result.constant;
- sum->count = result.count;
- for (int i = 0; i < result.count; i++)
- sum->terms[i] = result.terms[i];
- return true;
+    sum->count = result.count;
+    for (int i = 0; i < result.count; i++)
+        sum->terms[i] = result.terms[i];
+    return true;
 }
 
 struct form form_scaled(const struct form *form, int64_t factor) {

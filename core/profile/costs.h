@@ -97,6 +97,8 @@ struct stream {
     const char *target;
     int32_t type; /* of the elements; NONE for scalars, whose one use has the field */
     uint64_t element_size;
+    /* The code indexes an array of them. If not, each may be the header of something larger. */
+    bool in_array;
     enum order order;
     int64_t stride;           /* ORDER_STRIDED: bytes a turn; 0 if unknown */
     uint32_t elements_a_turn; /* above 1 in unrolled and vectorised loops */
