@@ -58,7 +58,7 @@ def main() -> None:
         recording = profiles.record(profiles.crowd(TYPES), Path(folder))
         rounds = [session(recording) for _ in range(ROUNDS)]
         text = timed(DODPROF, "report", "-i", recording, "--stdio")
-    opening, *keys = map(statistics.median, zip(*rounds))
+    opening, *keys = [float(statistics.median(times)) for times in zip(*rounds)]
     slowest = KEYS[keys.index(max(keys))]
     show(f"TUI, {TYPES:,} types: median key", 1000 * statistics.median(keys), "ms")
     show(f"TUI, {TYPES:,} types: slowest key ({slowest!r})", 1000 * max(keys), "ms", at_most=50)

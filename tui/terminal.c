@@ -5,6 +5,7 @@
 
 #include <poll.h>
 #include <signal.h>
+#include <term.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -74,8 +75,12 @@ static void prepare_reset(void) {
 }
 
 bool terminal_is_ours(void) {
-    const char *type = g_getenv("TERM");
-    return tcgetpgrp(STDOUT_FILENO) == getpgrp() && type && strcmp(type, "dumb") != 0;
+    int cause;
+    if (tcgetpgrp(STDOUT_FILENO) != getpgrp() || setupterm(NULL, STDOUT_FILENO, &cause) != OK)
+        return false;
+    bool can_place_cursor = tigetstr("cup");
+    del_curterm(cur_term);
+    return can_place_cursor;
 }
 
 bool terminal_open(bool color, GError **error) {
@@ -88,7 +93,7 @@ bool terminal_open(bool color, GError **error) {
     terminal.reset[0] = '\0';
     take_signals();
     terminal.screen = newterm(NULL, stdout, terminal.input);
-    if (!terminal.screen || !tigetstr("cup")) {
+    if (!terminal.screen) {
         terminal_close();
         return fail_with(error, ERROR_UNAVAILABLE,
                          "the terminal type \"%s\" cannot be drawn on; set TERM, to xterm perhaps",

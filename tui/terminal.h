@@ -4,6 +4,7 @@
 #include "core/error.h"
 #include "tui/page/page.h"
 
+/* Whether stdout is a terminal that can be drawn on, with this process in its foreground. */
 bool terminal_is_ours(void);
 bool terminal_open(bool color, GError **error);
 void terminal_close(void);

@@ -52,8 +52,9 @@ def test_json_keeps_its_contract(tmp_path):
 
 
 def keys_of(value):
-    children = value.values() if isinstance(value, dict) else value if isinstance(value, list) else []
-    return set(value if isinstance(value, dict) else []).union(*map(keys_of, children))
+    if isinstance(value, dict):
+        return set(value) | keys_of(list(value.values()))
+    return set().union(*map(keys_of, value)) if isinstance(value, list) else set()
 
 
 def test_every_json_key_is_documented(tmp_path):

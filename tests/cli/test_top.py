@@ -60,7 +60,8 @@ def test_filters_narrow_a_report(target, tmp_path):
     dodprof("record", "-p", target.pid, "-d", 1, cwd=tmp_path)
 
     def samples(*flags):
-        return json.loads(dodprof("report", "--json", *flags, cwd=tmp_path).stdout)["totals"]["samples"]
+        done = dodprof("report", "--json", *flags, cwd=tmp_path)
+        return json.loads(done.stdout)["totals"]["samples"]
 
     assert 0 < samples("--time=,0.5") == samples() - samples("--time=0.5,") < samples()
     assert samples(f"--tid={target.pid}") == samples(f"--pid=1,{target.pid}") == samples()

@@ -82,7 +82,8 @@ def game(file="/src/game.c"):
             member("double pos", 0, 8, 0.4), member("char name[60]", 8, 60, align=1),
             member("double vel", 72, 8, 0.15), member("int health", 80, 4, 0.05),
             member("char bag[168]", 88, 168, align=1)], file),
-        struct("Stats", 16, [member("long hits", 0, 8, 0.2), member("long limit", 8, 8, 0.1)], file),
+        struct("Stats", 16, [
+            member("long hits", 0, 8, 0.2), member("long limit", 8, 8, 0.1)], file),
         struct("Config", 8, [member("long depth", 0, 8, 0.02)], file),
     ]
     fields = [field(types, 0, 0, DRAM, [0], 0.25), field(types, 1, 0, PEER, [1], 1),
@@ -100,7 +101,8 @@ def game(file="/src/game.c"):
                   site("check", file, 30, "mov rax, [rbx+8]", READ, 3, 0.1),
                   site("inflate", "", 0, "mov eax, [rsi]", READ, -1, 0.08)],
         "unnamed": [{"module": "/lib/libz.so.1", "reason": "no debug information", "share": 0.08}],
-        "loops": [loop("move", file, 2, 0.55, STRIDED, [(0, 0, 8, UPDATE), (2, 72, 8, READ)], 0.125),
+        "loops": [loop("move", file, 2, 0.55, STRIDED,
+                       [(0, 0, 8, UPDATE), (2, 72, 8, READ)], 0.125),
                   loop("heal", file, 12, 0.05, RANDOM, [(4, 80, 4, WRITE)], 0.0625)],
         "sharing": [{"neighbours": 1, "pid": 7, "line": 0x55d0c2a2c080, "lines": 1, "share": 0.3,
                      "confirmed": 1, "handovers": 250, "fields": [1, 3], "parties": [

@@ -18,7 +18,8 @@ class Terminal:
         settings = {"TERM": "tmux-256color", "LC_ALL": "C.UTF-8", "NO_COLOR": "", **(env or {})}
         words = ["sh", "-c", 'echo $$ > "$0"; exec "$@"', self.pid_file,
                  "env", *(f"{name}={value}" for name, value in settings.items()), *command]
-        script = (f"trap : INT; ulimit -c 0; modes=$(stty -g); {before} {shlex.join(map(str, words))}; "
+        script = (f"trap : INT; ulimit -c 0; modes=$(stty -g); "
+                  f"{before} {shlex.join(map(str, words))}; "
                   'status=$?; [ "$modes" = "$(stty -g)" ] && echo modes restored; '
                   'echo "exit $status"; exec cat')
         self.tmux("new-session", "-d", "-x", size[0], "-y", size[1], "-c", cwd or os.getcwd(),

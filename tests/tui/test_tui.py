@@ -180,8 +180,8 @@ def test_the_prediction_can_be_cancelled_and_run(game):
 @pytest.mark.parametrize("size", [(40, 10), SMALL, LARGE])
 def test_no_run_of_keys_breaks_it(game, size):
     dice = random.Random(size[0])
-    keys = [*"123456jjjjjkkgGmlaeeeJJKKccurnN<>I?", "Enter", "Enter", "PageDown", "Tab", "/ a Enter",
-            "F4 s Enter", "? q"]
+    keys = [*"123456jjjjjkkgGmlaeeeJJKKccurnN<>I?", "Enter", "Enter", "PageDown", "Tab",
+            "/ a Enter", "F4 s Enter", "? q"]
     with tui(game, size=size) as terminal:
         for _ in range(4):
             terminal.press(*" ".join(dice.choices(keys, k=150)).split())
