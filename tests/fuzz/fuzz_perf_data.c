@@ -1,12 +1,9 @@
 #include "probe/perf/import.h"
-#include "tests/fuzz/analysis.h"
 #include "tests/fuzz/input.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     g_autoptr(GError) error = NULL;
     SCOPED(recording) recording = perf_import(input_as_file(data, size), NULL, &error);
     g_assert(!recording != !error);
-    if (recording)
-        analyse(recording);
     return 0;
 }

@@ -1,9 +1,10 @@
 /* Checksums would stop nearly every mutation at the door, so the first byte says what the rest is:
  * a whole file, or the plain content of one frame. */
+#include "analyzer/analyzer.h"
+#include "core/profile/encoding.h"
 #include "core/recording/codec.h"
 #include "core/recording/frame.h"
 #include "core/recording/reader.h"
-#include "tests/fuzz/analysis.h"
 #include "tests/fuzz/input.h"
 
 static uint32_t count_records(const uint8_t *data, size_t size) {
@@ -24,6 +25,27 @@ static const char *file_with_records(const uint8_t *data, size_t size) {
     g_byte_array_append(file, (const uint8_t *)&header, sizeof header);
     g_byte_array_append(file, g_bytes_get_data(frame, NULL), g_bytes_get_size(frame));
     return input_as_file(file->data, file->len);
+}
+
+/* Reading the C library's debug information would take nearly all the time. */
+static void hide_system_modules(struct recording *recording) {
+    ARRAY_EACH(struct module, module, recording->modules) {
+        if (strstr(module->path, ".so"))
+            *module = (struct module){.path = "/missing", .build_id = ""};
+    }
+}
+
+static void analyse(struct recording *recording) {
+    hide_system_modules(recording);
+    SCOPED(analyzer) analyzer = analyzer_new(NULL);
+    SCOPED(profile) profile = analyzer_run(analyzer, recording, NULL, NULL, NULL);
+    if (!profile)
+        return;
+    g_autoptr(GBytes) encoded = profile_encode(profile);
+    g_autoptr(GError) error = NULL;
+    SCOPED(profile) decoded = profile_decode(encoded, &error);
+    g_assert_no_error(error);
+    g_assert(decoded); /* the analyzer kept the promises of profile.h */
 }
 
 static void read_file(const char *path) {

@@ -2,6 +2,7 @@
 #pragma once
 #include <glib.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -16,6 +17,6 @@ static inline const char *input_as_file(const uint8_t *data, size_t size) {
         path = g_strdup_printf("/proc/self/fd/%d", fd);
     }
     if (ftruncate(fd, 0) != 0 || pwrite(fd, data, size, 0) != (ssize_t)size)
-        g_error("cannot store the input");
+        abort();
     return path;
 }

@@ -18,6 +18,6 @@ fuzz-%: $(BUILD)/fuzz_%
 	@mkdir -p $(BUILD)/corpus/$*
 	@DODPROF_BUILD=$(PLAIN_BUILD) PYTHONPATH=tests/support \
 		$(PYTHON) -B tests/fuzz/seeds_$*.py $(abspath $(BUILD))/corpus/$*
-	G_SLICE=always-malloc G_DEBUG=fatal-criticals DEBUGINFOD_URLS= $< $(FUZZ_LIMITS) -verbosity=0 \
+	G_SLICE=always-malloc G_DEBUG=fatal-criticals DEBUGINFOD_URLS= $< $(FUZZ_LIMITS) -verbosity=0 -print_funcs=0 \
 		-print_final_stats=1 -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=$(BUILD)/$*- \
 		$(BUILD)/corpus/$*

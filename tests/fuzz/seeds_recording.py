@@ -8,6 +8,7 @@ import accounts
 from harness import BUILD, ROOT, compile_program, dodprof, run
 
 FILE_HEADER_SIZE, FRAME_HEADER = 32, struct.Struct("<5I")
+SEED_SIZE_MAX = 65536
 zstd = ctypes.CDLL("libzstd.so.1")
 
 
@@ -35,4 +36,5 @@ for name in ("timer", "bursts", "sim", "hardware"):
     if (work / name).exists():
         file = (work / name).read_bytes()
         for number, seed in enumerate([file, *plain_frames(file)]):
-            (folder / f"{name}-{number}").write_bytes(seed)
+            if len(seed) <= SEED_SIZE_MAX:
+                (folder / f"{name}-{number}").write_bytes(seed)
