@@ -34,7 +34,7 @@ static void select_samples(struct ledger *ledger, const struct sample_filter *fi
     uint32_t count = ledger->recording->samples->len;
     uint64_t latest = 0;
     bool sorted = true;
-    ledger->samples.items = g_new(uint32_t, count + 1);
+    ledger->samples.items = g_new0(uint32_t, count + 1);
     for (uint32_t i = 0; i < count; i++) {
         const struct sample *sample = ledger_sample(ledger, i);
         if (!passes(filter, sample->time, sample->pid, sample->tid))

@@ -36,7 +36,7 @@ static struct alignment record_align(const struct data_type *record, int depth, 
             result.packed |=
                 (member->offset * 8 + member->bit_offset) % unit + member->bit_size > unit;
         else if (member->kind != MEMBER_VIRTUAL_BASE)
-            result.packed |= member->offset % align != 0;
+            result.packed |= (member->offset & (align - 1)) != 0;
     }
     result.packed |= record->size % result.natural != 0;
     return result;

@@ -4,8 +4,27 @@
 #include "analyzer/naming/pointers.h"
 #include "analyzer/naming/storage.h"
 
-/* What all the paths that merge into the address have in common. The head of a list lies in one
- * struct and its nodes in others, so of two types that nest, only the inner one is certain. */
+static bool names_itself(const struct candidate *candidate) {
+    return candidate->reading.leaves[0].holder || candidate->is_variable;
+}
+
+/* A pointer to scalars that a loop steps through a struct is in that struct throughout. */
+static bool steps_through(const struct candidate *scalars, const struct candidate *object) {
+    return !names_itself(scalars) && scalars->root->kind != DATA_RECORD && names_itself(object);
+}
+
+/* Keeps in `common` what holds for both, or returns false. The head of a list lies in one struct
+ * and its nodes in others, so of two types that nest, only the inner one is certain. */
+static bool reconcile(struct candidate *common, const struct candidate *next, bool steps) {
+    if (candidate_encloses(common, next) || (steps && steps_through(common, next))) {
+        *common = *next;
+        return true;
+    }
+    return candidate_encloses(next, common) || candidate_agrees(common, next) ||
+           (steps && steps_through(next, common));
+}
+
+/* What all the paths that merge into the address have in common. */
 static bool inherit(const struct flow_query *query, const struct variants *variants,
                     struct candidate *common) {
     bool found = false, some_unknown = false, all_interior = true;
@@ -18,18 +37,9 @@ static bool inherit(const struct flow_query *query, const struct variants *varia
         }
         all_interior &=
             next->is_variable || variants->forms[i].constant != variants->forms[0].constant;
-        bool named = next->reading.leaves[0].holder || next->is_variable;
-        bool common_named = found && (common->reading.leaves[0].holder || common->is_variable);
-        if (!found || candidate_encloses(common, next))
+        if (!found)
             *common = *next;
-        else if (candidate_encloses(next, common) || candidate_agrees(common, next))
-            continue;
-        else if (named && common_named)
-            return false;
-        /* A pointer to scalars that is stepped through a struct is in that struct throughout. */
-        else if (named && common->root->kind != DATA_RECORD && variants->step)
-            *common = *next;
-        else if (!(common_named && next->root->kind != DATA_RECORD && variants->step))
+        else if (!reconcile(common, next, variants->step != 0))
             return false;
         found = true;
     }
@@ -46,10 +56,9 @@ static bool choose(const struct flow_query *query, const struct variants *varian
     g_autofree struct candidate *inherited = g_new(struct candidate, 1);
     if (!inherit(query, variants, inherited))
         return found;
-    bool says_more = inherited->reading.leaves[0].holder || inherited->is_variable;
+    bool says_more = names_itself(inherited);
     if (!found || (candidate_encloses(inherited, best) && inherited->standing) ||
-        (!best->reading.leaves[0].holder && !best->is_variable && says_more) ||
-        (!best->standing && inherited->standing && says_more))
+        (!names_itself(best) && says_more) || (!best->standing && inherited->standing && says_more))
         *best = *inherited;
     else if (candidate_agrees(best, inherited))
         best->reading.indexed |= inherited->reading.indexed;

@@ -134,13 +134,11 @@ static const struct name *name_leaf(struct names *names, const struct leaf *leaf
     if (leaf->holder) {
         name.target = names_of_type(names, leaf->holder);
         name.element_size = g_str_has_suffix(leaf->path, "[]") ? leaf->element_size : 0;
-    } else if (variable) {
+    } else {
         name.target = keep(names, spell_tidily(variable->name));
         name.kind = variable->local ? FIELD_LOCAL : FIELD_VARIABLE;
         name.variable = *variable;
         name.variable.name = name.target;
-    } else {
-        return NULL;
     }
     name.text = name.stem = keep(names, g_strconcat(name.target, leaf->path, NULL));
     return intern(names, &name);
@@ -176,11 +174,11 @@ const struct label *names_label(struct names *names, const struct reading *readi
     label->count = 0;
     for (const struct leaf *leaf = reading->leaves; leaf < reading->leaves + reading->count;
          leaf++) {
-        const struct name *name = name_leaf(names, leaf, variable);
-        if (!name && owner)
-            name = name_behind(names, owner, leaf, reading->indexed);
-        if (!name)
+        if (!leaf->holder && !variable && !owner)
             return NULL;
+        const struct name *name = leaf->holder || variable
+                                      ? name_leaf(names, leaf, variable)
+                                      : name_behind(names, owner, leaf, reading->indexed);
         if (!label->count || label->parts[label->count - 1].name != name)
             label->parts[label->count++] =
                 (struct label_part){name, 0, leaf->used_offset, leaf->used_size};

@@ -146,7 +146,7 @@ static int32_t masked(struct execution *run) {
  */
 static int32_t compute(struct execution *run) {
     const struct instruction *instruction = run->instruction;
-    int target = instruction->destination, source = instruction->source;
+    int8_t target = instruction->destination, source = instruction->source;
     bool by_constant = source == OPERAND_IMMEDIATE;
     switch (instruction->operation) {
     case OP_MOVE:
