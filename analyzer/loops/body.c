@@ -4,6 +4,19 @@
 
 enum { UNKNOWN_TRIPS = 4, INNER_TRIPS_MAX = 64, CHAIN_PASSES = 3 };
 
+/* gcc guards a bound against overflow by adding a masked borrow, which is 0 in practice. */
+static bool is_overflow_guard(struct values *values, int32_t id) {
+    const struct instruction *all = values_function(values)->instructions.items;
+    struct atom mask = values_atom(values, id);
+    if (mask.kind != ATOM_OPAQUE || mask.input_count != 1 ||
+        all[mask.instruction].operation != OP_AND)
+        return false;
+    struct form input = values_input(values, id, 0);
+    int32_t borrow = input.count == 1 ? values_atom(values, input.terms[0].atom).instruction : NONE;
+    return borrow != NONE && all[borrow].operation == OP_OTHER &&
+           all[borrow].source == all[borrow].destination;
+}
+
 /* How many steps take the gap to zero, if that is a fixed number. */
 static uint64_t steps_to_close(struct values *values, int32_t loop, struct form gap) {
     struct form step, start = gap;
@@ -11,7 +24,7 @@ static uint64_t steps_to_close(struct values *values, int32_t loop, struct form 
         return 0;
     for (int i = 0; i < gap.count; i++) {
         struct form atom = form_of_atom(gap.terms[i].atom, 1);
-        if (!motion_is_fixed(values, loop, &atom))
+        if (!motion_is_fixed(values, loop, &atom) || is_overflow_guard(values, gap.terms[i].atom))
             start = form_without(&start, gap.terms[i].atom);
     }
     int64_t steps = form_divisor(&step) ? form_divisor(&start) / form_divisor(&step) : 0;
