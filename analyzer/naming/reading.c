@@ -124,15 +124,25 @@ static void walk_array(struct walk *walk, struct cursor *at, const struct data_t
     walk_elements(walk, at, element);
 }
 
+/* Of a base that another library defines, only that much is known. */
+static bool reads_virtual_table(const struct cursor *at, const struct data_member *base) {
+    Dwarf_Die derived = at->leaf.type->die;
+    return base->type->incomplete && !base->offset && !at->where.constant &&
+           at->size == WORD_SIZE && dwarf_hasattr(&derived, DW_AT_containing_type);
+}
+
 static void enter_member(struct cursor *inner, const struct data_member *member) {
     inner->in_holder += member->offset;
     inner->in_object += member->offset;
     bool at_top = inner->leaf.holder && !*inner->leaf.path;
-    if (member->kind == MEMBER_BASE && at_top && !member->type->internal) {
+    bool is_foreign = member->type->internal || member->type->incomplete;
+    if (member->kind == MEMBER_BASE && at_top && !is_foreign) {
         inner->leaf.holder = inner->leaf.type = member->type;
         inner->in_holder = 0;
     }
-    const char *name = member->name ?: at_top && member->type->internal ? "<base>" : NULL;
+    const char *name = member->name ?: at_top && is_foreign ? "<base>" : NULL;
+    if (!member->name && is_foreign && reads_virtual_table(inner, member))
+        name = "<vptr>";
     if (inner->in_library || !name)
         return;
     extend_path(inner, ".", name);
@@ -171,21 +181,28 @@ static void walk_member(struct walk *walk, const struct cursor *at,
 }
 
 /* 0 if the member does not fit the access, 2 if it fits exactly. */
-static int fit_of(struct walk *walk, const struct cursor *at, const struct data_member *member) {
+static int fit_of(struct walk *walk, const struct cursor *at, const struct data_member *member,
+                  const struct data_type **pointee) {
     struct reading scratch;
     scratch.count = scratch.passed_count = 0;
+    scratch.pointee = NULL;
     struct walk trial = {&scratch, walk->shape, walk->steps, false};
     walk_member(&trial, at, member, false);
     walk->steps = trial.steps;
+    *pointee = scratch.pointee && data_type_is_users(scratch.pointee) ? scratch.pointee : NULL;
     return trial.misfit || !scratch.count ? 0 : 1 + scratch.exact;
 }
 
 static void walk_union(struct walk *walk, struct cursor *at, const struct data_type *record) {
     const struct data_member *best = NULL;
-    int best_fit = 0, ties = 0;
+    int best_fit = 0, ties = 0, pointees = 0;
+    const struct data_type *pointee = NULL;
     g_autoptr(GString) choices = g_string_new(NULL);
     LIST_EACH(member, record->members) {
-        int fit = record->is_union || member->is_variant ? fit_of(walk, at, member) : 0;
+        const struct data_type *target = NULL;
+        int fit = record->is_union || member->is_variant ? fit_of(walk, at, member, &target) : 0;
+        if (target && !(pointee && data_type_same(pointee, target)))
+            pointee = target, pointees++;
         if (fit > best_fit) {
             best = member, best_fit = fit, ties = 0;
             g_string_truncate(choices, 0);
@@ -203,6 +220,8 @@ static void walk_union(struct walk *walk, struct cursor *at, const struct data_t
         at->where.count = 0;
         walk->reading->vague = true;
         emit(walk, at, record);
+        /* A word that is later followed was a pointer, and here only one member is. */
+        walk->reading->pointee = pointees == 1 ? pointee : NULL;
     }
 }
 

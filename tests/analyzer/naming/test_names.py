@@ -136,3 +136,31 @@ def test_jit_code_is_shown_as_such(tmp_path):
     (tmp_path / "jit.c").write_text(JIT)
     report = profile(compile_program(tmp_path / "jit.c", tmp_path, f"-I{PROGRAMS}"), record=FAST)
     assert any("JIT" in warning for warning in report["warnings"])
+
+
+FOREIGN_BASE = """
+#include "phases.h"
+struct Base { virtual ~Base(); virtual void step() = 0; };
+#ifdef DEFINE_BASE
+Base::~Base() {}
+#else
+struct Cell { long gap[15], count; };
+struct Worker : Base { void step() override {} union { double real; Cell *cell; } as; };
+APART void step_all(Worker **all) { for (unsigned i = 0; i < COUNT; i++) all[i]->step(); }
+APART void count_all(Worker **w) { for (unsigned i = 0; i < COUNT; i++) w[i]->as.cell->count++; }
+int main() {
+    Worker **all = new Worker *[COUNT];
+    for (unsigned i = 0; i < COUNT; i++) (all[scattered(i)] = new Worker)->as.cell = new Cell();
+    PHASE(step_all(all))
+    PHASE(count_all(all))
+}
+#endif
+"""
+
+
+def test_an_undefined_base_and_a_pointer_in_a_union(tmp_path):
+    source = tmp_path / "workers.cpp"
+    source.write_text(FOREIGN_BASE)
+    run("g++", "-c", "-DDEFINE_BASE", f"-I{PROGRAMS}", source, "-o", tmp_path / "base.o")
+    program = compile_program(source, tmp_path, f"-I{PROGRAMS}", tmp_path / "base.o")
+    assert set(costly(profile(program, record=FAST))) >= {"Worker.<vptr>", "Cell.count"}
