@@ -141,8 +141,13 @@ static void offer_traversal(struct adviser *adviser, const struct column_walk *w
         text_bytes(walk->pitch).text, text_bytes(walk->across).text,
         walk->pitch >= adviser->geometry->page_size ? ", each on a new page" : "",
         text_count(walk->rows).text, phrase_lines(profile, advice.lines_after));
-    advice.drawbacks = "A value carried down a column needs an array, with one for each column. "
-                       "Floating-point sums may round differently in another order.";
+    advice.drawbacks =
+        profile_format(profile,
+                       "A value carried down a column needs an array, with one for each column. "
+                       "Floating-point sums may round differently in another order.%s",
+                       walk->loop->trips ? ""
+                                         : " The loop's length is not known: if it goes by small "
+                                           "tiles already, there is nothing to gain.");
     advice.code = snippet_fill(profile, SNIPPET_TILES, walk->loop->language,
                                blanks_for(profile, walk, STRIP_LINES));
     adviser_offer(adviser, &advice, saving);

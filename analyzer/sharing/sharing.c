@@ -109,19 +109,25 @@ static void patterns_add(struct patterns *patterns, const struct suspect *suspec
     }
 }
 
-/* In a table that all threads update at random, some elements are seen from one thread only. */
+/* Over the many lines of an array, samples are too few to judge each: some elements of a table that
+ * all update are seen from one thread only, and a worker may seem to meet its successor. So a
+ * pattern that is outweighed by one of the other kind, on the same fields, is put down to chance.
+ */
 static bool is_chance(struct patterns *patterns, const struct pattern *pattern) {
-    if (pattern->kind != SHARING_FALSE || pattern->neighbours == NEIGHBOURS_FIELDS)
+    bool falsely = pattern->kind == SHARING_FALSE;
+    if (pattern->neighbours == NEIGHBOURS_FIELDS)
         return false;
     LIST_EACH(actor, pattern->costliest->actors) {
-        if (!actor->party_to[SHARING_FALSE])
+        if (!actor->party_to[pattern->kind])
             continue;
-        int32_t twin = *pattern_slot(patterns, actor, SHARING_TRUE, NEIGHBOURS_UNKNOWN);
-        if (twin == NONE)
+        int32_t index = falsely
+                            ? *pattern_slot(patterns, actor, SHARING_TRUE, NEIGHBOURS_UNKNOWN)
+                            : *pattern_slot(patterns, actor, SHARING_FALSE, NEIGHBOURS_ELEMENTS);
+        if (index == NONE)
             return false;
-        const struct pattern *truly = &g_array_index(patterns->all, struct pattern, twin);
-        if (truly->share < pattern->share ||
-            truly->suspects->len < MAX(pattern->suspects->len, TABLE_LINES))
+        const struct pattern *twin = &g_array_index(patterns->all, struct pattern, index);
+        if (twin->share <= pattern->share ||
+            twin->suspects->len < MAX(pattern->suspects->len, TABLE_LINES))
             return false;
     }
     return true;

@@ -7,7 +7,7 @@
 
 #define APART __attribute__((noinline))
 
-enum { MANY = 300000, FEW = 100, NODES = 1 << 20, SIDE = 2048, TILE = 16, TABLE = 1 << 22 };
+enum { MANY = 300000, FEW = 100, NODES = 1 << 20, SIDE = 2048, TABLE = 1 << 22 };
 
 struct crate {
     float place[3], speed[3];
@@ -110,17 +110,6 @@ static void columns(void) {
     }
 }
 
-static void tiles(void) {
-    for (size_t left = 0; left < SIDE - 48; left += TILE) {
-        for (size_t top = 0; top < SIDE; top += TILE) {
-            for (size_t x = left; x < left + TILE; x++) {
-                for (size_t y = top; y < top + TILE; y++)
-                    turned[x * SIDE + y] = image[y * (SIDE - 48) + x];
-            }
-        }
-    }
-}
-
 static void pairs(void) {
     static uint64_t state;
     uint32_t sum = 0;
@@ -151,10 +140,17 @@ static const struct {
     const char *name;
     void (*pass)(void);
 } LOOPS[] = {
-    {"one_loop", one_loop}, {"two_loops", two_loops}, {"by_call", by_call},
-    {"in_cache", in_cache}, {"minor", minor},         {"dense", dense},
-    {"tidy_list", list},    {"shuffled_list", list},  {"columns", columns},
-    {"tiles", tiles},       {"pairs", pairs},         {"sorted_gather", sorted_gather},
+    {"one_loop", one_loop},
+    {"two_loops", two_loops},
+    {"by_call", by_call},
+    {"in_cache", in_cache},
+    {"minor", minor},
+    {"dense", dense},
+    {"tidy_list", list},
+    {"shuffled_list", list},
+    {"columns", columns},
+    {"pairs", pairs},
+    {"sorted_gather", sorted_gather},
 };
 
 int main(int count, char **words) {

@@ -147,6 +147,27 @@ TEST(huge_pages_come_after_the_layout) {
     assert_true(profile->advice.items[1].speedup.value > profile->advice.items[0].speedup.value);
 }
 
+TEST(a_column_walk_is_judged_by_its_length_and_pitch) {
+    const struct {
+        uint64_t pitch, trips;
+        enum advice_kind kind;
+    } cases[] = {
+        {8000, 0, ADVICE_TRAVERSAL}, {8192, 48, ADVICE_STRIDE}, {8000, 16, ADVICE_KIND_COUNT}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        SCOPED(profile) profile = profile_of_struct();
+        struct stream *stream = add_loop(profile, ORDER_STRIDED, 0x1, MANY / 100, 1);
+        stream->type = NONE;
+        stream->element_size = stream->outer_stride = 8;
+        stream->stride = cases[i].pitch;
+        stream->span = 4000.0 * cases[i].pitch;
+        profile->loops.items[0].trips = cases[i].trips;
+        if (cases[i].kind == ADVICE_KIND_COUNT)
+            assert_left_alone(profile, "");
+        else
+            first_advice(profile, cases[i].kind);
+    }
+}
+
 TEST(leaving_alone_has_its_reason) {
     const struct {
         uint32_t used;
@@ -223,6 +244,7 @@ int main(void) {
         cmocka_unit_test(a_split_keeps_together_what_a_random_loop_needs),
         cmocka_unit_test(what_cannot_be_split_is_reordered),
         cmocka_unit_test(huge_pages_come_after_the_layout),
+        cmocka_unit_test(a_column_walk_is_judged_by_its_length_and_pitch),
         cmocka_unit_test(leaving_alone_has_its_reason),
         cmocka_unit_test(a_few_samples_justify_nothing),
         cmocka_unit_test(padding_groups_members_by_writer),

@@ -1,0 +1,44 @@
+"""Advice for real loops, and none for loops that only look like them."""
+from pathlib import Path
+
+import pytest
+
+from harness import compile_program, profile, run
+
+# Fixed, so that the answers do not depend on the caches of the machine that runs the tests.
+MACHINE = ["--l1=32768,8", "--l2=1048576,16", "--llc=16777216,16", "--tlb=1536,12"]
+
+
+@pytest.fixture(scope="module")
+def program(tmp_path_factory):
+    return compile_program(Path(__file__).with_name("loops.c"), tmp_path_factory.mktemp("loops"))
+
+
+@pytest.mark.parametrize("loop, kind, target", [
+    ("one_loop", "split", "crate"),
+    ("by_call", "split", "crate"),
+    ("two_loops", "soa", "crate"),
+    ("shuffled_list", "linearize", "hop"),
+    ("columns", "traversal", "image"),
+    ("pairs", "merge", "keys values"),
+])
+def test_advice_and_its_code(program, loop, kind, target):
+    advice = profile(program, loop, record=MACHINE)["advice"][0]
+    assert advice["kind"] == kind and advice["target"] in target.split()
+    assert advice["speedup"]["value"] > 1.1
+    known = "struct hop { struct hop *onward; };\n#include <stdint.h>\n"
+    run("gcc", "-fsyntax-only", "-Wall", "-Werror", "-xc", "-", input=known + advice["code"])
+
+
+@pytest.mark.parametrize("loop, reason", [
+    ("in_cache", "fits in cache"),
+    ("dense", "well used"),
+    ("tidy_list", ""),
+    ("sorted_gather", ""),
+    
+    ("minor", ""),
+])
+def test_left_alone(program, loop, reason):
+    report = profile(program, loop, record=MACHINE)
+    assert report["advice"] == []
+    assert reason in report["verdicts"][0]["why"]
