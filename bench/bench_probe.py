@@ -81,8 +81,8 @@ def bench_launch(program: Path, data: Path, rounds: int) -> None:
     if not shutil.which("perf"):
         print("perf is not installed, so there is no peer for the overhead")
         return
-    peer: list[Word] = ["perf", "record", "-N", "--no-bpf-event", "-e", "cpu-clock:u", "-F", LAUNCH_HZ, "-o",
-                        data.with_suffix(".perf")]
+    peer: list[Word] = ["perf", "record", "-N", "--no-bpf-event", "-e", "cpu-clock:u",
+                        "-F", LAUNCH_HZ, "-o", data.with_suffix(".perf")]
 
     def taken(*wrapper: Word) -> Taken:
         return Taken(*map(float, timed(*wrapper, program, "alone").output.split()))
@@ -146,7 +146,7 @@ def main() -> None:
     parser.add_argument("--soak", type=int, default=os.environ.get("SOAK_SECONDS", "20"))
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        program = compile_workload(ROOT / "bench/probe/meter.c", Path(folder))
+        program = compile_workload(ROOT / "bench/probe/meter.c", Path(folder), "-D_GNU_SOURCE")
         data = Path(folder) / "run.data"
         if "launch" in options.parts:
             bench_launch(program, data, options.rounds)

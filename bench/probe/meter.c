@@ -5,7 +5,6 @@
  * input it prints the seconds of gaps, and of CPU time, that its workers have had so far. `alone`
  * runs one worker briefly, and prints the share of its time that went in gaps, and the median gap.
  */
-#define _GNU_SOURCE
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>

@@ -18,12 +18,12 @@ struct span {
 
 struct nomination {
     uint32_t pid;
+    uint32_t hits_each; /* a power of two, after which a watchpoint is switched off */
     uint64_t line;
     struct span spans[WATCHPOINTS]; /* the most telling first */
     size_t span_count;
     uint32_t tids[BURST_THREADS_MAX];
     size_t thread_count;
-    uint32_t hits_each; /* a power of two, after which a watchpoint is switched off */
 };
 
 struct suspects;

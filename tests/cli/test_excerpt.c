@@ -34,8 +34,8 @@ TEST(a_long_run_keeps_its_time_and_its_shares) {
         first_half += sample->time < (uint64_t)COUNT / 2 * MS ? sample->weight : 0;
     }
     assert_in_range(total / MS, COUNT - 1, COUNT);
-    assert_in_range(100 * periodic / total, 23, 26);
-    assert_in_range(100 * first_half / total, 48, 51);
+    assert_in_range(100 * periodic / MS / COUNT, 23, 26);
+    assert_in_range(100 * first_half / MS / COUNT, 48, 51);
     assert_non_null(strstr(recording->notes->pdata[0], "of the file's 100000 samples"));
 }
 
