@@ -10,7 +10,8 @@ static struct profile *decode_text(const char *text, GError **error) {
 }
 
 TEST(values_survive_the_round_trip) {
-    SCOPED(profile) before = decode_text(
+    SCOPED(profile)
+    before = decode_text(
         "{\"sharing\": [{\"line\": -4096, \"pid\": 4294967295, \"share\": 0.1, \"fields\": [0]}],"
         " \"fields\": [{\"name\": \"x\", \"reads\": 0}], \"warnings\": [\"\"],"
         " \"loops\": [{\"streams\": [{\"stride\": -8, \"phase\": 0, \"footprint\": 0}]}]}",
