@@ -20,12 +20,13 @@ struct guest_thread {
     struct sim_thread *model; /* NULL until it runs */
     uint32_t tid;
     uint64_t started_at;
+    bool turn_ran_out; /* it wants to go on, and has not run since */
 };
 
 static struct {
     struct sim_machine *machine;
     struct guest_thread *threads; /* by ThreadId */
-    uint32_t thread_count;
+    uint32_t thread_count, ran_out_count;
     ThreadId last_run;
     uint64_t next_clock_blocks, next_progress;
     struct fork fork; /* the one under way */
@@ -81,12 +82,28 @@ static void keep_in_touch(ULong blocks) {
     }
 }
 
-static void shorten_turn(ThreadId id) {
-    const PtrdiffT offset = offsetof(VexGuestAMD64State, host_EvC_COUNTER);
+static const PtrdiffT BLOCKS_LEFT = offsetof(VexGuestAMD64State, host_EvC_COUNTER);
+
+static Int blocks_left(ThreadId id) {
     Int blocks;
-    VG_(get_shadow_regs_area)(id, (UChar *)&blocks, AREA_GUEST, offset, sizeof blocks);
-    blocks = VG_MIN(blocks, TURN_BLOCKS);
-    VG_(set_shadow_regs_area)(id, AREA_GUEST, offset, sizeof blocks, (const UChar *)&blocks);
+    VG_(get_shadow_regs_area)(id, (UChar *)&blocks, AREA_GUEST, BLOCKS_LEFT, sizeof blocks);
+    return blocks;
+}
+
+static void shorten_turn(ThreadId id) {
+    Int blocks = VG_MIN(blocks_left(id), TURN_BLOCKS);
+    VG_(set_shadow_regs_area)(id, AREA_GUEST, BLOCKS_LEFT, sizeof blocks, (const UChar *)&blocks);
+}
+
+/* A thread that hands Valgrind's lock over can lose its CPU to the taker before it has queued for
+ * the lock again. The taker would then have turn after turn, until the kernel stepped in. */
+static void let_others_queue(ThreadId id) {
+    struct guest_thread *guest = &process.threads[id];
+    if (!guest->turn_ran_out)
+        return;
+    guest->turn_ran_out = false;
+    if (--process.ran_out_count && process.last_run == id)
+        VG_(do_syscall)(__NR_sched_yield, 0, 0, 0, 0, 0, 0, 0, 0);
 }
 
 static void on_enter_code(ThreadId id, ULong blocks) {
@@ -101,14 +118,16 @@ static void on_enter_code(ThreadId id, ULong blocks) {
         keep_in_touch(blocks);
     if (process.thread_count > 1)
         shorten_turn(id);
+    let_others_queue(id);
     process.last_run = id;
     sim_switch_to(process.machine, guest->model);
     trace_begin(process.machine, id);
 }
 
-static void on_leave_code(__attribute__((unused)) ThreadId id,
-                          __attribute__((unused)) ULong blocks) {
+static void on_leave_code(ThreadId id, __attribute__((unused)) ULong blocks) {
     trace_drain();
+    process.threads[id].turn_ran_out = blocks_left(id) < 0;
+    process.ran_out_count += process.threads[id].turn_ran_out;
 }
 
 static void on_thread_exit(ThreadId id) {
@@ -117,8 +136,9 @@ static void on_thread_exit(ThreadId id) {
         return;
     put_thread(id);
     sim_thread_exit(process.machine, guest->model);
-    guest->model = NULL;
     process.thread_count--;
+    process.ran_out_count -= guest->turn_ran_out;
+    *guest = (struct guest_thread){0};
 }
 
 static void before_fork(__attribute__((unused)) ThreadId id) {
@@ -127,10 +147,12 @@ static void before_fork(__attribute__((unused)) ThreadId id) {
 }
 
 static void in_forked_child(ThreadId id) {
-    struct guest_thread survivor = {process.threads[id].model, VG_(gettid)(), read_clock()};
+    struct guest_thread survivor = {process.threads[id].model, VG_(gettid)(),
+                                    .started_at = read_clock()};
     VG_(memset)(process.threads, 0, VG_N_THREADS * sizeof *process.threads);
     process.threads[id] = survivor;
     process.thread_count = 1;
+    process.ran_out_count = 0;
     sim_switch_to(process.machine, survivor.model);
     sim_forked(process.machine, survivor.tid);
     channel_put_record((struct record){RECORD_FORK, .fork = process.fork}, NULL);

@@ -138,7 +138,10 @@ def test_a_killed_process_is_said_to_be_missing(tmp_path):
 
 
 def test_a_child_that_outlives_the_program_reports_and_runs_on(scenes, tmp_path):
-    os.kill(int(record(tmp_path, scenes, "orphan").stdout), signal.SIGKILL)
+    # Valgrind keeps a copy of stderr open, so the end of a pipe there would never be reached.
+    child = run("sh", "-c", '"$@" 2>/dev/null', "sh", DODPROF, "record", *SIM, "--", scenes,
+                "orphan", cwd=tmp_path).stdout
+    os.kill(int(child), signal.SIGKILL)
     assert field(report_in(tmp_path), "cell.read")["reads"] >= SWEPT
 
 
