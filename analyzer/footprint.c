@@ -8,7 +8,7 @@ enum {
     REPEATS_TRUSTED = 10,
     SWEPT_PAGES_MIN = 16,
     OUTLIERS_ONE_IN = 100,
-    ORDERED_STEPS_MIN = 20,
+    RUN_LENGTH = 20, /* samples are thinned by runs, or one of two threads could lose all its own */
 };
 
 /* Finds the value that more than half of the votes are for, if there is one. */
@@ -27,70 +27,38 @@ static int by_value(const void *a, const void *b) {
     return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-struct gathering {
-    const struct ledger *ledger;
-    struct spread spread;
-    uint32_t pid;
-    size_t one_in, seen, ups, downs;
-    struct vote stride;
-    GHashTable *last_addresses; /* by thread */
-    GHashTable *threads;
-};
-
-static void gather_entry(struct gathering *all, const struct entry *entry, uint64_t offset) {
-    g_hash_table_remove_all(all->last_addresses);
-    LIST_EACH(index, entry->samples) {
-        const struct sample *sample = ledger_sample(all->ledger, *index);
-        void *thread = GUINT_TO_POINTER(sample->tid);
-        if (sample->pid != all->pid)
-            continue;
-        /* Runs of neighbours are kept, so that their order shows. */
-        if (all->seen++ / ORDERED_STEPS_MIN % all->one_in) {
-            if (g_hash_table_size(all->last_addresses))
-                g_hash_table_remove_all(all->last_addresses);
-            continue;
-        }
-        g_hash_table_add(all->threads, thread);
-        if (sample->stride)
-            vote_for(&all->stride, sample->stride);
-        if (!sample->address)
-            continue;
-        uint64_t last = GPOINTER_TO_SIZE(g_hash_table_lookup(all->last_addresses, thread));
-        all->ups += last && sample->address > last;
-        all->downs += last && sample->address < last;
-        g_hash_table_insert(all->last_addresses, thread, GSIZE_TO_POINTER(sample->address));
-        all->spread.addresses.items[all->spread.addresses.count++] = sample->address - offset;
-    }
-}
-
 struct spread spread_of(const struct ledger *ledger, const GPtrArray *entries, bool of_objects) {
-    struct vote pid = {0};
-    size_t count = 0;
+    struct spread spread = {.of_objects = of_objects};
+    struct vote pid = {0}, stride = {0};
     for (guint i = 0; i < entries->len; i++) {
         const struct entry *entry = entries->pdata[i];
-        count += entry->samples.count;
+        spread.samples += entry->samples.count;
         for (size_t k = 0; k < entry->samples.count; k += entry->samples.count / ADDRESSES_MAX + 1)
             vote_for(&pid, ledger_sample(ledger, entry->samples.items[k])->pid);
     }
-    g_autoptr(GHashTable) last_addresses = g_hash_table_new(NULL, NULL);
+    spread.pid = (uint32_t)pid.value;
+
     g_autoptr(GHashTable) threads = g_hash_table_new(NULL, NULL);
-    struct gathering all = {.ledger = ledger,
-                            .pid = (uint32_t)pid.value,
-                            .one_in = count / ADDRESSES_MAX + 1,
-                            .last_addresses = last_addresses,
-                            .threads = threads};
-    all.spread.addresses.items = g_new(uint64_t, count / all.one_in + ORDERED_STEPS_MIN + 1);
+    size_t one_in = spread.samples / ADDRESSES_MAX + 1, seen = 0;
+    spread.addresses.items = g_new(uint64_t, spread.samples / one_in + RUN_LENGTH + 1);
     for (guint i = 0; i < entries->len; i++) {
         const struct entry *entry = entries->pdata[i];
-        gather_entry(&all, entry, of_objects && entry->label ? entry->label->object_offset : 0);
+        LIST_EACH(index, entry->samples) {
+            const struct sample *sample = ledger_sample(ledger, *index);
+            if (sample->pid != spread.pid || seen++ / RUN_LENGTH % one_in)
+                continue;
+            g_hash_table_add(threads, GUINT_TO_POINTER(sample->tid));
+            if (sample->stride)
+                vote_for(&stride, sample->stride);
+            if (sample->address)
+                spread.addresses.items[spread.addresses.count++] =
+                    sample->address - spread_offset(&spread, entry);
+        }
     }
-    qsort(all.spread.addresses.items, all.spread.addresses.count, sizeof(uint64_t), by_value);
-    size_t steps = all.ups + all.downs;
-    all.spread.in_order =
-        steps < ORDERED_STEPS_MIN ? NAN : (double)MAX(all.ups, all.downs) / (double)steps;
-    all.spread.threads = g_hash_table_size(threads);
-    all.spread.stride = all.stride.value;
-    return all.spread;
+    qsort(spread.addresses.items, spread.addresses.count, sizeof(uint64_t), by_value);
+    spread.threads = g_hash_table_size(threads);
+    spread.stride = stride.value;
+    return spread;
 }
 
 void spread_clear(struct spread *spread) {

@@ -8,14 +8,20 @@ enum { FOOTPRINT_ADDRESSES_MIN = 12 };
 /* The addresses of some entries in the process that has most of them. */
 struct spread {
     LIST(uint64_t) addresses; /* sorted */
-    double in_order;          /* as in struct stream */
-    uint32_t threads;
+    size_t samples;           /* of all processes */
+    uint32_t pid, threads;
+    bool of_objects;
     int64_t stride; /* the samples' commonest, or 0 */
 };
 
 /* With `of_objects`, each address is moved to the start of the struct that it lies in. */
 struct spread spread_of(const struct ledger *ledger, const GPtrArray *entries, bool of_objects);
 void spread_clear(struct spread *spread);
+
+/* How far the entry's addresses are moved back. */
+static inline uint64_t spread_offset(const struct spread *spread, const struct entry *entry) {
+    return spread->of_objects && entry->label ? entry->label->object_offset : 0;
+}
 
 struct distinct {
     double estimate;

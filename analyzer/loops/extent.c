@@ -1,5 +1,6 @@
 /* How much of the caches and the TLB a stream takes, from its layout and its sampled addresses. */
 #include "analyzer/loops/region.h"
+#include "analyzer/loops/succession.h"
 
 #include <math.h>
 
@@ -79,7 +80,7 @@ static uint64_t bytes_used(const struct stream *stream) {
 /* The code could not tell the order, but the addresses show a sweep over an array. */
 static void recognise_sweep(const struct spread *spread, struct stream *stream) {
     if ((stream->order != ORDER_UNKNOWN && stream->order != ORDER_RANDOM) ||
-        !(spread->in_order >= SWEEP_IN_ORDER))
+        !(stream->in_order >= SWEEP_IN_ORDER))
         return;
     int64_t step = 0;
     LIST_EACH(address, spread->addresses)
@@ -109,9 +110,9 @@ uint32_t extent_find(const struct tables *tables, const struct group *group,
     bool enough = spread.addresses.count >= FOOTPRINT_ADDRESSES_MIN;
     if (stream->order == ORDER_STRIDED && !stream->stride)
         stream->stride = spread.stride;
+    stream->in_order = succession_in_order(tables->ledger, group->entries, &spread);
     recognise_sweep(&spread, stream);
     stream->addresses = (int64_t)spread.addresses.count;
-    stream->in_order = spread.in_order;
     stream->phase =
         enough
             ? common_phase(tables->ledger, group,

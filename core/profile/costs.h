@@ -115,8 +115,7 @@ struct stream {
     /* The address of every element, modulo the greatest divisor of its size and the line's;
      * NONE if that varies. */
     int32_t phase;
-    /* Of successive samples in one thread, the part that moves the commoner way: 0.5 if the
-     * elements are visited in no order, near 1 if by address. */
+    /* By successive samples: 0.5 if the elements are visited in no order, near 1 if by address. */
     double in_order;
     double lines_an_element;
     double line_use; /* bytes used, of those fetched */

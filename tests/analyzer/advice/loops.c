@@ -127,9 +127,9 @@ static void sorted_gather(void) {
     sink = sum;
 }
 
-static void link_hops(int shuffled) {
+static void link_hops(uint32_t count, int shuffled) {
     /* A full-period generator visits every node once. */
-    for (uint32_t at = 0, i = 1; i < NODES; i++) {
+    for (uint32_t at = 0, i = 1; i < count; i++) {
         uint32_t next = shuffled ? (at * 1664525 + 1013904223) % NODES : i;
         hops[at].onward = &hops[next];
         at = next;
@@ -140,17 +140,10 @@ static const struct {
     const char *name;
     void (*pass)(void);
 } LOOPS[] = {
-    {"one_loop", one_loop},
-    {"two_loops", two_loops},
-    {"by_call", by_call},
-    {"in_cache", in_cache},
-    {"minor", minor},
-    {"dense", dense},
-    {"tidy_list", list},
-    {"shuffled_list", list},
-    {"columns", columns},
-    {"pairs", pairs},
-    {"sorted_gather", sorted_gather},
+    {"one_loop", one_loop}, {"two_loops", two_loops},  {"by_call", by_call},
+    {"in_cache", in_cache}, {"minor", minor},          {"dense", dense},
+    {"tidy_list", list},    {"short_tidy_list", list}, {"shuffled_list", list},
+    {"columns", columns},   {"pairs", pairs},          {"sorted_gather", sorted_gather},
 };
 
 int main(int count, char **words) {
@@ -165,7 +158,7 @@ int main(int count, char **words) {
     crates = block, points = block, hops = block, image = block, keys = block;
     turned = image + SIDE * SIDE, values = keys + TABLE, order = values + TABLE;
     if (pass == list)
-        link_hops(words[1][0] == 's');
+        link_hops(strstr(words[1], "short") ? NODES / 16 : NODES, !strstr(words[1], "tidy"));
     for (uint32_t i = 0; pass == sorted_gather && i < TABLE; i++)
         order[i] = i;
     for (clock_t end = clock() + CLOCKS_PER_SEC / 2; clock() < end;)

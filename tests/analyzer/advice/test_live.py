@@ -30,12 +30,19 @@ def test_advice_and_its_code(program, loop, kind, target):
     run("gcc", "-fsyntax-only", "-Wall", "-Werror", "-xc", "-", input=known + advice["code"])
 
 
+def test_the_simulator_sees_that_a_short_list_is_in_order(program):
+    report = profile(program, "short_tidy_list", record=[*MACHINE, "--source", "sim"])
+    [stream] = [stream for loop in report["loops"] for stream in loop["streams"]
+                if stream["order"] == "chase"]
+    assert stream["in_order"] > 0.95
+    assert "linearize" not in [advice["kind"] for advice in report["advice"]]
+
+
 @pytest.mark.parametrize("loop, reason", [
     ("in_cache", "fits in cache"),
     ("dense", "well used"),
     ("tidy_list", ""),
     ("sorted_gather", ""),
-    
     ("minor", ""),
 ])
 def test_left_alone(program, loop, reason):
