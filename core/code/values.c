@@ -1,9 +1,10 @@
 /* Walks the blocks once, in order, merging values where paths meet. */
 #include "core/code/values_private.h"
 
-/* A set of variables. */
-struct variables {
-    uint64_t words[VARIABLES_MAX / 64];
+/* What a loop does, its inner loops included. */
+struct changes {
+    uint64_t written[VARIABLES_MAX / 64]; /* a bit for each variable */
+    bool calls;
 };
 
 struct pending_merge {
@@ -39,43 +40,53 @@ struct form values_multiply(struct values *values, int32_t block, const struct f
     return form_of_atom(atom, wrapping_product(divisors[0], divisors[1]));
 }
 
-static void note_changes(const struct values *values, int32_t index, struct variables *changed) {
+static void note_changes(const struct values *values, int32_t index, struct changes *changes) {
     const struct instruction *instruction = &values->function->instructions.items[index];
     const struct frame *frame = &values->frame;
-    changed->words[0] |= instruction->writes;
-    int written =
-        frame->touched[index].anchor == ANCHOR_NONE ? 0 : frame_bytes_written(instruction);
-    bool calls = instruction->operation == OP_CALL;
-    for (int i = 0; (written || calls) && i < frame->slot_count; i++)
-        if (calls ? frame->slots[i].may_escape
-                  : frame_slot_overlaps(&frame->slots[i], frame->touched[index], written))
-            changed->words[(ALL_REGISTERS + i) / 64] |= (uint64_t)1 << (ALL_REGISTERS + i) % 64;
+    changes->written[0] |= instruction->writes;
+    changes->calls |= instruction->operation == OP_CALL;
+    int size = frame->touched[index].anchor == ANCHOR_NONE ? 0 : frame_bytes_written(instruction);
+    for (int i = 0; size && i < frame->slot_count; i++)
+        if (frame_slot_overlaps(&frame->slots[i], frame->touched[index], size))
+            changes->written[(ALL_REGISTERS + i) / 64] |= (uint64_t)1 << (ALL_REGISTERS + i) % 64;
 }
 
-static struct variables *changes_by_loop(const struct values *values) {
+static struct changes *changes_by_loop(const struct values *values) {
     const struct function *function = values->function;
-    struct variables *changed = g_new0(struct variables, function->loops.count + 1);
+    struct changes *changes = g_new0(struct changes, function->loops.count + 1);
     for (int32_t i = 0; i < (int32_t)function->instructions.count; i++)
         if (function_loop_at(function, i) != NONE)
-            note_changes(values, i, &changed[function_loop_at(function, i)]);
+            note_changes(values, i, &changes[function_loop_at(function, i)]);
     for (size_t loop = 0; loop < function->loops.count; loop++) {
         int32_t parent = function->loops.items[loop].parent;
-        for (size_t w = 0; parent != NONE && w < G_N_ELEMENTS(changed->words); w++)
-            changed[parent].words[w] |= changed[loop].words[w];
+        if (parent == NONE)
+            continue;
+        changes[parent].calls |= changes[loop].calls;
+        for (size_t w = 0; w < G_N_ELEMENTS(changes->written); w++)
+            changes[parent].written[w] |= changes[loop].written[w];
     }
-    return changed;
+    return changes;
 }
 
 struct walk {
     struct values *values;
     int32_t *on_exit;
     int32_t *at_start; /* what the function is entered with */
-    struct variables *changed;
+    struct changes *changes; /* by loop */
     GArray *pending;
 };
 
 static int32_t *row(const struct values *values, int32_t *table, int32_t block) {
     return table + (size_t)block * values->variable_count;
+}
+
+static bool loop_writes(const struct walk *walk, int32_t loop, int variable) {
+    return walk->changes[loop].written[variable / 64] >> variable % 64 & 1;
+}
+
+static bool loop_lends(const struct walk *walk, int32_t loop, int variable) {
+    return variable >= ALL_REGISTERS && walk->changes[loop].calls &&
+           walk->values->frame.slots[variable - ALL_REGISTERS].may_escape;
 }
 
 /* Whether a path that has not been walked yet may bring another value. */
@@ -89,7 +100,8 @@ static bool changes_on_the_way_back(const struct walk *walk, int32_t b, int vari
             continue;
         bool natural = block->loop != NONE && function->loops.items[block->loop].header == b &&
                        function_loop_holds(function, block->loop, *from);
-        if (!natural || walk->changed[block->loop].words[variable / 64] >> variable % 64 & 1)
+        if (!natural || loop_writes(walk, block->loop, variable) ||
+            loop_lends(walk, block->loop, variable))
             return true;
     }
     return false;
@@ -115,6 +127,10 @@ static int32_t value_on_entry(struct walk *walk, int32_t b, int variable) {
     }
     if (!differs && !changes_on_the_way_back(walk, b, variable))
         return first;
+    /* A call forgets a constant that it was lent, but a merge would carry it past the call. */
+    if (first != NONE && !values_form(values, first).count && block->loop != NONE && !differs &&
+        loop_lends(walk, block->loop, variable) && !loop_writes(walk, block->loop, variable))
+        return NONE;
     int32_t value = values_add_unknown(values, (struct atom){ATOM_MERGE, b, NONE, 0, 0, 0}, NULL);
     struct pending_merge merge = {(int32_t)values->atoms->len - 1, b, variable};
     g_array_append_val(walk->pending, merge);
@@ -183,9 +199,9 @@ static void walk_blocks(struct values *values) {
     size_t cells = function->blocks.count * values->variable_count;
     g_autofree int32_t *on_exit = new_table(cells);
     g_autofree int32_t *at_start = new_table(values->variable_count);
-    g_autofree struct variables *changed = changes_by_loop(values);
+    g_autofree struct changes *changes = changes_by_loop(values);
     g_autoptr(GArray) pending = g_array_new(false, false, sizeof(struct pending_merge));
-    struct walk walk = {values, on_exit, at_start, changed, pending};
+    struct walk walk = {values, on_exit, at_start, changes, pending};
     values->on_entry = new_table(cells);
     for (int reg = 0; reg < GENERAL_REGISTERS; reg++)
         at_start[reg] =

@@ -40,7 +40,7 @@ def test_cxx(tmp_path, compiler):
     assert set(costly(report)) >= {
         "game::Body.<vptr>", "game::Body.mass", "game::Named.id", "game::Shared.visits",
         "game::Slot<double>.value", "Book.orders (std::map<long, Order*>), nodes", "Book.levels[]",
-        "Book.lock", "Book.head", "Book.titles[][]"}
+        "Book.lock", "Book.head", "Book.titles[][]", "Sieve.marks (std::set<double>), nodes"}
     assert not [field["name"] for field in report["fields"] if "_M_" in field["name"]]
     assert report["totals"]["named_share"] > 0.9
 

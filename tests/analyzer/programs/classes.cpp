@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -108,6 +109,19 @@ template <typename Visit> APART void each(std::vector<game::Slot<double>> &slots
         visit(slots[scattered(i)]);
 }
 
+struct Sieve {
+    long inserted = 0;
+    std::set<double> marks;
+};
+
+// The tree's root is null before the loop, and only callees ever write it.
+APART static void fill_on_the_stack() {
+    Sieve sieve;
+    for (unsigned i = 0; i < COUNT; i++)
+        sieve.inserted += sieve.marks.insert(scattered(i)).second;
+    sum += sieve.inserted;
+}
+
 int main() {
     std::vector<std::unique_ptr<game::Ship>> ships(COUNT);
     std::vector<game::Body *> bodies(COUNT);
@@ -120,6 +134,7 @@ int main() {
     PHASE(visit_all(ships))
     PHASE(each(slots, [](auto &slot) { slot.value += 1; }))
     PHASE(sum += book.walk())
+    PHASE(fill_on_the_stack())
     PHASE(book.raise())
     PHASE(book.count())
     PHASE(sum += book.compare(std::string(100, 'x')))
