@@ -54,6 +54,10 @@ bool data_type_open_ended(const struct data_type *type);
 /* The same record, though perhaps read from another unit. */
 bool data_type_same(const struct data_type *a, const struct data_type *b);
 
+static inline bool data_type_is_tuple(const struct data_type *type) {
+    return type->internal && type->name[0] == '(';
+}
+
 static inline bool data_type_is_users(const struct data_type *type) {
     return type->kind == DATA_RECORD && !type->internal;
 }

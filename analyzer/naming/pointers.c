@@ -59,8 +59,13 @@ static struct pointer read_variable(const struct flow_query *query, struct hint 
     bool named = reading.leaves[0].holder || is_users_variable(hint->variable);
     const struct label *label = named ? names_label(query->names, &reading, &variable, NULL) : NULL;
     Dwarf_Die die = type->die;
-    bool to_one = type->kind == DATA_POINTER && dwarf_tag(&die) != DW_TAG_pointer_type &&
-                  reading.pointee->kind < DATA_ARRAY;
+    /* Rust's references are pointers to DWARF, and differ only in name. */
+    bool is_reference =
+        type->kind == DATA_POINTER && (dwarf_tag(&die) != DW_TAG_pointer_type ||
+                                       g_str_has_prefix(dwarf_diename(&die) ?: "", "&"));
+    bool is_word = reading.pointee->kind < DATA_ARRAY ||
+                   (reading.pointee->internal && reading.pointee->size == WORD_SIZE);
+    bool to_one = is_reference && is_word;
     return (struct pointer){reading.pointee, label ? label->parts[0].name : NULL, to_one};
 }
 

@@ -33,9 +33,16 @@ static void extend_path(struct cursor *at, const char *separator, const char *na
     g_strlcat(at->leaf.path, name, sizeof at->leaf.path);
 }
 
+/* A library's type may hide an array, but not one whose step is as long as the whole member. */
+static bool index_may_stay(const struct cursor *at) {
+    uint64_t step = (uint64_t)greatest_divisor(at->where.factors[0], 0);
+    return at->in_library &&
+           (!at->leaf.holder || at->leaf.type->incomplete || step < at->leaf.size);
+}
+
 static void emit(struct walk *walk, const struct cursor *at, const struct data_type *type) {
     struct reading *reading = walk->reading;
-    walk->misfit |= at->where.count && !at->in_library;
+    walk->misfit |= at->where.count && !index_may_stay(at);
     bool whole = !at->where.constant && walk->shape->size == type->size;
     if (!reading->count) {
         reading->offset = at->in_holder + at->where.constant;
@@ -200,7 +207,10 @@ static void walk_union(struct walk *walk, struct cursor *at, const struct data_t
     g_autoptr(GString) choices = g_string_new(NULL);
     LIST_EACH(member, record->members) {
         const struct data_type *target = NULL;
-        int fit = record->is_union || member->is_variant ? fit_of(walk, at, member, &target) : 0;
+        /* A variant without fields, such as None, has the enum's size but holds nothing. */
+        bool holds_data = record->is_union ||
+                          (member->is_variant && data_type_opened(member->type)->members.count);
+        int fit = holds_data ? fit_of(walk, at, member, &target) : 0;
         if (target && !(pointee && data_type_same(pointee, target)))
             pointee = target, pointees++;
         if (fit > best_fit) {
@@ -250,7 +260,8 @@ static void enter_record(struct walk *walk, struct cursor *at, const struct data
     if (!reading->count && reading->passed_count < RECORDS_PASSED_MAX)
         reading->passed[reading->passed_count++] = record;
     if (record->internal) {
-        at->in_library = true;
+        /* A tuple is no type of the user's, but its positions mean something to them. */
+        at->in_library |= !data_type_is_tuple(record);
         at->leaf.is_atomic |= storage_is_atomic(record);
         if (!at->leaf.storage && (at->leaf.storage = storage_of(record)))
             at->leaf.container = record;

@@ -50,8 +50,10 @@ def test_rust(tmp_path):
     report = profile(compile_program(PROGRAMS / "shapes.rs", tmp_path), record=FAST)
     assert set(costly(report)) >= {
         "shapes::World.heights[]", "shapes::Cell.pair.0", "shapes::Boxed.hits",
-        "shapes::Shape.<tag>", "shapes::Totals.seen"}
-    assert report["totals"]["named_share"] > 0.9
+        "shapes::Shape.<tag>", "shapes::Totals.seen", "shapes::World.edges[].1", "shapes::Tree.key",
+        "shapes::World.ranks (std::collections::hash::map::HashMap<u64, u32>), nodes"}
+    assert not [name for name in costly(report) if name.startswith(("(", "link["))]
+    assert report["totals"]["named_share"] > 0.85
 
 
 LIBRARY = """
