@@ -167,6 +167,7 @@ static const struct label *intern_label(struct names *names, struct label *label
 
 const struct label *names_label(struct names *names, const struct reading *reading,
                                 const struct variable *variable, const struct name *owner) {
+    g_assert(reading->count > 0);
     g_autofree struct label *label = label_new(reading->count);
     uint64_t bytes = 0;
     for (int i = 0; i < reading->count; i++)
