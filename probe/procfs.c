@@ -78,6 +78,14 @@ bool procfs_on_huge_pages(pid_t pid) {
     return rollup && status_number(rollup, "\nAnonHugePages:") > missing;
 }
 
+long procfs_runnable_threads(void) {
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents("/proc/loadavg", &text, NULL, NULL))
+        return 0;
+    g_auto(GStrv) words = g_strsplit(text, " ", -1); /* "0.20 0.18 0.12 3/80 11206" */
+    return g_strv_length(words) > 3 ? strtol(words[3], NULL, 10) : 0;
+}
+
 long procfs_number(const char *path, long otherwise) {
     g_autofree char *text = NULL;
     return g_file_get_contents(path, &text, NULL, NULL) ? strtol(text, NULL, 10) : otherwise;

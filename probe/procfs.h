@@ -13,6 +13,8 @@ GArray *procfs_threads(pid_t pid);
 char **procfs_arguments(pid_t pid);
 /* Whether most of its anonymous memory is in huge pages. */
 bool procfs_on_huge_pages(pid_t pid);
+/* How many threads of the whole machine are running or waiting for a CPU; 0 if unknown. */
+long procfs_runnable_threads(void);
 /* The number in a file such as /proc/sys/kernel/perf_event_paranoid. */
 long procfs_number(const char *path, long otherwise);
 

@@ -149,10 +149,10 @@ static bool is_reported(const struct pattern *pattern, const struct run *run) {
     double share = pattern->share * concurrent_part(signs);
     if (is_confirmed(signs))
         return share >= LEAST_CONFIRMED_SHARE;
-    /* A burst can miss: it is short, and it disturbs the threads that it watches. */
-    bool beyond_doubt = signs->meetings >= MAX(RELIABLE_MEETINGS, signs->expected_meetings);
+    /* Threads that take turns faster than they are sampled meet all the time, so no number of
+     * meetings outweighs the bursts. */
     if (run->source == SOURCE_SIM || run->abilities & RUN_SEES_HITM ||
-        (signs->quiet_bursts >= CLEARING_BURSTS && !beyond_doubt))
+        signs->quiet_bursts >= CLEARING_BURSTS)
         return false;
     return share >= LEAST_UNCONFIRMED_SHARE && signs->meetings >= LEAST_MEETINGS &&
            signs->meetings >= CONCURRENT_MEETINGS * signs->expected_meetings;

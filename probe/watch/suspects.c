@@ -16,8 +16,6 @@ enum {
     EAGER_ROUNDS = 2, /* over a line that changes hands, before it first rests */
     REST_DOUBLINGS_MAX = 5,
     HITS_EACH = 32,
-    /* With fewer, one thread may have used up its hits before another was back on its CPU. */
-    CLEAR_HANDOVERS = 6,
     RETRIES_MAX = 2, /* each with twice the hits */
 };
 G_STATIC_ASSERT(WATCHPOINTS *(HITS_EACH << RETRIES_MAX) <= BURST_HITS_MAX);
@@ -27,6 +25,7 @@ G_STATIC_ASSERT(WATCHPOINTS *(HITS_EACH << RETRIES_MAX) <= BURST_HITS_MAX);
 struct sighting {
     uint64_t time, address; /* the address is 0 if the sample has none */
     uint32_t pid, tid;
+    uint16_t cpu;
     bool writes;
 };
 
@@ -90,13 +89,21 @@ void suspects_add(struct suspects *suspects, const struct sample *sample) {
     bool located = sample->access && !(sample->flags & (SAMPLE_NEXT_ADDRESS | SAMPLE_IN_KERNEL));
     suspects->window[suspects->added++ % WINDOW_SAMPLES] =
         (struct sighting){sample->time, located ? sample->address : 0, sample->pid, sample->tid,
-                          sample->access & ACCESS_WRITE};
+                          sample->cpu,  sample->access & ACCESS_WRITE};
 }
 
 bool suspects_possible(const struct suspects *suspects) {
     enum { LATEST_SAMPLES = 128 };
     return suspects->added_when_threaded &&
            suspects->added - suspects->added_when_threaded <= LATEST_SAMPLES;
+}
+
+bool suspects_ran_together(const struct suspects *suspects, uint64_t since) {
+    const struct sighting *latest = sighting_of_age(suspects, 0), *seen;
+    for (size_t age = 1; (seen = sighting_of_age(suspects, age)) && seen->time >= since; age++)
+        if (seen->pid == latest->pid && seen->tid != latest->tid && seen->cpu != latest->cpu)
+            return true;
+    return false;
 }
 
 static uint64_t line_of(const struct suspects *suspects, uint64_t address) {
@@ -124,22 +131,27 @@ static struct history *history_of(struct suspects *suspects, const struct nomina
     return history;
 }
 
-static double priority(const struct suspects *suspects, struct candidate candidate, size_t total,
-                       uint64_t now) {
+static bool is_contested(struct candidate candidate) {
     bool shared = false, written = false;
     for (const struct sighting *seen = candidate.first; seen < candidate.end; seen++) {
         shared |= seen->tid != candidate.first->tid;
         written |= seen->writes;
     }
+    return shared && written;
+}
+
+static double priority(const struct suspects *suspects, struct candidate candidate, size_t total,
+                       uint64_t now) {
+    bool contested = is_contested(candidate);
     size_t count = candidate.end - candidate.first;
     bool costly = count >= LONE_SAMPLES_MIN && count * 100 >= total * LONE_PERCENT_MIN;
-    if (!costly && !(shared && written))
+    if (!costly && !contested)
         return 0;
     const struct history *history =
         history_find(suspects, candidate.first->pid, line_of(suspects, candidate.first->address));
     if (history && now < history->rests_until)
         return 0;
-    bool contested = (shared && written) || (history && history->changed_hands);
+    contested |= history && history->changed_hands;
     return (double)count * (contested ? CONTESTED_PRIORITY : 1) /
            (history ? 1 + history->bursts : 1);
 }
@@ -156,7 +168,8 @@ static void add_thread(struct nomination *nomination, uint32_t tid) {
 static void choose_threads(const struct suspects *suspects, size_t total,
                            struct nomination *nomination) {
     for (int pass = 0; pass < 2; pass++) {
-        size_t most = pass == 0 ? BURST_THREADS_MAX * 3 / 4 : BURST_THREADS_MAX;
+        bool leave_room = pass == 0 && !nomination->doubtful;
+        size_t most = leave_room ? BURST_THREADS_MAX * 3 / 4 : BURST_THREADS_MAX;
         for (size_t age = 0; age < total && nomination->thread_count < most; age++) {
             const struct sighting *seen = sighting_of_age(suspects, age);
             if (seen->pid == nomination->pid &&
@@ -259,8 +272,9 @@ bool suspects_nominate(struct suspects *suspects, uint64_t now, struct nominatio
     while (located->len && (best = best_candidate(suspects, located, total, now)).first) {
         *nomination = (struct nomination){.pid = best.first->pid,
                                           .line = line_of(suspects, best.first->address)};
-        choose_threads(suspects, total, nomination);
         struct history *history = history_of(suspects, nomination);
+        nomination->doubtful = is_contested(best) && !history->changed_hands;
+        choose_threads(suspects, total, nomination);
         if (nomination->thread_count > 1) {
             nomination->hits_each = HITS_EACH << history->retries;
             choose_spans(history, best, suspects->line_size, nomination);
@@ -293,6 +307,10 @@ void suspects_watched(struct suspects *suspects, const struct nomination *nomina
     history->rounds++;
     if (!history->changed_hands || history->rounds >= EAGER_ROUNDS)
         history->rests_until = now + (REST_NS << MIN(history->rounds - 1, REST_DOUBLINGS_MAX));
+}
+
+void suspects_missed(struct suspects *suspects, const struct nomination *nomination) {
+    history_of(suspects, nomination)->bursts++;
 }
 
 void suspects_narrow(struct suspects *suspects, const struct nomination *nomination,

@@ -9,7 +9,12 @@
 
 #include <stddef.h>
 
-enum { WATCHPOINTS = 4, WATCH_BYTES_MAX = 8 };
+enum {
+    WATCHPOINTS = 4,
+    WATCH_BYTES_MAX = 8,
+    /* With fewer, one thread may have used up its hits before another was back on its CPU. */
+    CLEAR_HANDOVERS = 6,
+};
 
 struct span {
     uint64_t address;
@@ -20,6 +25,8 @@ struct nomination {
     uint32_t pid;
     uint32_t hits_each; /* a power of two, after which a watchpoint is switched off */
     uint64_t line;
+    bool
+        doubtful; /* two threads were sampled at it, one writing, but no burst has proved a fight */
     struct span spans[WATCHPOINTS]; /* the most telling first */
     size_t span_count;
     uint32_t tids[BURST_THREADS_MAX];
@@ -36,6 +43,8 @@ DEFINE_SCOPED(suspects, suspects_free)
 void suspects_add(struct suspects *suspects, const struct sample *sample);
 /* Whether the latest samples come from two threads of one process; if not, none is nominated. */
 bool suspects_possible(const struct suspects *suspects);
+/* Whether two threads of one process have been sampled on different CPUs since this time. */
+bool suspects_ran_together(const struct suspects *suspects, uint64_t since);
 /* False if no line is worth a burst at this time of the run. */
 bool suspects_nominate(struct suspects *suspects, uint64_t now, struct nomination *nomination);
 
@@ -43,6 +52,8 @@ bool suspects_nominate(struct suspects *suspects, uint64_t now, struct nominatio
  * one. A line that is wholly covered rests for a while. */
 void suspects_watched(struct suspects *suspects, const struct nomination *nomination, uint64_t now,
                       uint64_t handovers);
+/* A burst proved nothing, as its threads may have had no CPUs: the same spans are tried again. */
+void suspects_missed(struct suspects *suspects, const struct nomination *nomination);
 /* An access of `size` bytes lay somewhere in this wider span, so later bursts divide the span. */
 void suspects_narrow(struct suspects *suspects, const struct nomination *nomination,
                      struct span span, uint32_t size);

@@ -2,10 +2,12 @@
 
 #include "core/list.h"
 #include "probe/clock.h"
+#include "probe/procfs.h"
 #include "probe/watch/handovers.h"
 #include "probe/watch/watchpoints.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 /* Bursts may cost this part of the run's time on one CPU, and save up at most `savings_ns`. The
  * cost is dodprof's own CPU time, and HIT_COST_NS in the target for each hit. */
@@ -22,6 +24,11 @@ enum {
     BURST_US = 4000,
     PAUSE_US = 10000, /* so that each burst sees another moment */
     IDLE_US = 40000,  /* between looks when nothing is suspect */
+    /* After a burst that missed, the next waits this many times for threads to run together. */
+    WAITS_MAX = 16,
+    WAIT_US = 1000,
+    WAIT_COST_NS = 20000,
+    TELLING_MISSES = 3,
 };
 
 struct watcher {
@@ -33,7 +40,9 @@ struct watcher {
     struct budget budget;
     int64_t credit_ns;
     uint64_t credited_at, due; /* by the clock, as is armed_at */
-    uint32_t bursts;
+    uint32_t bursts, busy_bursts, misses;
+    uint32_t waits_left;
+    long cpus;
     int refusal; /* the last errno that had no innocent cause */
 
     struct watchpoints *armed; /* NULL between bursts */
@@ -52,6 +61,7 @@ struct watcher *watcher_new(struct session *session, struct code_map *code, stru
                                 .programs = programs,
                                 .suspects = suspects_new(session->options->geometry.line_size),
                                 .budget = budget,
+                                .cpus = sysconf(_SC_NPROCESSORS_ONLN),
                                 .credit_ns = budget.savings_ns,
                                 .credited_at = clock_now()};
     return watcher;
@@ -119,6 +129,11 @@ static void take_hit(void *context, const struct trap *trap) {
     handovers_add(watcher->handovers, access.time, &touch);
 }
 
+/* dodprof is running too, so it is left out. */
+static bool is_machine_crowded(const struct watcher *watcher) {
+    return procfs_runnable_threads() - 1 > watcher->cpus;
+}
+
 static void end_burst(struct watcher *watcher, uint64_t now) {
     SCOPED(handovers) handovers = watcher->handovers = handovers_new();
     watchpoints_collect(g_steal_pointer(&watcher->armed), take_hit, watcher);
@@ -127,7 +142,14 @@ static void end_burst(struct watcher *watcher, uint64_t now) {
                           .pid = watcher->nomination.pid,
                           .line = watcher->nomination.line};
     uint64_t count = handovers_put(handovers, burst, watcher->bursts++, watcher->session->sink);
-    suspects_watched(watcher->suspects, &watcher->nomination, burst.time, count);
+    watcher->busy_bursts += count >= CLEAR_HANDOVERS;
+    if (count >= CLEAR_HANDOVERS || !watcher->nomination.doubtful || !is_machine_crowded(watcher)) {
+        suspects_watched(watcher->suspects, &watcher->nomination, burst.time, count);
+        return;
+    }
+    suspects_missed(watcher->suspects, &watcher->nomination);
+    watcher->misses++;
+    watcher->waits_left = WAITS_MAX;
 }
 
 static void begin_burst(struct watcher *watcher, uint64_t now) {
@@ -150,6 +172,12 @@ static void earn_credit(struct watcher *watcher, uint64_t now) {
     watcher->credited_at = now;
 }
 
+static bool threads_run_together(const struct watcher *watcher, uint64_t now) {
+    uint64_t time = code_map_time(watcher->code, now);
+    uint64_t period = NS_IN_SECOND / watcher->session->run.frequency;
+    return suspects_ran_together(watcher->suspects, time - MIN(time, period + period / 4));
+}
+
 static int64_t act(struct watcher *watcher, uint64_t now) {
     if (watcher->armed) {
         end_burst(watcher, now);
@@ -158,6 +186,12 @@ static int64_t act(struct watcher *watcher, uint64_t now) {
     earn_credit(watcher, now);
     if (watcher->credit_ns < 0)
         return (int64_t)((double)-watcher->credit_ns / watcher->budget.share / NS_IN_US) + PAUSE_US;
+    if (watcher->waits_left && !threads_run_together(watcher, now)) {
+        watcher->waits_left--;
+        watcher->credit_ns -= WAIT_COST_NS;
+        return WAIT_US;
+    }
+    watcher->waits_left = 0;
     begin_burst(watcher, now);
     return watcher->armed ? BURST_US : IDLE_US;
 }
@@ -178,6 +212,10 @@ int64_t watcher_step(struct watcher *watcher) {
 void watcher_finish(struct watcher *watcher) {
     if (watcher->armed)
         end_burst(watcher, clock_now());
+    if (watcher->misses >= TELLING_MISSES && !watcher->busy_bursts)
+        session_note(watcher->session,
+                     "the machine had more threads to run than CPUs, which can hide sharing; "
+                     "record for longer, or when it is less busy");
     if (watcher->bursts || !watcher->refusal)
         return;
     session_revise(watcher->session, RUN_WATCHES, false);

@@ -11,7 +11,8 @@ pytestmark = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs 
 
 @pytest.fixture(scope="module")
 def program(tmp_path_factory):
-    return compile_program(Path(__file__).with_name("threads.c"), tmp_path_factory.mktemp("threads"))
+    source = Path(__file__).with_name("threads.c")
+    return compile_program(source, tmp_path_factory.mktemp("threads"))
 
 
 def contended(program, way):
@@ -46,7 +47,7 @@ def test_true_sharing_is_never_padded(program, way, field):
     assert [given["kind"] for given in report["advice"]] == ["shard"]
 
 
-@pytest.mark.parametrize("way", ["reading", "turns", "processes"])
+@pytest.mark.parametrize("way", ["reading", "turns", "brief_turns", "processes"])
 def test_no_alarm(program, way):
     report = profile(program, way)
     assert report["totals"]["samples"] > 100

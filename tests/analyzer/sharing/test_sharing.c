@@ -139,7 +139,7 @@ TEST(samples_alone_give_an_unconfirmed_finding) {
 TEST(one_busy_burst_confirms_and_quiet_ones_clear) {
     for (uint64_t last = 0; last <= 50; last += 50) {
         SCOPED(world) world = world_new();
-        for (uint64_t tick = 0; tick < 12; tick++) {
+        for (uint64_t tick = 0; tick < TICKS; tick++) {
             sample(world, tick, 1, FIRST, 0, LOCKED);
             sample(world, tick, 2, SECOND, 8, LOCKED);
         }

@@ -97,12 +97,22 @@ static void watched(int me) {
         usleep(1000);
 }
 
-static void turns(int me) {
+static void take_turns(int me, int batches) {
     for (int turn = 0; turn < 2; turn++) {
-        for (int i = 0; i < TURN_BATCHES && turn == me; i++)
+        for (int i = 0; i < batches && turn == me; i++)
             members(me);
         pthread_barrier_wait(&barrier);
     }
+}
+
+static void turns(int me) {
+    take_turns(me, TURN_BATCHES);
+}
+
+/* Each turn is shorter than a sampling period. */
+static void brief_turns(int me) {
+    for (int i = 0; i < TURN_BATCHES; i++)
+        take_turns(me, 1);
 }
 
 static const struct {
@@ -112,7 +122,7 @@ static const struct {
     {"members", members},     {"victim", victim},     {"elements", elements},
     {"counter", counter},     {"locked", locked},     {"interleaved", interleaved},
     {"histogram", histogram}, {"reading", reading},   {"watched", watched},
-    {"turns", turns},         {"processes", members},
+    {"turns", turns},         {"processes", members}, {"brief_turns", brief_turns},
 };
 
 static void (*batch)(int me);
@@ -138,7 +148,7 @@ static void *work(void *second) {
     int me = second != NULL;
     pin(me);
     double end = now() + 0.5;
-    for (int round = 0; batch == turns ? round < 30 : now() < end; round++)
+    for (int round = 0; batch == turns || batch == brief_turns ? round < 30 : now() < end; round++)
         batch(me);
     return NULL;
 }

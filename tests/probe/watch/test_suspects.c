@@ -18,6 +18,7 @@ static void see(struct suspects *suspects, uint64_t time, int times, struct seen
         suspects_add(suspects, &(struct sample){.time = time,
                                                 .pid = seen.pid,
                                                 .tid = seen.tid,
+                                                .cpu = seen.tid % 2,
                                                 .address = seen.address,
                                                 .access = seen.access});
     }
@@ -87,6 +88,30 @@ TEST(an_unclear_burst_is_repeated_for_longer_but_not_for_ever) {
     assert_int_not_equal(tries[3].spans[3].address, tries[0].spans[3].address);
 }
 
+TEST(a_burst_that_missed_is_repeated_as_it_was_until_one_hits) {
+    SCOPED(suspects) suspects = suspects_new(64);
+    see(suspects, NOW, 100, writer, rival);
+    struct nomination first, next;
+    assert_true(suspects_nominate(suspects, NOW, &first));
+    for (int i = 0; i < 20; i++) {
+        suspects_missed(suspects, &first);
+        assert_true(suspects_nominate(suspects, NOW, &next) && next.doubtful);
+        assert_int_equal(next.hits_each, first.hits_each);
+        assert_int_equal(next.spans[3].address, first.spans[3].address);
+    }
+    suspects_watched(suspects, &next, NOW, CLEAR_HANDOVERS);
+    assert_true(suspects_nominate(suspects, NOW, &next) && !next.doubtful);
+}
+
+TEST(threads_run_together_only_on_two_cpus_at_once) {
+    SCOPED(suspects) suspects = suspects_new(64);
+    assert_false(suspects_ran_together(suspects, 0));
+    see(suspects, NOW, 1, writer, rival);
+    assert_true(suspects_ran_together(suspects, NOW));
+    see(suspects, 2ULL * NOW, 1, writer, (struct seen){PID, writer.tid + 2, 0, 0});
+    assert_false(suspects_ran_together(suspects, 2ULL * NOW));
+}
+
 TEST(a_narrowed_word_is_watched_in_parts) {
     SCOPED(suspects) suspects = suspects_new(64);
     see(suspects, NOW, 100, writer, computing);
@@ -123,6 +148,8 @@ int main(void) {
         cmocka_unit_test(a_contested_line_comes_before_a_merely_costly_one),
         cmocka_unit_test(bursts_keep_the_sampled_word_cover_the_line_and_then_rest),
         cmocka_unit_test(an_unclear_burst_is_repeated_for_longer_but_not_for_ever),
+        cmocka_unit_test(a_burst_that_missed_is_repeated_as_it_was_until_one_hits),
+        cmocka_unit_test(threads_run_together_only_on_two_cpus_at_once),
         cmocka_unit_test(a_narrowed_word_is_watched_in_parts),
         cmocka_unit_test(among_many_threads_those_at_the_line_are_watched),
     };
