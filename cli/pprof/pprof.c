@@ -172,10 +172,22 @@ static bool write_stdout(GBytes *bytes, GError **error) {
     return write_gzipped(output, bytes, error);
 }
 
+static bool is_gzipped(const char *path) {
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
+    return file && g_mapped_file_get_length(file) > 2 &&
+           memcmp(g_mapped_file_get_contents(file), "\x1f\x8b", 2) == 0;
+}
+
 static bool write_file(const char *path, GBytes *bytes, GError **error) {
-    struct stat status;
+    struct stat status = {0};
     if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
         return fail(error, "%s is a link, a folder or a device; name a file, or - for stdout",
+                    path);
+    /* "report --pprof run.data" is an easy slip for "report run.data --pprof OUT". */
+    if (status.st_size && !is_gzipped(path))
+        return fail(error,
+                    "%s exists and is not a pprof profile; --pprof names the file to write, and -i "
+                    "the recording",
                     path);
     g_autoptr(GOutputStream) memory = g_memory_output_stream_new_resizable();
     GMemoryOutputStream *gzipped = G_MEMORY_OUTPUT_STREAM(memory);

@@ -76,13 +76,14 @@ def test_the_timer_gives_nanoseconds_and_no_miss_counts(binary, tmp_path):
         profile["fields"][0]["share"] * profile["totals"]["weight"], rel=1e-3)
 
 
-def test_stdout_is_written_and_a_link_is_not_followed(perf_file, written, tmp_path):
+def test_stdout_is_written_and_only_a_profile_is_replaced(perf_file, written, tmp_path):
     piped = subprocess.run([DODPROF, "report", "-i", perf_file, "--pprof", "-"], check=True,
                            capture_output=True).stdout
     assert gzip.decompress(piped) == gzip.decompress(written.read_bytes())
     (tmp_path / "victim").write_text("kept")
     (tmp_path / "link").symlink_to("victim")
-    for path in (tmp_path / "link", tmp_path / "missing/out"):
+    dodprof("report", "-i", perf_file, "--pprof", written)
+    for path in (tmp_path / "link", tmp_path / "victim", tmp_path / "missing/out"):
         done = dodprof("report", "-i", perf_file, "--pprof", path, check=False)
         assert done.returncode == 1 and str(path) in done.stderr
     assert (tmp_path / "victim").read_text() == "kept"
