@@ -7,6 +7,8 @@
 
 /* With fewer samples, the absence of a finding shows nothing. */
 enum { SAMPLES_TO_JUDGE = 100 };
+/* Nor does the absence of advice, where most of the cost has no name. */
+static const double NAMED_SHARE_TO_JUDGE = 0.5;
 
 static bool parse_percent(const char *text, double *part) {
     char *end;
@@ -81,8 +83,9 @@ static bool can_judge(const struct fail_rules *rules, const struct profile *prof
                     totals->samples);
         return false;
     }
-    if (!isnan(rules->gain) && totals->weight > 0 && !profile->fields.count) {
-        command_say("--fail-on cannot judge gains, as no field has a name; build with -g");
+    if (!isnan(rules->gain) && totals->weight > 0 && totals->named_share < NAMED_SHARE_TO_JUDGE) {
+        command_say(
+            "--fail-on cannot judge gains, as most of the memory cost has no name; build with -g");
         return false;
     }
     return true;

@@ -69,9 +69,11 @@ def test_rules_have_their_own_status(tmp_path, rule, status, said):
     assert status == 2 or json.loads(done.stdout)["schema"] == 1
 
 
-def test_a_run_that_shows_nothing_does_not_pass(tmp_path):
+@pytest.mark.parametrize("totals, rule", [({"samples": 12}, "false-sharing"),
+                                          ({"named_share": 0.03}, "gain=90")])
+def test_a_run_that_shows_nothing_does_not_pass(tmp_path, totals, rule):
     profile = tuned()
-    profile["totals"]["samples"] = 12
-    done = dodprof("report", "-i", profiles.record(profile, tmp_path), "--fail-on=false-sharing",
+    profile["totals"].update(totals)
+    done = dodprof("report", "-i", profiles.record(profile, tmp_path), "--fail-on", rule,
                    check=False)
     assert done.returncode == 1 and "cannot judge" in done.stderr
