@@ -185,6 +185,8 @@ static int run(int argc, char **argv) {
          NULL},
         {"source", 0, 0, G_OPTION_ARG_STRING, &flags.source, "auto, hardware, timer or sim",
          "SOURCE"},
+        {"frequency", 'F', 0, G_OPTION_ARG_STRING, &flags.frequency,
+         "Samples a second for each thread", "HZ"},
         {0},
     };
     g_autoptr(GError) error = NULL;
