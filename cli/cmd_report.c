@@ -8,6 +8,8 @@
 #include "cli/present.h"
 #include "core/recording/writer.h"
 
+#include <float.h>
+#include <math.h>
 #include <stdlib.h>
 
 extern const struct command command_report;
@@ -47,6 +49,7 @@ static bool options_check(const struct report_options *options, GError **error) 
 }
 
 static bool options_parse(struct report_options *options, int argc, char **argv, GError **error) {
+    double percent_limit = NAN;
     const GOptionEntry entries[] = {
         {"input", 'i', 0, G_OPTION_ARG_FILENAME, &options->input,
          "Read this recording or perf.data (default: " RECORDING_DEFAULT_PATH ")", "FILE"},
@@ -55,7 +58,7 @@ static bool options_parse(struct report_options *options, int argc, char **argv,
         PRESENT_OPTION_ENTRIES(&options->present),
         {"verbose", 'v', 0, G_OPTION_ARG_NONE, &options->present.verbose,
          "Add layouts, loops and source lines to the text report", NULL},
-        {"percent-limit", 0, 0, G_OPTION_ARG_DOUBLE, &options->present.percent_limit,
+        {"percent-limit", 0, 0, G_OPTION_ARG_DOUBLE, &percent_limit,
          "List everything that costs at least this much", "PCT"},
         {"predict", 0, 0, G_OPTION_ARG_NONE, &options->predict,
          "Time each piece of advice on this machine", NULL},
@@ -70,6 +73,9 @@ static bool options_parse(struct report_options *options, int argc, char **argv,
     };
     if (!command_parse(&command_report, entries, false, &argc, &argv, error))
         return false;
+    /* To the text report, 0 means that no limit was given. */
+    if (!isnan(percent_limit))
+        options->present.percent_limit = percent_limit ? percent_limit : FLT_MIN;
     if (argc > (options->input ? 1 : 2))
         return fail_with(error, ERROR_USAGE, "report reads one file; to compare two, use diff");
     if (argc == 2)

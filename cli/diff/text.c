@@ -19,8 +19,8 @@ static struct short_text change_text(const struct difference_row *row) {
     if (!old->amount || !new->present)
         g_strlcpy(result.text, new->present ? "new" : "gone", sizeof result.text);
     else
-        snprintf(result.text, sizeof result.text, "%+.0f%%%s",
-                 (new->amount / old->amount - 1) * 100, row->clear ? "" : " ~");
+        snprintf(result.text, sizeof result.text, "%+lld%%%s",
+                 llround((new->amount / old->amount - 1) * 100), row->clear ? "" : " ~");
     return result;
 }
 
@@ -69,8 +69,9 @@ static void write_rows(const struct difference *difference, const char *title, c
 
 static void write_run(const char *side, const struct profile *profile, struct page *page) {
     page_putf(page, ROLE_STRONG, "%s  ", side);
-    page_putf(page, ROLE_PLAIN, "%.3g s, %s samples from %s: ", profile->totals.seconds,
-              text_count((double)profile->totals.samples).text, source_name(profile->run.source));
+    page_putf(page, ROLE_PLAIN, "%.3g s, %s from %s: ", profile->totals.seconds,
+              figure_counted((double)profile->totals.samples, "sample").text,
+              source_name(profile->run.source));
     page_clip(page, ROLE_PLAIN, profile->run.command, page_room(page));
     page_end(page);
 }

@@ -28,8 +28,8 @@ static size_t most_of(struct text_options options, size_t in_short) {
 static void put_omitted(struct page *page, size_t count, const char *what) {
     if (!count)
         return;
-    page_flowf(page, 2, ROLE_DIM, "and %zu more %s, which --percent-limit or --json lists", count,
-               what);
+    page_flowf(page, 2, ROLE_DIM, "and %s, which --percent-limit 0 or --json lists",
+               figure_counted(count, what).text);
     page_end(page);
 }
 
@@ -63,7 +63,7 @@ static void put_fields(struct page *page, const struct scene *scene, struct text
     page_heading(page, "Fields", list_fields_remark(profile->run.source));
     SCOPED(table) table = list_fields(scene, count);
     table_put(table, page);
-    put_omitted(page, costly - count, "fields");
+    put_omitted(page, costly - count, "more field");
 }
 
 static void put_sharing(struct page *page, const struct scene *scene, struct text_options options) {
@@ -72,7 +72,7 @@ static void put_sharing(struct page *page, const struct scene *scene, struct tex
         describe_sharing(page, scene, i, options.verbose ? DETAIL_FULL : DETAIL_BRIEF);
     if (count < scene->profile->sharing.count)
         page_gap(page);
-    put_omitted(page, scene->profile->sharing.count - count, "shared lines");
+    put_omitted(page, scene->profile->sharing.count - count, "more shared line");
 }
 
 static void put_advice(struct page *page, const struct scene *scene, struct text_options options) {

@@ -60,7 +60,8 @@ def keys_of(value):
 def test_every_json_key_is_documented(tmp_path):
     found = json.loads(report(profiles.game(), tmp_path, "--json").stdout)
     documented = set(re.findall(r"`(\w+)`", (ROOT / "docs/json.md").read_text()))
-    assert keys_of(found) - documented == set()
+    in_writer = set(re.findall(r'{"(\w+)",', (ROOT / "cli/report/json.c").read_text()))
+    assert (keys_of(found) | in_writer) - documented == set()
 
 
 def test_text_leads_with_the_answer_and_marks_each_figure(tmp_path):
@@ -170,3 +171,21 @@ def test_a_broken_rule_fails_after_the_report(tmp_path):
     done = report(profiles.game(), tmp_path, "--json", "--fail-on=false-sharing", check=False)
     assert done.returncode == 3 and json.loads(done.stdout)["sharing"]
     assert report(profiles.game(), tmp_path, "--fail-on=true-sharing", check=False).returncode != 3
+
+
+def test_a_pointer_is_not_as_hot_as_the_memory_behind_it(tmp_path):
+    profile = profiles.game()
+    profile["fields"][0].update(name="Entity.pos[]", kind=profiles.BEHIND)
+    members = json.loads(report(profile, tmp_path, "--json").stdout)["types"][0]["members"]
+    assert [member["heat"] for member in members] == ["cold", "cold", "hot", "warm", "cold"]
+    text = squeezed(report(profile, tmp_path, "-v").stdout)
+    assert " pos 8 B cold 0% · ·\n behind it 40.0% RW ·\n" in text
+    assert "behind its pointers, with 40.0% of memory cost" in text
+
+
+def test_a_limit_of_zero_lists_every_field(tmp_path):
+    profile = profiles.game()
+    profile["fields"][-1]["share"] = 0.0001
+    assert "and 1 more field, which" in report(profile, tmp_path).stdout
+    text = report(profile, tmp_path, "--percent-limit", "0").stdout
+    assert "Config.depth" in text and "more field" not in text

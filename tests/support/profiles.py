@@ -10,6 +10,7 @@ TIMER, HARDWARE, SIM = 0, 1, 2
 READ, WRITE, UPDATE = 1, 2, 3
 L2, LLC, DRAM, PEER = 2, 3, 4, 5
 STRIDED, RANDOM = 2, 3
+BEHIND = 1
 PAD, SPLIT, HUGEPAGES = 0, 3, 12
 
 GEOMETRY = {"line_size": 64, "page_size": 4096, "l1": {"size": 32 << 10, "ways": 8},

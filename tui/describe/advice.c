@@ -57,7 +57,7 @@ void describe_advice(struct page *page, const struct scene *scene, int32_t index
     page_end(page);
     page_flow(page, 2, ROLE_PLAIN, advice->why);
     page_end(page);
-    if (!isnan(advice->lines_before) && !isnan(advice->lines_after))
+    if (islessgreater(figure_lines(advice->lines_before), figure_lines(advice->lines_after)))
         fact_put(page, "lines", "%g → %g touched for each element (estimated)",
                  figure_lines(advice->lines_before), figure_lines(advice->lines_after));
     if (*advice->drawbacks)

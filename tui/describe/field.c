@@ -15,8 +15,9 @@ static void put_cost(struct page *page, enum source source, const struct field *
                  figure_share(field->share).text, figure_share(field->read_share).text,
                  figure_share(field->write_share).text, how);
     if (field->reads >= 0 && field->writes >= 0)
-        fact_put(page, source == SOURCE_SIM ? "accesses" : "samples", "%s loads, %s stores",
-                 figure_integer(field->reads).text, figure_integer(field->writes).text);
+        fact_put(page, source == SOURCE_SIM ? "accesses" : "samples", "%s, %s",
+                 figure_counted(field->reads, "load").text,
+                 figure_counted(field->writes, "store").text);
     if (!isnan(field->latency))
         fact_put(page, "latency", "%.0f cycles a load, on average (%s)", field->latency, how);
     fact_put_misses(page, source, &field->misses);
@@ -123,7 +124,8 @@ static void put_sites(struct page *page, const struct scene *scene, int32_t fiel
     }
     size_t all = scene->profile->fields.items[field].sites.count;
     if (shown < all) {
-        page_putf(page, ROLE_DIM, "  and %zu more instructions, which --json lists", all - shown);
+        page_putf(page, ROLE_DIM, "  and %s, which --json lists",
+                  figure_counted(all - shown, "more instruction").text);
         page_end(page);
     }
 }

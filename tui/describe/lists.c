@@ -98,7 +98,7 @@ static void add_hole(struct table *table, int32_t type, uint64_t from, uint64_t 
     if (from < to)
         TABLE_ADD(table, place_at(PLACE_TYPE, type), NUMBER(from, ROLE_DIM),
                   NUMBER(to - from, ROLE_DIM), TEXT("(hole)", ROLE_DIM), UNKNOWN, UNKNOWN, UNKNOWN,
-                  UNKNOWN);
+                  UNKNOWN, UNKNOWN);
 }
 
 struct table *list_members(const struct scene *scene, int32_t index) {
@@ -106,7 +106,7 @@ struct table *list_members(const struct scene *scene, int32_t index) {
         {"offset", FORMAT_INTEGER, NEED_ALWAYS}, {"size", FORMAT_BYTES, NEED_ALWAYS},
         {"member", FORMAT_NAME, NEED_ALWAYS},    {"heat", FORMAT_WORD, NEED_ALWAYS},
         {"share", FORMAT_SHARE, NEED_ALWAYS},    {"", FORMAT_BAR, NEED_LOW},
-        {"thread", FORMAT_WORD, NEED_HIGH},
+        {"behind it", FORMAT_SHARE, NEED_HIGH},  {"thread", FORMAT_WORD, NEED_HIGH},
     };
     const struct type *type = &scene->profile->types.items[index];
     g_autofree char *marks = thread_marks(scene->profile, index);
@@ -115,12 +115,15 @@ struct table *list_members(const struct scene *scene, int32_t index) {
     for (size_t i = 0; i < type->members.count; i++) {
         const struct member *member = &type->members.items[i];
         enum heat heat = scene->heat ? heat_of(scene->heat, index, i) : HEAT_COLD;
-        struct value share = scene->heat ? NUMBER(member->share, heat_role(heat)) : UNKNOWN;
+        struct member_cost cost =
+            scene->heat ? heat_cost_of(scene->heat, index, i) : (struct member_cost){0};
+        struct value share = scene->heat ? NUMBER(cost.own, heat_role(heat)) : UNKNOWN;
         add_hole(table, index, end, member->offset);
         TABLE_ADD(table, ((struct place){PLACE_MEMBER, index, i}),
                   NUMBER(member->offset, ROLE_PLAIN), NUMBER(member->size, ROLE_PLAIN),
                   plain(member_declaration(member)),
                   scene->heat ? TEXT(heat_name(heat), heat_role(heat)) : UNKNOWN, share, share,
+                  cost.behind > 0 ? share_value(cost.behind) : UNKNOWN,
                   TEXT(table_text(table, "%c", marks[i]), ROLE_BAD));
         end = MAX(end, member->offset + member->size);
     }

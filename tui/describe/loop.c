@@ -104,10 +104,10 @@ static void put_summary(struct page *page, const struct profile *profile, const 
                    figure_share(loop->run_share).text);
     page_flowf(page, FACT_INDENT, ROLE_PLAIN, " (%s)", provenance_of(profile->run.source).share);
     page_end(page);
-    fact_put(page, "code", "%s, %u instructions%s%s%s; %u thread%s", code_shape_name(loop->shape),
-             loop->instructions, loop->is_loop ? "" : " outside any loop",
-             loop->calls ? ", makes calls" : "", loop->prefetches ? ", prefetches" : "",
-             loop->threads, figure_plural(loop->threads));
+    fact_put(page, "code", "%s, %s%s%s%s; %s", code_shape_name(loop->shape),
+             figure_counted(loop->instructions, "instruction").text,
+             loop->is_loop ? "" : " outside any loop", loop->calls ? ", makes calls" : "",
+             loop->prefetches ? ", prefetches" : "", figure_counted(loop->threads, "thread").text);
 }
 
 void describe_loop(struct page *page, const struct scene *scene, int32_t index) {

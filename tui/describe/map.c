@@ -110,10 +110,22 @@ void map_put_legend(struct page *page, const struct scene *scene, int32_t type) 
 void map_put_title(struct page *page, const struct scene *scene, const char *name, uint64_t size) {
     uint32_t line_size = scene->profile->run.geometry.line_size;
     uint64_t lines = (size + line_size - 1) / line_size;
-    g_autofree char *facts = g_strdup_printf("  %s, %s line%s", text_bytes(size).text,
-                                             figure_integer(lines).text, figure_plural(lines));
+    g_autofree char *facts =
+        g_strdup_printf("  %s, %s", text_bytes(size).text, figure_counted(lines, "line").text);
     page_name(page, ROLE_HEADING, name, page_room(page) - columns_of(facts));
     page_put(page, ROLE_PLAIN, facts);
+}
+
+static void put_cost_behind(struct page *page, const struct scene *scene, int32_t type) {
+    double behind = 0;
+    for (size_t i = 0; i < scene->profile->types.items[type].members.count; i++)
+        behind += heat_cost_of(scene->heat, type, i).behind;
+    if (behind > 0) {
+        page_flowf(page, GUTTER, ROLE_DIM,
+                   "Not drawn: the memory behind its pointers, with %s of memory cost.",
+                   figure_share(behind).text);
+        page_end(page);
+    }
 }
 
 void describe_type(struct page *page, const struct scene *scene, int32_t index, int32_t member) {
@@ -128,6 +140,8 @@ void describe_type(struct page *page, const struct scene *scene, int32_t index, 
     source_put(page, type->declared);
     page_end(page);
     map_put(page, scene, index, NULL, member);
-    if (scene->heat)
+    if (scene->heat) {
         map_put_legend(page, scene, index);
+        put_cost_behind(page, scene, index);
+    }
 }

@@ -21,11 +21,11 @@ static void put_proof(struct page *page, const struct profile *profile,
         page_flow(page, FACT_INDENT, ROLE_PLAIN, " only the samples' addresses suggest it");
         page_end(page);
     } else if (sharing->hitm > 0 && source == SOURCE_HARDWARE) {
-        fact_put(page, "proof", "%s sampled loads found the line modified by another core (HITM)",
-                 figure_integer(sharing->hitm).text);
+        fact_put(page, "proof", "%s found the line modified by another core (HITM)",
+                 figure_counted(sharing->hitm, "sampled load").text);
     } else if (sharing->handovers > 0) {
-        fact_put(page, "proof", "the line changed hands %s times (%s)",
-                 figure_integer(sharing->handovers).text,
+        fact_put(page, "proof", "the line changed hands %s (%s)",
+                 figure_counted(sharing->handovers, "time").text,
                  source == SOURCE_SIM ? "simulated" : "measured in watchpoint bursts; not a rate");
     } else {
         fact_put(page, "proof", "loads were served by another core's cache (measured)");
@@ -85,8 +85,8 @@ static void put_bytes_by_thread(struct page *page, const struct profile *profile
     strip_put_sample(page, HEAT_WARM);
     page_put(page, ROLE_DIM, " only reads");
     if (g_hash_table_size(seen) > MOST_THREAD_ROWS)
-        page_putf(page, ROLE_DIM, "  (and %u more threads)",
-                  g_hash_table_size(seen) - MOST_THREAD_ROWS);
+        page_putf(page, ROLE_DIM, "  (and %s)",
+                  figure_counted(g_hash_table_size(seen) - MOST_THREAD_ROWS, "more thread").text);
     page_end(page);
     page_gap(page);
 }

@@ -10,7 +10,9 @@ enum { MOST_LOOPS = 12, FIXED_COLUMNS = 4, FIXED_WIDTH = 44, LONGEST_TITLE = 20,
 struct usage {
     int32_t loops[MOST_LOOPS];
     size_t count;
-    uint8_t *access; /* by member, then by loop */
+    struct member_usage {
+        uint8_t own[MOST_LOOPS], behind[MOST_LOOPS]; /* enum access, by loop */
+    } * members;
 };
 
 static bool note_uses(struct usage *usage, const struct profile *profile, const struct loop *loop,
@@ -20,7 +22,9 @@ static bool note_uses(struct usage *usage, const struct profile *profile, const 
         LIST_EACH(use, stream->uses) {
             const struct field *field = &profile->fields.items[use->field];
             if (field->type == type && field->member != NONE) {
-                usage->access[field->member * MOST_LOOPS + usage->count] |= use->access;
+                struct member_usage *member = &usage->members[field->member];
+                (field->kind == FIELD_BEHIND ? member->behind : member->own)[usage->count] |=
+                    use->access;
                 used = true;
             }
         }
@@ -34,6 +38,21 @@ static struct value access_value(uint8_t access) {
     if (!(access & ACCESS_WRITE))
         return TEXT("R", ROLE_STRONG);
     return TEXT(access & ACCESS_READ ? "RW" : "W", ROLE_WARM);
+}
+
+/* `values` has its fixed columns filled in. */
+static void add_row(struct table *table, struct value *values, const uint8_t *access) {
+    for (size_t i = 0; i < MOST_LOOPS; i++)
+        values[FIXED_COLUMNS + i] = access_value(access[i]);
+    table_add(table, place_at(PLACE_NONE, 0), values);
+}
+
+static void add_behind(struct table *table, double share, const uint8_t *access) {
+    static const uint8_t unused[MOST_LOOPS];
+    struct value values[FIXED_COLUMNS + MOST_LOOPS] = {TEXT("  behind it", ROLE_PLAIN), UNKNOWN,
+                                                       UNKNOWN, share_value(share)};
+    if (share > 0 || memcmp(access, unused, sizeof unused) != 0)
+        add_row(table, values, access);
 }
 
 static void put_matrix(struct page *page, const struct scene *scene, int32_t index,
@@ -60,15 +79,15 @@ static void put_matrix(struct page *page, const struct scene *scene, int32_t ind
     for (size_t m = 0; m < type->members.count; m++) {
         const struct member *member = &type->members.items[m];
         enum heat heat = heat_of(scene->heat, index, m);
+        struct member_cost cost = heat_cost_of(scene->heat, index, m);
         struct value values[FIXED_COLUMNS + MOST_LOOPS] = {
             TEXT(member_title(member), heat == HEAT_COLD ? ROLE_DIM : ROLE_PLAIN),
             NUMBER(member->size, ROLE_PLAIN),
             TEXT(heat_name(heat), heat_role(heat)),
-            NUMBER(member->share, ROLE_PLAIN),
+            NUMBER(cost.own, ROLE_PLAIN),
         };
-        for (size_t i = 0; i < usage->count; i++)
-            values[FIXED_COLUMNS + i] = access_value(usage->access[m * MOST_LOOPS + i]);
-        table_add(table, place_at(PLACE_NONE, 0), values);
+        add_row(table, values, usage->members[m].own);
+        add_behind(table, cost.behind, usage->members[m].behind);
     }
     table_put(table, page);
 }
@@ -76,8 +95,8 @@ static void put_matrix(struct page *page, const struct scene *scene, int32_t ind
 void describe_usage(struct page *page, const struct scene *scene, int32_t index) {
     const struct profile *profile = scene->profile;
     const struct type *type = &profile->types.items[index];
-    g_autofree uint8_t *access = g_malloc0_n(type->members.count + 1, MOST_LOOPS);
-    struct usage usage = {.access = access};
+    g_autofree struct member_usage *members = g_new0(struct member_usage, type->members.count + 1);
+    struct usage usage = {.members = members};
     for (size_t i = 0; i < profile->loops.count && usage.count < MOST_LOOPS; i++)
         if (note_uses(&usage, profile, &profile->loops.items[i], index))
             usage.loops[usage.count++] = i;

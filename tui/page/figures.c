@@ -24,7 +24,7 @@ struct short_text figure_share(double share) {
 }
 
 struct short_text figure_gain(double ratio) {
-    return short_text("%.*f×", ratio < 1.145 ? 2 : ratio < 9.95, MIN(ratio, 1e6));
+    return short_text("%.*f×", ratio < 1.195 ? 2 : ratio < 9.95, MIN(ratio, 1e6));
 }
 
 struct short_text figure_integer(double value) {
@@ -37,6 +37,10 @@ double figure_lines(double lines) {
 
 const char *figure_plural(double count) {
     return count == 1 ? "" : "s";
+}
+
+struct short_text figure_counted(double count, const char *noun) {
+    return short_text("%s %s%s", figure_integer(count).text, noun, figure_plural(count));
 }
 
 enum role figure_role(double share) {

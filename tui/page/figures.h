@@ -13,6 +13,8 @@ struct short_text figure_integer(double value);
 double figure_lines(double lines);
 /* "s", unless the count is 1. */
 const char *figure_plural(double count);
+/* "1 line", "3 lines". The noun is a word or two. */
+struct short_text figure_counted(double count, const char *noun);
 
 /* The colour of a share of all memory cost. */
 enum role figure_role(double share);
