@@ -25,18 +25,18 @@ static struct object object_of(const struct actor *actor, const struct profile *
     };
 }
 
-static bool is_malloc_spacing(uint64_t size, uint64_t distance) {
-    uint64_t chunk = (size + MALLOC_HEADER + MALLOC_STEP - 1) / MALLOC_STEP * MALLOC_STEP;
-    return distance % MAX(chunk, MALLOC_LEAST) == 0;
+static bool could_be_blocks(struct object a, uint64_t distance) {
+    uint64_t chunk = (a.size + MALLOC_HEADER + MALLOC_STEP - 1) / MALLOC_STEP * MALLOC_STEP;
+    return !a.global && a.start % MALLOC_STEP == 0 && distance % MAX(chunk, MALLOC_LEAST) == 0;
 }
 
 static enum neighbours of_one_type(struct object a, struct object b) {
-    if (a.start == b.start)
-        return NEIGHBOURS_FIELDS;
     uint64_t distance =
         a.start > b.start ? (uint64_t)a.start - b.start : (uint64_t)b.start - a.start;
-    bool in_step = a.size && distance % a.size == 0;
-    if (in_step && (a.global || !is_malloc_spacing(a.size, distance)))
+    /* Two objects cannot overlap: one instruction reached two members of the same. */
+    if (!distance || distance < a.size)
+        return NEIGHBOURS_FIELDS;
+    if (a.size && distance % a.size == 0 && !could_be_blocks(a, distance))
         return NEIGHBOURS_ELEMENTS;
     return a.global ? NEIGHBOURS_GLOBALS : NEIGHBOURS_ALLOCATIONS;
 }
@@ -59,14 +59,20 @@ static enum neighbours relate(struct object a, struct object b) {
     return NEIGHBOURS_ALLOCATIONS;
 }
 
-/* The busiest named party, of another thread and other bytes than `apart_from` if that is given. */
-static const struct actor *busiest(const struct suspect *suspect, const struct actor *apart_from) {
+static bool is_named_party(const struct actor *actor) {
+    return actor->party_to[SHARING_FALSE] && actor->attribution->fields.count;
+}
+
+static bool are_rivals(const struct actor *a, const struct actor *b) {
+    return a->tid != b->tid && a->offset != b->offset &&
+           lifetimes_overlap(a->lifetime, b->lifetime);
+}
+
+/* The busiest named party; of the rivals of `rival_of`, if that is given. */
+static const struct actor *busiest(const struct suspect *suspect, const struct actor *rival_of) {
     const struct actor *best = NULL;
     LIST_EACH(actor, suspect->actors) {
-        if (!actor->party_to[SHARING_FALSE] || !actor->attribution->fields.count)
-            continue;
-        if (apart_from && (actor->tid == apart_from->tid || actor->offset == apart_from->offset ||
-                           !lifetimes_overlap(actor->lifetime, apart_from->lifetime)))
+        if (!is_named_party(actor) || (rival_of && !are_rivals(actor, rival_of)))
             continue;
         if (!best || actor->samples + actor->touches > best->samples + best->touches)
             best = actor;
@@ -74,8 +80,41 @@ static const struct actor *busiest(const struct suspect *suspect, const struct a
     return best;
 }
 
+/* With names on one side only, the other side may still be seen to lie in the same struct. */
+static enum neighbours of_unnamed_rivals(const struct suspect *suspect, const struct actor *named,
+                                         struct object object) {
+    LIST_EACH(actor, suspect->actors) {
+        if (actor->party_to[SHARING_FALSE] && are_rivals(actor, named) && object.placed &&
+            (uint64_t)(actor->offset - object.start) < object.size)
+            return NEIGHBOURS_FIELDS;
+    }
+    return NEIGHBOURS_UNKNOWN;
+}
+
+/* Two elements can lie as far apart as two blocks would, but a third gives the array away. */
+static bool has_element_beside(const struct suspect *suspect, struct object object,
+                               const struct profile *profile) {
+    LIST_EACH(actor, suspect->actors) {
+        if (is_named_party(actor) &&
+            relate(object, object_of(actor, profile)) == NEIGHBOURS_ELEMENTS)
+            return true;
+    }
+    return false;
+}
+
 enum neighbours line_neighbours(const struct suspect *suspect, const struct profile *profile) {
     const struct actor *one = busiest(suspect, NULL);
-    const struct actor *other = one ? busiest(suspect, one) : NULL;
-    return other ? relate(object_of(one, profile), object_of(other, profile)) : NEIGHBOURS_UNKNOWN;
+    if (!one)
+        return NEIGHBOURS_UNKNOWN;
+    struct object object = object_of(one, profile);
+    const struct actor *other = busiest(suspect, one);
+    if (!other)
+        return of_unnamed_rivals(suspect, one, object);
+    struct object rival = object_of(other, profile);
+    enum neighbours neighbours = relate(object, rival);
+    bool alike = object.placed && rival.placed && object.field->type == rival.field->type;
+    if (neighbours == NEIGHBOURS_ALLOCATIONS && alike &&
+        has_element_beside(suspect, object, profile))
+        return NEIGHBOURS_ELEMENTS;
+    return neighbours;
 }

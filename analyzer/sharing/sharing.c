@@ -13,6 +13,7 @@ enum {
     RELIABLE_MEETINGS = 30,
     /* On fewer lines, every element is seen often enough to tell whose it is. */
     TABLE_LINES = 4,
+    TABLE_ELEMENTS = 3,
     PARTIES_MAX = 256,
 };
 /* Of the meetings expected. Threads that work in phases meet only where one gives way. */
@@ -109,28 +110,40 @@ static void patterns_add(struct patterns *patterns, const struct suspect *suspec
     }
 }
 
+/* Whether it covers many lines, or its lead's instruction reaches several elements of one. */
+static bool is_table(const struct pattern *pattern) {
+    const struct actor *lead = pattern->lead;
+    unsigned elements = 0;
+    LIST_EACH(actor, pattern->costliest->actors) {
+        elements += actor->tid == lead->tid && actor->attribution == lead->attribution &&
+                    actor->access == lead->access;
+    }
+    return pattern->suspects->len >= TABLE_LINES || elements >= TABLE_ELEMENTS;
+}
+
 /* Over the many lines of an array, samples are too few to judge each: some elements of a table that
  * all update are seen from one thread only, and a worker may seem to meet its successor. So a
  * pattern that is outweighed by one of the other kind, on the same fields, is put down to chance.
  */
 static bool is_chance(struct patterns *patterns, const struct pattern *pattern) {
     bool falsely = pattern->kind == SHARING_FALSE;
-    if (pattern->neighbours == NEIGHBOURS_FIELDS)
-        return false;
+    bool outweighed = false;
     LIST_EACH(actor, pattern->costliest->actors) {
-        if (!actor->party_to[pattern->kind])
+        /* What is only read has no twin: it comes along with the elements that change hands. */
+        if (!actor->party_to[pattern->kind] || (falsely && !(actor->access & ACCESS_WRITE)))
             continue;
+        outweighed = true;
         int32_t index = falsely
                             ? *pattern_slot(patterns, actor, SHARING_TRUE, NEIGHBOURS_UNKNOWN)
                             : *pattern_slot(patterns, actor, SHARING_FALSE, NEIGHBOURS_ELEMENTS);
         if (index == NONE)
             return false;
         const struct pattern *twin = &g_array_index(patterns->all, struct pattern, index);
-        if (twin->share <= pattern->share ||
-            twin->suspects->len < MAX(pattern->suspects->len, TABLE_LINES))
+        if (twin->share <= pattern->share || twin->suspects->len < pattern->suspects->len ||
+            !is_table(twin))
             return false;
     }
-    return true;
+    return outweighed;
 }
 
 static bool is_confirmed(const struct signs *signs) {

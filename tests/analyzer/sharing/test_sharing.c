@@ -163,7 +163,8 @@ TEST(neighbours_are_told_apart) {
         {FIRST, SECOND, 32, NEIGHBOURS_ELEMENTS},    {FIRST, FIRST, 32, NEIGHBOURS_ALLOCATIONS},
         {OTHER, OTHER, 32, NEIGHBOURS_ALLOCATIONS},  {FIRST, OTHER, 32, NEIGHBOURS_ALLOCATIONS},
         {GLOBAL_A, GLOBAL_B, 8, NEIGHBOURS_GLOBALS}, {ARRAY, ARRAY, 8, NEIGHBOURS_ELEMENTS},
-        {FIRST, OTHER, 8, NEIGHBOURS_FIELDS},        {FIRST, UNNAMED, 8, NEIGHBOURS_UNKNOWN},
+        {FIRST, OTHER, 8, NEIGHBOURS_FIELDS},        {FIRST, UNNAMED, 24, NEIGHBOURS_UNKNOWN},
+        {FIRST, UNNAMED, 8, NEIGHBOURS_FIELDS},      {FIRST, FIRST, 8, NEIGHBOURS_FIELDS},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         SCOPED(world) world = world_new();
@@ -171,6 +172,26 @@ TEST(neighbours_are_told_apart) {
         work(world, 2, cases[i].other, cases[i].offset, UPDATE);
         assert_int_equal(find_one(world, SHARING_FALSE)->neighbours, cases[i].neighbours);
     }
+}
+
+TEST(a_third_element_tells_an_array_from_heap_blocks) {
+    SCOPED(world) world = world_new();
+    work(world, 1, OTHER, 0, UPDATE);
+    work(world, 2, OTHER, 32, UPDATE);
+    work(world, 3, OTHER, 48, UPDATE);
+    assert_int_equal(find_one(world, SHARING_FALSE)->neighbours, NEIGHBOURS_ELEMENTS);
+}
+
+TEST(what_is_read_in_elements_that_change_hands_is_no_victim) {
+    SCOPED(world) world = world_new();
+    for (uint64_t tick = 0; tick < TICKS; tick++) {
+        for (uint32_t tid = 1; tid <= 2; tid++) {
+            bool reads = tick % 3 == 0;
+            sample(world, tick, tid, reads ? SECOND : FIRST, tick % 4 * 16 + reads * 8ULL,
+                   reads ? READ : UPDATE);
+        }
+    }
+    find_one(world, SHARING_TRUE);
 }
 
 TEST(a_burst_finds_the_victim_that_samples_miss) {
@@ -339,6 +360,8 @@ int main(void) {
         cmocka_unit_test(samples_alone_give_an_unconfirmed_finding),
         cmocka_unit_test(one_busy_burst_confirms_and_quiet_ones_clear),
         cmocka_unit_test(neighbours_are_told_apart),
+        cmocka_unit_test(a_third_element_tells_an_array_from_heap_blocks),
+        cmocka_unit_test(what_is_read_in_elements_that_change_hands_is_no_victim),
         cmocka_unit_test(a_burst_finds_the_victim_that_samples_miss),
         cmocka_unit_test(a_rare_visitor_costs_nothing),
         cmocka_unit_test(data_beside_its_lock_is_true_sharing),
