@@ -1,12 +1,10 @@
-/* Advice for contended lines: `shard` for true sharing, `chunk` for interleaved indices. */
+/* Chooses the advice for each contended line, and gives `chunk` for interleaved indices. */
 #include "analyzer/advice/contention.h"
 
 #include "analyzer/advice/wording.h"
 
 /* Of a contended access's time, what remains once the line stays put. */
 static const double UNCONTENDED_PART = 0.12;
-/* Sharding a lock or batching a signal removes only some of the traffic. */
-static const double PARTIAL_CURE = 0.6;
 
 void advice_add_finding(struct adviser *adviser, struct advice *advice, int32_t finding) {
     const struct profile *profile = adviser->profile;
@@ -25,17 +23,24 @@ static const struct field *main_field(const struct profile *profile,
 }
 
 struct advice advice_for_finding(struct adviser *adviser, enum advice_kind kind, int32_t finding) {
+    const struct sharing *sharing = &adviser->profile->sharing.items[finding];
     const struct field *field =
-        main_field(adviser->profile, &adviser->profile->sharing.items[finding]);
-    struct advice advice = advice_new(kind, field->target);
+        sharing->fields.count ? main_field(adviser->profile, sharing) : NULL;
+    struct advice advice = advice_new(kind, field ? field->target : "");
     advice.sharing = finding;
-    advice.type = field->type;
+    advice.type = field ? field->type : NONE;
     advice_add_finding(adviser, &advice, finding);
     return advice;
 }
 
 double finding_saving(const struct profile *profile, const struct sharing *sharing) {
     return run_part(profile, sharing->share) * (1 - UNCONTENDED_PART);
+}
+
+static const char *phrase_bytes(struct profile *profile, const struct party *party) {
+    if (party->field != NONE)
+        return profile->fields.items[party->field].name;
+    return profile_format(profile, "the bytes at offset %u", party->offset);
 }
 
 /* Threads often go by their process's name, which tells them apart no better than none. */
@@ -45,9 +50,7 @@ static const char *phrase_party(struct profile *profile, const struct party *par
                  strcmp(party->thread_name, other->thread_name) != 0;
     return profile_format(
         profile, "%s %s %s", named ? party->thread_name : profile_format(profile, "%u", party->tid),
-        party->access & ACCESS_WRITE ? "writes" : "reads",
-        party->field != NONE ? profile->fields.items[party->field].name
-                             : profile_format(profile, "the bytes at offset %u", party->offset));
+        party->access & ACCESS_WRITE ? "writes" : "reads", phrase_bytes(profile, party));
 }
 
 const char *phrase_finding(struct profile *profile, const struct sharing *sharing) {
@@ -63,10 +66,9 @@ const char *phrase_finding(struct profile *profile, const struct sharing *sharin
             other = party;
     }
     const char *who =
-        other
-            ? profile_format(profile, "Thread %s while thread %s",
-                             phrase_party(profile, one, other), phrase_party(profile, other, one))
-            : profile_format(profile, "Several threads use %s", main_field(profile, sharing)->name);
+        other ? profile_format(profile, "Thread %s while thread %s",
+                               phrase_party(profile, one, other), phrase_party(profile, other, one))
+              : profile_format(profile, "Several threads use %s", phrase_bytes(profile, one));
     const char *where =
         sharing->lines > 1 ? profile_format(profile, " (%u such lines)", sharing->lines) : "";
     return profile_format(profile,
@@ -74,54 +76,6 @@ const char *phrase_finding(struct profile *profile, const struct sharing *sharin
                           "memory cost%s.",
                           who, profile->run.geometry.line_size, where, 100 * sharing->share,
                           sharing->confirmed ? "" : ", by samples alone (unconfirmed)");
-}
-
-bool sharing_has_several_writers(const struct sharing *sharing) {
-    const struct party *first = NULL;
-    LIST_EACH(party, sharing->parties) {
-        if (!(party->access & ACCESS_WRITE))
-            continue;
-        if (first && party->tid != first->tid)
-            return true;
-        first = party;
-    }
-    return false;
-}
-
-static void advise_shard(struct adviser *adviser, int32_t finding) {
-    struct profile *profile = adviser->profile;
-    const struct sharing *sharing = &profile->sharing.items[finding];
-    const struct field *field = main_field(profile, sharing);
-    struct advice advice = advice_for_finding(adviser, ADVICE_SHARD, finding);
-    struct blanks blanks = {spell_field_type(profile, field), spell_name(profile, field->name),
-                            .amount = adviser->geometry->line_size};
-    enum snippet snippet = SNIPPET_SHARDS;
-    double saving = finding_saving(profile, sharing);
-    const char *remedy;
-    if (field->is_lock) {
-        remedy = "Divide the data that the lock guards, with a lock for each part, or take it once "
-                 "for a batch of work";
-        blanks.member = "One lock for each part of the data; choose the part by the key's hash.";
-        advice.drawbacks = "Work that spans parts must take several locks, always in one order.";
-        saving *= PARTIAL_CURE;
-    } else if (sharing_has_several_writers(sharing)) {
-        remedy = "Let each thread accumulate in a local variable or a slot of its own, and combine "
-                 "them when the total is wanted";
-        blanks.member = "Thread t updates slot t alone; a reader combines them all.";
-        advice.drawbacks = "Reading the total takes longer, and it is no longer exact at every "
-                           "instant. It does not suit a value that threads decide by, such as a "
-                           "ticket or a reference count.";
-    } else {
-        remedy = "Publish it less often, or let the readers work from a copy of their own";
-        snippet = SNIPPET_CACHED_COPY;
-        advice.drawbacks = "Readers see changes later.";
-        saving *= PARTIAL_CURE;
-    }
-    advice.why =
-        profile_format(profile, "%s They want the same bytes, so padding will not help. %s.",
-                       phrase_finding(profile, sharing), remedy);
-    advice.code = snippet_fill(profile, snippet, field->language, blanks);
-    adviser_offer(adviser, &advice, saving);
 }
 
 static uint64_t element_size(const struct profile *profile, const struct field *field) {
@@ -143,14 +97,12 @@ static bool steps_through(const struct profile *profile, const struct party *par
     return false;
 }
 
-/* Whether each thread has many of the array's elements, and not one slot. */
-static bool is_interleaved(const struct profile *profile, const struct sharing *sharing) {
-    if (sharing->neighbours != NEIGHBOURS_ELEMENTS)
-        return false;
+/* Whether each thread has many elements of this size, and not one slot. */
+static bool is_interleaved(const struct profile *profile, const struct sharing *sharing,
+                           uint64_t size) {
     if (sharing->lines > 2 * MAX(profile->totals.threads, 1) ||
         steps_through(profile, sharing->parties.items))
         return true;
-    uint64_t size = element_size(profile, main_field(profile, sharing));
     LIST_EACH(a, sharing->parties) {
         LIST_EACH(b, sharing->parties) {
             LIST_EACH(between, sharing->parties) {
@@ -185,15 +137,44 @@ static void advise_chunk(struct adviser *adviser, int32_t finding) {
     adviser_offer(adviser, &advice, finding_saving(profile, sharing));
 }
 
+/* The data has no name, so the advice goes by the source line that uses it. */
+static void advise_on_unnamed(struct adviser *adviser, int32_t finding) {
+    struct profile *profile = adviser->profile;
+    const struct sharing *sharing = &profile->sharing.items[finding];
+    int32_t site = sharing->parties.items[0].site;
+    if (sharing->kind != SHARING_FALSE || site == NONE || !*profile->sites.items[site].source.file)
+        return;
+    struct source_line source = profile->sites.items[site].source;
+    g_autofree char *file = g_path_get_basename(source.file);
+    bool interleaved = is_interleaved(profile, sharing, sharing->parties.items[0].size);
+    struct advice advice =
+        advice_for_finding(adviser, interleaved ? ADVICE_CHUNK : ADVICE_PAD, finding);
+    uint32_t line_size = adviser->geometry->line_size;
+    advice.amount = interleaved ? 0 : line_size;
+    advice.target = profile_format(profile, "the data at %s:%u", file, source.line);
+    advice.why = profile_format(
+        profile,
+        interleaved ? "%s Give each thread long runs of neighbouring elements, in multiples of %u "
+                      "bytes."
+                    : "%s Align each thread's part to %u bytes.",
+        phrase_finding(profile, sharing), line_size);
+    advice.drawbacks = "The debug information does not tell its type, so no code is given.";
+    adviser_offer(adviser, &advice, finding_saving(profile, sharing));
+}
+
 void advise_on_sharing(struct adviser *adviser) {
     const struct profile *profile = adviser->profile;
     for (size_t i = 0; i < profile->sharing.count; i++) {
         const struct sharing *sharing = &profile->sharing.items[i];
-        if (!sharing->fields.count || !sharing->parties.count)
+        if (!sharing->parties.count)
             continue;
-        if (sharing->kind == SHARING_TRUE)
+        if (!sharing->fields.count)
+            advise_on_unnamed(adviser, i);
+        else if (sharing->kind == SHARING_TRUE)
             advise_shard(adviser, i);
-        else if (is_interleaved(profile, sharing))
+        else if (sharing->neighbours == NEIGHBOURS_ELEMENTS &&
+                 is_interleaved(profile, sharing,
+                                element_size(profile, main_field(profile, sharing))))
             advise_chunk(adviser, i);
         else
             advise_pad(adviser, i);

@@ -9,4 +9,5 @@ void advice_add_finding(struct adviser *adviser, struct advice *advice, int32_t 
 double finding_saving(const struct profile *profile, const struct sharing *sharing);
 /* "Thread rx writes Stats.received and thread tx reads Stats.limit on one 64-byte line; ..." */
 const char *phrase_finding(struct profile *profile, const struct sharing *sharing);
-bool sharing_has_several_writers(const struct sharing *sharing);
+
+void advise_shard(struct adviser *adviser, int32_t finding);

@@ -22,26 +22,56 @@ static bool concerns(const struct profile *profile, const struct sharing *sharin
     return false;
 }
 
+/* The member that holds a party's bytes, or NONE. Bytes that are named after a nested struct or a
+ * base, or not at all, are placed by their distance from a party that covers a whole field. */
+static int32_t member_of(const struct profile *profile, const struct sharing *sharing,
+                         const struct party *party, int32_t type) {
+    const struct field *field = member_field(profile, party, type);
+    if (field)
+        return field->member;
+    LIST_EACH(anchor, sharing->parties) {
+        field = member_field(profile, anchor, type);
+        if (field && !field->element_size && field->size == anchor->size)
+            return member_at(&profile->types.items[type],
+                             field->offset + party->offset - anchor->offset);
+    }
+    return NONE;
+}
+
+/* Whether two threads fight over different parts of one member, which moving it cannot end. */
+static bool is_within_a_member(const struct profile *profile, const struct sharing *sharing,
+                               int32_t type) {
+    const struct party *first = sharing->parties.items;
+    int32_t member = member_of(profile, sharing, first, type);
+    LIST_EACH(party, sharing->parties) {
+        if (member_of(profile, sharing, party, type) != member)
+            return false;
+    }
+    return sharing->neighbours == NEIGHBOURS_FIELDS;
+}
+
 static void add_writers(const struct profile *profile, const struct sharing *sharing, int32_t type,
                         uint64_t *groups) {
-    LIST_EACH(party, sharing->parties) {
-        const struct field *field = member_field(profile, party, type);
-        if (!field)
+    g_autofree int32_t *members = g_new(int32_t, sharing->parties.count);
+    for (size_t i = 0; i < sharing->parties.count; i++) {
+        const struct party *party = &sharing->parties.items[i];
+        int32_t member = members[i] = member_of(profile, sharing, party, type);
+        if (member == NONE)
             continue;
-        groups[field->member] = MAX(groups[field->member], GROUP_QUIET);
+        groups[member] = MAX(groups[member], GROUP_QUIET);
         bool counted = false;
-        for (const struct party *earlier = sharing->parties.items; earlier < party; earlier++) {
-            const struct field *other = member_field(profile, earlier, type);
-            counted |= other && other->member == field->member && earlier->tid == party->tid &&
+        for (size_t j = 0; j < i; j++) {
+            const struct party *earlier = &sharing->parties.items[j];
+            counted |= members[j] == member && earlier->tid == party->tid &&
                        earlier->access & ACCESS_WRITE;
         }
         if (party->access & ACCESS_WRITE && !counted)
-            groups[field->member] += (party->tid + 1ULL) * (party->tid + 3ULL);
+            groups[member] += (party->tid + 1ULL) * (party->tid + 3ULL);
     }
 }
 
 /* A member that no finding names stays with the one before it if they are near each other already.
- * Otherwise some other thread may use it, unseen because it costs nothing so far. */
+ * Otherwise, or if it is a buffer, some other thread may use it, unseen at no cost so far. */
 static uint64_t *group_members(const struct profile *profile, int32_t index) {
     const struct type *type = &profile->types.items[index];
     uint64_t *groups = g_new0(uint64_t, type->members.count);
@@ -55,7 +85,8 @@ static uint64_t *group_members(const struct profile *profile, int32_t index) {
         const struct member *member = &type->members.items[i];
         if (groups[i] != GROUP_UNSEEN)
             seen = member;
-        else if (seen && member->offset / line_size == seen->offset / line_size)
+        else if (seen && member->size < line_size && member->kind != MEMBER_FLEXIBLE &&
+                 member->offset / line_size == seen->offset / line_size)
             groups[i] = groups[seen - type->members.items];
         else
             groups[i] = GROUP_QUIET;
@@ -132,7 +163,7 @@ static bool pad_type(struct adviser *adviser, struct advice *advice, int32_t ind
     struct profile *profile = adviser->profile;
     const struct sharing *sharing = &profile->sharing.items[advice->sharing];
     const struct type *type = &profile->types.items[index];
-    if (type_obstacle(type))
+    if (type_obstacle(type) || is_within_a_member(profile, sharing, index))
         return false;
     SCOPED(proposal) proposal = separate_writers(profile, index);
     if (!proposal_mends(proposal, profile, index, sharing)) {
@@ -169,6 +200,18 @@ static bool pad_type(struct adviser *adviser, struct advice *advice, int32_t ind
     return true;
 }
 
+static void append_aligned(GString *code, const struct field *field, unsigned align) {
+    const char *specifier = field->language == LANGUAGE_C ? "_Alignas" : "alignas";
+    if (*field->declaration)
+        g_string_append_printf(code, "%s(%u) %s;\n", specifier, align, field->declaration);
+    else if (field->kind == FIELD_MEMBER || field->kind == FIELD_LOCAL)
+        g_string_append_printf(code, "// Put %s(%u) before the declaration of %s.\n", specifier,
+                               align, field->name);
+    else
+        g_string_append_printf(code, "// Allocate %s with aligned_alloc(%u, size).\n", field->name,
+                               align);
+}
+
 /* For globals, elements of scalar arrays, and members that lie deeper than the type's own. */
 static void pad_fields(struct adviser *adviser, struct advice *advice) {
     struct profile *profile = adviser->profile;
@@ -178,18 +221,14 @@ static void pad_fields(struct adviser *adviser, struct advice *advice) {
         const struct field *field = &profile->fields.items[*index];
         struct blanks blanks = {spell_field_type(profile, field), spell_name(profile, field->name),
                                 .amount = advice->amount};
-        if (sharing->neighbours == NEIGHBOURS_ELEMENTS || field->language == LANGUAGE_RUST) {
+        /* Alignment alone keeps a field from what comes before it, not from an unnamed follower. */
+        if (sharing->neighbours == NEIGHBOURS_ELEMENTS || field->language == LANGUAGE_RUST ||
+            (sharing->fields.count == 1 && sharing->neighbours != NEIGHBOURS_ALLOCATIONS)) {
             g_string_append(code,
                             snippet_fill(profile, SNIPPET_PADDED_SLOT, field->language, blanks));
             break;
         }
-        const char *specifier = field->language == LANGUAGE_C ? "_Alignas" : "alignas";
-        if (*field->declaration)
-            g_string_append_printf(code, "%s(%u) %s;\n", specifier, (unsigned)advice->amount,
-                                   field->declaration);
-        else
-            g_string_append_printf(code, "// Declare or allocate %s with %s(%u).\n", field->name,
-                                   specifier, (unsigned)advice->amount);
+        append_aligned(code, field, advice->amount);
     }
     advice->code = profile_lines(profile, code->str);
     advice->drawbacks =
@@ -197,19 +236,49 @@ static void pad_fields(struct adviser *adviser, struct advice *advice) {
     adviser_offer(adviser, advice, finding_saving(profile, sharing));
 }
 
+/* Whether the parties use parts of one lock or container, whose layout is not the user's. */
+static bool is_within_a_field(const struct profile *profile, const struct sharing *sharing) {
+    const struct field *field = &profile->fields.items[sharing->fields.items[0]];
+    uint32_t from = UINT32_MAX, to = 0;
+    LIST_EACH(party, sharing->parties) {
+        from = MIN(from, party->offset);
+        to = MAX(to, party->offset + party->size);
+    }
+    return sharing->neighbours == NEIGHBOURS_FIELDS && sharing->fields.count == 1 &&
+           !field->element_size && to - from <= field->size;
+}
+
+static int compare_type_sizes(const void *a, const void *b, void *profile) {
+    const struct type *types = ((const struct profile *)profile)->types.items;
+    return COMPARE(types[*(const int32_t *)b].size, types[*(const int32_t *)a].size);
+}
+
+/* The types that could be changed, the best first. Of two that lie in one another that is the
+ * outer: aligning a base class does not help, as its heir's members may go into its padding. */
+static GArray *types_to_try(struct profile *profile, const struct sharing *sharing) {
+    GArray *types = g_array_new(false, false, sizeof(int32_t));
+    LIST_EACH(index, sharing->fields) {
+        const struct field *field = &profile->fields.items[*index];
+        if (field->kind == FIELD_MEMBER && field->type != NONE)
+            g_array_append_val(types, field->type);
+    }
+    if (sharing->neighbours == NEIGHBOURS_FIELDS)
+        g_array_sort_with_data(types, compare_type_sizes, profile);
+    return types;
+}
+
 void advise_pad(struct adviser *adviser, int32_t finding) {
     struct profile *profile = adviser->profile;
     const struct sharing *sharing = &profile->sharing.items[finding];
-    if (is_mended_already(adviser, finding))
+    if (is_mended_already(adviser, finding) || is_within_a_field(profile, sharing))
         return;
     struct advice advice = advice_for_finding(adviser, ADVICE_PAD, finding);
     advice.amount = adviser->geometry->line_size;
     advice.why = profile_format(profile, "%s %s", phrase_finding(profile, sharing),
                                 remedy_for(sharing->neighbours));
-    LIST_EACH(index, sharing->fields) {
-        const struct field *field = &profile->fields.items[*index];
-        if (field->kind == FIELD_MEMBER && field->type != NONE &&
-            pad_type(adviser, &advice, field->type))
+    g_autoptr(GArray) types = types_to_try(profile, sharing);
+    ARRAY_EACH(const int32_t, type, types) {
+        if (pad_type(adviser, &advice, *type))
             return;
     }
     pad_fields(adviser, &advice);

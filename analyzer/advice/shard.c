@@ -1,0 +1,156 @@
+/* Advice for true sharing. What helps depends on what the threads use the bytes for. */
+#include "analyzer/advice/contention.h"
+#include "analyzer/advice/wording.h"
+
+/* Dividing a lock or batching a signal removes only some of the traffic. */
+static const double PARTIAL_CURE = 0.6;
+
+#define SPIN_LOCK "pthread_spinlock_t"
+
+enum purpose {
+    PURPOSE_TOTAL,
+    PURPOSE_LOCK,
+    PURPOSE_SHARED_LOCK,
+    PURPOSE_NEWS, /* one thread writes, and others watch */
+    PURPOSE_SIGNAL,
+    PURPOSE_OWNERSHIP,
+    PURPOSE_LIBRARY,
+};
+
+static const struct cure {
+    const char *remedy, *drawbacks;
+    enum snippet snippet; /* SNIPPET_COUNT where no code fits every program */
+    const char *comment;
+} CURES[] = {
+    [PURPOSE_TOTAL] = {"Let each thread accumulate in a local variable or a slot of its own, and "
+                       "combine them when the total is wanted",
+                       "Reading the total takes longer, and it is no longer exact at every "
+                       "instant. It does not suit a value that threads decide by, such as a ticket "
+                       "or a reference count: take those less often, or in batches.",
+                       SNIPPET_SHARDS,
+                       "Thread t updates slot t alone; a reader combines them all."},
+    [PURPOSE_LOCK] = {"Divide the data that the lock guards, with a lock for each part, or take it "
+                      "once for a batch of work",
+                      "Work that spans parts must take several locks, always in one order.",
+                      SNIPPET_SHARDS,
+                      "One lock for each part of the data; choose the part by the key's hash."},
+    [PURPOSE_SHARED_LOCK] =
+        {"Readers write to the lock too. Give each reader a lock of its own, or "
+         "take it once for a batch of work",
+         "A writer must then take every lock, always in one order.", SNIPPET_SHARDS,
+         "Reader t takes lock t alone; a writer takes them all."},
+    [PURPOSE_NEWS] = {"Publish it less often, or let the readers work from a copy of their own",
+                      "Readers see changes later.", SNIPPET_CACHED_COPY, ""},
+    [PURPOSE_SIGNAL] = {"The threads coordinate through it, as with a spin lock, a flag or a "
+                        "lock-free list. Do more work each time, or divide the data so that fewer "
+                        "threads meet at one",
+                        "Larger batches make the other threads wait longer.", SNIPPET_COUNT, ""},
+    [PURPOSE_OWNERSHIP] = {"Each copy of the pointer changes its count. Take one copy for each "
+                           "thread, and pass references to that",
+                           "The object lives for as long as any thread keeps its copy.",
+                           SNIPPET_COUNT, ""},
+    [PURPOSE_LIBRARY] = {"They are a library's own, so call it less often, or give each thread its "
+                         "own instance. With an allocator, reuse blocks, or free each on the "
+                         "thread that allocated it",
+                         "", SNIPPET_COUNT, ""},
+};
+
+static bool is_librarys(const struct profile *profile, const struct field *field) {
+    return field->kind == FIELD_MEMBER && field->type != NONE &&
+           profile->types.items[field->type].library;
+}
+
+/* What the fight is over: a lock before the data that it guards, and what is written before what is
+ * only read. The fields are in order of cost. */
+static const struct field *prize_of(const struct profile *profile, const struct sharing *sharing) {
+    const struct field *best = NULL;
+    int best_rank = -1;
+    LIST_EACH(index, sharing->fields) {
+        const struct field *field = &profile->fields.items[*index];
+        bool written = false;
+        LIST_EACH(party, sharing->parties) {
+            written |= party->field == *index && party->access & ACCESS_WRITE;
+        }
+        int rank = 4 * !is_librarys(profile, field) + 2 * field->is_lock + written;
+        if (rank > best_rank)
+            best = field, best_rank = rank;
+    }
+    return best;
+}
+
+static bool has_several_writers(const struct sharing *sharing) {
+    const struct party *first = NULL;
+    LIST_EACH(party, sharing->parties) {
+        if (!(party->access & ACCESS_WRITE))
+            continue;
+        if (first && party->tid != first->tid)
+            return true;
+        first = party;
+    }
+    return false;
+}
+
+static bool names_any(const char *text, const char *words) {
+    return g_regex_match_simple(words, text, G_REGEX_RAW, 0);
+}
+
+/* Whether its costliest write puts a value in place, where a total is added to. Floating-point
+ * totals have no atomic addition, so they are swapped in too. */
+static bool is_replaced(const struct profile *profile, const struct field *field) {
+    if (names_any(field->element_type, "\\b(float|double)\\b"))
+        return false;
+    LIST_EACH(index, field->sites) {
+        const struct site *site = &profile->sites.items[*index];
+        if (site->access & ACCESS_WRITE)
+            return strstr(site->instruction, "xchg") ||
+                   (field->is_atomic && g_str_has_prefix(site->instruction, "mov"));
+    }
+    return false;
+}
+
+/* The field's type says only `int`. */
+static bool is_spin_lock(const struct profile *profile, const struct field *field) {
+    bool member = field->kind == FIELD_MEMBER && field->type != NONE && field->member != NONE;
+    return strstr(member
+                      ? profile->types.items[field->type].members.items[field->member].declaration
+                      : field->declaration,
+                  SPIN_LOCK);
+}
+
+static enum purpose purpose_of(const struct profile *profile, const struct sharing *sharing,
+                               const struct field *field) {
+    if (g_str_has_suffix(field->name, ", counts"))
+        return PURPOSE_OWNERSHIP;
+    if (is_librarys(profile, field))
+        return PURPOSE_LIBRARY;
+    if (names_any(field->element_type, "\\b(pthread_rwlock_t|shared_mutex|RwLock)\\b"))
+        return PURPOSE_SHARED_LOCK;
+    if (field->is_lock || is_spin_lock(profile, field))
+        return PURPOSE_LOCK;
+    if (!has_several_writers(sharing))
+        return PURPOSE_NEWS;
+    return is_replaced(profile, field) ? PURPOSE_SIGNAL : PURPOSE_TOTAL;
+}
+
+void advise_shard(struct adviser *adviser, int32_t finding) {
+    struct profile *profile = adviser->profile;
+    const struct sharing *sharing = &profile->sharing.items[finding];
+    const struct field *field = prize_of(profile, sharing);
+    enum purpose purpose = purpose_of(profile, sharing, field);
+    const struct cure *cure = &CURES[purpose];
+
+    struct advice advice = advice_for_finding(adviser, ADVICE_SHARD, finding);
+    advice.target = field->target;
+    advice.type = field->type;
+    advice.why =
+        profile_format(profile, "%s They want the same bytes, so padding will not help. %s.",
+                       phrase_finding(profile, sharing), cure->remedy);
+    advice.drawbacks = cure->drawbacks;
+    const char *type = is_spin_lock(profile, field) ? SPIN_LOCK : spell_field_type(profile, field);
+    struct blanks blanks = {type, spell_name(profile, field->name), cure->comment,
+                            adviser->geometry->line_size};
+    if (cure->snippet != SNIPPET_COUNT)
+        advice.code = snippet_fill(profile, cure->snippet, field->language, blanks);
+    adviser_offer(adviser, &advice,
+                  finding_saving(profile, sharing) * (purpose == PURPOSE_TOTAL ? 1 : PARTIAL_CURE));
+}

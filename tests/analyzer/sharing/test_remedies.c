@@ -1,0 +1,145 @@
+/* The advice for hand-built findings, on a struct of eight 8-byte members that holds a smaller one.
+ */
+#include "analyzer/advice/advice.h"
+#include "core/profile/proposal.h"
+#include "tests/support/unit.h"
+
+/* A field for each member of the outer type, and one for the inner type's only member. */
+enum { OUTER, INNER, MEMBERS = 8, INNER_FIELD = MEMBERS };
+
+static void add_type(struct profile *profile, int32_t index, const char *name, int count) {
+    struct type *type = &profile->types.items[index];
+    *type = (struct type){name, name, .size = 8UL * count, .align = 8};
+    PROFILE_RESERVE(profile, type->members, count);
+    for (int i = 0; i < count; i++) {
+        type->members.items[i] = (struct member){profile_format(profile, "m%d", i),
+                                                 profile_format(profile, "long m%d", i),
+                                                 .offset = 8UL * i, .size = 8, .align = 8};
+        profile->fields.items[index * MEMBERS + i] =
+            (struct field){profile_format(profile, "%s.m%d", name, i),
+                           name,
+                           .type = index,
+                           .member = i,
+                           .offset = 8UL * i,
+                           .size = 8,
+                           .element_type = "long",
+                           .declaration = ""};
+    }
+}
+
+/* Two threads write, the first at the start of the line. */
+static struct profile *contended(enum sharing_kind kind, int32_t one, int32_t other,
+                                 uint32_t other_offset) {
+    struct profile *profile = profile_new();
+    profile->run.geometry = GEOMETRY_TYPICAL;
+    profile->totals = (struct totals){.samples = 4000, .memory_share = 0.9, .threads = 2};
+    PROFILE_RESERVE(profile, profile->types, 2);
+    PROFILE_RESERVE(profile, profile->fields, MEMBERS + 1);
+    add_type(profile, OUTER, "outer", MEMBERS);
+    add_type(profile, INNER, "inner", 1);
+    PROFILE_RESERVE(profile, profile->sites, 1);
+    profile->sites.items[0] = (struct site){.source = {"/src/work.c", 7},
+                                            .instruction = "lock addq $0x01, (%rax)",
+                                            .access = ACCESS_WRITE,
+                                            .loop = NONE};
+
+    PROFILE_RESERVE(profile, profile->sharing, 1);
+    struct sharing *sharing = profile->sharing.items;
+    *sharing = (struct sharing){kind, NEIGHBOURS_FIELDS, .lines = 1, .share = 0.9};
+    PROFILE_RESERVE(profile, sharing->parties, 2);
+    sharing->parties.items[0] = (struct party){1, "", one, 0, 0, 8, ACCESS_WRITE, 0.5};
+    sharing->parties.items[1] = (struct party){2, "", other, 0, other_offset, 8, ACCESS_WRITE, 0.4};
+    PROFILE_RESERVE(profile, sharing->fields, 2);
+    sharing->fields.items[0] = one;
+    sharing->fields.items[1] = other;
+    sharing->fields.count = (one != NONE) + (other != NONE && other != one);
+    PROFILE_RESERVE(profile, profile->fields.items[0].sites, 1);
+    return profile;
+}
+
+static const struct advice *only_advice(struct profile *profile, enum advice_kind kind) {
+    advice_give(profile);
+    assert_int_equal(profile->advice.count, 1);
+    assert_int_equal(profile->advice.items[0].kind, kind);
+    return profile->advice.items;
+}
+
+static uint64_t new_offset(const struct advice *advice, int32_t member) {
+    assert_int_equal(advice->type, OUTER);
+    return proposal_find(&advice->structs, member, NULL)->offset;
+}
+
+TEST(a_rival_by_another_name_or_none_is_moved_with_its_member) {
+    const int32_t names[] = {INNER_FIELD, NONE};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        SCOPED(profile) profile = contended(SHARING_FALSE, 0, names[i], 16);
+        assert_int_equal(new_offset(only_advice(profile, ADVICE_PAD), 2), 64);
+    }
+}
+
+TEST(the_outer_type_is_padded_rather_than_its_base) {
+    SCOPED(profile) profile = contended(SHARING_FALSE, INNER_FIELD, 1, 8);
+    assert_int_equal(new_offset(only_advice(profile, ADVICE_PAD), 1), 64);
+}
+
+TEST(a_buffer_does_not_stay_on_a_writers_line) {
+    SCOPED(profile) profile = contended(SHARING_FALSE, 0, 1, 8);
+    profile->types.items[OUTER].members.items[MEMBERS - 1].size = 1024;
+    profile->types.items[OUTER].size += 1016;
+    assert_int_equal(new_offset(only_advice(profile, ADVICE_PAD), MEMBERS - 1), 128);
+}
+
+TEST(parts_of_one_field_cannot_be_padded_apart) {
+    SCOPED(profile) profile = contended(SHARING_FALSE, 0, 0, 4);
+    LIST_EACH(party, profile->sharing.items[0].parties) {
+        party->size = 4;
+    }
+    advice_give(profile);
+    assert_int_equal(profile->advice.count, 0);
+}
+
+TEST(unnamed_data_goes_by_its_source_line) {
+    for (uint32_t lines = 1; lines <= 100; lines *= 100) {
+        SCOPED(profile) profile = contended(SHARING_FALSE, NONE, NONE, 8);
+        profile->sharing.items[0].lines = lines;
+        assert_string_equal(only_advice(profile, lines == 1 ? ADVICE_PAD : ADVICE_CHUNK)->target,
+                            "the data at work.c:7");
+    }
+}
+
+TEST(only_a_total_is_told_to_accumulate) {
+    const struct {
+        const char *name, *type, *instruction, *declaration;
+        bool library;
+        const char *remedy;
+    } cases[] = {
+        {"outer.m0", "long", "lock addq $0x01, (%rax)", "", false, "accumulate"},
+        {"outer.m0", "double", "lock cmpxchg %rdx, (%rcx)", "", false, "accumulate"},
+        {"outer.m0", "int", "xchg %eax, (%rdx)", "", false, "coordinate"},
+        {"outer.m0", "int", "call 0x1040", "pthread_spinlock_t m0", false, "a lock for each part"},
+        {"outer.m0", "std::shared_mutex", "call 0x1040", "", false, "each reader"},
+        {"p (std::shared_ptr<int>), counts", "", "lock xadd %eax, (%rdx)", "", false, "references"},
+        {"outer.m0", "long", "lock addq $0x01, (%rax)", "", true, "library's own"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        SCOPED(profile) profile = contended(SHARING_TRUE, 0, 0, 0);
+        profile->fields.items[0].name = cases[i].name;
+        profile->fields.items[0].element_type = cases[i].type;
+        profile->sites.items[0].instruction = cases[i].instruction;
+        profile->types.items[OUTER].members.items[0].declaration = cases[i].declaration;
+        profile->types.items[OUTER].library = cases[i].library;
+        assert_non_null(strstr(only_advice(profile, ADVICE_SHARD)->why, cases[i].remedy));
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_rival_by_another_name_or_none_is_moved_with_its_member),
+        cmocka_unit_test(the_outer_type_is_padded_rather_than_its_base),
+        cmocka_unit_test(a_buffer_does_not_stay_on_a_writers_line),
+        cmocka_unit_test(parts_of_one_field_cannot_be_padded_apart),
+        cmocka_unit_test(unnamed_data_goes_by_its_source_line),
+        cmocka_unit_test(only_a_total_is_told_to_accumulate),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
