@@ -1,5 +1,6 @@
 /* dodprof tune: offers each piece of advice in turn, and keeps what proves faster. */
 #include "cli/command.h"
+#include "cli/patch/sources.h"
 #include "cli/record_flags.h"
 #include "cli/tune/attempt.h"
 #include "cli/tune/child.h"
@@ -54,9 +55,27 @@ static void note_kept(struct tuning *tuning, const char *title, const struct att
     }
 }
 
+/* A project that was copied with its build products still names the original's source. */
+static bool check_not_a_copy(const struct advice_place *place, GError **error) {
+    g_autofree char *here = realpath(".", NULL);
+    if (!place->path || !here || source_relative(place->path, here) != place->path)
+        return true;
+    g_autofree char *root = source_root(place->path, place->build_folder);
+    g_autofree char *namesake = realpath(source_relative(place->path, root), NULL);
+    return !namesake || g_str_equal(namesake, place->path) ||
+           fail(error,
+                "the program was built from %s, not from %s; clean the build, so that --build "
+                "makes it from the source here",
+                place->path, namesake);
+}
+
 static bool offer(struct tuning *tuning, const struct baseline *baseline,
                   const struct advice *advice, const char *title, GError **error) {
     const struct profile *profile = baseline->profile;
+    struct advice_place place = advice_place_of(profile, advice);
+    g_autofree char *path = place.path;
+    if (!check_not_a_copy(&place, error))
+        return false;
     g_autoptr(GError) refusal = NULL;
     SCOPED(patch)
     patch = patch_is_possible(profile, advice) ? patch_new(profile, advice, true, &refusal) : NULL;
@@ -67,8 +86,6 @@ static bool offer(struct tuning *tuning, const struct baseline *baseline,
     if (refusal)
         dialogue_tell("There is no safe patch: %s", refusal->message);
 
-    struct advice_place place = advice_place_of(profile, advice);
-    g_autofree char *path = place.path;
     char choice = choose(tuning, patch, path);
     if (choice != 'a' && choice != 'e') {
         tuning->quit = choice != 's';

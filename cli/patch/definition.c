@@ -259,34 +259,45 @@ static void parse_rust_field(struct parser *parser, struct statement *statement)
                        statement->last - token_is(tokens, statement->last, ","));
 }
 
-/* 1 for #if and its kin, -1 for #endif. */
-static int nesting_change(const struct tokens *tokens, int32_t directive) {
-    g_autofree char *text = token_text(tokens, directive);
+/* The preprocessor lines so far. A member may pass a whole #if block that only declares things. */
+struct directives {
+    uint32_t all, barriers;
+    int nesting;
+};
+
+static void note_directive(struct directives *seen, const struct tokens *tokens, int32_t at) {
+    g_autofree char *text = token_text(tokens, at);
     const char *word = text + 1 + strspn(text + 1, " \t");
-    return g_str_has_prefix(word, "if") - g_str_has_prefix(word, "endif");
+    bool opens = g_str_has_prefix(word, "if"), closes = g_str_has_prefix(word, "endif");
+    seen->all++;
+    seen->barriers += !opens && !(seen->nesting > 0 && (closes || g_str_has_prefix(word, "el")));
+    seen->nesting += opens - closes;
+}
+
+static uint32_t region_after(struct directives seen) {
+    return seen.nesting ? 2 * seen.all + 1 : 2 * seen.barriers;
 }
 
 static void parse_body(struct parser *parser) {
     struct definition *definition = parser->definition;
     const struct tokens *tokens = parser->tokens;
     enum visibility visibility = definition->visibility;
-    uint32_t directives = 0;
-    int nesting = 0;
+    struct directives directives = {0};
     bool unfinished = false;
     for (int32_t at = definition->open + 1; at < definition->close;) {
         struct statement statement = {.first = at,
                                       .last = at,
                                       .type_body = NONE,
                                       .declarators = definition->declarators->len,
-                                      .directives_before = directives,
-                                      .conditional = nesting > 0,
+                                      .region = region_after(directives),
+                                      .conditional = directives.nesting > 0,
                                       .continues = unfinished};
         if (token_at(tokens, at)->kind == TOKEN_DIRECTIVE) {
             statement.kind = STATEMENT_DIRECTIVE;
-            nesting += nesting_change(tokens, at);
-            directives++;
+            note_directive(&directives, tokens, at);
         } else if (starts_label(tokens, at)) {
             statement.kind = STATEMENT_LABEL;
+            directives.barriers += statement.conditional;
             statement.last += token_is(tokens, at + 1, ":") ? 1 : 2;
             visibility = token_is(tokens, at, "public")    ? VISIBILITY_PUBLIC
                          : token_is(tokens, at, "private") ? VISIBILITY_PRIVATE

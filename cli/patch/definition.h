@@ -27,9 +27,9 @@ struct statement {
     int32_t type_body; /* the brace of a struct, union or enum that it defines, or NONE */
     uint32_t declarators, declarator_count;
     enum visibility visibility; /* in force after it */
-    uint32_t directives_before;
-    bool conditional; /* under #if or #[cfg] */
-    bool continues;   /* its start may lie before a preprocessor line */
+    uint32_t region;            /* a member may only take the place of one in its own */
+    bool conditional;           /* under #if or #[cfg] */
+    bool continues;             /* its start may lie before a preprocessor line */
 };
 
 struct definition {

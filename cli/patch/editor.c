@@ -2,6 +2,7 @@
  * of its own, and adds the alignments. The second moves whole statements. */
 #include "cli/patch/editor.h"
 
+#include "cli/patch/packing.h"
 #include "cli/patch/reorder.h"
 #include "cli/patch/splice.h"
 
@@ -209,12 +210,25 @@ static bool rank_members(const struct layout_change *change, uint32_t *ranks, GE
     return true;
 }
 
+static bool check_packing(const struct tokens *tokens, int32_t keyword,
+                          const struct layout_change *change, GError **error) {
+    bool aligns_a_member = false;
+    for (size_t i = 0; i < change->type->members.count; i++)
+        aligns_a_member |= change->aligns[i] > 0;
+    return !aligns_a_member || !pragma_packs(tokens, keyword) ||
+           fail(error,
+                "under #pragma pack the compiler ignores a member's alignment; move %s out of it "
+                "first",
+                change->type->name);
+}
+
 GString *edit_struct(const struct tokens *tokens, const struct layout_change *change,
                      struct edit_options options, GError **error) {
     g_autofree uint32_t *ranks = g_new0(uint32_t, change->type->members.count + 1);
     int32_t keyword;
     if (!rank_members(change, ranks, error) ||
-        !definition_locate(tokens, change->type, &keyword, error))
+        !definition_locate(tokens, change->type, &keyword, error) ||
+        !check_packing(tokens, keyword, change, error))
         return NULL;
     SCOPED(definition) definition = definition_parse(tokens, change->type, keyword);
     if (!definition_bind(definition, options.may_be_stale, error))

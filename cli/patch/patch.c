@@ -31,49 +31,6 @@ bool patch_is_possible(const struct profile *profile, const struct advice *advic
            (rewrites_struct(advice) || aligns_variables(profile, advice));
 }
 
-/* rustc records no place for a type, so it is looked for in the files that use it. */
-static void find_definition(const struct type *type, const char *file, struct advice_place *place) {
-    g_autofree char *path = source_find(file, type->build_folder);
-    g_autoptr(GBytes) text = path ? source_read(path, NULL) : NULL;
-    if (!text)
-        return;
-    SCOPED(tokens)
-    tokens = tokens_new(g_bytes_get_data(text, NULL), g_bytes_get_size(text), type->language);
-    int32_t keyword;
-    if (definition_locate(tokens, type, &keyword, NULL)) {
-        place->path = g_steal_pointer(&path);
-        place->line = token_at(tokens, keyword)->line;
-    }
-}
-
-static void try_place(struct advice_place *place, struct source_line source) {
-    if (!place->path && (place->path = source_find(source.file, place->build_folder)))
-        place->line = source.line;
-}
-
-struct advice_place advice_place_of(const struct profile *profile, const struct advice *advice) {
-    const struct type *type = advice->type == NONE ? NULL : &profile->types.items[advice->type];
-    struct advice_place place = {.build_folder = type ? type->build_folder : ""};
-    if (type && *type->declared.file) {
-        try_place(&place, type->declared);
-        return place;
-    }
-    LIST_EACH(index, advice->fields) {
-        const struct field *field = &profile->fields.items[*index];
-        if (!type && !place.path) {
-            place.build_folder = field->build_folder;
-            try_place(&place, field->declared);
-        }
-        LIST_EACH(site, field->sites) {
-            if (!type)
-                try_place(&place, profile->sites.items[*site].source);
-            else if (!place.path)
-                find_definition(type, profile->sites.items[*site].source.file, &place);
-        }
-    }
-    return place;
-}
-
 struct planner {
     const struct profile *profile;
     const struct advice *advice;
@@ -121,7 +78,10 @@ static bool take_edit(const struct planner *planner, struct file_change *change,
 
 static bool fail_on_missing(const char *file, const char *name, GError **error) {
     if (!*file)
-        return fail(error, "the debug information does not tell where %s is defined", name);
+        return fail(error,
+                    "the debug information does not tell where %s is defined, and no single file "
+                    "of the build folder defines it",
+                    name);
     return fail(error, "%s is not on this machine; run this where the program was built", file);
 }
 
@@ -132,11 +92,13 @@ static void search_file(struct hazard_search *search, const char *path, const ch
                            g_bytes_get_size(text));
 }
 
+/* By one of the project's own; the C library copies and locks what it is handed, by no layout. */
 static bool is_used_by_library(const struct planner *planner) {
     LIST_EACH(field, planner->advice->fields) {
         LIST_EACH(site, planner->profile->fields.items[*field].sites) {
             const char *module = planner->profile->sites.items[*site].module;
-            if (g_str_has_suffix(module, ".so") || strstr(module, ".so."))
+            if ((g_str_has_suffix(module, ".so") || strstr(module, ".so.")) &&
+                !is_system_file(module))
                 return true;
         }
     }

@@ -2,6 +2,7 @@
 #pragma once
 #include "cli/patch/change.h"
 #include "cli/patch/hazards.h"
+#include "cli/patch/place.h"
 #include "core/profile/profile.h"
 
 struct patch {
@@ -18,14 +19,6 @@ struct patch *patch_new(const struct profile *profile, const struct advice *advi
                         GError **error);
 void patch_free(struct patch *patch);
 DEFINE_SCOPED(patch, patch_free)
-
-/* Where the advice's target is declared, or else first used. */
-struct advice_place {
-    char *path; /* NULL if the source is not on this machine */
-    uint32_t line;
-    const char *build_folder;
-};
-struct advice_place advice_place_of(const struct profile *profile, const struct advice *advice);
 
 /* Prints the new declarations, and the lines that use what they replace. */
 void guide_print(const struct profile *profile, const struct advice *advice);

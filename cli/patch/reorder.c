@@ -162,12 +162,12 @@ static bool check_moves(const struct definition *definition, const GArray *slots
         const struct statement *from = g_array_index(chunks, struct chunk, i).statement;
         const struct statement *to = g_array_index(slots, struct chunk, i).statement;
         places[from - all] = to - all;
-        if (from->directives_before != to->directives_before || (from->continues && from != to)) {
+        if (from->region != to->region || (from->continues && from != to)) {
             g_autofree char *name =
                 token_text(definition->tokens, statement_declarator(definition, from, 0)->name);
             return fail(error,
-                        "%s would move across a preprocessor line, which could break builds with "
-                        "other macros",
+                        "%s would move into or out of an #if, or across another preprocessor line, "
+                        "which could break builds with other macros",
                         *name ? name : "a member");
         }
     }
@@ -175,15 +175,18 @@ static bool check_moves(const struct definition *definition, const GArray *slots
            check_dependencies(definition, places, error);
 }
 
+static void trim_end(GString *text) {
+    while (text->len && g_ascii_isspace(text->str[text->len - 1]))
+        g_string_truncate(text, text->len - 1);
+}
+
 /* The line so far holds only a member's indentation; a label takes that of the struct. */
 static void write_label(struct splice *splice, const struct definition *definition,
                         enum visibility visibility) {
     static const char *const labels[] = {"public:", "protected:", "private:"};
-    GString *text = splice->text;
-    while (text->len && g_ascii_isspace(text->str[text->len - 1]))
-        g_string_truncate(text, text->len - 1);
+    trim_end(splice->text);
     splice_new_line(splice, token_at(splice->tokens, definition->keyword)->start);
-    g_string_append(text, labels[visibility]);
+    g_string_append(splice->text, labels[visibility]);
 }
 
 /* A plain label right before the slot would be left with nothing under it. */
@@ -191,7 +194,8 @@ static uint32_t start_with_label(const struct definition *definition, const stru
     const struct tokens *tokens = definition->tokens;
     const struct statement *label = slot->statement - 1;
     if (slot->statement->first == definition->open + 1 || label->kind != STATEMENT_LABEL ||
-        label->last != label->first + 1)
+        label->last != label->first + 1 ||
+        token_at(tokens, label->first - 1)->kind == TOKEN_DIRECTIVE)
         return slot->start;
     uint32_t start = token_at(tokens, label->first)->start;
     bool has_comment =
@@ -207,13 +211,18 @@ static GString *write_chunks(const struct definition *definition, const GArray *
     for (guint i = 0; i < slots->len; i++) {
         const struct chunk *slot = &g_array_index(slots, struct chunk, i);
         const struct chunk *chunk = &g_array_index(chunks, struct chunk, i);
-        if (!i || slot[-1].statement + 1 != slot->statement)
-            visibility = slot->statement->visibility;
-        bool relabels = visibility != chunk->statement->visibility;
-        splice_cut(&splice, relabels ? start_with_label(definition, slot) : slot->start, slot->end);
-        if (relabels) {
+        bool relabels = slot->statement->visibility != chunk->statement->visibility;
+        uint32_t start = relabels ? start_with_label(definition, slot) : slot->start;
+        const struct statement *first = slot->statement - (start != slot->start);
+        if (first->first > definition->open + 1 && (!i || slot[-1].statement + 1 != first))
+            visibility = first[-1].visibility;
+        splice_cut(&splice, start, slot->end);
+        if (visibility != chunk->statement->visibility) {
             visibility = chunk->statement->visibility;
             write_label(&splice, definition, visibility);
+            splice_new_line(&splice, slot->start);
+        } else if (start != slot->start) {
+            trim_end(splice.text);
             splice_new_line(&splice, slot->start);
         }
         splice_quote(&splice, chunk->start, chunk->end);

@@ -56,24 +56,43 @@ bool source_is_header(const char *path) {
     return !is_unit(path);
 }
 
+bool is_system_file(const char *path) {
+    return g_regex_match_simple("^(/usr)?/lib(64)?/", path, G_REGEX_RAW, 0);
+}
+
 static bool is_source(const char *path) {
     return is_unit(path) ||
            has_extension(path, (const char *[]){"h", "hh", "hpp", "hxx", "h++", "H", "inl", "ipp",
                                                 "inc", "rs", NULL});
 }
 
+/* The outermost checkout that holds the file, below `limit`; NULL if there is none. */
+static char *checkout_of(const char *path, const char *limit) {
+    char *found = NULL;
+    for (g_autofree char *folder = g_path_get_dirname(path);
+         strlen(folder) >= strlen(limit) && !g_str_equal(folder, "/");) {
+        g_autofree char *inner = folder, *mark = g_build_filename(folder, ".git", NULL);
+        folder = g_path_get_dirname(inner);
+        if (g_file_test(mark, G_FILE_TEST_EXISTS)) {
+            g_free(found);
+            found = g_steal_pointer(&inner);
+        }
+    }
+    return found;
+}
+
 char *source_root(const char *path, const char *build_folder) {
-    char *root = realpath(build_folder, NULL);
-    if (!root)
-        root = realpath(".", NULL);
-    while (root && !is_within(path, root)) {
+    g_autofree char *root = realpath(build_folder, NULL) ?: realpath(".", NULL);
+    bool out_of_tree = false;
+    for (; root && !is_within(path, root); out_of_tree = true) {
         g_autofree char *inner = root;
         root = g_path_get_dirname(inner);
     }
-    if (root && !g_str_equal(root, "/"))
-        return root;
-    g_free(root);
-    return g_path_get_dirname(path);
+    /* What ~/build and ~/src/game have in common holds far more than the project. */
+    char *checkout = root && out_of_tree ? checkout_of(path, root) : NULL;
+    if (checkout)
+        return checkout;
+    return root && !g_str_equal(root, "/") ? g_steal_pointer(&root) : g_path_get_dirname(path);
 }
 
 GPtrArray *source_list(const char *root, bool *complete) {

@@ -11,9 +11,11 @@ char *source_find(const char *file, const char *build_folder);
 /* Refuses what is not a regular file, or is too large. */
 GBytes *source_read(const char *path, GError **error);
 bool source_is_header(const char *path);
+/* Whether a binary came with the system, so that no build of the user's makes it. */
+bool is_system_file(const char *path);
 
-/* The folder that a patch applies from: the build folder, or the nearest above it that holds the
- * file too, since patch refuses paths with "..". */
+/* The folder that a patch applies from: the build folder if it holds the file, since patch refuses
+ * paths with "..". Otherwise the file's git checkout, or the nearest folder that holds both. */
 char *source_root(const char *path, const char *build_folder);
 /* The path within the root, or `path` itself if it lies outside. */
 const char *source_relative(const char *path, const char *root);

@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "cli/meter.h"
+#include "cli/patch/sources.h"
 #include "cli/recorder.h"
 #include "cli/tune/child.h"
 #include "core/recording/reader.h"
@@ -82,8 +83,7 @@ static GBytes *run_once(const struct subject *subject, unsigned seconds_max,
 
 static void add_binary(GPtrArray *binaries, const char *file) {
     g_autofree char *path = file && *file == '/' ? realpath(file, NULL) : NULL;
-    bool is_system = path && (g_str_has_prefix(path, "/usr/lib") || g_str_has_prefix(path, "/lib"));
-    if (path && !is_system && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+    if (path && !is_system_file(path) && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
         !g_ptr_array_find_with_equal_func(binaries, path, g_str_equal, NULL))
         g_ptr_array_add(binaries, g_steal_pointer(&path));
 }

@@ -67,6 +67,34 @@ def test_a_build_out_of_tree_is_told_where_to_apply(source):
     assert source.read_text() == PADDED
 
 
+def test_a_distant_build_applies_from_the_checkout(tmp_path):
+    source, build = tmp_path / "code/game/src/stats.c", tmp_path / "build"
+    for folder in (source.parent, build, tmp_path / "code/game/.git"):
+        folder.mkdir(parents=True)
+    source.write_text(SOURCE)
+    recording_of(source, build)
+    assert f"-d '{source.parent.parent}'" in apply(build, "-d", source.parent.parent)
+    assert source.read_text() == PADDED
+
+
+def test_a_rust_struct_is_found_in_its_module(tmp_path):
+    struct = "pub struct Stats { hits: i64, limit: i64 }\n"
+    files = {"main.rs": "struct Stats { other: u8 }\n", "disk/stats.rs": struct,
+             "net/stats/mod.rs": struct, "stats.rs": struct}
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    profile = profiles.game(str(tmp_path / "main.rs"))
+    profile["run"]["started_at"] = 1 << 40
+    profile["types"][1].update(name="app::net::stats::Stats", language=profiles.RUST,
+                               declared={"file": ""}, build_folder=str(tmp_path))
+    profile["advice"][1]["structs"] = [profiles.proposed("Stats", 16, [(1, 0), (0, 8)])]
+    profiles.record(profile, tmp_path, "dodprof.data")
+    apply(tmp_path)
+    files["net/stats/mod.rs"] = "#[repr(C)]\npub struct Stats { limit: i64, hits: i64, }\n"
+    assert {name: (tmp_path / name).read_text() for name in files} == files
+
+
 def test_users_of_a_header_are_searched(tmp_path):
     header = tmp_path / "include/stats.h"
     header.parent.mkdir()
@@ -128,4 +156,5 @@ def test_a_real_patch_ends_the_false_sharing(tmp_path, compiler):
     assert false_sharing()
     run("patch", "-p1", input=dodprof("patch", cwd=tmp_path).stdout, cwd=tmp_path)
     assert not false_sharing()
-    assert re.search(r"false: Stats.hits Stats.misses .* gone", dodprof("diff", cwd=tmp_path).stdout)
+    difference = dodprof("diff", cwd=tmp_path).stdout
+    assert re.search(r"false: Stats.hits Stats.misses .* gone", difference)

@@ -101,6 +101,14 @@ def test_nothing_is_applied_without_an_answer(source):
     assert source.read_bytes() == ORIGINAL
 
 
+def test_the_original_of_a_copied_project_is_left_alone(source, tmp_path_factory):
+    run("sh", "-c", BUILD, cwd=source.parent)
+    copy = shutil.copytree(source.parent, tmp_path_factory.mktemp("copy") / "stats")
+    done = tune(copy / source.name, "true", "--yes", check=False)
+    assert done.returncode == 1 and f"built from {source}, not from {copy}" in done.stderr
+    assert "Result" not in done.stdout and source.read_bytes() == ORIGINAL
+
+
 def test_a_broken_start_is_explained(source):
     done = tune(source, "echo no rule >&2; exit 2", "--yes", check=False)
     assert done.returncode == 1 and "| no rule" in done.stderr and "build failed" in done.stderr

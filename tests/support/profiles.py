@@ -11,6 +11,7 @@ READ, WRITE, UPDATE = 1, 2, 3
 L2, LLC, DRAM, PEER = 2, 3, 4, 5
 STRIDED, RANDOM = 2, 3
 BEHIND = 1
+RUST = 2
 PAD, SPLIT, HUGEPAGES = 0, 3, 12
 
 GEOMETRY = {"line_size": 64, "page_size": 4096, "l1": {"size": 32 << 10, "ways": 8},

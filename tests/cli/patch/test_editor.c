@@ -190,11 +190,35 @@ TEST(methods_stay_and_access_is_kept) {
                 "public:\n"
                 "    static constexpr int n = 2;\n"
                 "    int get() const;\n"
-                "public:\n"
                 "    int a = 1;\n"
                 "private:\n"
                 "    std::map<int, std::function<void(T)>> m{};\n"
                 "};");
+}
+
+static bool is_public(const char *source, const char *declaration) {
+    gssize before = strstr(source, declaration) - source;
+    const char *opened = g_strrstr_len(source, before, "public:");
+    const char *closed = g_strrstr_len(source, before, "private:");
+    return opened && (!closed || closed < opened);
+}
+
+TEST(access_is_kept_wherever_the_labels_are) {
+    const char *labels[] = {"", "public:\n", "private:\n"};
+    const char *lines[] = {"int a; // a\n", "int b;\n", "void f();\n", "int c;\n"};
+    const char *orders[] = {"a c b", "b a c", "b c a", "c a b", "c b a"};
+    for (int choices = 0; choices < 3 * 3 * 3 * 3; choices++) {
+        g_autoptr(GString) source = g_string_new("class S {\n");
+        for (int line = 0, rest = choices; line < 4; line++, rest /= 3)
+            g_string_append_printf(source, "%s  %s", labels[rest % 3], lines[line]);
+        g_string_append(source, "};");
+        for (size_t order = 0; order < G_N_ELEMENTS(orders); order++) {
+            g_autofree char *result = edited(CXX("a b c", orders[order]), source->str);
+            for (int line = 0; line < 4; line++)
+                assert_int_equal(is_public(result, lines[line]),
+                                 is_public(source->str, lines[line]));
+        }
+    }
 }
 
 TEST(rust_gets_a_fixed_order) {
@@ -219,6 +243,29 @@ TEST(macros_are_refused) {
                    "preprocessor");
     assert_edit(C("a b", "b a"), "struct S {\n int a;\n int b;\n#if X\n int c;\n#endif\n};",
                 "struct S {\n int b;\n int a;\n#if X\n int c;\n#endif\n};");
+}
+
+TEST(a_member_may_pass_a_whole_condition) {
+    assert_edit(C("a b", "b a"), "struct S {\n int a;\n#if X\n int c;\n#else\n#endif\n int b;\n};",
+                "struct S {\n int b;\n#if X\n int c;\n#else\n#endif\n int a;\n};");
+    assert_refused(C("a b", "b a"),
+                   "struct S {\n int a;\n#if X\n#define N 2\n#endif\n int b[N];\n};",
+                   "preprocessor");
+    assert_refused(CXX("a b", "b a"), "struct S {\n int a;\n#if X\nprivate:\n#endif\n int b;\n};",
+                   "preprocessor");
+    assert_refused(CXX("a b", "b a"),
+                   "struct S {\n int a;\n#if X\n int c = a;\n#endif\n int b;\n};", "uses a");
+}
+
+TEST(an_alignment_that_would_be_ignored_is_refused) {
+    assert_refused(C("a b", "a b@64"), "#pragma pack(push, 8)\nstruct S { long a; long b; };",
+                   "#pragma pack");
+    assert_refused(C("a b", "a b@64"),
+                   "# pragma pack(4)\n#pragma pack(push)\n#pragma pack()\n#pragma "
+                   "pack(pop)\nstruct S { long a; long b; };",
+                   "#pragma pack");
+    assert_edit(C("a", "a@64"), "#pragma pack(push, 1)\n#pragma pack(pop)\nstruct S { int a; };",
+                "#pragma pack(push, 1)\n#pragma pack(pop)\nstruct S { _Alignas(64) int a; };");
 }
 
 TEST(a_declaration_may_start_under_a_condition) {
@@ -262,8 +309,7 @@ TEST(variables_are_aligned_at_their_definition) {
     assert_null(edit_variable_alignment(tokens, "c", 5, 64, (struct edit_options){0}, NULL));
 }
 
-/* `expected` is the start of one warning, or NULL if none may name a place. */
-static void assert_hazard(struct plan plan, const char *source, const char *expected) {
+static bool has_hazard(struct plan plan, const char *source, const char *start) {
     struct planned made;
     plan_change(&plan, &made);
     SCOPED(hazard_search) search = hazard_search_new(&made.change, MAX(plan.align, 8));
@@ -272,10 +318,15 @@ static void assert_hazard(struct plan plan, const char *source, const char *expe
     hazard_search_report(search, hazards);
     bool found = false;
     ARRAY_EACH(struct hazard, hazard, hazards) {
-        found |= g_str_has_prefix(hazard->text, expected ? expected : "f:");
+        found |= g_str_has_prefix(hazard->text, start);
     }
     g_strfreev(made.names);
-    if (found != (expected != NULL))
+    return found;
+}
+
+/* `expected` is the start of one warning, or NULL if none may name a place. */
+static void assert_hazard(struct plan plan, const char *source, const char *expected) {
+    if (has_hazard(plan, source, expected ? expected : "f:") != (expected != NULL))
         fail_msg("wrong warnings for: %s", source);
 }
 
@@ -284,6 +335,7 @@ TEST(positional_initialisers_are_found) {
         "struct S s = {1, 2};",
         "static const struct S all[] = {{.a = 1}, [3] = {0, 2}};",
         "typedef struct S { int a, b; } T; T s = {0}, t = {1};",
+        "typedef struct __attribute__((aligned(8))) S { int a, b; } T; T t = {1};",
         "void f(void) { return (struct S){1}; }",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(positional); i++)
@@ -294,6 +346,55 @@ TEST(positional_initialisers_are_found) {
                   "void f(struct S s) { g(); } void h(struct S) { g(); }",
                   NULL);
     assert_hazard(C("a b", "a b@64"), positional[0], NULL);
+    assert_hazard(CXX("a b", "b a"), "struct alignas(64) S final { int a, b; void f() {} };", NULL);
+    assert_hazard(CXX("a b", "b a"), "struct EXPORT S { int a, b; };", NULL);
+}
+
+TEST(braces_without_a_type_are_traced) {
+    const char *uses[] = {
+        "S make() noexcept { if (x) { return {1, 2}; } }",
+        "auto make() -> S { return {1, 2}; }",
+        "std::optional<S> Maker::make(int n) const { return {{n, 2}}; }",
+        "std::vector<S> all; void f() { all.push_back({1, 2}); }",
+        "std::array<S, 2> all; void f() { all[0] = {1, 2}; }",
+        "std::vector<S> all = {{1, 2}, {3, 4}};",
+        "void add(int n, const S &s); void f() { add(0, {1, 2}); }",
+        "void f(S *s) { *s = {1, 2}; }",
+        "std::vector<S> all; void f() { for (const auto &[x, y] : all) {} }",
+        "struct W { S s; int n; }; W w = {{1, 2}, 3};",
+        "struct W { S s; int n; }; W w = {.s = {1, 2}};",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(uses); i++)
+        assert_hazard(CXX("a b", "b a"), uses[i], "f:1: this may fill");
+    assert_hazard(CXX("a b", "b a"),
+                  "S make() { return {.a = 1}; } Other other() { return {1, 2}; }"
+                  "std::vector<S> all = {{.a = {1, 2}}}; int sizes[] = {sizeof(S), 2};"
+                  "struct W { S s; Other o; }; W w = {.o = {1, 2}};"
+                  "void f(S s) { s.a = {1, 2}; all[0].b = {3, 4}; all.push_back({}); s = {};"
+                  "  auto [x, y] = other(); for (S &each : all) {} }",
+                  NULL);
+}
+
+TEST(a_member_computed_from_a_later_one_is_found) {
+    const char *early = "f:1: this constructor computes";
+    assert_hazard(CXX("a b", "b a"), "S::S(int n) : Base<int>(n), a(n), b{2 * a} {}", early);
+    assert_hazard(CXX("a b", "b a"), "S::S(int a) : a(a), b(this->a) {}", early);
+    assert_false(has_hazard(CXX("a b", "b a"), "S::S(int a) : a(a), b(a) {}", early));
+    assert_false(has_hazard(CXX("a b", "b a"), "S::S(S &s) : a(s.a), b(s.a) { f(a); }", early));
+    assert_false(has_hazard(CXX("a b c", "a c b"), "S::S() : a(1), b(a), c(a) {}", early));
+}
+
+TEST(generated_code_that_goes_by_order_is_found) {
+    const char *generated = "f:1: the code generated";
+    assert_hazard(CXX("a b", "b a"),
+                  "struct S { int a, b; auto operator<=>(const S &) const = default; };",
+                  generated);
+    assert_hazard(RUST("a b", "b a"), "#[derive(PartialEq, PartialOrd)] struct S { a: u8, b: u8 }",
+                  generated);
+    assert_hazard(RUST("a b", "b a"),
+                  "#[derive(Ord)] struct T {} #[derive(PartialEq)] struct S { a: u8, b: u8 }",
+                  NULL);
+    assert_hazard(C("a b", "b a"), "#pragma pack(4)\nstruct S { int a, b; };", "S is packed");
 }
 
 TEST(other_hazards_are_found) {
@@ -330,6 +431,12 @@ int main(void) {
         cmocka_unit_test(variables_are_aligned_at_their_definition),
         cmocka_unit_test(positional_initialisers_are_found),
         cmocka_unit_test(other_hazards_are_found),
+        cmocka_unit_test(access_is_kept_wherever_the_labels_are),
+        cmocka_unit_test(a_member_may_pass_a_whole_condition),
+        cmocka_unit_test(an_alignment_that_would_be_ignored_is_refused),
+        cmocka_unit_test(braces_without_a_type_are_traced),
+        cmocka_unit_test(a_member_computed_from_a_later_one_is_found),
+        cmocka_unit_test(generated_code_that_goes_by_order_is_found),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
