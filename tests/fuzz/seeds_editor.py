@@ -4,7 +4,9 @@ from pathlib import Path
 
 C, CXX, RUST, C_TYPEDEF = range(4)
 SOURCES = [
-    (C, """static long u = 1, v[2] = {0};
+    (C, """#pragma pack(push, 1)
+#pragma pack(pop)
+static long u = 1, v[2] = {0};
 struct S { /* about */
     // above
     const struct T *const p, q[2], /* q */ (*r)(int);  // after
@@ -18,11 +20,12 @@ struct S { /* about */
 struct S all[] = {{1}, [2] = {.p = "\\"", 'a'}}, *s = malloc(sizeof *s);
 void f(void) { fwrite(s, 1, 1, 0); mmap(s, MAP_ANON); return (struct S){0}; }
 """),
-    (C_TYPEDEF, "\ufefftypedef struct {\r\n\tint a, b; // b\\\r\n c\r\n\tchar c[2]; int : 0;\r\n} S;"),
+    (C_TYPEDEF, "\ufefftypedef struct {\r\n\tint a, b; // b\\\r\n"
+                " c\r\n\tchar c[2]; int : 0;\r\n} S;"),
     (CXX, """template <class T> class alignas(8) S final : public B<T> {
 public:
-    S() noexcept : a{1}, b(2) {}
-    bool operator<(const S &) const;
+    S() noexcept : a{1}, b(this->a) {}
+    bool operator<(const S &) const; auto operator<=>(const S &) const = default;
     [[maybe_unused]] int a = 1'0, c; // a
     using Id = int; static const int n = 1;
 private:
@@ -30,8 +33,9 @@ private:
 protected: const char *b = R"x(};)x";
 };
 using A = S<int>;
+std::vector<S> all; S make(S s) { auto &[x, y] = all[0]; all.push_back({1}); return {x, y}; }
 """),
-    (RUST, """#[repr(C)]
+    (RUST, """#[repr(C)] #[derive(Ord)]
 pub(crate) struct S<'x, T> where T: Copy {
     /// One /* nested /* comment */ */
     #[cfg(x)] pub a: Map<&'x str, fn(T) -> u8>,
