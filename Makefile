@@ -96,7 +96,7 @@ $(BUILD)/tidy/%.ok: % .clang-tidy | $(GENERATED)
 lint: tidy
 	clang-format --dry-run -Werror $(FORMATTED)
 	$(PYTHON) -m flake8
-	$(PYTHON) -m mypy $(shell find bench packaging -name '*.py')
+	$(PYTHON) -m mypy $(shell find bench docs packaging -name '*.py')
 	shellcheck $(SCRIPTS)
 
 clean:

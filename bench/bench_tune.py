@@ -19,8 +19,8 @@ def verdict_on_router(*options: str, answers: str = "") -> str:
     environment = {**os.environ, "VISUAL": "sed -i '1i // a comment'"}
     with tempfile.TemporaryDirectory() as scratch:
         folder = shutil.copytree(ROOT / "examples/router", Path(scratch) / "router")
-        said = subprocess.run([str(DODPROF), "tune", *options, "--build", "make -B", "./router", "1"],
-                              cwd=folder, env=environment, input=answers, text=True, check=True,
+        command = [str(DODPROF), "tune", *options, "--build", "make -B", "./router", "1"]
+        said = subprocess.run(command, cwd=folder, env=environment, input=answers, text=True, check=True,
                               capture_output=True).stdout
     found = re.search(r"^Result: (.* pairs)$", said, re.M)
     if not found:

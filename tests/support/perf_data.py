@@ -162,7 +162,8 @@ def record_clock(path, program, *flags):
     """Runs the real perf. A path of "-" gives its pipe mode, in a file beside the program."""
     if run("perf", "stat", "-e", "cpu-clock:u", "true", check=False).returncode:
         pytest.skip("perf events are not permitted")
-    command = ["perf", "record", "-N", "--no-bpf-event", "-e", "cpu-clock:u", *flags, "-o", path, program]
+    command = ["perf", "record", "-N", "--no-bpf-event", "-e", "cpu-clock:u", *flags,
+               "-o", path, program]
     if path != "-":
         run(*command)
         return path

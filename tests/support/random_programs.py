@@ -130,11 +130,13 @@ PRELUDE = r"""
 #include <time.h>
 enum { N = 4096 };
 #define REGION(T, at, n) printf("region %s %p %d %zu\n", #T, (void *)(at), n, sizeof(struct T))
-#define REGION_OF(names, at, n) printf("region %s %p %d %zu\n", names, (void *)(at), n, sizeof *(at))
+#define REGION_OF(names, at, n) \
+    printf("region %s %p %d %zu\n", names, (void *)(at), n, sizeof *(at))
 #define LEAF(T, k, path) printf("leaf %s %d %zu %zu\n", #T, k, offsetof(struct T, path), \
                                 sizeof ((struct T *)0)->path)
 #define BITS(T, k, path) { struct T t; memset(&t, 0, sizeof t); t.path--; \
-    for (size_t b = 0; b < sizeof t; b++) if (((char *)&t)[b]) printf("leaf %s %d %zu 1\n", #T, k, b); }
+    for (size_t b = 0; b < sizeof t; b++) \
+        if (((char *)&t)[b]) printf("leaf %s %d %zu 1\n", #T, k, b); }
 struct Link { struct Link *next; };
 volatile int elements = N;
 long sum;

@@ -36,9 +36,10 @@ class Truth:
         if name not in self.structs:
             return set(name.split("|"))
         touched = {(address - start + byte) % element for byte in range(size)}
-        return {f"{name}.<any>"} | {right for offset, length, leaf in self.leaves[name]
-                if touched.intersection(range(offset, offset + length))
-                for right in self.structs[name].names_of(leaf)}
+        return {f"{name}.<any>"} | {
+            right for offset, length, leaf in self.leaves[name]
+            if touched.intersection(range(offset, offset + length))
+            for right in self.structs[name].names_of(leaf)}
 
 
 def judge(score, folder, seed, language, compiler, flags, source="auto"):
