@@ -20,8 +20,8 @@ def verdict_on_router(*options: str, answers: str = "") -> str:
     with tempfile.TemporaryDirectory() as scratch:
         folder = shutil.copytree(ROOT / "examples/router", Path(scratch) / "router")
         command = [str(DODPROF), "tune", *options, "--build", "make -B", "./router", "1"]
-        said = subprocess.run(command, cwd=folder, env=environment, input=answers, text=True, check=True,
-                              capture_output=True).stdout
+        said = subprocess.run(command, cwd=folder, env=environment, input=answers, text=True,
+                              check=True, capture_output=True).stdout
     found = re.search(r"^Result: (.* pairs)$", said, re.M)
     if not found:
         raise SystemExit(f"tune timed nothing; is the machine idle?\n{said}")

@@ -4,6 +4,8 @@
 
 #include <stdint.h>
 
+enum { MALLOC_ALIGN = 16 };
+
 enum level { LEVEL_UNKNOWN, LEVEL_L1, LEVEL_L2, LEVEL_LLC, LEVEL_DRAM, LEVEL_PEER, LEVEL_COUNT };
 
 struct cache_shape {

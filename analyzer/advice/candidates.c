@@ -38,20 +38,21 @@ double usage_saving(const struct study *study, const struct usage *usage,
                     const struct proposal *proposal) {
     const struct geometry *geometry = &study->profile->run.geometry;
     const struct stream *stream = usage->stream;
-    struct traffic old = proposal_traffic(study->present, study->type, stream, geometry->line_size);
-    struct traffic new = proposal_traffic(proposal, study->type, stream, geometry->line_size);
-    if (!old.arrays || !new.arrays)
+    struct traffic present =
+        proposal_traffic(study->present, study->type, stream, geometry->line_size);
+    struct traffic proposed = proposal_traffic(proposal, study->type, stream, geometry->line_size);
+    if (!present.arrays || !proposed.arrays)
         return 0;
 
     struct demand before = demand_of(study->profile, usage->loop, stream), after = before;
-    before.lines = old.lines;
-    after.lines = new.lines;
-    after.footprint += stream->footprint * (new.resident / old.resident - 1);
+    before.lines = present.lines;
+    after.lines = proposed.lines;
+    after.footprint += stream->footprint * (proposed.resident / present.resident - 1);
     double shrinkage = (double)proposal->items[0].size / study->type->size;
     if (proposal->count > 1)
-        shrinkage = MIN(1, new.resident / study->type->size);
+        shrinkage = MIN(1, proposed.resident / study->type->size);
     after.pages *= shrinkage;
-    after.new_pages = stream_is_ordered(stream) ? before.new_pages * shrinkage : new.arrays;
+    after.new_pages = stream_is_ordered(stream) ? before.new_pages * shrinkage : proposed.arrays;
     if (before.walk == WALK_SKIPPING && proposal->count > 1 &&
         stream_step(stream) <= study->type->size)
         after.walk = WALK_DENSE;
@@ -59,8 +60,8 @@ double usage_saving(const struct study *study, const struct usage *usage,
     double saving = model_saving(study->profile, usage->loop, stream, stream->share,
                                  demand_cycles(geometry, usage->loop, before),
                                  demand_cycles(geometry, usage->loop, after));
-    bool slight = old.lines < LEAST_TRAFFIC_GAIN * new.lines &&old.resident <
-                  LEAST_TRAFFIC_GAIN *new.resident;
+    bool slight = present.lines < LEAST_TRAFFIC_GAIN * proposed.lines &&
+                  present.resident < LEAST_TRAFFIC_GAIN * proposed.resident;
     return slight || demand_fits(geometry, before) ? MIN(saving, 0) : saving;
 }
 
@@ -180,17 +181,14 @@ static bool can_split(const struct study *study) {
         if (member->kind == MEMBER_FLEXIBLE || member->kind == MEMBER_VIRTUAL_BASE)
             return false;
     }
-    bool by_pointer = false;
     ARRAY_EACH(const struct usage, usage, study->usages) {
         const struct stream *stream = usage->stream;
-        uint64_t step = stream_step(stream);
-        if (step % study->type->size)
+        if (stream_step(stream) % study->type->size)
             return false;
-        if (step || stream->order == ORDER_RANDOM || stream->order == ORDER_DEPENDENT)
+        if (stream->in_array && !stream_follows_pointers(study->profile, stream))
             return true;
-        by_pointer |= stream_follows_pointers(study->profile, stream);
     }
-    return !by_pointer;
+    return false;
 }
 
 struct candidate study_choose(const struct study *study) {

@@ -2,7 +2,7 @@
 #include "analyzer/advice/candidates.h"
 #include "analyzer/advice/wording.h"
 
-enum { MALLOC_ALIGN = 16, ALIASING_SIZE = 512 };
+enum { ALIASING_SIZE = 512 };
 /* A loop that loses less of the run than this is not worth a mention. */
 static const double NOTABLE_LOSS = 0.001;
 

@@ -14,9 +14,9 @@ static bool is_indexed_at_random(const struct profile *profile, const struct str
     const struct field *field = stream_field(profile, stream);
     bool scattered = stream->order == ORDER_RANDOM || stream->order == ORDER_DEPENDENT ||
                      (stream->order == ORDER_INDIRECT && !stream_follows_pointers(profile, stream));
-    return scattered && !stream_is_ordered(stream) && stream->index != NONE && field &&
-           field->served_from != LEVEL_PEER && stream->element_size &&
-           stream->element_size < profile->run.geometry.line_size;
+    return scattered && (stream->in_array || stream->type == NONE) && !stream_is_ordered(stream) &&
+           stream->index != NONE && field && field->served_from != LEVEL_PEER &&
+           stream->element_size && stream->element_size < profile->run.geometry.line_size;
 }
 
 static bool bundle_has(const struct profile *profile, const struct bundle *bundle,

@@ -2,8 +2,6 @@
 #include "analyzer/advice/contention.h"
 #include "analyzer/advice/wording.h"
 
-enum { MALLOC_ALIGN = 16 };
-
 /* A member's group: the threads that write it, as a sum of hashes; or one of these. */
 enum { GROUP_UNSEEN = 0, GROUP_QUIET = 1 };
 

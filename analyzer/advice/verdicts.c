@@ -25,8 +25,8 @@ static const char *reason_from_loop(struct profile *profile, const struct subjec
     if (demand_fits(geometry, demand) || stream->footprint <= geometry->l1.size) {
         bool in_l1 = stream->footprint <= geometry->l1.size;
         return profile_format(profile,
-                              "It fits in cache: %s touches about %s of it, and %s holds %s. Time "
-                              "at these accesses is not time spent on misses.",
+                              "It fits in cache: %s touches about %s of it, and %s holds %s. A "
+                              "smaller layout would gain little.",
                               loop, text_bytes(stream->footprint).text, in_l1 ? "L1" : "L2",
                               text_bytes(in_l1 ? geometry->l1.size : geometry->l2.size).text);
     }

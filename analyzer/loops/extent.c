@@ -77,15 +77,25 @@ static uint64_t bytes_used(const struct stream *stream) {
     return bytes;
 }
 
+/* The distance between any two of the addresses is a multiple of this. */
+static uint64_t common_distance(const struct spread *spread) {
+    int64_t distance = 0;
+    LIST_EACH(address, spread->addresses)
+    distance = greatest_divisor(distance, (int64_t)(*address - spread->addresses.items[0]));
+    return (uint64_t)distance;
+}
+
+/* Separate allocations lie on a grid too, but on the allocator's. */
+static bool lie_in_array(const struct spread *spread, const struct stream *stream) {
+    return stream->element_size > MALLOC_ALIGN && common_distance(spread) == stream->element_size;
+}
+
 /* The code could not tell the order, but the addresses show a sweep over an array. */
 static void recognise_sweep(const struct spread *spread, struct stream *stream) {
     if ((stream->order != ORDER_UNKNOWN && stream->order != ORDER_RANDOM) ||
         !(stream->in_order >= SWEEP_IN_ORDER))
         return;
-    int64_t step = 0;
-    LIST_EACH(address, spread->addresses)
-    step = greatest_divisor(step, (int64_t)(*address - spread->addresses.items[0]));
-    if ((uint64_t)step % stream->element_size == 0) {
+    if (common_distance(spread) % stream->element_size == 0) {
         stream->order = ORDER_STRIDED;
         stream->stride = (int64_t)stream->element_size;
     }
@@ -111,6 +121,7 @@ uint32_t extent_find(const struct tables *tables, const struct group *group,
     if (stream->order == ORDER_STRIDED && !stream->stride)
         stream->stride = spread.stride;
     stream->in_order = succession_in_order(tables->ledger, group->entries, &spread);
+    stream->in_array |= enough && lie_in_array(&spread, stream);
     recognise_sweep(&spread, stream);
     stream->addresses = (int64_t)spread.addresses.count;
     stream->phase =

@@ -93,15 +93,23 @@ static bool comes_from_call(const struct movement *movement) {
     return false;
 }
 
+static bool is_whole_elements(int64_t bytes, const struct stream *stream) {
+    return stream->element_size > 1 && bytes && bytes % (int64_t)stream->element_size == 0;
+}
+
 static void classify(const struct movement *movement, struct stream *stream) {
     struct values *values = movement->routine->values;
+    for (int i = 0; i < movement->address.count; i++)
+        stream->in_array |= is_whole_elements(movement->address.terms[i].factor, stream);
     struct form step;
     if (motion_step(values, movement->loop, &movement->address, &step)) {
+        stream->in_array |= is_whole_elements(step.constant, stream);
         stream->order = step.count || step.constant ? ORDER_STRIDED : ORDER_FIXED;
         stream->stride = step.count ? 0 : step.constant;
         return;
     }
     if ((stream->stride = uneven_step(movement))) {
+        stream->in_array |= is_whole_elements(stream->stride, stream);
         stream->order = ORDER_STRIDED;
         return;
     }

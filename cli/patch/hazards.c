@@ -1,6 +1,8 @@
 #include "cli/patch/hazards.h"
 
-enum { MALLOC_ALIGN = 16, PLACES_SHOWN = 5 };
+#include "core/geometry.h"
+
+enum { PLACES_SHOWN = 5 };
 
 static void clear_hazard(void *hazard) {
     g_free(((struct hazard *)hazard)->text);

@@ -71,7 +71,7 @@ static struct changes *changes_by_loop(const struct values *values) {
 struct walk {
     struct values *values;
     int32_t *on_exit;
-    int32_t *at_start; /* what the function is entered with */
+    int32_t *at_start;       /* what the function is entered with */
     struct changes *changes; /* by loop */
     GArray *pending;
 };

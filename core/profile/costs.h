@@ -97,7 +97,8 @@ struct stream {
     const char *target;
     int32_t type; /* of the elements; NONE for scalars, whose one use has the field */
     uint64_t element_size;
-    /* The code indexes an array of them. If not, each may be the header of something larger. */
+    /* The code or the addresses show an array of them. If not, each may be an allocation of its
+     * own, or the header of something larger. */
     bool in_array;
     enum order order;
     int64_t stride;           /* ORDER_STRIDED: bytes a turn; 0 if unknown */

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 /* Where malloc may put an object whose type asks for no more. */
-enum { MALLOC_ALIGN = 16 };
 /* Shuffled addresses give a half; an ordered walk falls short of 1 each time that it starts again.
  */
 static const double MOSTLY_IN_ORDER = 0.7;

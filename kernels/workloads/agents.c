@@ -172,8 +172,9 @@ const struct kernel kernel_agents = {
     .element_size = sizeof(struct Agent),
     .default_bytes = 128 << 20,
     .fast = "soa",
-    .layouts = {{"aos", aos_create, aos_live, aos_checksum},
-                {"hotcold", hotcold_create, hotcold_live, hotcold_checksum},
-                {"soa", soa_create, soa_live, soa_checksum, .vectorised = true},
-                {"aosoa", aosoa_create, aosoa_live, aosoa_checksum, .vectorised = true}},
+    .layouts = {{"aos", aos_create, aos_live, .checksum = aos_checksum},
+                {"hotcold", hotcold_create, hotcold_live, .checksum = hotcold_checksum},
+                {"soa", soa_create, soa_live, .checksum = soa_checksum, .vectorised = true},
+                {"aosoa", aosoa_create, aosoa_live, .checksum = aosoa_checksum,
+                 .vectorised = true}},
 };

@@ -55,7 +55,7 @@ const struct kernel kernel_counters = {
     .fixed_size = true,
     .extra_visits = BUMPS - 1,
     .fast = "pad128",
-    .layouts = {{"packed", packed_create, packed_bump, packed_checksum},
-                {"pad64", pad64_create, pad64_bump, pad64_checksum},
-                {"pad128", pad128_create, pad128_bump, pad128_checksum}},
+    .layouts = {{"packed", packed_create, packed_bump, .checksum = packed_checksum},
+                {"pad64", pad64_create, pad64_bump, .checksum = pad64_checksum},
+                {"pad128", pad128_create, pad128_bump, .checksum = pad128_checksum}},
 };

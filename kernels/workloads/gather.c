@@ -62,6 +62,6 @@ const struct kernel kernel_gather = {
     .element_size = sizeof(struct Entry) + sizeof(uint32_t),
     .default_bytes = 64 << 20,
     .fast = "prefetch",
-    .layouts = {{"plain", index_create, plain_digest, checksum_of_total},
-                {"prefetch", index_create, prefetching_digest, checksum_of_total}},
+    .layouts = {{"plain", index_create, plain_digest, .checksum = checksum_of_total},
+                {"prefetch", index_create, prefetching_digest, .checksum = checksum_of_total}},
 };

@@ -59,6 +59,6 @@ const struct kernel kernel_holes = {
     .element_size = sizeof(struct Reading),
     .default_bytes = 128 << 20,
     .fast = "sorted",
-    .layouts = {{"padded", padded_create, padded_total, checksum_of_total},
-                {"sorted", sorted_create, sorted_total, checksum_of_total}},
+    .layouts = {{"padded", padded_create, padded_total, .checksum = checksum_of_total},
+                {"sorted", sorted_create, sorted_total, .checksum = checksum_of_total}},
 };

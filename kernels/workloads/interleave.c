@@ -48,6 +48,6 @@ const struct kernel kernel_interleave = {
     .fixed_size = true,
     .extra_visits = SWEEPS - 1,
     .fast = "batched",
-    .layouts = {{"interleaved", tally_create, interleaved_update, tally_checksum},
-                {"batched", tally_create, batched_update, tally_checksum}},
+    .layouts = {{"interleaved", tally_create, interleaved_update, .checksum = tally_checksum},
+                {"batched", tally_create, batched_update, .checksum = tally_checksum}},
 };

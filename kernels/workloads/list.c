@@ -72,6 +72,6 @@ const struct kernel kernel_list = {
     .element_size = sizeof(struct JobNode),
     .default_bytes = 32 << 20,
     .fast = "array",
-    .layouts = {{"list", list_create, list_cost, checksum_of_total},
-                {"array", array_create, array_cost, checksum_of_total}},
+    .layouts = {{"list", list_create, list_cost, .checksum = checksum_of_total},
+                {"array", array_create, array_cost, .checksum = checksum_of_total}},
 };

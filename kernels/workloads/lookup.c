@@ -79,6 +79,6 @@ const struct kernel kernel_lookup = {
     .element_size = sizeof(struct Box),
     .default_bytes = 48 << 20,
     .fast = "aos",
-    .layouts = {{"soa", soa_create, soa_measure, checksum_of_total},
-                {"aos", aos_create, aos_measure, checksum_of_total}},
+    .layouts = {{"soa", soa_create, soa_measure, .checksum = checksum_of_total},
+                {"aos", aos_create, aos_measure, .checksum = checksum_of_total}},
 };

@@ -71,8 +71,8 @@ const struct kernel kernel_columns = {
     .default_bytes = 48 << 20,
     .round_count = square_count,
     .fast = "rows",
-    .layouts = {{"columns", totals_create, total_by_columns, matrix_checksum},
-                {"rows", totals_create, total_by_rows, matrix_checksum}},
+    .layouts = {{"columns", totals_create, total_by_columns, .checksum = matrix_checksum},
+                {"rows", totals_create, total_by_rows, .checksum = matrix_checksum}},
 };
 
 /* The same walk over a few rows, whose lines would all fit in L1. With a pitch that is a power of
@@ -99,8 +99,8 @@ const struct kernel kernel_pitch = {
     .default_bytes = sizeof(uint32_t) * FEW_ROWS * LONG_ROW,
     .fixed_size = true,
     .fast = "padded",
-    .layouts = {{"power", power_create, total_by_columns, matrix_checksum},
-                {"padded", padded_create, total_by_columns, matrix_checksum}},
+    .layouts = {{"power", power_create, total_by_columns, .checksum = matrix_checksum},
+                {"padded", padded_create, total_by_columns, .checksum = matrix_checksum}},
 };
 
 /* A transpose goes by columns on one side whichever loop is inside. Tiles of one line by one line
@@ -138,6 +138,6 @@ const struct kernel kernel_transpose = {
     .default_bytes = 96 << 20,
     .round_count = square_count,
     .fast = "tiled",
-    .layouts = {{"plain", transpose_create, transpose_plainly, matrix_checksum},
-                {"tiled", transpose_create, transpose_in_tiles, matrix_checksum}},
+    .layouts = {{"plain", transpose_create, transpose_plainly, .checksum = matrix_checksum},
+                {"tiled", transpose_create, transpose_in_tiles, .checksum = matrix_checksum}},
 };

@@ -55,6 +55,6 @@ const struct kernel kernel_pages = {
     .element_size = PAGE,
     .default_bytes = 128 << 20,
     .fast = "huge",
-    .layouts = {{"small", small_create, table_bump, table_checksum},
-                {"huge", huge_create, table_bump, table_checksum}},
+    .layouts = {{"small", small_create, table_bump, .checksum = table_checksum},
+                {"huge", huge_create, table_bump, .checksum = table_checksum}},
 };

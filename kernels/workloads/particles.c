@@ -172,8 +172,9 @@ const struct kernel kernel_particles = {
     .element_size = sizeof(struct Particle),
     .default_bytes = 128 << 20,
     .fast = "hotcold",
-    .layouts = {{"aos", aos_create, aos_move, aos_checksum},
-                {"hotcold", hotcold_create, hotcold_move, hotcold_checksum},
-                {"soa", soa_create, soa_move, soa_checksum, .vectorised = true},
-                {"aosoa", aosoa_create, aosoa_move, aosoa_checksum, .vectorised = true}},
+    .layouts = {{"aos", aos_create, aos_move, .checksum = aos_checksum},
+                {"hotcold", hotcold_create, hotcold_move, .checksum = hotcold_checksum},
+                {"soa", soa_create, soa_move, .checksum = soa_checksum, .vectorised = true},
+                {"aosoa", aosoa_create, aosoa_move, .checksum = aosoa_checksum,
+                 .vectorised = true}},
 };

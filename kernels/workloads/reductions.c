@@ -94,9 +94,10 @@ const struct kernel kernel_sum = {
     .element_size = sizeof(struct Sale),
     .default_bytes = 96 << 20,
     .fast = "simd",
-    .layouts = {{"records", records_create, sum_records, checksum_of_total},
-                {"scalar", column_create, sum_column, checksum_of_total},
-                {"simd", column_create, sum_column, checksum_of_total, .vectorised = true}},
+    .layouts = {{"records", records_create, sum_records, .checksum = checksum_of_total},
+                {"scalar", column_create, sum_column, .checksum = checksum_of_total},
+                {"simd", column_create, sum_column, .checksum = checksum_of_total,
+                 .vectorised = true}},
 };
 
 const struct kernel kernel_count = {
@@ -107,7 +108,8 @@ const struct kernel kernel_count = {
     .element_size = sizeof(struct Sale),
     .default_bytes = 96 << 20,
     .fast = "simd",
-    .layouts = {{"records", records_create, count_records, checksum_of_total},
-                {"scalar", column_create, count_column, checksum_of_total},
-                {"simd", column_create, count_column, checksum_of_total, .vectorised = true}},
+    .layouts = {{"records", records_create, count_records, .checksum = checksum_of_total},
+                {"scalar", column_create, count_column, .checksum = checksum_of_total},
+                {"simd", column_create, count_column, .checksum = checksum_of_total,
+                 .vectorised = true}},
 };

@@ -7,7 +7,7 @@ static const uint8_t COUNTING = ACCESS_READ | ACCESS_WRITE | ACCESS_ATOMIC;
 /* One cursor over one array, counting visits in each element's first byte. */
 static struct pattern counting_pattern(struct pattern_cursor cursor, uint64_t element_size) {
     return (struct pattern){
-        .arrays = {{element_size}},
+        .arrays = {{.element_size = element_size}},
         .array_count = 1,
         .loops = {{.cursors = {cursor},
                    .cursor_count = 1,

@@ -40,7 +40,9 @@ static inline bool is_stream(const struct sim_trail *trail, uint64_t address) {
     uint64_t step = address - trail->last, step_before = trail->last - trail->before_last;
     if (step == step_before)
         return step && is_within(step, STREAM_LONGEST_STRIDE);
-    return is_within(step, STREAM_LONGEST_STEP) & is_within(step_before, STREAM_LONGEST_STEP);
+    /* No branch between the two: on random addresses it would be mispredicted. */
+    return (int)is_within(step, STREAM_LONGEST_STEP) &
+           (int)is_within(step_before, STREAM_LONGEST_STEP);
 }
 
 static NEVER_INLINE void look_up_in_llc(struct sim_machine *machine) {

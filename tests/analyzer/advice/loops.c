@@ -78,6 +78,25 @@ static void by_call(void) {
         slide_one(&crates[i]);
 }
 
+/* Each step finds the next object through a pointer in another type. */
+static void separate_objects(void) {
+    static struct tag { struct crate *crate; } * tags;
+    static uint64_t state;
+    if (!tags) {
+        tags = filled(MANY / 256, 4096);
+        for (size_t i = 0; i < MANY; i++)
+            tags[i].crate = calloc(1, sizeof(struct crate));
+    }
+    for (size_t i = 0; i < MANY; i++)
+        slide_one(tags[next_random(&state) % MANY].crate);
+}
+
+static void random_calls(void) {
+    static uint64_t state;
+    for (size_t i = 0; i < MANY; i++)
+        slide_one(&crates[next_random(&state) % MANY]);
+}
+
 static void in_cache(void) {
     for (int i = 0; i < 10000; i++)
         slide(crates, FEW);
@@ -140,10 +159,20 @@ static const struct {
     const char *name;
     void (*pass)(void);
 } LOOPS[] = {
-    {"one_loop", one_loop}, {"two_loops", two_loops},  {"by_call", by_call},
-    {"in_cache", in_cache}, {"minor", minor},          {"dense", dense},
-    {"tidy_list", list},    {"short_tidy_list", list}, {"shuffled_list", list},
-    {"columns", columns},   {"pairs", pairs},          {"sorted_gather", sorted_gather},
+    {"one_loop", one_loop},
+    {"two_loops", two_loops},
+    {"by_call", by_call},
+    {"in_cache", in_cache},
+    {"minor", minor},
+    {"dense", dense},
+    {"tidy_list", list},
+    {"short_tidy_list", list},
+    {"shuffled_list", list},
+    {"columns", columns},
+    {"pairs", pairs},
+    {"sorted_gather", sorted_gather},
+    {"random_calls", random_calls},
+    {"separate_objects", separate_objects},
 };
 
 int main(int count, char **words) {

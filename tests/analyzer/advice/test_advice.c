@@ -49,6 +49,7 @@ static struct stream *add_loop(struct profile *profile, enum order order, uint32
     struct stream *stream = loop->streams.items;
     *stream = (struct stream){"row",
                               .element_size = SIZE,
+                              .in_array = true,
                               .order = order,
                               .stride = SIZE,
                               .elements_a_turn = 1,

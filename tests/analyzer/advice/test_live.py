@@ -30,6 +30,13 @@ def test_advice_and_its_code(program, loop, kind, target):
     run("gcc", "-fsyntax-only", "-Wall", "-Werror", "-xc", "-", input=known + advice["code"])
 
 
+@pytest.mark.parametrize("loop, splits", [("random_calls", True), ("separate_objects", False)])
+def test_only_the_elements_of_an_array_are_split(program, loop, splits):
+    report = profile(program, loop, record=MACHINE)
+    assert report["fields"][0]["type"] == "crate"
+    assert any(advice["kind"] in ("split", "soa") for advice in report["advice"]) == splits
+
+
 def test_the_simulator_sees_that_a_short_list_is_in_order(program):
     report = profile(program, "short_tidy_list", record=[*MACHINE, "--source", "sim"])
     [stream] = [stream for loop in report["loops"] for stream in loop["streams"]
