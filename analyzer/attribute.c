@@ -10,8 +10,8 @@ static bool is_listed(GArray *list, uint32_t id) {
     if (!list)
         return true;
     ARRAY_EACH(uint32_t, listed, list)
-    if (*listed == id)
-        return true;
+        if (*listed == id)
+            return true;
     return false;
 }
 
@@ -128,9 +128,9 @@ bool attribute_all(struct ledger *ledger, struct modules *modules,
     }
     neighbourhood_name(ledger);
     LIST_EACH(index, ledger->samples)
-    if (ledger->of_sample[*index] != UNATTRIBUTED)
-        add_sample_cost(ledger_at(ledger, ledger->of_sample[*index]), ledger_sample(ledger, *index),
-                        recording->run.source);
+        if (ledger->of_sample[*index] != UNATTRIBUTED)
+            add_sample_cost(ledger_at(ledger, ledger->of_sample[*index]),
+                            ledger_sample(ledger, *index), recording->run.source);
     attribute_touches(ledger, resolver, filter);
 
     SCOPED(tally_shares) shares = recording->tallies->len ? tally_shares_new(ledger) : NULL;

@@ -108,8 +108,8 @@ double ledger_time_in(const struct ledger *ledger, const struct module_files *mo
 void ledger_group(struct ledger *ledger) {
     uint32_t *next = ledger->grouped_samples = g_new(uint32_t, ledger->samples.count + 1);
     LIST_EACH(sample, ledger->samples)
-    if (ledger->of_sample[*sample] != UNATTRIBUTED)
-        ledger_at(ledger, ledger->of_sample[*sample])->samples.count++;
+        if (ledger->of_sample[*sample] != UNATTRIBUTED)
+            ledger_at(ledger, ledger->of_sample[*sample])->samples.count++;
     for (guint i = 0; i < ledger->entries->len; i++) {
         struct entry *entry = ledger_at(ledger, i);
         entry->samples.items = next;

@@ -32,8 +32,8 @@ struct prediction {
 static bool gains(const struct profile *profile, const struct advice *advice,
                   const struct loop *loop) {
     LIST_EACH(index, advice->loops)
-    if (&profile->loops.items[*index] == loop)
-        return true;
+        if (&profile->loops.items[*index] == loop)
+            return true;
     return false;
 }
 
@@ -41,8 +41,8 @@ static bool gains(const struct profile *profile, const struct advice *advice,
 static bool may_lose(const struct advice *advice, const struct loop *loop) {
     if (advice->structs.count || advice->kind == ADVICE_MERGE)
         LIST_EACH(stream, loop->streams)
-    if (scene_concerns(advice, stream))
-        return true;
+            if (scene_concerns(advice, stream))
+                return true;
     return false;
 }
 
@@ -50,8 +50,8 @@ static bool add_loop_scenes(struct prediction *prediction, const struct profile 
                             const struct advice *advice, GError **error) {
     const struct loop *first = NULL;
     LIST_EACH(loop, profile->loops)
-    if (!first && gains(profile, advice, loop))
-        first = loop;
+        if (!first && gains(profile, advice, loop))
+            first = loop;
     if (!first)
         return fail_with(error, ERROR_UNAVAILABLE, "it is about no particular loop");
     if (!scene_of_loop(profile, advice, first, &prediction->scenes[prediction->scene_count++],

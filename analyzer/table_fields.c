@@ -174,12 +174,12 @@ static void add_types_by_cost(struct tables *tables, GArray *accounts) {
     }
     g_array_sort(types, by_type_cost);
     ARRAY_EACH(struct type_account, type, types)
-    tables_type(tables, type->record);
+        tables_type(tables, type->record);
 }
 
 void tables_add_fields(struct tables *tables) {
     g_autoptr(GArray) accounts = open_accounts(tables->ledger);
     add_types_by_cost(tables, accounts);
     ARRAY_EACH(struct account, account, accounts)
-    add_field(tables, account);
+        add_field(tables, account);
 }

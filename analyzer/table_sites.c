@@ -112,7 +112,7 @@ void tables_add_sites(struct tables *tables) {
     while (of_fields->len < tables->fields->len)
         g_ptr_array_add(of_fields, g_array_new(false, false, sizeof(struct site_part)));
     ARRAY_EACH(struct account, account, accounts)
-    add_site(tables, account, of_fields);
+        add_site(tables, account, of_fields);
     for (guint i = 0; i < of_fields->len; i++) {
         struct field *field = &g_array_index(tables->fields, struct field, i);
         GArray *sites = of_fields->pdata[i];

@@ -114,7 +114,7 @@ uint32_t tally_enter(struct tally_shares *shares, struct resolver *resolver,
     }
     double samples = 0;
     ARRAY_EACH(struct portion, portion, portions)
-    samples += portion->samples;
+        samples += portion->samples;
     ARRAY_EACH(struct portion, portion, portions) {
         cost_add(&ledger_at(ledger, portion->entry)->cost, &cost, portion->samples / samples);
         largest = portion->samples > largest.samples ? *portion : largest;

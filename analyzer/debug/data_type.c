@@ -60,8 +60,8 @@ static const struct data_type *read_array(struct debug_info *info, Dwarf_Die *di
     Dwarf_Die element_die, dimensions[DIMENSIONS_MAX];
     int count = 0;
     CHILD_EACH(child, die)
-    if (dwarf_tag(&child) == DW_TAG_subrange_type && count < DIMENSIONS_MAX)
-        dimensions[count++] = child;
+        if (dwarf_tag(&child) == DW_TAG_subrange_type && count < DIMENSIONS_MAX)
+            dimensions[count++] = child;
     if (!count || !die_follow(die, DW_AT_type, &element_die))
         return &void_type;
     const struct data_type *element = read_type(info, &element_die, depth + 1);
@@ -158,8 +158,8 @@ const struct data_type *data_type_target(const struct data_type *pointer) {
 const struct data_type *data_type_argument(const struct data_type *record, int number) {
     Dwarf_Die die = record->die;
     CHILD_EACH(child, &die)
-    if (dwarf_tag(&child) == DW_TAG_template_type_parameter && number-- == 0)
-        return data_type_of(record->info, &child);
+        if (dwarf_tag(&child) == DW_TAG_template_type_parameter && number-- == 0)
+            return data_type_of(record->info, &child);
     return NULL;
 }
 

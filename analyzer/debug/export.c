@@ -36,9 +36,9 @@ static void export_member(struct profile *profile, const struct data_type *recor
     };
     /* An empty base or [[no_unique_address]] member takes no room where it overlaps another. */
     LIST_EACH(other, record->members)
-    if (member->size == 1 && other != source && other->offset == source->offset &&
-        !record->is_union && is_empty(source->type, 0))
-        member->size = 0;
+        if (member->size == 1 && other != source && other->offset == source->offset &&
+            !record->is_union && is_empty(source->type, 0))
+            member->size = 0;
 }
 
 struct source_line export_declaration(struct profile *profile, Dwarf_Die *die) {

@@ -73,8 +73,8 @@ static void add_variants(const struct data_type *record, Dwarf_Die *part, GArray
                 g_array_index(members, struct data_member, index).name = "<tag>";
         }
         CHILD_EACH(variant, &child)
-        if (dwarf_tag(&variant) == DW_TAG_member)
-            add_member(record, &variant, true, members);
+            if (dwarf_tag(&variant) == DW_TAG_member)
+                add_member(record, &variant, true, members);
     }
 }
 

@@ -59,7 +59,7 @@ static uint64_t trips_of(struct values *values, int32_t loop) {
     LIST_EACH(block, function->blocks) {
         bool leaves = false;
         LIST_EACH(next, block->successors)
-        leaves |= block->loop == loop && !function_loop_holds(function, loop, *next);
+            leaves |= block->loop == loop && !function_loop_holds(function, loop, *next);
         uint64_t trips = leaves ? trips_by_exit(values, loop, block) : 0;
         if (trips)
             return trips;

@@ -81,7 +81,7 @@ static uint64_t bytes_used(const struct stream *stream) {
 static uint64_t common_distance(const struct spread *spread) {
     int64_t distance = 0;
     LIST_EACH(address, spread->addresses)
-    distance = greatest_divisor(distance, (int64_t)(*address - spread->addresses.items[0]));
+        distance = greatest_divisor(distance, (int64_t)(*address - spread->addresses.items[0]));
     return (uint64_t)distance;
 }
 

@@ -84,7 +84,7 @@ static struct group *add_access(struct sorter *sorter, struct loop_access access
     struct group fresh = group_for(sorter, &access, address);
     struct group *home = NULL;
     ARRAY_EACH(struct group, group, sorter->groups)
-    home = !home && moves_with(group, &fresh, &access) ? group : home;
+        home = !home && moves_with(group, &fresh, &access) ? group : home;
     if (!home) {
         fresh.accesses = g_array_new(false, false, sizeof access);
         fresh.entries = g_ptr_array_new();

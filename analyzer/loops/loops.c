@@ -143,7 +143,7 @@ static struct stream describe_stream(struct tables *tables, const struct region 
     stream.target = group->object ? g_array_index(tables->types, struct type, stream.type).name
                                   : profile_text(tables->profile, group->name->target);
     ARRAY_EACH(struct loop_access, access, group->accesses)
-    stream.in_array |= access->label->indexed;
+        stream.in_array |= access->label->indexed;
     list_uses(tables, region, group, &stream);
     order_find(tables, region, groups, group, &stream);
     stream.stride = CLAMP(stream.stride, -STRIDE_MAX, STRIDE_MAX);
@@ -159,7 +159,7 @@ static void estimate_levels(struct tables *tables, GArray *streams) {
     const struct geometry *geometry = &tables->profile->run.geometry;
     double together = 0;
     ARRAY_EACH(struct stream, stream, streams)
-    together += isnan(stream->footprint) ? 0 : stream->footprint;
+        together += isnan(stream->footprint) ? 0 : stream->footprint;
     ARRAY_EACH(struct stream, stream, streams) {
         if (isnan(stream->footprint))
             continue;

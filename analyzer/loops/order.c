@@ -28,8 +28,8 @@ static bool feeds_itself(const struct movement *movement, int32_t load) {
     g_autoptr(GArray) loads = g_array_new(false, false, sizeof(int32_t));
     motion_loads(movement->routine->values, movement->loop, &address, loads);
     ARRAY_EACH(int32_t, other, loads)
-    if (*other == load)
-        return true;
+        if (*other == load)
+            return true;
     return false;
 }
 

@@ -279,15 +279,16 @@ static void walk_record(struct walk *walk, struct cursor *at, const struct data_
         move_into_array(at, record);
     bool has_variants = false;
     LIST_EACH(member, record->members)
-    has_variants |= member->is_variant;
+        has_variants |= member->is_variant;
     /* In Option<Box<T>> the tag is the pointer, and the pointer says more. */
     if (record->is_union || (has_variants && record->internal))
         walk_union(walk, at, record);
     if (record->is_union || walk->reading->count > before)
         return;
     LIST_EACH(member, record->members)
-    if (!member->is_variant && member->kind != MEMBER_VIRTUAL_BASE)
-        walk_member(walk, at, member, member == &record->members.items[record->members.count - 1]);
+        if (!member->is_variant && member->kind != MEMBER_VIRTUAL_BASE)
+            walk_member(walk, at, member,
+                        member == &record->members.items[record->members.count - 1]);
     if (has_variants && walk->reading->count == before)
         walk_union(walk, at, record);
     if (at->in_library && walk->reading->count == before &&

@@ -64,7 +64,7 @@ static GArray *ranges_of(struct module_files *module, uint64_t address, Dwarf_Di
         g_autoptr(GArray) parts = g_array_new(false, false, sizeof(struct die_range));
         die_ranges_add(parts, die);
         ARRAY_EACH(struct die_range, part, parts)
-        g_array_append_val(ranges, part->range);
+            g_array_append_val(ranges, part->range);
     } else if (binary_function(module->code, address, &range)) {
         g_array_append_val(ranges, range);
     }

@@ -131,7 +131,7 @@ static void collect_variable(struct collector *collector, Dwarf_Die *variable, G
             follow_location(collector, &attribute, ops, count, range, hint);
         else
             ARRAY_EACH(struct die_range, part, scope)
-        follow_location(collector, &attribute, ops, count, part->range, hint);
+                follow_location(collector, &attribute, ops, count, part->range, hint);
     }
 }
 

@@ -86,9 +86,9 @@ bool cursor_before(const struct geometry *geometry, const struct loop *loop,
 /* Swapping the loops would send a stream that now goes along rows down columns instead. */
 static bool needs_tiles(const struct geometry *geometry, const struct loop *loop) {
     LIST_EACH(stream, loop->streams)
-    if (stream->order == ORDER_STRIDED && !walks_columns(geometry, stream) &&
-        fabs((double)stream->outer_stride) > geometry->line_size)
-        return true;
+        if (stream->order == ORDER_STRIDED && !walks_columns(geometry, stream) &&
+            fabs((double)stream->outer_stride) > geometry->line_size)
+            return true;
     return false;
 }
 

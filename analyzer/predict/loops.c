@@ -24,9 +24,9 @@ static bool only_supplies_indexes(const struct builder *builder, const struct st
         (builder->advice->structs.count && scene_concerns(builder->advice, stream)))
         return false;
     LIST_EACH(other, builder->loop->streams)
-    if (other->order == ORDER_INDIRECT && other->via != NONE &&
-        other->via == stream->uses.items[0].field)
-        return true;
+        if (other->order == ORDER_INDIRECT && other->via != NONE &&
+            other->via == stream->uses.items[0].field)
+            return true;
     return false;
 }
 
@@ -114,13 +114,13 @@ static void add_use(struct builder *builder, const struct stream *stream, const 
 static const struct proposed_struct *find_placement(const struct type *type,
                                                     const struct advice *advice, uint64_t *offset) {
     LIST_EACH(proposed, advice->structs)
-    LIST_EACH(placement, proposed->placements) {
-        const struct member *member = &type->members.items[placement->member];
-        if (member->offset <= *offset && *offset < member->offset + member->size) {
-            *offset += placement->offset - member->offset;
-            return proposed;
+        LIST_EACH(placement, proposed->placements) {
+            const struct member *member = &type->members.items[placement->member];
+            if (member->offset <= *offset && *offset < member->offset + member->size) {
+                *offset += placement->offset - member->offset;
+                return proposed;
+            }
         }
-    }
     return NULL;
 }
 
@@ -158,13 +158,13 @@ static uint64_t alignment_of(const struct stream *stream) {
 static GPtrArray *merged_streams(const struct builder *builder) {
     GPtrArray *parts = g_ptr_array_new();
     LIST_EACH(loop, builder->profile->loops)
-    LIST_EACH(stream, loop->streams) {
-        bool wanted = stream->uses.count && scene_concerns(builder->advice, stream);
-        for (size_t i = 0; wanted && i < parts->len; i++)
-            wanted = !same_array(parts->pdata[i], stream);
-        if (wanted && parts->len < PATTERN_MOST_ARRAYS)
-            g_ptr_array_add(parts, (void *)stream);
-    }
+        LIST_EACH(stream, loop->streams) {
+            bool wanted = stream->uses.count && scene_concerns(builder->advice, stream);
+            for (size_t i = 0; wanted && i < parts->len; i++)
+                wanted = !same_array(parts->pdata[i], stream);
+            if (wanted && parts->len < PATTERN_MOST_ARRAYS)
+                g_ptr_array_add(parts, (void *)stream);
+        }
     return parts;
 }
 
@@ -212,8 +212,8 @@ static bool add_stream(struct builder *builder, const struct stream *stream, int
     if (array == NONE)
         return false;
     LIST_EACH(use, stream->uses)
-    add_use(builder, stream, use,
-            (struct pattern_access){cursor, array, .offset = offset + use->offset});
+        add_use(builder, stream, use,
+                (struct pattern_access){cursor, array, .offset = offset + use->offset});
     return true;
 }
 
@@ -245,8 +245,8 @@ static bool build(struct builder builder, GError **error) {
 
 static uint32_t elements_a_turn(const struct advice *advice, const struct loop *loop) {
     LIST_EACH(stream, loop->streams)
-    if (scene_concerns(advice, stream))
-        return MAX(stream->elements_a_turn, 1);
+        if (scene_concerns(advice, stream))
+            return MAX(stream->elements_a_turn, 1);
     return 1;
 }
 

@@ -15,8 +15,8 @@ enum {
 
 bool scene_concerns_field(const struct advice *advice, int32_t field) {
     LIST_EACH(each, advice->fields)
-    if (*each == field)
-        return true;
+        if (*each == field)
+            return true;
     return false;
 }
 
@@ -24,8 +24,8 @@ bool scene_concerns(const struct advice *advice, const struct stream *stream) {
     if (stream->type != NONE && stream->type == advice->type)
         return true;
     LIST_EACH(use, stream->uses)
-    if (scene_concerns_field(advice, use->field))
-        return true;
+        if (scene_concerns_field(advice, use->field))
+            return true;
     return false;
 }
 

@@ -29,8 +29,8 @@ static const struct loop *loop_of(const struct profile *profile, const struct sh
                                   uint32_t tid) {
     const struct party *best = NULL;
     LIST_EACH(party, sharing->parties)
-    if (party->tid == tid && party->site != NONE && (!best || party->share > best->share))
-        best = party;
+        if (party->tid == tid && party->site != NONE && (!best || party->share > best->share))
+            best = party;
     int32_t loop = best ? profile->sites.items[best->site].loop : NONE;
     return loop == NONE ? NULL : &profile->loops.items[loop];
 }
@@ -63,8 +63,8 @@ static void separate(const struct advice *advice, struct scene *scene) {
 static const struct stream *stream_of(const struct advice *advice, const struct loop *loop) {
     if (loop)
         LIST_EACH(stream, loop->streams)
-    if (scene_concerns(advice, stream) && stream->element_size)
-        return stream;
+            if (scene_concerns(advice, stream) && stream->element_size)
+                return stream;
     return NULL;
 }
 
@@ -107,8 +107,8 @@ static bool deal_array(const struct profile *profile, const struct advice *advic
 static bool is_mended(const struct advice *advice, const struct sharing *mended,
                       const struct sharing *sharing) {
     LIST_EACH(field, sharing->fields)
-    if (sharing->kind == mended->kind && scene_concerns_field(advice, *field))
-        return true;
+        if (sharing->kind == mended->kind && scene_concerns_field(advice, *field))
+            return true;
     return sharing == mended;
 }
 
@@ -116,10 +116,10 @@ static bool is_mended(const struct advice *advice, const struct sharing *mended,
 static double run_share_of(const struct profile *profile, const struct advice *advice) {
     double loops = 0, stalls = 0;
     LIST_EACH(loop, advice->loops)
-    loops += profile->loops.items[*loop].run_share;
+        loops += profile->loops.items[*loop].run_share;
     LIST_EACH(sharing, profile->sharing)
-    if (is_mended(advice, &profile->sharing.items[advice->sharing], sharing))
-        stalls += sharing->share * profile->totals.memory_share;
+        if (is_mended(advice, &profile->sharing.items[advice->sharing], sharing))
+            stalls += sharing->share * profile->totals.memory_share;
     return fmax(loops, stalls);
 }
 
@@ -141,8 +141,8 @@ bool scene_of_sharing(const struct profile *profile, const struct advice *advice
     for (size_t i = 0; i < threads; i++) {
         struct pattern_loop *loop = &scene->before.loops[i];
         LIST_EACH(party, sharing->parties)
-        if (party->tid == tids[i])
-            add_party(profile, party, loop);
+            if (party->tid == tids[i])
+                add_party(profile, party, loop);
         /* Outside a loop, few of a function's instructions may be on the path that is taken. */
         static const struct loop just_a_call = {.calls = true};
         const struct loop *profiled = loop_of(profile, sharing, tids[i]);

@@ -130,8 +130,8 @@ void binary_extent(const struct binary *binary, uint64_t *low, uint64_t *high) {
 
 bool binary_is_writable(const struct binary *binary, uint64_t address) {
     ARRAY_EACH(GElf_Phdr, segment, binary->segments)
-    if (address - segment->p_vaddr < segment->p_memsz)
-        return segment->p_flags & PF_W;
+        if (address - segment->p_vaddr < segment->p_memsz)
+            return segment->p_flags & PF_W;
     return false;
 }
 

@@ -103,7 +103,7 @@ static GArray *list_edges(const struct function *function, const uint8_t *marks,
     int32_t hub = (int32_t)function->blocks.count - 1;
     bool computed = false;
     ARRAY_EACH(struct jump, jump, jumps)
-    add_edge(edges, function->block_of[jump->from], function->block_of[jump->to]);
+        add_edge(edges, function->block_of[jump->from], function->block_of[jump->to]);
     for (int32_t b = 0; b < hub; b++) {
         int32_t last = function->blocks.items[b].first + function->blocks.items[b].count - 1;
         const struct instruction *end = &function->instructions.items[last];

@@ -105,8 +105,8 @@ static void find_loops(struct function *function) {
     for (size_t i = function->order.count; i-- > 0;) {
         int32_t header = function->order.items[i];
         LIST_EACH(from, function->blocks.items[header].predecessors)
-        if (function_dominates(function, header, *from))
-            g_array_append_val(pending, *from);
+            if (function_dominates(function, header, *from))
+                g_array_append_val(pending, *from);
         if (pending->len)
             gather_loop(function, header, pending);
     }
@@ -122,7 +122,7 @@ void graph_analyse(struct function *function) {
     function->order.items = g_new0(int32_t, function->blocks.count);
     g_autofree struct visit *stack = g_new(struct visit, function->blocks.count);
     LIST_EACH(block, function->blocks)
-    block->rank = block->dominator = block->loop = NONE;
+        block->rank = block->dominator = block->loop = NONE;
     analyse_from(function, function->entry, stack);
     /* Landing pads, and the targets of jumps from outside. */
     for (int32_t b = 0; b < (int32_t)function->blocks.count; b++) {

@@ -98,7 +98,7 @@ static void queue_atoms(GArray *queue, const struct form *form) {
     for (int i = 0; i < form->count && queue->len < ATOMS_VISITED_MAX; i++) {
         bool queued = false;
         ARRAY_EACH(int32_t, atom, queue)
-        queued |= *atom == form->terms[i].atom;
+            queued |= *atom == form->terms[i].atom;
         if (!queued)
             g_array_append_val(queue, form->terms[i].atom);
     }

@@ -100,8 +100,8 @@ void symbols_add(struct symbols *symbols, Elf *elf) {
 
 const struct symbol *symbols_function(const struct symbols *symbols, const char *name) {
     ARRAY_EACH(struct symbol, symbol, symbols->functions)
-    if (strcmp(symbol->name, name) == 0)
-        return symbol;
+        if (strcmp(symbol->name, name) == 0)
+            return symbol;
     return NULL;
 }
 

@@ -223,7 +223,7 @@ static void walk_blocks(struct values *values) {
         memcpy(row(values, on_exit, *b), state, values->variable_count * sizeof *state);
     }
     ARRAY_EACH(struct pending_merge, merge, pending)
-    finish_merge(&walk, merge);
+        finish_merge(&walk, merge);
 }
 
 struct values *values_compute(const struct function *function) {

@@ -74,8 +74,8 @@ static bool fold_counter(struct values *values, int32_t id, struct form *result)
     /* A fixed value that comes round the loop restarts the counter, so it is not a first value. */
     int entries = atom.block == values->function->entry;
     LIST_EACH(from, values->function->blocks.items[atom.block].predecessors)
-    entries += values->function->blocks.items[*from].rank != NONE &&
-               !function_loop_holds(values->function, loop, *from);
+        entries += values->function->blocks.items[*from].rank != NONE &&
+                   !function_loop_holds(values->function, loop, *from);
     if (!steps || !first_count || first_count != entries)
         return false;
 
