@@ -74,7 +74,6 @@ static const char *phrase_vectors(const struct candidate *chosen, const struct u
 static const char *explain(struct profile *profile, const struct study *study,
                            const struct candidate *chosen, const struct usage *usage,
                            const struct advice *advice) {
-
     return profile_format(
         profile,
         "%s uses %s (%s) of each %s %s, and fetches %s for it. In all it touches %s. %s, an "
@@ -93,7 +92,9 @@ static void add_losers(GString *text, struct profile *profile, const struct stud
     double worst_loss = NOTABLE_LOSS;
     ARRAY_EACH(const struct usage, usage, study->usages) {
         double loss = -usage_saving(study, usage, proposal);
-        if (loss > worst_loss) {
+        bool fetches_more = traffic_of(study, usage, proposal).lines >
+                            traffic_of(study, usage, study->present).lines;
+        if (fetches_more && loss > worst_loss) {
             worst = usage;
             worst_loss = loss;
         }

@@ -119,7 +119,11 @@ double demand_cycles(const struct geometry *geometry, const struct loop *loop,
     double latency = line_cycles(geometry, LATENCY, demand.footprint);
     if (demand.walk == WALK_SERIAL)
         return latency * (1 + (MAX(demand.lines, 1) - 1) * FURTHER_LINE_COST) + walks;
-    return (demand.lines * latency + walks) / loop_overlap(loop, demand);
+    /* Lines on one page share its walk, so more of them put no more walks under way. */
+    struct demand of_pages = demand;
+    of_pages.lines = demand.new_pages;
+    return demand.lines * latency / loop_overlap(loop, demand) +
+           walks / loop_overlap(loop, of_pages);
 }
 
 bool demand_fits(const struct geometry *geometry, struct demand demand) {

@@ -3,9 +3,7 @@
 
 #include <stdlib.h>
 
-/* Where malloc may put an object whose type asks for no more. */
-/* Shuffled addresses give a half; an ordered walk falls short of 1 each time that it starts again.
- */
+/* Shuffled addresses give a half; an ordered walk falls short of 1 at each new start. */
 static const double MOSTLY_IN_ORDER = 0.7;
 
 struct range {

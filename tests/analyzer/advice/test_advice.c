@@ -139,6 +139,23 @@ TEST(what_cannot_be_split_is_reordered) {
     }
 }
 
+TEST(a_loop_that_fetches_fewer_lines_is_no_drawback) {
+    SCOPED(profile) profile = profile_of_struct();
+    add_loop(profile, ORDER_CHASE, 0x1010101, 50000, 0.6)->in_array = false;
+    add_loop(profile, ORDER_RANDOM, 0x101, MANY, 0.4)->in_array = false;
+    profile->loops.items[1].instructions = 200;
+    advice_give(profile);
+    size_t reorders = 0;
+    LIST_EACH(advice, profile->advice) {
+        if (advice->kind != ADVICE_REORDER)
+            continue;
+        reorders++;
+        assert_int_equal(advice->loops.count, 2);
+        assert_null(strstr(advice->drawbacks, "instead of"));
+    }
+    assert_int_equal(reorders, 1);
+}
+
 TEST(huge_pages_come_after_the_layout) {
     SCOPED(profile) profile = profile_of_struct();
     add_loop(profile, ORDER_DEPENDENT, 0x1, 1000, 0.5)->pages = 100000;
@@ -244,6 +261,7 @@ int main(void) {
         cmocka_unit_test(one_proposal_serves_loops_that_use_different_members),
         cmocka_unit_test(a_split_keeps_together_what_a_random_loop_needs),
         cmocka_unit_test(what_cannot_be_split_is_reordered),
+        cmocka_unit_test(a_loop_that_fetches_fewer_lines_is_no_drawback),
         cmocka_unit_test(huge_pages_come_after_the_layout),
         cmocka_unit_test(a_column_walk_is_judged_by_its_length_and_pitch),
         cmocka_unit_test(leaving_alone_has_its_reason),
