@@ -34,7 +34,9 @@ void signals_catch(pid_t child) {
     struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
     for (size_t i = 0; i < G_N_ELEMENTS(caught); i++) {
         sigaction(caught[i], NULL, &previous[i]);
-        if (previous[i].sa_handler != SIG_IGN)
+        /* A script's `&` ignores SIGINT, yet `kill -INT` is how scripts end a recorder. */
+        bool ends_attach = !child && caught[i] == SIGINT;
+        if (previous[i].sa_handler != SIG_IGN || ends_attach)
             sigaction(caught[i], &action, NULL);
     }
 }

@@ -1,6 +1,7 @@
 """Runs the cmocka programs as pytest items, and ends the run with one line of totals."""
 import os
 import re
+import signal
 import subprocess
 
 import pytest
@@ -47,6 +48,22 @@ def pytest_configure():
         os.environ.pop(name, None)
     # GLib's slice allocator hides leaks and overruns from the sanitizers.
     os.environ["G_SLICE"] = "always-malloc"
+
+
+def pytest_sessionstart():
+    # Children would inherit what nohup or a script's `&` ignores; a handler is not inherited.
+    for number in signal.SIGINT, signal.SIGQUIT, signal.SIGHUP:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_call():
+    """A test that hangs fails, and the rest still run."""
+    signal.signal(signal.SIGALRM, lambda *_: pytest.fail("the test hangs"))
+    signal.setitimer(signal.ITIMER_REAL, 600, 30)
+    yield
+    signal.setitimer(signal.ITIMER_REAL, 0)
 
 
 def pytest_unconfigure(config):

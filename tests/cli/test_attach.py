@@ -49,9 +49,11 @@ def test_a_target_that_exits_midway_keeps_what_was_sampled(data, transport):
 def test_a_time_limit_or_a_signal_ends_the_attach_and_not_the_target(data):
     with serving(SUBJECT, "asked", 1) as target:
         dodprof("record", "-p", target.pid, "-d", 0.1, "-o", data)
-        with attached(target.pid, data) as recorder:
-            recorder.send_signal(signal.SIGINT)
-            assert finish(recorder)[0] == 0
+        for inherited in signal.SIG_DFL, signal.SIG_IGN:
+            with attached(target.pid, data,
+                          preexec_fn=lambda: signal.signal(signal.SIGINT, inherited)) as recorder:
+                recorder.send_signal(signal.SIGINT)
+                assert finish(recorder)[0] == 0
         assert finish(target, "go\n")[0] == 0
 
 
