@@ -3,7 +3,8 @@
 #pragma once
 #include <sys/types.h>
 
-/* `child` is 0 for an attach. A signal that dodprof was started ignoring stays ignored. */
+/* `child` is 0 for an attach. A signal that dodprof was started ignoring stays ignored, except for
+ * SIGINT in an attach. */
 void signals_catch(pid_t child);
 /* The last signal that asked for an end, or 0. */
 int signals_received(void);
