@@ -48,7 +48,9 @@ static const struct field *via_field(const struct profile *profile, const struct
 /* A member that points to another struct of its own type. */
 static bool is_link(const struct type *type, const struct member *member) {
     const char *name = strstr(member->declaration, type->short_name);
-    return name && g_str_has_prefix(name + strlen(type->short_name), " *");
+    bool is_nested = strchr(member->declaration, '{');
+    return name && !is_nested && !strchr(member->declaration, '[') &&
+           g_str_has_prefix(name + strlen(type->short_name), " *");
 }
 
 static double lines_in_a_row(const struct profile *profile, const struct reach *reach) {
@@ -62,7 +64,7 @@ static double linearize_saving(const struct profile *profile, const struct reach
     bool index_links = stream->order == ORDER_DEPENDENT && stream->type != NONE && via &&
                        !via->element_size && via->type == stream->type;
     if ((!index_links && !stream_follows_pointers(profile, stream)) || stream_is_ordered(stream) ||
-        reach->demand.footprint <= profile->run.geometry.l2.size)
+        stream->is_lookup || reach->demand.footprint <= profile->run.geometry.l2.size)
         return 0;
     struct demand after = {WALK_DENSE, lines_in_a_row(profile, reach),
                            .footprint = reach->demand.footprint};

@@ -38,6 +38,12 @@ static const char *reason_from_loop(struct profile *profile, const struct subjec
                               loop, 100 * stream->line_use);
     if (type && type_obstacle(type))
         return profile_format(profile, "Its layout must stay: %s.", type_obstacle(type));
+    if (stream->is_lookup)
+        return profile_format(
+            profile,
+            "%s searches chains of it, as a hash table does, so there is no order "
+            "to store it in. Shorter chains or open addressing would miss less.",
+            phrase_opening(profile, subject->loop));
     if (!stream_is_ordered(stream) && demand.lines < 1.5)
         return profile_format(
             profile,

@@ -133,6 +133,47 @@ static void classify(const struct movement *movement, struct stream *stream) {
         stream->order = ORDER_RANDOM;
 }
 
+static bool has_computed_index(struct values *values, const struct form *form) {
+    for (int i = 0; i < form->count; i++)
+        if (form->terms[i].factor > 1 && values_atom(values, form->terms[i].atom).kind != ATOM_TURN)
+            return true;
+    return false;
+}
+
+/* The first node is an array's element, or is loaded from one. */
+static bool starts_at_bucket(const struct movement *movement) {
+    struct values *values = movement->routine->values;
+    g_autofree struct variants *variants = g_new(struct variants, 1);
+    variants_find(values, &movement->address, variants);
+    for (int k = 0; k < variants->count; k++) {
+        const struct form *variant = &variants->forms[k];
+        bool in_loop = false, indexed = has_computed_index(values, variant);
+        for (int t = 0; t < variant->count; t++) {
+            struct atom atom = values_atom(values, variant->terms[t].atom);
+            in_loop |= atom.block != NONE &&
+                       function_loop_holds(movement->routine->function, movement->loop, atom.block);
+            if (atom.kind == ATOM_LOAD && variant->terms[t].factor == 1) {
+                struct form source = values_input(values, variant->terms[t].atom, 0);
+                indexed |= has_computed_index(values, &source);
+            }
+        }
+        if (indexed && !in_loop)
+            return true;
+    }
+    return false;
+}
+
+static bool can_end_early(const struct function *function, int32_t loop) {
+    int exits = 0;
+    LIST_EACH(block, function->order) {
+        if (!function_loop_holds(function, loop, *block))
+            continue;
+        LIST_EACH(next, function->blocks.items[*block].successors)
+            exits += !function_loop_holds(function, loop, *next);
+    }
+    return exits > 1;
+}
+
 static const struct code_site *usual_caller(const struct tables *tables,
                                             const struct group *group) {
     const struct entry *costliest = NULL;
@@ -186,6 +227,9 @@ void order_find(struct tables *tables, const struct region *region, GArray *grou
         return;
     }
     classify(&movement, stream);
+    stream->is_lookup = (stream->order == ORDER_CHASE || stream->order == ORDER_DEPENDENT) &&
+                        can_end_early(region->routine->function, region->loop) &&
+                        starts_at_bucket(&movement);
     int32_t outer = region->routine->function->loops.items[region->loop].parent;
     struct form step;
     if (outer != NONE && motion_step(region->routine->values, outer, &movement.address, &step) &&

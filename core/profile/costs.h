@@ -100,6 +100,8 @@ struct stream {
     /* The code or the addresses show an array of them. If not, each may be an allocation of its
      * own, or the header of something larger. */
     bool in_array;
+    /* A search along a chain that an index picks, as in a hash table: it has no order of use. */
+    bool is_lookup;
     enum order order;
     int64_t stride;           /* ORDER_STRIDED: bytes a turn; 0 if unknown */
     uint32_t elements_a_turn; /* above 1 in unrolled and vectorised loops */

@@ -137,7 +137,7 @@ SLOTS(stream,
       SLOT(outer_stride, STRIDE), SLOT(index, NUMBER_OR_NONE), SLOT(via, INDEX_OR_NONE(fields)),
       SLOT(uses, STRUCTS(use)), SLOT(share, SHARE), SLOT(addresses, COUNT),
       SLOT(footprint, REAL), SLOT(pages, REAL), SLOT(span, REAL),
-      SLOT(phase, RANGE(NONE, LINE_MAX_BYTES, NONE)), SLOT(in_order, REAL), SLOT(in_array, FLAG),
+      SLOT(phase, RANGE(NONE, LINE_MAX_BYTES, NONE)), SLOT(in_order, REAL), SLOT(in_array, FLAG), SLOT(is_lookup, FLAG),
       SLOT(lines_an_element, REAL), SLOT(line_use, REAL), SLOT(served_from, UP_TO(LEVEL_COUNT - 1)),
       SLOT(misses, STRUCT(misses)), SLOT(accesses, COUNT));
 #undef OWNER

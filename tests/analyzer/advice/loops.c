@@ -8,6 +8,7 @@
 #define APART __attribute__((noinline))
 
 enum { MANY = 300000, FEW = 100, NODES = 1 << 20, SIDE = 2048, TABLE = 1 << 22 };
+enum { BUCKETS = NODES / 8 };
 
 struct crate {
     float place[3], speed[3];
@@ -146,6 +147,47 @@ static void sorted_gather(void) {
     sink = sum;
 }
 
+APART static struct hop *chain_find(struct hop **buckets, uint32_t hash, long key) {
+    struct hop *hop = buckets[hash % BUCKETS];
+    while (hop && hop->load[0] != key)
+        hop = hop->onward;
+    return hop;
+}
+
+APART static long chain_sum(struct hop **buckets, uint32_t hash) {
+    long sum = 0;
+    for (struct hop *hop = buckets[hash % BUCKETS]; hop; hop = hop->onward)
+        sum += hop->load[0];
+    return sum;
+}
+
+static struct hop **chains(void) {
+    static struct hop **buckets;
+    if (buckets)
+        return buckets;
+    buckets = filled(BUCKETS, sizeof(void *));
+    uint64_t state = 1;
+    for (int i = 0; i < NODES; i++) {
+        struct hop **first = &buckets[next_random(&state) % BUCKETS];
+        hops[i].onward = *first;
+        hops[i].load[0] = i;
+        *first = &hops[i];
+    }
+    return buckets;
+}
+
+static void searched_chains(void) {
+    static uint64_t state;
+    for (int i = 0; i < BUCKETS; i++)
+        sink = !chain_find(chains(), next_random(&state), i);
+}
+
+static void summed_chains(void) {
+    static uint64_t state;
+    for (int i = 0; i < BUCKETS; i++)
+        sink = (double)chain_sum(chains(), next_random(&state));
+}
+
 static void link_hops(uint32_t count, int shuffled) {
     /* A full-period generator visits every node once. */
     for (uint32_t at = 0, i = 1; i < count; i++) {
@@ -168,6 +210,8 @@ static const struct {
     {"tidy_list", list},
     {"short_tidy_list", list},
     {"shuffled_list", list},
+    {"searched_chains", searched_chains},
+    {"summed_chains", summed_chains},
     {"columns", columns},
     {"pairs", pairs},
     {"sorted_gather", sorted_gather},

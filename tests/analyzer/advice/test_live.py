@@ -19,6 +19,7 @@ def program(tmp_path_factory):
     ("by_call", "split", "crate"),
     ("two_loops", "soa", "crate"),
     ("shuffled_list", "linearize", "hop"),
+    ("summed_chains", "linearize", "hop"),
     ("columns", "traversal", "image"),
     ("pairs", "merge", "keys values"),
 ])
@@ -35,6 +36,12 @@ def test_only_the_elements_of_an_array_are_split(program, loop, splits):
     report = profile(program, loop, record=MACHINE)
     assert report["fields"][0]["type"] == "crate"
     assert any(advice["kind"] in ("split", "soa") for advice in report["advice"]) == splits
+
+
+def test_a_hash_table_is_not_told_to_order_its_chains(program):
+    report = profile(program, "searched_chains", record=MACHINE)
+    assert report["fields"][0]["type"] == "hop"
+    assert "linearize" not in [advice["kind"] for advice in report["advice"]]
 
 
 def test_the_simulator_sees_that_a_short_list_is_in_order(program):
