@@ -50,10 +50,10 @@ TEST(what_would_mislead_a_view_is_refused) {
         "{\"types\": [{\"align\": 3}]}",
         "{\"types\": [{\"size\": 4, \"members\": [{\"offset\": 2, \"size\": 4}]}]}",
         "{\"advice\": [{\"structs\": [{}]}]}",
-        "{\"types\": [{\"members\": [{}, {}]}],"
-        " \"advice\": [{\"type\": 0, \"structs\": [{\"placements\": [{}, {}]}]}]}",
-        "{\"types\": [{\"members\": [{}, {}]}],"
-        " \"advice\": [{\"type\": 0, \"structs\": [{\"placements\": [{}]}]}]}",
+        ("{\"types\": [{\"members\": [{}, {}]}],"
+         " \"advice\": [{\"type\": 0, \"structs\": [{\"placements\": [{}, {}]}]}]}"),
+        ("{\"types\": [{\"members\": [{}, {}]}],"
+         " \"advice\": [{\"type\": 0, \"structs\": [{\"placements\": [{}]}]}]}"),
     };
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         g_autoptr(GError) error = NULL;

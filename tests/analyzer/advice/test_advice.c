@@ -173,7 +173,7 @@ TEST(a_column_walk_is_judged_by_its_length_and_pitch) {
         {8000, 0, ADVICE_TRAVERSAL}, {8192, 48, ADVICE_STRIDE}, {8000, 16, ADVICE_KIND_COUNT}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         SCOPED(profile) profile = profile_of_struct();
-        struct stream *stream = add_loop(profile, ORDER_STRIDED, 0x1, MANY / 100, 1);
+        struct stream *stream = add_loop(profile, ORDER_STRIDED, 0x1, MANY / 100.0, 1);
         stream->type = NONE;
         stream->element_size = stream->outer_stride = 8;
         stream->stride = cases[i].pitch;
@@ -189,14 +189,14 @@ TEST(a_column_walk_is_judged_by_its_length_and_pitch) {
 TEST(leaving_alone_has_its_reason) {
     const struct {
         uint32_t used;
-        double elements, share;
         bool library;
+        double elements, share;
         const char *reason;
     } cases[] = {
-        {0x1, 200, 1, false, "fits in cache"},
-        {UINT32_MAX, MANY, 1, false, "well used"},
-        {0x1, MANY, 0.02, false, "Too small a share"},
-        {0x1, MANY, 1, true, "library's type"},
+        {0x1, false, 200, 1, "fits in cache"},
+        {UINT32_MAX, false, MANY, 1, "well used"},
+        {0x1, false, MANY, 0.02, "Too small a share"},
+        {0x1, true, MANY, 1, "library's type"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         SCOPED(profile) profile = profile_of_struct();
