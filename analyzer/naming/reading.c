@@ -25,6 +25,14 @@ struct cursor {
 
 static void walk_type(struct walk *walk, struct cursor *at, const struct data_type *type);
 
+/* All but its arrays, which are large. */
+static void reading_clear(struct reading *reading) {
+    reading->count = reading->passed_count = 0;
+    reading->offset = reading->object_offset = 0;
+    reading->pointee = NULL;
+    reading->indexed = reading->exact = reading->varies = reading->vague = false;
+}
+
 static void extend_path(struct cursor *at, const char *separator, const char *name) {
     /* Rust numbers a tuple's fields __0, __1. */
     if (g_str_has_prefix(name, "__") && g_ascii_isdigit(name[2]))
@@ -191,8 +199,7 @@ static void walk_member(struct walk *walk, const struct cursor *at,
 static int fit_of(struct walk *walk, const struct cursor *at, const struct data_member *member,
                   const struct data_type **pointee) {
     struct reading scratch;
-    scratch.count = scratch.passed_count = 0;
-    scratch.pointee = NULL;
+    reading_clear(&scratch);
     struct walk trial = {&scratch, walk->shape, walk->steps, false};
     walk_member(&trial, at, member, false);
     walk->steps = trial.steps;
@@ -320,9 +327,7 @@ static bool may_be_beside(const struct data_type *type, const struct displacemen
 
 bool reading_make(const struct data_type *type, bool in_array, const struct displacement *where,
                   const struct access_shape *shape, struct reading *reading) {
-    reading->count = reading->passed_count = 0;
-    reading->pointee = NULL;
-    reading->indexed = reading->vague = false;
+    reading_clear(reading);
     struct walk walk = {.reading = reading, .shape = shape};
     struct cursor at = {
         .leaf = {.type = type, .size = type->size}, .where = *where, .size = shape->size};
