@@ -133,11 +133,12 @@ SLOTS(use,
 #define OWNER stream
 SLOTS(stream,
       SLOT(target, TEXT), SLOT(type, INDEX_OR_NONE(types)), SLOT(element_size, BYTES),
+      SLOT(in_array, FLAG), SLOT(is_lookup, FLAG),
       SLOT(order, UP_TO(ORDER_CHASE)), SLOT(stride, STRIDE), SLOT(elements_a_turn, ANY_32),
       SLOT(outer_stride, STRIDE), SLOT(index, NUMBER_OR_NONE), SLOT(via, INDEX_OR_NONE(fields)),
       SLOT(uses, STRUCTS(use)), SLOT(share, SHARE), SLOT(addresses, COUNT),
       SLOT(footprint, REAL), SLOT(pages, REAL), SLOT(span, REAL),
-      SLOT(phase, RANGE(NONE, LINE_MAX_BYTES, NONE)), SLOT(in_order, REAL), SLOT(in_array, FLAG), SLOT(is_lookup, FLAG),
+      SLOT(phase, RANGE(NONE, LINE_MAX_BYTES, NONE)), SLOT(in_order, REAL),
       SLOT(lines_an_element, REAL), SLOT(line_use, REAL), SLOT(served_from, UP_TO(LEVEL_COUNT - 1)),
       SLOT(misses, STRUCT(misses)), SLOT(accesses, COUNT));
 #undef OWNER

@@ -103,6 +103,7 @@ static void add_code(struct sim_receiver *receiver, uint32_t pid, const struct w
                                    .inode = code->inode,
                                    .path = path};
     code_map_add(receiver->code, &item);
+    receiver->totals.sanitized |= strstr(path, "/libasan.so") || strstr(path, "/libtsan.so");
 }
 
 static bool add_message(struct sim_receiver *receiver, struct process *process,

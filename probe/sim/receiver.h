@@ -8,6 +8,7 @@ struct sim_totals {
     uint32_t processes;
     uint32_t incomplete; /* of those, the ones whose counts have not arrived */
     uint32_t bad_packets;
+    bool sanitized;                      /* a process loaded the runtime of ASan or TSan */
     struct wire_undecodable undecodable; /* the last; its ip is 0 if there was none */
 };
 

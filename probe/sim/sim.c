@@ -138,6 +138,9 @@ static bool judge(struct session *session, const struct sim_totals *totals, int 
                     "the simulator could not start %s; it runs x86-64 programs that are not "
                     "set-id, and --source timer runs any",
                     session->program);
+    if (totals->sanitized && status)
+        return fail(error, "Valgrind cannot run a program that is built with ASan or TSan; rebuild "
+                           "it without -fsanitize, or use --source timer");
     if (totals->undecodable.ip) {
         g_autofree char *cause = explain_undecodable(&totals->undecodable);
         if (WIFSIGNALED(status) && WTERMSIG(status) == SIGILL)

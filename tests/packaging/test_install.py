@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from harness import BUILD, ROOT, compile_program, dodprof, run
+from harness import BUILD, ROOT, compile_program, dodprof, run, run_perf
 from terminal import Terminal
 
 SANITIZED = "sanitize" in BUILD.parts
@@ -37,12 +37,12 @@ def check_works(prefix, folder):
 
 
 def test_the_installed_program_finds_its_simulator_and_its_own_types(prefix, tmp_path):
+    if SANITIZED:
+        pytest.skip("Valgrind cannot run kernels that are built with sanitizers")
     check_works(prefix, tmp_path)
 
 
 def test_perf_runs_the_installed_plugin_that_the_program_names(prefix, tmp_path):
-    if SANITIZED:
-        pytest.skip("perf cannot load a plugin that is built with sanitizers")
     workload = compile_program(ROOT / "bench/sim/workloads.c", tmp_path)
     piped = 'perf record -N -e cpu-clock:u -o - "$0" stream 50 >perf.data'
     if run("sh", "-c", piped, workload, cwd=tmp_path, check=False).returncode:
@@ -51,7 +51,7 @@ def test_perf_runs_the_installed_plugin_that_the_program_names(prefix, tmp_path)
     refusal = run(program, "report", "-i", "perf.data", cwd=tmp_path, check=False).stderr
     command = shlex.split(re.search(r"`(perf script.*?)`", refusal)[1])
     assert str(prefix / "lib/dodprof/dodprof-perf.so") in command
-    run(*command, cwd=tmp_path)
+    run_perf(*command, cwd=tmp_path)
     assert json.loads(run(program, "report", "--json", cwd=tmp_path).stdout)["totals"]["samples"]
 
 

@@ -1,12 +1,14 @@
 """What the end-to-end tests share: building a program, and running dodprof on it."""
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("DODPROF_BUILD", ROOT / "build"))
 DODPROF = BUILD / "dodprof"
+PLUGIN = BUILD / "dodprof-perf.so"
 
 
 def run(*command, check=True, timeout=120, **options):
@@ -19,6 +21,13 @@ def run(*command, check=True, timeout=120, **options):
 
 def dodprof(*arguments, **options):
     return run(DODPROF, *arguments, **options)
+
+
+def run_perf(*arguments, cwd, check=True):
+    # A sanitized plugin needs its runtime loaded first, and perf's own leaks are not ours.
+    sanitizer = re.findall(r"=> (\S*libasan\S*)", run("ldd", PLUGIN).stdout)
+    environment = {**os.environ, "LD_PRELOAD": "".join(sanitizer), "ASAN_OPTIONS": "detect_leaks=0"}
+    return run(*arguments, cwd=cwd, env=environment, check=check)
 
 
 def compile_program(source, folder, *flags, compiler="gcc", name="prog"):

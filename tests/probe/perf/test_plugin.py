@@ -1,6 +1,5 @@
 """dodprof-perf.so, run by the real perf."""
 import json
-import os
 import re
 import shlex
 import struct
@@ -9,22 +8,13 @@ import pytest
 
 import accounts
 import perf_data as perf
-from harness import BUILD, dodprof, run
+from harness import PLUGIN, dodprof, run_perf
 from perf_data import Event, PerfData
-
-PLUGIN = BUILD / "dodprof-perf.so"
 
 
 @pytest.fixture(scope="module")
 def binary(tmp_path_factory):
     return accounts.build(tmp_path_factory.mktemp("accounts"))
-
-
-def run_perf(*arguments, cwd, check=True):
-    # A sanitized plugin needs its runtime loaded first, and perf's own leaks are not ours.
-    sanitizer = re.findall(r"=> (\S*libasan\S*)", run("ldd", PLUGIN).stdout)
-    environment = {**os.environ, "LD_PRELOAD": "".join(sanitizer), "ASAN_OPTIONS": "detect_leaks=0"}
-    return run(*arguments, cwd=cwd, env=environment, check=check)
 
 
 def convert(path, *flags, check=True):

@@ -121,6 +121,12 @@ def test_avx512_is_refused_with_the_remedy(scenes, tmp_path):
     assert "AVX-512" in done.stderr and "-march=x86-64-v3" in done.stderr
 
 
+def test_a_sanitized_program_is_refused_with_the_remedy(tmp_path):
+    program = compile_program(ROOT / "bench/sim/workloads.c", tmp_path, "-fsanitize=address")
+    done = record(tmp_path, program, "compute", 1, check=False)
+    assert done.returncode == 1 and "without -fsanitize" in done.stderr
+
+
 def test_a_program_that_survives_avx512_is_profiled_with_a_warning(scenes, tmp_path):
     assert "AVX-512" in record(tmp_path, scenes, "probe_avx512").stderr
     assert field(report_in(tmp_path), "cell.read")["reads"] == SWEPT
