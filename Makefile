@@ -16,7 +16,7 @@ LIBRARIES := glib-2.0 gio-unix-2.0 gmodule-no-export-2.0 jansson libbpf libdw li
 PACKAGES := build-essential clang pkg-config libglib2.0-dev libjansson-dev libbpf-dev bpftool \
 	libdw-dev libelf-dev libprotobuf-c-dev protobuf-c-compiler libzstd-dev libncurses-dev \
 	zlib1g-dev libzydis-dev libdebuginfod-dev diffutils
-TEST_PACKAGES := libcmocka-dev python3 python3-pytest tmux patch lld mold dwz
+TEST_PACKAGES := libcmocka-dev python3 python3-pytest tmux patch procps lld mold dwz
 
 # Recursive, so that `make deps` can install the libraries before pkg-config is asked about them.
 LIBRARY_FLAGS = $(eval LIBRARY_FLAGS := $(patsubst -I%,-isystem %,\
@@ -85,7 +85,8 @@ SCRIPTS = $(shell grep -rlE '^.!/bin/(ba)?sh' .ci packaging tests bench)
 format:
 	clang-format -i $(or $(ONLY),$(FORMATTED))
 
-tidy: $(patsubst %,$(BUILD)/tidy/%.ok,$(or $(ONLY),$(TIDY_SOURCES) $(OWN_TIDY_SOURCES)))
+tidy: $(patsubst %,$(BUILD)/tidy/%.ok,\
+	$(filter %.c %.cpp,$(or $(ONLY),$(TIDY_SOURCES) $(OWN_TIDY_SOURCES))))
 
 TIDY_FLAGS = $(if $(filter %.cpp,$<),-std=c++17,$(PROJECT_FLAGS)) $(FILE_FLAGS)
 $(BUILD)/tidy/%.ok: % .clang-tidy | $(GENERATED)
@@ -94,7 +95,7 @@ $(BUILD)/tidy/%.ok: % .clang-tidy | $(GENERATED)
 	@touch $@
 
 lint: tidy
-	clang-format --dry-run -Werror $(FORMATTED)
+	@clang-format --dry-run -Werror $(FORMATTED)
 	$(PYTHON) -m flake8
 	$(PYTHON) -m mypy $(shell find bench docs packaging -name '*.py')
 	shellcheck $(SCRIPTS)
