@@ -158,7 +158,7 @@ static void advise_on_unnamed(struct adviser *adviser, int32_t finding) {
                       "bytes."
                     : "%s Align each thread's part to %u bytes.",
         phrase_finding(profile, sharing), line_size);
-    advice.drawbacks = "The debug information does not tell its type, so no code is given.";
+    advice.drawbacks = "Which members these are is not known, so no code is given.";
     adviser_offer(adviser, &advice, finding_saving(profile, sharing));
 }
 
@@ -168,7 +168,9 @@ void advise_on_sharing(struct adviser *adviser) {
         const struct sharing *sharing = &profile->sharing.items[i];
         if (!sharing->parties.count)
             continue;
-        if (!sharing->fields.count)
+        if (!sharing->fields.count ||
+            (sharing->kind == SHARING_FALSE && sharing->neighbours == NEIGHBOURS_UNKNOWN &&
+             field_is_any_member(main_field(profile, sharing))))
             advise_on_unnamed(adviser, i);
         else if (sharing->kind == SHARING_TRUE)
             advise_shard(adviser, i);

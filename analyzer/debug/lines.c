@@ -50,6 +50,12 @@ struct code_origin lines_find(struct profile *profile, struct debug_info *info,
             file = die_file(&chain[inner], DW_AT_call_file);
             origin.source.line = (uint32_t)die_number(&chain[inner], DW_AT_call_line, 0);
         }
+        /* Code that was merged from several lines has line 0; its function is the nearest truth. */
+        if (file && !origin.source.line) {
+            g_free(file);
+            file = die_file(&chain[inner], DW_AT_decl_file);
+            origin.source.line = (uint32_t)die_number(&chain[inner], DW_AT_decl_line, 0);
+        }
         const char *name = debug_info_name(info, &chain[inner]);
         g_autofree char *tidy = name ? spell_tidily(name) : NULL;
         origin.function = tidy ? profile_text(profile, tidy) : NULL;

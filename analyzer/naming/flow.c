@@ -65,6 +65,26 @@ static bool choose(const struct flow_query *query, const struct variants *varian
     return true;
 }
 
+/* A compiler merges `if (x) s->a++; else s->b++;` into one access through a chosen pointer. The
+ * struct is then certain, though the member is not. */
+static const struct data_type *holder_on_every_path(const struct flow_query *query,
+                                                    const struct variants *variants) {
+    if (variants->count == 1 || variants->count == VARIANTS_MAX || variants->step)
+        return NULL;
+    const struct data_type *holder = NULL;
+    g_autofree struct candidate *path = g_new(struct candidate, 1);
+    for (int i = 1; i < variants->count; i++) {
+        if (variants->opened[i])
+            continue;
+        if (!candidate_find(query, &variants->forms[i], query->spread, path) ||
+            !candidate_is_definite(path) ||
+            (holder && !data_type_same(holder, path->reading.leaves[0].holder)))
+            return NULL;
+        holder = path->reading.leaves[0].holder;
+    }
+    return holder;
+}
+
 /* A container's nodes are larger than the base class that its pointers are declared with. */
 static void name_in_node(const struct flow_query *query, const struct form *address,
                          struct reading *reading, struct flow_answer *answer) {
@@ -95,6 +115,9 @@ struct flow_answer flow_name(const struct flow_query *query, const struct form *
         answer.label = names_label(query->names, &best->reading,
                                    best->is_variable ? &best->variable : NULL, NULL);
     }
+    const struct data_type *holder = answer.label ? NULL : holder_on_every_path(query, variants);
+    if (holder)
+        answer.label = names_label_whole(query->names, holder);
     if (answer.label)
         return answer;
     answer.owner = pointer_owner(query, variants);

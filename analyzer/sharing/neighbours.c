@@ -7,7 +7,7 @@ enum { MALLOC_HEADER = 8, MALLOC_STEP = 16, MALLOC_LEAST = 32 };
 /* The struct or variable that an actor's bytes belong to. */
 struct object {
     const struct field *field;
-    int64_t start; /* from the line's first byte */
+    int64_t start, at; /* of the object and of the access, from the line's first byte */
     uint64_t size;
     bool placed, global;
 };
@@ -19,6 +19,7 @@ static struct object object_of(const struct actor *actor, const struct profile *
     return (struct object){
         .field = field,
         .start = (int64_t)(actor->offset - attribution->offset),
+        .at = (int64_t)actor->offset,
         .size = member ? profile->types.items[field->type].size : field->size,
         .placed = attribution->offset_known && member && !field->element_size,
         .global = attribution->in_global,
@@ -48,6 +49,9 @@ static enum neighbours relate(struct object a, struct object b) {
     if (members && a.field->type == b.field->type) {
         if (a.placed && b.placed)
             return of_one_type(a, b);
+        if (field_is_any_member(a.field) || field_is_any_member(b.field))
+            return (uint64_t)llabs(a.at - b.at) >= a.size ? NEIGHBOURS_ELEMENTS
+                                                          : NEIGHBOURS_UNKNOWN;
         return a.field == b.field ? NEIGHBOURS_ELEMENTS : NEIGHBOURS_FIELDS;
     }
     /* One struct is a member or a base of the other. */
@@ -113,7 +117,7 @@ enum neighbours line_neighbours(const struct suspect *suspect, const struct prof
     struct object rival = object_of(other, profile);
     enum neighbours neighbours = relate(object, rival);
     bool alike = object.placed && rival.placed && object.field->type == rival.field->type;
-    if (neighbours == NEIGHBOURS_ALLOCATIONS && alike &&
+    if ((neighbours == NEIGHBOURS_UNKNOWN || (neighbours == NEIGHBOURS_ALLOCATIONS && alike)) &&
         has_element_beside(suspect, object, profile))
         return NEIGHBOURS_ELEMENTS;
     return neighbours;

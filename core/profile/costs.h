@@ -48,6 +48,11 @@ struct field {
     LIST(int32_t) sites;    /* costliest first */
 };
 
+/* `Type.<any>`: the struct is known, but not the member. */
+static inline bool field_is_any_member(const struct field *field) {
+    return field->kind == FIELD_MEMBER && field->type != NONE && field->member == NONE;
+}
+
 /* An instruction that memory cost was found at, or the call through which a library incurred it. */
 struct site {
     const char *module;

@@ -113,8 +113,13 @@ struct traffic proposal_traffic(const struct proposal *proposal, const struct ty
 static bool locate(const struct proposal *proposal, const struct profile *profile, int32_t type,
                    const struct party *party, size_t *part, struct range *range) {
     const struct field *field = party->field == NONE ? NULL : &profile->fields.items[party->field];
-    if (!field || field->type != type || field->kind != FIELD_MEMBER || field->member == NONE)
+    if (!field || field->type != type || field->kind != FIELD_MEMBER)
         return false;
+    if (field_is_any_member(field)) {
+        *part = 0;
+        *range = (struct range){0, proposal->items[0].size};
+        return proposal->count == 1;
+    }
     const struct placement *placement = proposal_find(proposal, field->member, part);
     if (!placement)
         return false;

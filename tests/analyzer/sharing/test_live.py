@@ -38,6 +38,14 @@ def test_false_sharing(program, way, neighbours, fields, advice):
     assert [given["kind"] for given in report["advice"]] == [advice]
 
 
+def test_a_store_that_reaches_either_member_is_named_by_its_struct(program):
+    report = contended(program, "merged")
+    found, advice = report["sharing"][0], report["advice"][0]
+    assert (found["neighbours"], found["fields"]) == ("elements", ["slot.<any>"])
+    assert (advice["kind"], advice["target"]) == ("pad", "slot")
+    assert "struct slot {" in advice["code"]
+
+
 @pytest.mark.parametrize("way, field", [
     ("counter", "gauge.taken"), ("locked", "ledger.lock"), ("histogram", "bins[]")])
 def test_true_sharing_is_never_padded(program, way, field):

@@ -35,6 +35,7 @@ static _Alignas(128) struct slot slots[2];
 static _Alignas(128) struct ledger ledger = {.lock = PTHREAD_MUTEX_INITIALIZER};
 static _Alignas(128) atomic_int cells[CELLS];
 static _Alignas(128) atomic_long bins[BINS];
+static struct slot *heap_slots;
 static pthread_barrier_t barrier;
 
 static void members(int me) {
@@ -54,6 +55,19 @@ static void elements(int me) {
         slots[me].calls++;
         slots[me].bytes += i;
     }
+}
+
+/* One store that reaches either member, as a compiler makes of a branch. */
+__attribute__((noinline)) static void count_either(struct slot *slot, unsigned seed) {
+    volatile long *calls = &slot->calls, *bytes = &slot->bytes;
+    for (int i = 0; i < BATCH; i++) {
+        seed = seed * 69069 + 1;
+        ++*(seed >> 31 ? calls : bytes);
+    }
+}
+
+static void merged(int me) {
+    count_either(&heap_slots[me], me);
 }
 
 static void interleaved(int me) {
@@ -123,6 +137,7 @@ static const struct {
     {"counter", counter},     {"locked", locked},     {"interleaved", interleaved},
     {"histogram", histogram}, {"reading", reading},   {"watched", watched},
     {"turns", turns},         {"processes", members}, {"brief_turns", brief_turns},
+    {"merged", merged},
 };
 
 static void (*batch)(int me);
@@ -166,6 +181,7 @@ int main(int count, char **words) {
         return 0;
     }
     pthread_t other;
+    heap_slots = aligned_alloc(128, 128);
     pthread_barrier_init(&barrier, NULL, 2);
     pthread_create(&other, NULL, work, words);
     work(NULL);
