@@ -18,7 +18,6 @@ from typing import Any, Iterator, NamedTuple
 from measure import DODPROF, ROOT, Word, compile_workload, show, timed
 
 LAUNCH_HZ = 3989
-ATTACH_HZ = 997
 WORKERS = 2
 WINDOW_SECONDS = 2.0
 TRANSPORTS = ("bpf", "perf") if os.geteuid() == 0 else ("perf",)
@@ -129,8 +128,9 @@ def bench_threads(program: Path, data: Path) -> None:
             with Meter(program, mode) as meter, attached(meter, data, transport):
                 before = meter.totals("+")[1]
                 time.sleep(2 * WINDOW_SECONDS)
-                due = (meter.totals("-")[1] - before) * ATTACH_HZ
+                seconds = meter.totals("-")[1] - before
             profile = report(data)
+            due = seconds * profile["run"]["frequency"]
             counted = profile["totals"]["samples"] + profile["totals"]["lost"]
             if any("samples cover" in warning for warning in profile["warnings"]):
                 show(f"{what}: sampled, with a warning ({transport})", 100 * counted / due, "%")

@@ -11,7 +11,7 @@ GOptionEntry *record_flags_entries(struct record_flags *flags, const GOptionEntr
         {"duration", 'd', 0, G_OPTION_ARG_STRING, &flags->duration,
          "Stop after this long; a launched program is then terminated", "SECONDS"},
         {"frequency", 'F', 0, G_OPTION_ARG_STRING, &flags->frequency,
-         "Samples a second for each thread (default 3989, or 997 with -p)", "HZ"},
+         "Samples a second for each thread (default 3989, or at most 997 with -p)", "HZ"},
         {"source", 0, 0, G_OPTION_ARG_STRING, &flags->source,
          "auto (the default), hardware, timer or sim", "SOURCE"},
         {"transport", 0, 0, G_OPTION_ARG_STRING, &flags->transport,

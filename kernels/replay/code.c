@@ -227,6 +227,8 @@ static void write_wrap(struct writer *writer, int32_t number) {
         EMIT(LEA, in_register(INDEX),
              in_memory(position, cursor->levels[0].count * step_of(writer, number)));
         EMIT(MOV, STATE_OF(number, run_end), in_register(INDEX));
+        /* An inner loop starts its sums afresh, so the processor overlaps it with the last. */
+        EMIT(MOV, in_low_bytes(CHAIN, 4), immediate(1));
     }
     assemble_jump(writer->bytes, ZYDIS_MNEMONIC_JMP, writer->returns[number]);
 }

@@ -3,6 +3,7 @@
 #include "probe/clock.h"
 #include "probe/live/perf_open.h"
 #include "probe/sampler.h"
+#include "probe/timer/rate.h"
 
 static struct perf_event_attr clock_event(uint32_t frequency, bool with_kernel) {
     return (struct perf_event_attr){.type = PERF_TYPE_SOFTWARE,
@@ -26,6 +27,9 @@ bool timer_record(struct session *session, enum transport transport, GError **er
         return false;
     bool with_kernel = timer_sees_kernel();
     uint32_t frequency = sampler_frequency(session->options);
+    if (!session->options->argv && !session->options->frequency)
+        frequency = rate_within_budget(frequency,
+                                       rate_measure_interrupt(clock_event(frequency, with_kernel)));
     struct sampled_event event = {.attr = clock_event(frequency, with_kernel)};
     struct sampling_plan plan = {.source = SOURCE_TIMER,
                                  .transport = transport,
