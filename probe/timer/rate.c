@@ -12,7 +12,7 @@ enum {
     GAP_LEAST_NS = NS_IN_US,
     GAP_MOST_NS = 100 * NS_IN_US,
     /* With the watchpoint bursts and the handling of samples, this keeps an attach under 2%. */
-    BUDGET_NS_A_SECOND = 13 * NS_IN_MS,
+    BUDGET_NS_A_SECOND = 9 * NS_IN_MS,
 };
 
 uint64_t rate_measure_interrupt(struct perf_event_attr event) {

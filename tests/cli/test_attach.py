@@ -168,7 +168,8 @@ def test_kill_9_loses_no_more_than_the_last_second(data):
         wait_until(lambda: cpu_ms() > 1900)
         recorder.kill()
         ran = cpu_ms()
-    assert report(data)["totals"]["samples"] > 0.8 * (ran - 1000)
+    profile = report(data)
+    assert 1000 * profile["totals"]["samples"] / profile["run"]["frequency"] > 0.8 * (ran - 1000)
 
 
 def test_numbers_that_are_no_process_are_refused(data):

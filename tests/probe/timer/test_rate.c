@@ -3,8 +3,8 @@
 
 TEST(a_slow_interrupt_lowers_the_rate) {
     assert_int_equal(rate_within_budget(997, 8000), 997);
-    assert_int_equal(rate_within_budget(997, 20000), 499);
-    assert_int_equal(rate_within_budget(997, 40000), 251);
+    assert_int_equal(rate_within_budget(997, 15000), 499);
+    assert_int_equal(rate_within_budget(997, 25000), 251);
     assert_int_equal(rate_within_budget(997, 100000), 251);
 }
 
