@@ -95,16 +95,11 @@ static struct cache_shape intel_tlb(void) {
 }
 
 static struct cache_shape amd_tlb(void) {
-    static const uint8_t ways_by_code[16] = {0, 1, 2, 3, 4, 6, 8, 0, 16, 0, 32, 48, 64, 96, 128, 0};
-    unsigned eax, ebx, ecx, edx;
-    if (!__get_cpuid(0x80000006, &eax, &ebx, &ecx, &edx))
+    unsigned signature, shapes, unused;
+    if (!__get_cpuid(1, &signature, &unused, &unused, &unused) ||
+        !__get_cpuid(0x80000006, &unused, &shapes, &unused, &unused))
         return (struct cache_shape){0};
-    uint64_t entries = ebx >> 16 & 0xfff;
-    uint32_t ways = ways_by_code[ebx >> 28];
-    enum { COUNTS_IN_32S = 1 << 14 }; /* since Zen 5 */
-    if (__get_cpuid(0x80000021, &eax, &ebx, &ecx, &edx) && (eax & COUNTS_IN_32S))
-        entries *= 32;
-    return (struct cache_shape){entries, ways};
+    return geometry_amd_tlb(signature, shapes);
 }
 
 static struct cache_shape tlb_of_this_machine(void) {
@@ -116,6 +111,17 @@ static struct cache_shape tlb_of_this_machine(void) {
     return GEOMETRY_TYPICAL.tlb;
 }
 #endif
+
+struct cache_shape geometry_amd_tlb(uint32_t signature, uint32_t shapes) {
+    static const uint8_t ways_by_code[16] = {0, 1, 2, 3, 4, 6, 8, 0, 16, 0, 32, 48, 64, 96, 128, 0};
+    enum { ZEN_5_FAMILY = 0x1a, FEWEST_ENTRIES = 512 };
+    uint32_t family = (signature >> 8 & 0xf) + (signature >> 20 & 0xff);
+    uint64_t entries = shapes >> 16 & 0xfff;
+    /* Since Zen 5 the count is in 32s. Hypervisors hide the CPUID bit that says so. */
+    if (family >= ZEN_5_FAMILY && entries < FEWEST_ENTRIES)
+        entries *= 32;
+    return (struct cache_shape){entries, ways_by_code[shapes >> 28]};
+}
 
 struct geometry geometry_of_this_machine(void) {
     struct geometry geometry = geometry_of_sysfs("/sys/devices/system/cpu/cpu0/cache");

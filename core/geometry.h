@@ -45,3 +45,5 @@ bool geometry_check(const struct geometry *geometry, GError **error);
 enum level geometry_level_holding(const struct geometry *geometry, double bytes);
 /* "l1", "l2", "llc", "dram", "peer"; NULL for LEVEL_UNKNOWN. */
 const char *level_name(enum level level);
+/* From EAX of CPUID leaf 1 and EBX of leaf 0x80000006. */
+struct cache_shape geometry_amd_tlb(uint32_t signature, uint32_t shapes);

@@ -33,6 +33,12 @@ TEST(sysfs_gives_the_data_caches) {
     assert_int_equal(geometry_level_holding(&geometry, 1e9), LEVEL_DRAM);
 }
 
+TEST(zen_5_counts_its_tlb_in_32s) {
+    assert_int_equal(geometry_amd_tlb(0x00a00f11, 0x68004200).size, 2048);
+    assert_int_equal(geometry_amd_tlb(0x00b00f21, 0x60804040).size, 4096);
+    assert_int_equal(geometry_amd_tlb(0x00b00f21, 0x60804040).ways, 8);
+}
+
 TEST(gaps_in_sysfs_are_filled) {
     struct geometry two_levels =
         geometry_of_caches((const char *[]){"Data 1 64K", "Unified 2 4096K 0", NULL});
@@ -84,6 +90,7 @@ TEST(bad_flags_are_named) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sysfs_gives_the_data_caches),
+        cmocka_unit_test(zen_5_counts_its_tlb_in_32s),
         cmocka_unit_test(gaps_in_sysfs_are_filled),
         cmocka_unit_test(flags_describe_another_machine),
         cmocka_unit_test(bad_flags_are_named),
