@@ -7,10 +7,10 @@
 
 enum {
     HUGE_PAGE_SIZE = 2 << 20,
-    /* Data on fewer pages than this many times the TLB's entries mostly hits there. */
-    TLB_EXCESS = 2,
     PREFETCH_TURNS = 16,
 };
+/* Data on fewer pages than this many times the TLB's entries mostly hits there. */
+static const double TLB_EXCESS = 1.25;
 /* A search cannot become a plain scan, so a tree gains less from an array than a list does. */
 static const double TREE_GAIN = 0.5;
 /* A loop that keeps more than this part of the possible misses under way needs no prefetch. */
@@ -152,7 +152,7 @@ static void hugepages_describe(struct profile *profile, const struct reach *reac
     advice->lines_before = advice->lines_after = reach->demand.lines;
     advice->why = profile_format(
         profile,
-        "%s reaches %s in no order, and touches about %s pages. The TLB holds %s, so most accesses "
+        "%s reaches %s in no order, and touches about %s pages. The TLB holds %s, so many accesses "
         "wait for a walk of the page tables. One %s page covers %u of them.",
         phrase_opening(profile, reach->loop), name, text_count(reach->demand.pages).text,
         text_count(geometry->tlb.size).text, text_bytes(HUGE_PAGE_SIZE).text,

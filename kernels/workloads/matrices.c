@@ -103,8 +103,11 @@ const struct kernel kernel_pitch = {
                 {"padded", padded_create, total_by_columns, .checksum = matrix_checksum}},
 };
 
-/* A transpose goes by columns on one side whichever loop is inside. Tiles of one line by one line
- * let it finish with each line while that is in cache. */
+/* A transpose goes by columns on one side whichever loop is inside. In a band of rows it finishes
+ * with each line while that is in L1, and still writes runs long enough for a prefetcher to follow.
+ */
+
+enum { BAND_ROWS = 8 * LINE_CELLS };
 
 static void *transpose_create(struct arena *arena, size_t count) {
     size_t side = lround(sqrt(count));
@@ -119,14 +122,20 @@ static void transpose_plainly(void *data, G_GNUC_UNUSED struct kernel_pass pass)
             matrix->results[column * side + row] += matrix->cells[row * side + column];
 }
 
+static inline void transpose_band(const struct Matrix *matrix, size_t top, size_t rows) {
+    size_t side = matrix->pitch;
+    for (size_t column = 0; column < side; column++)
+        for (size_t row = top; row < top + rows; row++)
+            matrix->results[column * side + row] += matrix->cells[row * side + column];
+}
+
 static void transpose_in_tiles(void *data, G_GNUC_UNUSED struct kernel_pass pass) {
     const struct Matrix *matrix = data;
-    size_t side = matrix->pitch;
-    for (size_t top = 0; top < side; top += LINE_CELLS)
-        for (size_t left = 0; left < side; left += LINE_CELLS)
-            for (size_t column = left; column < left + LINE_CELLS; column++)
-                for (size_t row = top; row < top + LINE_CELLS; row++)
-                    matrix->results[column * side + row] += matrix->cells[row * side + column];
+    size_t top = 0;
+    for (; top + BAND_ROWS <= matrix->pitch; top += BAND_ROWS)
+        transpose_band(matrix, top, BAND_ROWS);
+    for (; top < matrix->pitch; top += LINE_CELLS)
+        transpose_band(matrix, top, LINE_CELLS);
 }
 
 const struct kernel kernel_transpose = {
