@@ -9,8 +9,6 @@ enum {
     HUGE_PAGE_SIZE = 2 << 20,
     PREFETCH_TURNS = 16,
 };
-/* Data on fewer pages than this many times the TLB's entries mostly hits there. */
-static const double TLB_EXCESS = 1.25;
 /* A search cannot become a plain scan, so a tree gains less from an array than a list does. */
 static const double TREE_GAIN = 0.5;
 /* A loop that keeps more than this part of the possible misses under way needs no prefetch. */
@@ -137,7 +135,7 @@ static void prefetch_describe(struct profile *profile, const struct reach *reach
 
 static double hugepages_saving(const struct profile *profile, const struct reach *reach) {
     const struct geometry *geometry = &profile->run.geometry;
-    if (stream_is_ordered(reach->stream) || reach->demand.pages < TLB_EXCESS * geometry->tlb.size ||
+    if (stream_is_ordered(reach->stream) || reach->demand.pages <= geometry->tlb.size ||
         !(reach->stream->pages * geometry->page_size >= HUGE_PAGE_SIZE))
         return 0;
     struct demand after = reach->demand;
