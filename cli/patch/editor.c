@@ -222,6 +222,19 @@ static bool check_packing(const struct tokens *tokens, int32_t keyword,
                 change->type->name);
 }
 
+/* Such a quote ends with its line, so in another place it would swallow other text. */
+static bool check_quotes(const struct definition *definition, GError **error) {
+    ARRAY_EACH(struct statement, statement, definition->statements) {
+        for (int32_t at = statement->first;
+             statement->kind == STATEMENT_DATA && at <= statement->last; at++) {
+            const struct token *token = token_at(definition->tokens, at);
+            if (token->kind == TOKEN_OPEN_STRING)
+                return fail(error, "line %u has a quote that is never closed", token->line);
+        }
+    }
+    return true;
+}
+
 GString *edit_struct(const struct tokens *tokens, const struct layout_change *change,
                      struct edit_options options, GError **error) {
     g_autofree uint32_t *ranks = g_new0(uint32_t, change->type->members.count + 1);
@@ -231,7 +244,8 @@ GString *edit_struct(const struct tokens *tokens, const struct layout_change *ch
         !check_packing(tokens, keyword, change, error))
         return NULL;
     SCOPED(definition) definition = definition_parse(tokens, change->type, keyword);
-    if (!definition_bind(definition, options.may_be_stale, error))
+    if (!check_quotes(definition, error) ||
+        !definition_bind(definition, options.may_be_stale, error))
         return NULL;
 
     struct pass pass = {definition, change, ranks, options, splice_begin(tokens)};

@@ -54,17 +54,18 @@ static bool accept_comment(struct lexer *lexer) {
 }
 
 /* An apostrophe in the text of an #error or under #if 0 opens nothing beyond its line. */
-static void scan_quoted(struct lexer *lexer) {
+static bool scan_quoted(struct lexer *lexer) {
     char quote = lexer->text[lexer->at++];
     while (lexer->at < lexer->size && (lexer->rust || !at_line_end(lexer))) {
         if (accept_splice(lexer))
             continue;
         char c = lexer->text[lexer->at++];
         if (c == quote)
-            return;
+            return true;
         if (c == '\\' && lexer->at < lexer->size)
             lexer->at++;
     }
+    return false;
 }
 
 static void scan_directive(struct lexer *lexer) {
@@ -118,10 +119,8 @@ static enum token_kind scan_token(struct lexer *lexer) {
         scan_directive(lexer);
         return TOKEN_DIRECTIVE;
     }
-    if (c == '"' || (c == '\'' && !at_lifetime(lexer))) {
-        scan_quoted(lexer);
-        return TOKEN_STRING;
-    }
+    if (c == '"' || (c == '\'' && !at_lifetime(lexer)))
+        return scan_quoted(lexer) ? TOKEN_STRING : TOKEN_OPEN_STRING;
     if (g_ascii_isdigit(c)) {
         while (is_word_byte(peek(lexer, 0)) || peek(lexer, 0) == '.' ||
                (peek(lexer, 0) == '\'' && g_ascii_isxdigit(peek(lexer, 1))))

@@ -8,8 +8,9 @@ enum token_kind {
     TOKEN_WORD,
     TOKEN_NUMBER,
     TOKEN_STRING,
-    TOKEN_MARK,      /* one character, or "::" or "->" */
-    TOKEN_DIRECTIVE, /* a whole preprocessor line */
+    TOKEN_OPEN_STRING, /* its quote is never closed */
+    TOKEN_MARK,        /* one character, or "::" or "->" */
+    TOKEN_DIRECTIVE,   /* a whole preprocessor line */
     TOKEN_COMMENT,
 };
 

@@ -282,6 +282,7 @@ TEST(moves_that_would_break_the_code_are_refused) {
     assert_refused(C("a b", "b a"), "struct S { enum { N = 2 } a; int b[N]; };", "uses N");
     assert_refused(C("a b", "b a"), "struct S { struct { int x; } a, b; };", "name first");
     assert_refused(C("a b", "b a"), "struct S { int a : 1; int : 7; int b : 1; };", "unnamed");
+    assert_refused(CXX("a b", "b a"), "struct S { T<'x\n> a, b; // c\n};", "never closed");
 }
 
 TEST(a_changed_source_is_refused) {
