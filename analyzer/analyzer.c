@@ -29,6 +29,15 @@ void analyzer_lend_file(struct analyzer *analyzer, const struct module *module, 
     modules_lend(analyzer->modules, module, fd);
 }
 
+/* Nothing is named here: names depend on modules that have yet to run, and on their own order. */
+void analyzer_prepare(struct analyzer *analyzer, const struct module *module,
+                      const struct mapping *mapping, uint64_t address) {
+    struct module_files *files = modules_get(analyzer->modules, module);
+    uint64_t bias;
+    if (module_code(files) && binary_bias(files->code, mapping->start, mapping->file_offset, &bias))
+        routine_at(files, address - bias);
+}
+
 static void find_sharing(struct tables *tables) {
     const struct ledger *ledger = tables->ledger;
     g_autofree struct attribution *all = g_new0(struct attribution, ledger->entries->len + 1);

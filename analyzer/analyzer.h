@@ -28,6 +28,10 @@ DEFINE_SCOPED(analyzer, analyzer_free)
 /* Gives it a module's file that its path no longer leads to. The descriptor stays the caller's. */
 void analyzer_lend_file(struct analyzer *analyzer, const struct module *module, int fd);
 
+/* Reads the function at an address in the target now, so that its samples take less time later. */
+void analyzer_prepare(struct analyzer *analyzer, const struct module *module,
+                      const struct mapping *mapping, uint64_t address);
+
 /* `filter` and `progress` may be NULL. */
 struct profile *analyzer_run(struct analyzer *analyzer, const struct recording *recording,
                              const struct sample_filter *filter, const struct progress *progress,

@@ -3,6 +3,7 @@
 #include "analyzer/analyzer.h"
 #include "cli/command.h"
 #include "cli/excerpt.h"
+#include "cli/head_start.h"
 #include "cli/meter.h"
 #include "core/profile/encoding.h"
 #include "core/recording/writer.h"
@@ -19,6 +20,7 @@ struct recorder {
     const struct probe_options *options;
     struct recording_writer *writer; /* NULL when recording into memory */
     struct analyzer *analyzer;
+    struct head_start *head_start; /* has the analyzer, unless NULL */
     bool progress_drawn;
 };
 
@@ -50,15 +52,27 @@ static bool on_tick(void *context) {
 }
 
 static void on_hidden_file(void *context, const struct module *module, int fd) {
-    analyzer_lend_file(((struct recorder *)context)->analyzer, module, fd);
+    struct recorder *recorder = context;
+    g_clear_pointer(&recorder->head_start, head_start_free);
+    analyzer_lend_file(recorder->analyzer, module, fd);
+}
+
+static void on_new_code(void *context, const struct module *module, const struct mapping *mapping,
+                        uint64_t address) {
+    struct recorder *recorder = context;
+    if (!recorder->head_start)
+        recorder->head_start = head_start_new(recorder->analyzer);
+    head_start_add(recorder->head_start, module, mapping, address);
 }
 
 static bool record_into(struct recorder *recorder, struct record_sink sink,
                         struct probe_outcome *outcome, GError **error) {
     struct probe_options options = *recorder->options;
-    options.listener =
-        (struct probe_listener){on_notice, on_tick, on_hidden_file, on_progress, recorder};
-    if (!probe_run(&options, sink, outcome, error))
+    options.listener = (struct probe_listener){on_notice,   on_tick,     on_hidden_file,
+                                               on_progress, on_new_code, recorder};
+    bool ran = probe_run(&options, sink, outcome, error);
+    g_clear_pointer(&recorder->head_start, head_start_free);
+    if (!ran)
         return false;
     int status = outcome->wait_status;
     if (status != -1 && WIFSIGNALED(status) && !outcome->terminated && !outcome->signal) {

@@ -16,6 +16,10 @@ struct probe_listener {
     void (*hidden_file)(void *context, const struct module *module, int fd);
     /* A passing line of status, which the next replaces and NULL erases. */
     void (*progress)(void *context, const char *line);
+    /* Code that is about to run for the first time, from a source that will count all its accesses.
+     */
+    void (*new_code)(void *context, const struct module *module, const struct mapping *mapping,
+                     uint64_t address);
     void *context;
 };
 

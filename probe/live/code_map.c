@@ -87,6 +87,10 @@ void code_map_forget(struct code_map *map, uint32_t pid) {
     address_spaces_forget(map->spaces, pid);
 }
 
+const struct mapping *code_map_find(struct code_map *map, uint32_t pid, uint64_t address) {
+    return address_space_find(address_spaces_at(map->spaces, pid, UINT64_MAX), address);
+}
+
 uint64_t code_map_time(const struct code_map *map, uint64_t clock_time) {
     return sideband_time(map->sideband, clock_time);
 }

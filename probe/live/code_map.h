@@ -26,6 +26,9 @@ DEFINE_SCOPED(code_map, code_map_free)
 void code_map_add(struct code_map *map, const struct perf_item *item);
 void code_map_forget(struct code_map *map, uint32_t pid);
 
+/* What the process has mapped there now, or NULL. It lasts until the next call with `map`. */
+const struct mapping *code_map_find(struct code_map *map, uint32_t pid, uint64_t address);
+
 /* The clock's time as the run's. */
 uint64_t code_map_time(const struct code_map *map, uint64_t clock_time);
 

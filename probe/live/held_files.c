@@ -90,6 +90,14 @@ struct module_source held_files_source(struct held_files *files) {
     return (struct module_source){describe, open_sampled, files};
 }
 
+void held_files_announce(const struct held_files *files, const struct mapping *mapping,
+                         uint64_t address) {
+    const struct probe_listener *listener = &files->session->options->listener;
+    const struct held_file *file = &g_array_index(files->all, struct held_file, mapping->module);
+    if (listener->new_code && is_on_disk(&file->module))
+        listener->new_code(listener->context, &file->module, mapping, address);
+}
+
 void held_files_finish(struct held_files *files) {
     ARRAY_EACH(struct held_file, file, files->all) {
         hand_over_if_hidden(files, file);

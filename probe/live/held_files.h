@@ -10,5 +10,8 @@ struct held_files *held_files_new(struct session *session);
 void held_files_free(struct held_files *files);
 
 struct module_source held_files_source(struct held_files *files);
+/* Tells the listener of code that is about to run. */
+void held_files_announce(const struct held_files *files, const struct mapping *mapping,
+                         uint64_t address);
 /* Hands the listener the files that have gone during the run, and notes those never reached. */
 void held_files_finish(struct held_files *files);

@@ -13,15 +13,19 @@ struct process {
 struct sim_receiver {
     struct record_sink sink;
     struct code_map *code;
+    const struct held_files *files;
     GHashTable *processes; /* by pid */
     uint32_t burst_count;
     struct sim_totals totals;
 };
 
-struct sim_receiver *sim_receiver_new(struct record_sink sink, struct code_map *code) {
+struct sim_receiver *sim_receiver_new(struct record_sink sink, struct code_map *code,
+                                      const struct held_files *files) {
     struct sim_receiver *receiver = g_new(struct sim_receiver, 1);
-    *receiver = (struct sim_receiver){
-        .sink = sink, .code = code, .processes = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    *receiver = (struct sim_receiver){.sink = sink,
+                                      .code = code,
+                                      .files = files,
+                                      .processes = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     return receiver;
 }
 
@@ -106,6 +110,12 @@ static void add_code(struct sim_receiver *receiver, uint32_t pid, const struct w
     receiver->totals.sanitized |= strstr(path, "/libasan.so") || strstr(path, "/libtsan.so");
 }
 
+static void add_block(struct sim_receiver *receiver, uint32_t pid, uint64_t address) {
+    const struct mapping *mapping = code_map_find(receiver->code, pid, address);
+    if (mapping)
+        held_files_announce(receiver->files, mapping, address);
+}
+
 static bool add_message(struct sim_receiver *receiver, struct process *process,
                         const struct wire_message *message, const char *text) {
     set_complete(receiver, process, message->kind == WIRE_COMPLETE);
@@ -114,6 +124,9 @@ static bool add_message(struct sim_receiver *receiver, struct process *process,
         return add_record(receiver, process, message, text);
     case WIRE_CODE:
         add_code(receiver, process->pid, &message->code, text);
+        return true;
+    case WIRE_BLOCK:
+        add_block(receiver, process->pid, message->block);
         return true;
     case WIRE_UNDECODABLE:
         receiver->totals.undecodable = message->undecodable;

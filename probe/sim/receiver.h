@@ -1,6 +1,6 @@
 /* Turns the packets of the Valgrind tool into records. */
 #pragma once
-#include "probe/live/code_map.h"
+#include "probe/live/held_files.h"
 #include "probe/sim/wire.h"
 
 struct sim_totals {
@@ -14,8 +14,9 @@ struct sim_totals {
 
 struct sim_receiver;
 
-/* Borrows the map, whose origin must be 0. */
-struct sim_receiver *sim_receiver_new(struct record_sink sink, struct code_map *code);
+/* Borrows the map, whose origin must be 0, and the files that are its source. */
+struct sim_receiver *sim_receiver_new(struct record_sink sink, struct code_map *code,
+                                      const struct held_files *files);
 void sim_receiver_free(struct sim_receiver *receiver);
 DEFINE_SCOPED(sim_receiver, sim_receiver_free)
 

@@ -163,7 +163,7 @@ static bool simulate(struct session *session, struct target *target, int socket,
                      GError **error) {
     struct held_files *files = held_files_new(session);
     SCOPED(code_map) code = code_map_new(session->sink, 0, held_files_source(files));
-    SCOPED(sim_receiver) receiver = sim_receiver_new(session->sink, code);
+    SCOPED(sim_receiver) receiver = sim_receiver_new(session->sink, code, files);
     struct simulation simulation = {session, receiver, .socket = {socket, G_IO_IN, 0}};
     int status = follow(&simulation, target);
     held_files_finish(files);

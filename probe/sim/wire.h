@@ -17,6 +17,7 @@ enum {
 enum wire_kind {
     WIRE_RECORD,      /* with no numbers of other records; a thread's name is the text */
     WIRE_CODE,        /* the text is the file's path, or "" */
+    WIRE_BLOCK,       /* code is about to run for the first time */
     WIRE_UNDECODABLE, /* an instruction that Valgrind lacks was reached */
     WIRE_COMPLETE,    /* the process has sent all its counts, unless another message follows */
 };
@@ -29,6 +30,7 @@ struct wire_message {
         struct wire_code {
             uint64_t time, start, end, file_offset, inode;
         } code;
+        uint64_t block; /* where it starts */
         struct wire_undecodable {
             uint64_t ip;
             uint8_t is_avx512;

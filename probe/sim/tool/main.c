@@ -1,6 +1,7 @@
 /* The Valgrind tool behind `--source sim`. dodprof runs it; see probe/sim/sim.c. */
 #include "probe/sim/tool/channel.h"
 #include "probe/sim/tool/instrument.h"
+#include "probe/sim/tool/mappings.h"
 #include "probe/sim/tool/process.h"
 #include "probe/sim/tool/standalone.h"
 
@@ -64,11 +65,14 @@ static void start(void) {
 
 static IRSB *instrument(__attribute__((unused)) VgCallbackClosure *closure, IRSB *block,
                         __attribute__((unused)) const VexGuestLayout *layout,
-                        __attribute__((unused)) const VexGuestExtents *extents,
+                        const VexGuestExtents *extents,
                         __attribute__((unused)) const VexArchInfo *host,
                         __attribute__((unused)) IRType guest_word,
                         __attribute__((unused)) IRType host_word) {
-    return instrument_block(machine, block);
+    IRSB *instrumented = instrument_block(machine, block);
+    for (UInt i = 0; i < extents->n_used; i++)
+        mappings_announce(extents->base[i]);
+    return instrumented;
 }
 
 static void finish(__attribute__((unused)) Int status) {

@@ -32,6 +32,10 @@ void mappings_visit(struct sim_machine *machine, uint64_t ip) {
     VG_(bindRangeMap)(told, segment->start, segment->end, true);
 }
 
+void mappings_announce(uint64_t start) {
+    channel_put(&(struct wire_message){WIRE_BLOCK, .block = start}, NULL);
+}
+
 void mappings_forget(struct sim_machine *machine, uint64_t start, uint64_t end) {
     UWord last;
     if (start >= end || (!is_told(start, &last) && last >= end - 1))

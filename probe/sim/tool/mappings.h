@@ -5,5 +5,7 @@
 
 /* Call it for an instruction that is about to be translated. */
 void mappings_visit(struct sim_machine *machine, uint64_t ip);
+/* Call it for code that has been translated, which dodprof can then study while it runs. */
+void mappings_announce(uint64_t start);
 /* Call it when a range is unmapped or mapped anew. */
 void mappings_forget(struct sim_machine *machine, uint64_t start, uint64_t end);

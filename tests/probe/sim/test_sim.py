@@ -107,6 +107,17 @@ def test_children_and_exec_are_counted_once_each(scenes):
     assert field(profile(scenes, "family", record=SIM), "cell.read")["reads"] == 4 * SWEPT
 
 
+def test_code_that_is_studied_during_the_run_gets_the_names_of_a_later_analysis(tmp_path):
+    source = Path(__file__).with_name("late_library.c")
+    library = compile_program(source, tmp_path, "-DLIBRARY", "-shared", "-fPIC", name="late.so")
+    during = profile(compile_program(source, tmp_path), library, record=SIM)
+    later = json.loads(dodprof("report", "--json", "-i", "run.data", "--debug-dir", tmp_path,
+                               cwd=tmp_path).stdout)
+    assert field(during, "handle.uses")["reads"] == 1000
+    assert [(row["name"], row["share"]) for row in during["fields"]] == [
+        (row["name"], row["share"]) for row in later["fields"]]
+
+
 def test_the_target_keeps_its_streams_environment_and_status(tmp_path):
     script = 'read line; echo "$line [$LD_PRELOAD]"; exec 3>&- 4>&- 5>&- 6>&-; exec sh -c "exit 7"'
     settings = {**os.environ, "VALGRIND_OPTS": "--no-such-option", "LD_PRELOAD": ""}
