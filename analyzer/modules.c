@@ -129,7 +129,7 @@ struct debug_info *module_debug(struct module_files *module) {
     return module->debug;
 }
 
-const struct symbols *module_symbols(struct module_files *module) {
+struct symbols *module_symbols(struct module_files *module) {
     if (!module->symbols) {
         module_debug(module);
         module->symbols = symbols_new();

@@ -34,7 +34,7 @@ void module_adopt(struct module_files *module, struct binary *code);
 struct binary *module_code(struct module_files *module);
 struct debug_info *module_debug(struct module_files *module);
 /* From the binary and its debug file. Only for a module whose code was found. */
-const struct symbols *module_symbols(struct module_files *module);
+struct symbols *module_symbols(struct module_files *module);
 /* "[vdso]", "[jit]" and the like. */
 bool module_is_anonymous(const struct module_files *module);
 /* Installed with the operating system, and so not the user's to change. */

@@ -11,8 +11,11 @@ static bool steers_terminal(gunichar c) {
 }
 
 static char *escape(const char *raw, bool keep_lines) {
-    GString *safe = g_string_new(NULL);
-    while (*raw) {
+    size_t plain = 0;
+    while (g_ascii_isprint(raw[plain]))
+        plain++;
+    GString *safe = g_string_new_len(raw, (gssize)plain);
+    for (raw += plain; *raw;) {
         gunichar c = g_utf8_get_char_validated(raw, -1);
         bool valid = c < (gunichar)-2;
         if (valid && (!steers_terminal(c) || (keep_lines && (c == '\n' || c == '\t')))) {

@@ -11,7 +11,7 @@ enum { VERSION_HIDDEN = 0x8000 };
 char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status);
 
 struct symbols *symbols_new(void) {
-    struct symbols *symbols = g_new(struct symbols, 1);
+    struct symbols *symbols = g_new0(struct symbols, 1);
     symbols->functions = g_array_new(false, false, sizeof(struct symbol));
     symbols->objects = g_array_new(false, false, sizeof(struct symbol));
     symbols->thread_locals = g_array_new(false, false, sizeof(struct symbol));
@@ -26,6 +26,7 @@ void symbols_free(struct symbols *symbols) {
     g_array_unref(symbols->objects);
     g_array_unref(symbols->thread_locals);
     g_array_unref(symbols->slots);
+    g_clear_pointer(&symbols->functions_by_name, g_hash_table_unref);
     g_free(symbols);
 }
 
@@ -96,13 +97,17 @@ void symbols_add(struct symbols *symbols, Elf *elf) {
     ranges_sort(symbols->objects);
     ranges_sort(symbols->thread_locals);
     ranges_sort(symbols->slots);
+    g_clear_pointer(&symbols->functions_by_name, g_hash_table_unref);
 }
 
-const struct symbol *symbols_function(const struct symbols *symbols, const char *name) {
-    ARRAY_EACH(struct symbol, symbol, symbols->functions)
-        if (strcmp(symbol->name, name) == 0)
-            return symbol;
-    return NULL;
+const struct symbol *symbols_function(struct symbols *symbols, const char *name) {
+    if (!symbols->functions_by_name) {
+        symbols->functions_by_name = g_hash_table_new(g_str_hash, g_str_equal);
+        ARRAY_EACH(struct symbol, symbol, symbols->functions)
+            if (!g_hash_table_contains(symbols->functions_by_name, symbol->name))
+                g_hash_table_insert(symbols->functions_by_name, (char *)symbol->name, symbol);
+    }
+    return g_hash_table_lookup(symbols->functions_by_name, name);
 }
 
 char *symbol_demangle(const char *name) {

@@ -14,6 +14,7 @@ struct symbol {
 struct symbols {
     GArray *functions, *objects, *thread_locals;
     GArray *slots;
+    GHashTable *functions_by_name; /* NULL until one is asked for */
 };
 
 struct symbols *symbols_new(void);
@@ -22,7 +23,7 @@ void symbols_free(struct symbols *symbols);
 void symbols_add(struct symbols *symbols, Elf *elf);
 
 /* NULL also for a function that is chosen at load time. */
-const struct symbol *symbols_function(const struct symbols *symbols, const char *name);
+const struct symbol *symbols_function(struct symbols *symbols, const char *name);
 
 /* The caller frees it. */
 char *symbol_demangle(const char *name);
