@@ -8,7 +8,7 @@ from pathlib import Path
 
 from measure import DODPROF, ROOT, Word, compile_workload, show, timed
 
-ROUNDS = 3
+ROUNDS = 5
 SIM: list[Word] = [DODPROF, "record", "--source", "sim", "--line-size=64", "--l1=32768,8",
                    "--l2=524288,8", "--llc=33554432,16", "--tlb=1536,12", "--"]
 CACHEGRIND: list[Word] = ["valgrind", "--tool=cachegrind", "--cache-sim=yes", "--I1=32768,8,64",
