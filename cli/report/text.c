@@ -9,7 +9,7 @@ enum { SHORT_FIELDS = 10, SHORT_FINDINGS = 3, VERBOSE_FACTOR = 4 };
 static const double SHORT_LEAST_SHARE = 0.005, NOTABLE_UNNAMED_SHARE = 0.05;
 
 /* Below this the report says that it knows too little, rather than that all is well. */
-static const double LEAST_NAMED_TO_JUDGE = 0.5;
+static const double LEAST_NAMED_TO_JUDGE = 0.5, LEAST_RUN_TO_LEAD = 0.04;
 
 static size_t most_of(struct text_options options, size_t in_short) {
     return options.least_share ? SIZE_MAX : in_short * (options.verbose ? VERBOSE_FACTOR : 1);
@@ -33,11 +33,17 @@ static void put_omitted(struct page *page, size_t count, const char *what) {
     page_end(page);
 }
 
+/* Hardware samples give no share of the run, and the comparison lets that NaN pass. */
+static bool sharing_leads(const struct profile *profile) {
+    return SHOWN(profile->sharing, (struct text_options){0}, 1) &&
+           !(profile->sharing.items->share * profile->totals.memory_share < LEAST_RUN_TO_LEAD);
+}
+
 static void put_answer(struct page *page, const struct profile *profile) {
     if (profile->advice.count) {
         page_put(page, ROLE_STRONG, "Best change: ");
         describe_advice_title(page, profile->advice.items);
-    } else if (SHOWN(profile->sharing, (struct text_options){0}, 1)) {
+    } else if (sharing_leads(profile)) {
         const struct sharing *sharing = profile->sharing.items;
         g_autofree char *title = sharing_title(profile, sharing);
         page_flowf(page, 0, ROLE_STRONG, "Look at the %s of %s: %s of memory cost.",

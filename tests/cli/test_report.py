@@ -64,6 +64,14 @@ def test_every_json_key_is_documented(tmp_path):
     assert (keys_of(found) | in_writer) - documented == set()
 
 
+@pytest.mark.parametrize("memory_share, answer", [(0.9, "Look at the false sharing"),
+                                                  (0.02, "No layout change is advised")])
+def test_sharing_leads_only_if_it_is_a_part_of_the_run(tmp_path, memory_share, answer):
+    profile = {**profiles.game(), "advice": []}
+    profile["totals"]["memory_share"] = memory_share
+    assert report(profile, tmp_path).stdout.startswith(answer)
+
+
 def test_text_leads_with_the_answer_and_marks_each_figure(tmp_path):
     done = report(profiles.game(), tmp_path)
     text = squeezed(done.stdout)
