@@ -61,6 +61,8 @@ static void attribute_sample(struct ledger *ledger, struct resolver *resolver, u
                                  sample->size,
                                  sample->flags & SAMPLE_IN_KERNEL};
     ledger->run_weight += (double)sample->weight;
+    if (sample->flags & SAMPLE_UNDECIDED)
+        ledger->undecided_weight += (double)sample->weight;
     if (event.in_kernel)
         ledger->kernel_weight += (double)sample->weight;
     else if (source == SOURCE_TIMER)

@@ -37,7 +37,7 @@ struct ledger {
     LIST(uint32_t) samples;                    /* those that pass the filter, in time order */
     uint32_t *grouped_samples;
     GHashTable *time_by_module; /* of every sample, memory or not; see ledger_time_at */
-    double run_weight, kernel_weight;
+    double run_weight, kernel_weight, undecided_weight;
     uint32_t threads;
 };
 

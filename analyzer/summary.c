@@ -6,6 +6,7 @@
 enum { SAMPLES_FOR_JUDGING = 100, MODULE_WARNINGS_MAX = 3 };
 #define SHARE_WORTH_A_WARNING 0.05
 #define JIT_SHARE_WORTH_A_WARNING 0.01
+#define UNDECIDED_SHARE_WORTH_A_WARNING 0.2
 
 struct gap_account {
     struct module_files *module;
@@ -145,4 +146,10 @@ void summary_write(const struct tables *tables, const struct sample_filter *filt
                      "%.0f%% of the run was in JIT code, which has no types, so its memory cost is "
                      "not counted",
                      100 * jit);
+    if (ledger->undecided_weight > UNDECIDED_SHARE_WORTH_A_WARNING * ledger->run_weight)
+        profile_warn(profile,
+                     "%.0f%% of the run was at places where branches meet. The timer cannot tell "
+                     "whether that time went to an access on one of them, so it is not counted; "
+                     "--source sim sees every access",
+                     100 * ledger->undecided_weight / ledger->run_weight);
 }

@@ -1,18 +1,31 @@
 #include "core/code/blame.h"
 
 #include "core/code/recipe.h"
+#include "core/code/ways.h"
 
 /* Decoded functions are dropped past this many instructions; the answers stay. */
 enum { INSTRUCTIONS_KEPT = 100000 };
 
-struct blame {
-    uint64_t key; /* the address, and in its top bits the kind of stop */
+/* Where more paths meet, as after a large switch, nothing is blamed. */
+enum { WAYS_MAX = 16 };
+
+/* One way to an address, and the access that it ends with. */
+struct candidate {
+    struct way way;
     uint64_t ip;
     uint16_t size;
-    uint8_t access;
-    bool at_entry;
-    struct recipe address, stride;
+    uint8_t access; /* 0 if there is none */
     bool next_address;
+    bool guards;     /* the other ways pass this access too */
+    bool base_stays; /* and leave its address in the registers */
+    struct recipe address, stride;
+};
+
+struct blame {
+    uint64_t key; /* the address, and in its top bits the kind of stop */
+    bool at_entry;
+    uint8_t count;
+    struct candidate candidates[];
 };
 
 struct decoded {
@@ -83,27 +96,9 @@ static int32_t access_ending(const struct function *function, int32_t last) {
     return end->memory.access && end->operation != OP_CALL ? last : NONE;
 }
 
-/* Where paths meet, the time is an access's only if that is the one way in, or if the others are
- * taken just once: the ways into a loop. */
-static int32_t step_back(const struct function *function, int32_t at) {
-    int32_t b = function->block_of[at];
-    const struct block *block = &function->blocks.items[b];
-    if (at != block->first)
-        return access_ending(function, at - 1);
-    bool heads_loop = block->loop != NONE && function->loops.items[block->loop].header == b;
-    int32_t blamed = NONE, ways = 0;
-    LIST_EACH(from, block->predecessors) {
-        const struct block *before = &function->blocks.items[*from];
-        if (heads_loop && !function_loop_holds(function, block->loop, *from))
-            continue;
-        ways++;
-        blamed = before->count ? access_ending(function, before->first + before->count - 1) : NONE;
-    }
-    return ways == 1 && (heads_loop || b != function->entry) ? blamed : NONE;
-}
-
-static int32_t find_access(const struct function *function, int stop, uint64_t address,
-                           int32_t at) {
+/* The instruction to blame where control flow does not come into it, or NONE. */
+static int32_t certain_access(const struct function *function, int stop, uint64_t address,
+                              int32_t at) {
     int32_t before = function_index_before(function, address);
     const struct instruction *all = function->instructions.items;
     if (stop == STOP_CALLED)
@@ -115,7 +110,27 @@ static int32_t find_access(const struct function *function, int stop, uint64_t a
         return before;
     if (all[at].operation == OP_REPEAT)
         return at;
-    return stop == STOP_TIMER ? step_back(function, at) : NONE;
+    bool in_block = at != function->blocks.items[function->block_of[at]].first;
+    return stop == STOP_TIMER && in_block ? access_ending(function, at - 1) : NONE;
+}
+
+/* The blocks that lead to this one. The ways into a loop are taken just once, so they do not count.
+ */
+static size_t list_ways(const struct function *function, int32_t b, int32_t *ways) {
+    const struct block *block = &function->blocks.items[b];
+    bool heads_loop = block->loop != NONE && function->loops.items[block->loop].header == b;
+    size_t count = 0;
+    if (b == function->entry && !heads_loop)
+        return 0;
+    LIST_EACH(from, block->predecessors) {
+        if (function->blocks.items[*from].rank == NONE ||
+            (heads_loop && !function_loop_holds(function, block->loop, *from)))
+            continue;
+        if (count == WAYS_MAX)
+            return 0;
+        ways[count++] = *from;
+    }
+    return count;
 }
 
 /* Floating-point code has no immediate operands, so it reads its numbers from the binary. The time
@@ -126,42 +141,111 @@ static bool computes_with_literal(const struct blamer *blamer,
            !binary_is_writable(blamer->binary, (uint64_t)instruction->memory.displacement);
 }
 
-static void work_out(struct blamer *blamer, int stop, uint64_t address, struct blame *blame) {
-    struct decoded *decoded = decode_around(blamer, address - (stop == STOP_CALLED));
-    if (!decoded)
-        return;
-    const struct function *function = decoded->function;
-    int32_t at = function_index_at(function, address);
-    int32_t access = find_access(function, stop, address, at);
-    blame->at_entry = address == decoded->start && access == NONE && stop != STOP_EXACT;
-    if (access == NONE || !function->instructions.items[access].memory.access)
-        return;
-    const struct instruction *instruction = &function->instructions.items[access];
-    if (stop == STOP_TIMER && computes_with_literal(blamer, instruction))
-        return;
-    blame->ip = instruction->address;
-    blame->size = instruction->memory.size;
-    blame->access = instruction->memory.access;
-    if (stop == STOP_CALLED || access == at) {
-        blame->address = recipe_of_operand(&instruction->memory, 0);
-        return;
+/* `has_run` says whether the registers are from after the instruction. */
+static struct candidate candidate_at(const struct blamer *blamer, struct decoded *decoded, int stop,
+                                     int32_t access, bool has_run) {
+    struct candidate candidate = {.way.states = UINT32_MAX};
+    const struct instruction *instruction =
+        access == NONE ? NULL : &decoded->function->instructions.items[access];
+    if (!instruction || !instruction->memory.access ||
+        (stop == STOP_TIMER && computes_with_literal(blamer, instruction)))
+        return candidate;
+    candidate.ip = instruction->address;
+    candidate.size = instruction->memory.size;
+    candidate.access = instruction->memory.access;
+    if (!has_run) {
+        candidate.address = recipe_of_operand(&instruction->memory, 0);
+        return candidate;
     }
     if (!decoded->values)
-        decoded->values = values_compute(function);
-    blame->address = recipe_for_address(decoded->values, access, &blame->next_address);
-    blame->stride = recipe_for_stride(decoded->values, access);
+        decoded->values = values_compute(decoded->function);
+    candidate.address = recipe_for_address(decoded->values, access, &candidate.next_address);
+    candidate.stride = recipe_for_stride(decoded->values, access);
+    return candidate;
+}
+
+static size_t step_into(const struct blamer *blamer, struct decoded *decoded, int32_t block,
+                        struct candidate *candidates) {
+    const struct function *function = decoded->function;
+    int32_t ways[WAYS_MAX];
+    size_t count = list_ways(function, block, ways);
+    for (size_t i = 0; i < count; i++) {
+        const struct block *from = &function->blocks.items[ways[i]];
+        int32_t access =
+            from->count ? access_ending(function, from->first + from->count - 1) : NONE;
+        struct candidate *candidate = &candidates[i];
+        *candidate = candidate_at(blamer, decoded, STOP_TIMER, access, true);
+        if (count > 1)
+            candidate->way = way_between(function, ways[i], block);
+        uint64_t written = 0;
+        candidate->guards = candidate->access;
+        for (size_t other = 0; other < count && candidate->guards; other++)
+            candidate->guards = way_passes(function, ways[i], ways[other], block, &written);
+        candidate->base_stays =
+            candidate->guards &&
+            recipe_of_operand(&function->instructions.items[access].memory, written).possible;
+    }
+    return count;
+}
+
+static struct blame *work_out(struct blamer *blamer, int stop, uint64_t address) {
+    struct decoded *decoded = decode_around(blamer, address - (stop == STOP_CALLED));
+    if (!decoded)
+        return g_new0(struct blame, 1);
+    const struct function *function = decoded->function;
+    int32_t at = function_index_at(function, address);
+    int32_t access = certain_access(function, stop, address, at);
+    struct candidate candidates[WAYS_MAX];
+    size_t count = 0;
+    if (access != NONE)
+        candidates[count++] =
+            candidate_at(blamer, decoded, stop, access, stop != STOP_CALLED && access != at);
+    else if (stop == STOP_TIMER && at != NONE &&
+             at == function->blocks.items[function->block_of[at]].first)
+        count = step_into(blamer, decoded, function->block_of[at], candidates);
+
+    bool any_access = false;
+    for (size_t i = 0; i < count; i++)
+        any_access |= candidates[i].access;
+    count = any_access ? count : 0;
+    struct blame *blame = g_malloc0(sizeof *blame + count * sizeof *candidates);
+    blame->at_entry = address == decoded->start && !count && stop != STOP_EXACT;
+    blame->count = count;
+    memcpy(blame->candidates, candidates, count * sizeof *candidates);
+    return blame;
 }
 
 static const struct blame *blame_for(struct blamer *blamer, int stop, uint64_t address) {
     uint64_t key = address ^ (uint64_t)stop << 62;
     struct blame *blame = g_hash_table_lookup(blamer->blames, &key);
     if (!blame) {
-        blame = g_new0(struct blame, 1);
+        blame = work_out(blamer, stop, address);
         blame->key = key;
-        work_out(blamer, stop, address, blame);
         g_hash_table_add(blamer->blames, blame);
     }
     return blame;
+}
+
+/* The access that the thread came from, or NULL. Where other ways fit too, it must be the only
+ * access among them, and one that they have all passed: so what never ran is never blamed. */
+static const struct candidate *choose(const struct blame *blame, const struct registers *registers,
+                                      bool *only_way, struct sample *sample) {
+    const struct candidate *chosen = NULL;
+    int ways = 0, accesses = 0;
+    for (size_t i = 0; i < blame->count; i++) {
+        if (!way_fits(&blame->candidates[i].way, registers))
+            continue;
+        ways++;
+        if (blame->candidates[i].access) {
+            accesses++;
+            chosen = &blame->candidates[i];
+        }
+    }
+    *only_way = ways == 1;
+    if (!chosen || *only_way || (accesses == 1 && chosen->guards))
+        return chosen;
+    sample->flags |= SAMPLE_UNDECIDED;
+    return NULL;
 }
 
 void blamer_fill(struct blamer *blamer, enum stop stop, uint64_t bias,
@@ -177,16 +261,19 @@ void blamer_fill(struct blamer *blamer, enum stop stop, uint64_t bias,
             registers = &at_call;
         }
     }
-    sample->ip = blame->access ? blame->ip + bias : sample->raw_ip;
-    sample->access = blame->access;
-    sample->size = blame->size;
-    if (!registers || stop == STOP_EXACT)
+    bool only_way;
+    const struct candidate *chosen = choose(blame, registers, &only_way, sample);
+    sample->ip = chosen ? chosen->ip + bias : sample->raw_ip;
+    sample->access = chosen ? chosen->access : 0;
+    sample->size = chosen ? chosen->size : 0;
+    if (!chosen || !registers || stop == STOP_EXACT || !(only_way || chosen->base_stays))
         return;
     uint64_t value;
-    if (!sample->address && recipe_apply(&blame->address, registers, bias, &value)) {
+    if (!sample->address && recipe_apply(&chosen->address, registers, bias, &value)) {
         sample->address = value;
-        sample->flags |= blame->next_address ? SAMPLE_NEXT_ADDRESS : 0;
+        sample->flags |= chosen->next_address ? SAMPLE_NEXT_ADDRESS : 0;
     }
-    if (recipe_apply(&blame->stride, registers, bias, &value) && (int64_t)value == (int32_t)value)
+    if (only_way && recipe_apply(&chosen->stride, registers, bias, &value) &&
+        (int64_t)value == (int32_t)value)
         sample->stride = (int32_t)value;
 }

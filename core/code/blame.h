@@ -9,7 +9,7 @@ enum { REGISTER_COUNT = 16 };
 
 struct registers {
     uint64_t values[REGISTER_COUNT];
-    uint64_t tls_base; /* 0 if unknown */
+    uint64_t tls_base, flags; /* 0 if unknown */
 };
 
 enum stop {
@@ -25,8 +25,8 @@ struct blamer;
 struct blamer *blamer_new(struct binary *binary);
 void blamer_free(struct blamer *blamer);
 
-/* From sample->raw_ip, fills ip, access, size, address, stride and SAMPLE_NEXT_ADDRESS. It leaves
- * an address that the sample already has. `registers` may be NULL. `return_address` is the first
- * caller if that lies in this binary too, or else 0. */
+/* From sample->raw_ip, fills ip, access, size, address, stride and flags. It leaves an address that
+ * the sample already has. `registers` may be NULL. `return_address` is the first caller if that
+ * lies in this binary too, or else 0. */
 void blamer_fill(struct blamer *blamer, enum stop stop, uint64_t bias,
                  const struct registers *registers, uint64_t return_address, struct sample *sample);

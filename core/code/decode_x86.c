@@ -24,6 +24,13 @@ int register_of_dwarf(uint64_t number) {
     return number - DWARF_XMM16 < 16 ? (int)(GENERAL_REGISTERS + 16 + number - DWARF_XMM16) : NONE;
 }
 
+unsigned state_of_flags(uint64_t flags) {
+    return (flags & ZYDIS_CPUFLAG_ZF ? FLAG_ZERO : 0) | (flags & ZYDIS_CPUFLAG_SF ? FLAG_SIGN : 0) |
+           (flags & ZYDIS_CPUFLAG_CF ? FLAG_CARRY : 0) |
+           (flags & ZYDIS_CPUFLAG_OF ? FLAG_OVERFLOW : 0) |
+           (flags & ZYDIS_CPUFLAG_PF ? FLAG_PARITY : 0);
+}
+
 static int register_number(ZydisRegister reg) {
     static const int general[] = {RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI,
                                   R8,  R9,  R10, R11, R12, R13, R14, R15};
@@ -91,6 +98,46 @@ static enum opcode operation_of(const ZydisDecodedInstruction *raw) {
     default:
         return operation_of_mnemonic(raw->mnemonic);
     }
+}
+
+/* The low four bits of a branch's opcode choose a condition, and the lowest negates it. */
+static uint32_t states_taken(const ZydisDecodedInstruction *raw) {
+    const uint32_t zero = ~STATES_UNEQUAL, sign = 0xcccccccc, carry = 0xf0f0f0f0,
+                   overflow = 0xff00ff00, parity = 0xffff0000;
+    const uint32_t conditions[] = {overflow,
+                                   carry,
+                                   zero,
+                                   carry | zero,
+                                   sign,
+                                   parity,
+                                   sign ^ overflow,
+                                   (sign ^ overflow) | zero};
+    if (raw->opcode >> 4 != (raw->opcode_map == ZYDIS_OPCODE_MAP_0F ? 8 : 7))
+        return 0;
+    uint32_t states = conditions[raw->opcode >> 1 & 7];
+    return raw->opcode & 1 ? ~states : states;
+}
+
+static bool is_high_byte(const ZydisDecodedOperand *operand) {
+    return operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+           operand->reg.value >= ZYDIS_REGISTER_AH && operand->reg.value <= ZYDIS_REGISTER_BH;
+}
+
+static void take_flags(const ZydisDecodedInstruction *raw, const ZydisDecodedOperand *operands,
+                       struct instruction *decoded) {
+    const ZydisAccessedFlags *flags = raw->cpu_flags;
+    decoded->sets_flags =
+        decoded->operation == OP_CALL || raw->meta.category == ZYDIS_CATEGORY_SYSCALL ||
+        (flags && (flags->modified | flags->set_0 | flags->set_1 | flags->undefined));
+    decoded->taken_in = decoded->operation == OP_BRANCH ? states_taken(raw) : 0;
+    // clang-format off
+    switch (raw->mnemonic) {
+    M(CMP) M(TEST) M(ADD) M(SUB) M(AND) M(OR) M(XOR) M(INC) M(DEC) M(NEG) break;
+    default: return;
+    }
+    // clang-format on
+    if (!is_high_byte(&operands[0]) && !is_high_byte(&operands[1]))
+        decoded->flagged_size = operands[0].size / 8;
 }
 
 static uint8_t latency_of(const ZydisDecodedInstruction *raw, const struct instruction *decoded) {
@@ -211,9 +258,6 @@ bool instruction_decode(const uint8_t *bytes, size_t available, uint64_t address
         .address = address,
         .length = raw.length,
         .operation = operation_of(&raw),
-        .condition = raw.mnemonic == ZYDIS_MNEMONIC_JZ    ? CONDITION_EQUAL
-                     : raw.mnemonic == ZYDIS_MNEMONIC_JNZ ? CONDITION_UNEQUAL
-                                                          : CONDITION_OTHER,
         .destination = OPERAND_NONE,
         .source = OPERAND_NONE,
         .memory = {.base = NONE, .index = NONE},
@@ -226,6 +270,7 @@ bool instruction_decode(const uint8_t *bytes, size_t available, uint64_t address
             decoded->source = operand;
     }
     simplify(&raw, operands, decoded);
+    take_flags(&raw, operands, decoded);
     decoded->latency = latency_of(&raw, decoded);
     return true;
 }

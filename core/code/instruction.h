@@ -50,7 +50,10 @@ enum opcode {
     OP_HALT,
 };
 
-enum condition { CONDITION_OTHER, CONDITION_EQUAL, CONDITION_UNEQUAL };
+/* What branches test. Together they make a state, which is a number below 32. */
+enum { FLAG_ZERO = 1, FLAG_SIGN = 2, FLAG_CARRY = 4, FLAG_OVERFLOW = 8, FLAG_PARITY = 16 };
+/* A bit for each state without FLAG_ZERO. */
+#define STATES_UNEQUAL 0x55555555U
 
 /* An operand is a register's number, or one of these. */
 enum { OPERAND_NONE = NONE, OPERAND_MEMORY = -2, OPERAND_IMMEDIATE = -3 };
@@ -71,12 +74,15 @@ struct instruction {
     uint64_t reads, writes; /* a bit a register; `reads` leaves out those that form the address */
     int64_t immediate;      /* or the target of a direct jump, branch or call */
     struct memory_operand memory;
+    uint32_t taken_in; /* a bit for each state in which it branches; 0 if it tests no flags */
     uint8_t length;
     uint8_t operation; /* enum opcode */
-    uint8_t condition; /* enum condition, on which a branch is taken */
+    uint8_t
+        flagged_size; /* bytes of the result that the flags describe; 0 if they are not so plain */
     int8_t destination, source;
     uint8_t latency; /* rough cycles, without the load's */
     bool has_immediate;
+    bool sets_flags;
     bool packed;   /* computes on several lanes */
     bool floating; /* works on vector or floating-point registers */
 };
@@ -87,6 +93,7 @@ bool instruction_decode(const uint8_t *bytes, size_t available, uint64_t address
 char *instruction_text(const uint8_t *bytes, size_t available, uint64_t address);
 /* The register that DWARF gives this number, or NONE. */
 int register_of_dwarf(uint64_t number);
+unsigned state_of_flags(uint64_t flags_register);
 
 static inline uint64_t register_bit(int number) {
     return number < 0 ? 0 : (uint64_t)1 << number;

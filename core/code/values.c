@@ -173,7 +173,7 @@ static void equate_at_loop_exit(struct values *values, int32_t b, int32_t *state
     const struct instruction *branch = &function->instructions.items[from->first + from->count - 1];
     const struct instruction *test = branch - 1;
     const struct block *header = &function->blocks.items[function->loops.items[from->loop].header];
-    if (branch->condition != CONDITION_UNEQUAL || test->operation != OP_COMPARE ||
+    if (branch->taken_in != STATES_UNEQUAL || test->operation != OP_COMPARE ||
         (uint64_t)branch->immediate != function->instructions.items[header->first].address ||
         test->destination < 0 || test->source < 0 || state[test->destination] == NONE ||
         state[test->source] == NONE)

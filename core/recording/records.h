@@ -89,6 +89,9 @@ enum sample_flag {
     /* The load overwrote its own address register. `address` is where the same instruction goes
      * next in a pointer chase: good for footprints, but not evidence of this access. */
     SAMPLE_NEXT_ADDRESS = 1 << 1,
+    /* Paths meet here, and it is not known whether the thread came from an access, or from which.
+     */
+    SAMPLE_UNDECIDED = 1 << 2,
 };
 
 struct sample {

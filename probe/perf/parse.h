@@ -75,6 +75,7 @@ uint64_t perf_parse_id(const struct perf_layout *layout, const void *record, siz
 
 /* The sample_regs_* mask that perf_registers_get needs: x86-64's general registers and ip. */
 #define PERF_GENERAL_REGISTERS 0xff01ffULL
+#define PERF_FLAGS_REGISTER 0x200ULL
 
 /* False if one of them was not sampled. Leaves `tls_base` 0. */
 bool perf_registers_get(const struct perf_registers *sampled, struct registers *registers,

@@ -94,8 +94,8 @@ def test_a_library_with_thread_locals(tmp_path, model):
 def test_a_library_without_debug_information_is_named_by_its_caller(tmp_path):
     report = profile(client_of_library(tmp_path), record=FAST)
     assert costly(report)["cell.count"]["evidence"] == "caller"
-    assert (report["unnamed"][0]["module"], report["unnamed"][0]["reason"]) == \
-        (str(tmp_path / "libcells.so"), "no debug information")
+    reasons = {part["module"]: part["reason"] for part in report["unnamed"]}
+    assert reasons[str(tmp_path / "libcells.so")] == "no debug information"
 
 
 HIDDEN = """
@@ -166,3 +166,40 @@ def test_an_undefined_base_and_a_pointer_in_a_union(tmp_path):
     run("g++", "-c", "-DDEFINE_BASE", f"-I{PROGRAMS}", source, "-o", tmp_path / "base.o")
     program = compile_program(source, tmp_path, f"-I{PROGRAMS}", tmp_path / "base.o")
     assert set(costly(profile(program, record=FAST))) >= {"Worker.<vptr>", "Cell.count"}
+
+
+SKIPPED = r"""
+#include "phases.h"
+#include <stdlib.h>
+struct cell { long gap[15]; long count; };
+long kind = 1;
+APART long add_unless(struct cell *cells, long skipped) {
+    long sum = 1;
+    for (unsigned i = 0; i < COUNT; i++)
+        __asm__ volatile("cmp %2, %1; " BRANCH " 1f; lock add %0, %3; 1:"
+                         : "+r"(sum) : "m"(kind), "r"(skipped), "m"(cells[scattered(i)].count));
+    return sum;
+}
+int main(void) {
+    struct cell *cells = calloc(COUNT, sizeof *cells);
+    PHASE(add_unless(cells, SKIPPED))
+}
+"""
+
+
+def profile_skipped(folder, branch, skipped):
+    (folder / "skipped.c").write_text(SKIPPED)
+    return profile(compile_program(folder / "skipped.c", folder, f"-I{PROGRAMS}",
+                                   f'-DBRANCH="{branch}"', f"-DSKIPPED={skipped}"), record=FAST)
+
+
+def test_an_access_just_before_branches_meet_is_named(tmp_path):
+    report = profile_skipped(tmp_path, "je", 0)
+    assert report["fields"][0]["name"] == "cell.count"
+    assert report["totals"]["memory_share"] > 0.3
+
+
+def test_time_that_the_flags_cannot_place_gets_a_warning(tmp_path):
+    report = profile_skipped(tmp_path, "jne", 1)
+    assert "cell.count" not in costly(report)
+    assert [warning for warning in report["warnings"] if "where branches meet" in warning]
