@@ -114,8 +114,7 @@ static int32_t certain_access(const struct function *function, int stop, uint64_
     return stop == STOP_TIMER && in_block ? access_ending(function, at - 1) : NONE;
 }
 
-/* The blocks that lead to this one. The ways into a loop are taken just once, so they do not count.
- */
+/* The blocks that lead to this one, except the ways into a loop, which are taken just once. */
 static size_t list_ways(const struct function *function, int32_t b, int32_t *ways) {
     const struct block *block = &function->blocks.items[b];
     bool heads_loop = block->loop != NONE && function->loops.items[block->loop].header == b;

@@ -87,12 +87,12 @@ static struct sample sample_of(const struct trial *trial, bool *body_ran) {
     return sample;
 }
 
-#define EACH_TRY(trial, from, to)                                                                  \
+#define EACH_TRY(from, to)                                                                         \
     for (const struct trial *trial = (from); trial != (to); trial++)                               \
         for (int try = 0; try < TRIES; try++)
 
 TEST(an_access_that_a_branch_can_skip_is_blamed_whenever_it_ran) {
-    EACH_TRY(trial, on_registers, unchecked) {
+    EACH_TRY(on_registers, unchecked) {
         bool ran;
         struct sample sample = sample_of(trial, &ran);
         assert_int_equal(sample.ip == (uintptr_t)trial->access, ran);
@@ -103,7 +103,7 @@ TEST(an_access_that_a_branch_can_skip_is_blamed_whenever_it_ran) {
 
 TEST(where_the_flags_do_not_tell_the_sample_is_undecided_and_never_wrong) {
     int decided = 0, undecided = 0;
-    EACH_TRY(trial, unchecked, guards) {
+    EACH_TRY(unchecked, guards) {
         bool ran;
         struct sample sample = sample_of(trial, &ran);
         if (sample.access)
@@ -116,7 +116,7 @@ TEST(where_the_flags_do_not_tell_the_sample_is_undecided_and_never_wrong) {
 }
 
 TEST(a_comparison_that_all_ways_pass_is_blamed_but_not_at_a_stale_address) {
-    EACH_TRY(trial, guards, last_trial) {
+    EACH_TRY(guards, last_trial) {
         bool ran;
         struct sample sample = sample_of(trial, &ran);
         if (!ran)

@@ -20,7 +20,8 @@ __attribute__((noinline)) long handle_uses(const struct handle *handle) {
 }
 
 int main(int argc, char **argv) {
-    struct handle *handle = calloc(2, sizeof(long));
+    void *block = calloc(2, sizeof(long));
+    struct handle *handle = block;
     long sum = 0;
     for (int i = 0; i < 1000; i++)
         sum += handle_uses(handle);
