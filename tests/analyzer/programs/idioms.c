@@ -124,6 +124,12 @@ int main(int argc, char **argv) {
     registry->weights = calloc(COUNT, 16 * sizeof(float));
     pthread_mutex_init(&registry->lock, NULL);
 
+    /* First, because glibc's locks cost next to nothing until there has been a second thread. */
+    struct job job = {{0}};
+    pthread_t thread;
+    pthread_create(&thread, NULL, work, &job);
+    pthread_join(thread, NULL);
+
     PHASE(mark_dirty(conns))
     PHASE(copy_peers(conns, pool, 100 + argc))
     PHASE(scale_reals(values))
@@ -134,9 +140,5 @@ int main(int argc, char **argv) {
     PHASE(use_slabs((struct slab *)(void *)pool))
     PHASE(tick())
     PHASE(count_mine())
-    struct job job = {{0}};
-    pthread_t thread;
-    pthread_create(&thread, NULL, work, &job);
-    pthread_join(thread, NULL);
     return !argv;
 }

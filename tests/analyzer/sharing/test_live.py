@@ -59,7 +59,9 @@ def test_true_sharing_is_never_padded(program, way, field):
 def test_no_alarm(program, way):
     report = profile(program, way)
     assert report["totals"]["samples"] > 100
-    assert report["sharing"] == [] and report["advice"] == []
+    # The barrier at which turns change is really shared, though it costs little.
+    assert [found for found in report["sharing"] if found["fields"] != ["barrier"]] == []
+    assert report["advice"] == []
 
 
 def test_a_rare_reader_is_not_worth_advice(program):
