@@ -9,8 +9,9 @@
 
 extern const struct command command_diff;
 
-static struct profile *load_side(const char *path, GError **error) {
-    struct profile *profile = load_profile(path, NULL, error);
+static struct profile *load_side(const char *path, bool keep_arguments, GError **error) {
+    struct profile *profile =
+        load_profile(path, &(struct load_options){.keep_arguments = keep_arguments}, error);
     if (profile) {
         LIST_EACH(warning, profile->warnings) {
             command_say("%s: %s", path, *warning);
@@ -19,10 +20,10 @@ static struct profile *load_side(const char *path, GError **error) {
     return profile;
 }
 
-static bool compare(const char *old_path, const char *new_path, bool json,
+static bool compare(const char *old_path, const char *new_path, bool json, bool keep_arguments,
                     const struct present_options *options, GError **error) {
-    SCOPED(profile) old = load_side(old_path, error);
-    SCOPED(profile) new = old ? load_side(new_path, error) : NULL;
+    SCOPED(profile) old = load_side(old_path, keep_arguments, error);
+    SCOPED(profile) new = old ? load_side(new_path, keep_arguments, error) : NULL;
     if (!new)
         return false;
     SCOPED(difference) difference = difference_new(old, new);
@@ -37,11 +38,13 @@ static bool compare(const char *old_path, const char *new_path, bool json,
 
 static int run(int argc, char **argv) {
     struct present_options options = {.percent_limit = 1};
-    gboolean json = false;
+    gboolean json = false, keep_arguments = false;
     const GOptionEntry entries[] = {
         {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print every row, as JSON", NULL},
         {"percent-limit", 0, 0, G_OPTION_ARG_DOUBLE, &options.percent_limit,
          "Leave out what costs less in both runs (1)", "PCT"},
+        {"keep-arguments", 0, 0, G_OPTION_ARG_NONE, &keep_arguments,
+         "Show the programs' arguments, if the files hold them", NULL},
         PRESENT_STYLE_ENTRIES(&options),
         {0},
     };
@@ -51,7 +54,8 @@ static int run(int argc, char **argv) {
                 (argc == 1 || argc == 3 ||
                  fail_with(&error, ERROR_USAGE, "name two recordings: dodprof diff OLD NEW")) &&
                 compare(argc == 3 ? argv[1] : RECORDING_DEFAULT_PATH ".old",
-                        argc == 3 ? argv[2] : RECORDING_DEFAULT_PATH, json, &options, &error);
+                        argc == 3 ? argv[2] : RECORDING_DEFAULT_PATH, json, keep_arguments,
+                        &options, &error);
     g_free(options.color);
     return done ? EXIT_SUCCESS : command_fail(error);
 }

@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/load.h"
 #include "cli/patch/patch.h"
+#include "core/profile/proposal.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -58,7 +59,8 @@ static int print_advice(const struct profile *profile, const struct advice *advi
     if (patch)
         return print_diff(patch);
     command_say("cannot %s %s safely: %s", kind, advice->target, error->message);
-    printf("%s%s", advice->code, g_str_has_suffix(advice->code, "\n") ? "" : "\n");
+    g_autofree char *code = advice_code_abridged(profile, advice);
+    fputs(code, stdout);
     return EXIT_FAILURE;
 }
 

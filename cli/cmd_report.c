@@ -18,7 +18,7 @@ struct report_options {
     char *input;
     gboolean json;
     char *pprof;
-    gboolean predict;
+    gboolean predict, keep_arguments;
     char **debug_dirs;
     char **fail_on;
     struct filter_flags filter;
@@ -45,7 +45,8 @@ static bool options_check(const struct report_options *options, GError **error) 
                              "--debug-dir=%s is not a folder; give the one that holds the binaries "
                              "or their debug files",
                              *folder);
-    return present_check(&options->present, error);
+    return present_check(&options->present, error) &&
+           (!options->pprof || pprof_check_output(options->pprof, error));
 }
 
 static bool options_parse(struct report_options *options, int argc, char **argv, GError **error) {
@@ -62,6 +63,8 @@ static bool options_parse(struct report_options *options, int argc, char **argv,
          "List everything that costs at least this much", "PCT"},
         {"predict", 0, 0, G_OPTION_ARG_NONE, &options->predict,
          "Time each piece of advice on this machine", NULL},
+        {"keep-arguments", 0, 0, G_OPTION_ARG_NONE, &options->keep_arguments,
+         "Show the program's arguments, if the file holds them", NULL},
         {"debug-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->debug_dirs,
          "Also look here for binaries and debug files", "DIR"},
         {"fail-on", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options->fail_on, FAIL_ON_HELP, "RULE"},
@@ -119,7 +122,8 @@ static int report(struct report_options *options, int argc, char **argv) {
      */
     options->present.stdio |= options->fail_on != NULL;
 
-    struct load_options load = {(const char *const *)options->debug_dirs, filter};
+    struct load_options load = {(const char *const *)options->debug_dirs, filter,
+                                options->keep_arguments};
     SCOPED(profile) profile = load_profile(options->input, &load, &error);
     if (!profile)
         return command_fail(error);

@@ -3,6 +3,7 @@
 #include "cli/suggest.h"
 #include "core/text.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -45,6 +46,8 @@ static bool fail_on_option(const GError *cause, const GOptionEntry *entries, GEr
     }
     g_autofree char *what = g_strdup(cause->message);
     *what = g_ascii_tolower(*what);
+    if (g_error_matches(cause, G_OPTION_ERROR, G_OPTION_ERROR_UNKNOWN_OPTION))
+        what[strcspn(what, "=")] = '\0'; /* it may be the program's, with a secret */
     if (likely)
         return fail_with(error, ERROR_USAGE, "%s; did you mean --%s?", what, likely);
     return fail_with(error, ERROR_USAGE, "%s; see %s --help", what, g_get_prgname());
@@ -80,7 +83,16 @@ void command_say(const char *format, ...) {
     g_autofree char *raw = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     g_autofree char *safe = text_printable(raw);
-    fprintf(stderr, "dodprof: %s\n", safe);
+
+    /* A message that nobody reads must not end a recording. Ignoring the signal instead would pass
+     * on to the target, and keep `dodprof report | head` from ending quietly. */
+    sigset_t broken_pipe, before;
+    sigemptyset(&broken_pipe);
+    sigaddset(&broken_pipe, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &broken_pipe, &before);
+    if (fprintf(stderr, "dodprof: %s\n", safe) < 0)
+        sigtimedwait(&broken_pipe, NULL, &(struct timespec){0});
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 int command_fail(const GError *error) {

@@ -4,7 +4,7 @@
 enum { WAITING_MAX = 1 << 17 };
 
 struct head_start {
-    GThreadPool *worker;
+    GThreadPool *worker; /* NULL if no thread could start */
     GStringChunk *strings;
 };
 
@@ -27,14 +27,15 @@ struct head_start *head_start_new(struct analyzer *analyzer) {
 }
 
 void head_start_free(struct head_start *head_start) {
-    g_thread_pool_free(head_start->worker, true, true);
+    if (head_start->worker)
+        g_thread_pool_free(head_start->worker, true, true);
     g_string_chunk_free(head_start->strings);
     g_free(head_start);
 }
 
 void head_start_add(struct head_start *head_start, const struct module *module,
                     const struct mapping *mapping, uint64_t address) {
-    if (g_thread_pool_unprocessed(head_start->worker) >= WAITING_MAX)
+    if (!head_start->worker || g_thread_pool_unprocessed(head_start->worker) >= WAITING_MAX)
         return;
     struct job job = {*module, *mapping, address};
     job.module.path = g_string_chunk_insert_const(head_start->strings, module->path);

@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "cli/meter.h"
+#include "core/command_line.h"
 #include "core/profile/encoding.h"
 #include "core/recording/reader.h"
 #include "core/recording/writer.h"
@@ -32,7 +33,8 @@ static struct profile *load_cached(const char *path) {
     return profile;
 }
 
-struct profile *load_profile(const char *path, const struct load_options *options, GError **error) {
+static struct profile *load_whole(const char *path, const struct load_options *options,
+                                  GError **error) {
     if (!path && !g_file_test(RECORDING_DEFAULT_PATH, G_FILE_TEST_EXISTS) &&
         perf_is_file("perf.data")) {
         g_set_error(error, DODPROF_ERROR, ERROR_FAILED,
@@ -47,7 +49,15 @@ struct profile *load_profile(const char *path, const struct load_options *option
     if (cached)
         return cached;
     SCOPED(recording)
-    recording = perf_is_file(path) ? perf_import(path, options->debug_dirs, error)
-                                   : recording_read(path, error);
+    recording = perf_is_file(path)
+                    ? perf_import(path, options->debug_dirs, options->keep_arguments, error)
+                    : recording_read(path, error);
     return recording ? load_analysis(recording, options, error) : NULL;
+}
+
+struct profile *load_profile(const char *path, const struct load_options *options, GError **error) {
+    struct profile *profile = load_whole(path, options, error);
+    if (profile && !(options && options->keep_arguments))
+        command_line_conceal(profile);
+    return profile;
 }

@@ -6,6 +6,7 @@
 struct load_options {
     const char *const *debug_dirs; /* NULL-terminated */
     const struct sample_filter *filter;
+    bool keep_arguments; /* show those that the file holds unasked */
 };
 
 /* Reads a recording or a perf.data; a NULL path is the default file. It takes a recording's cached

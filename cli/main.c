@@ -1,11 +1,15 @@
 /* Picks the command. A first word that names none is a program, for the command with no name. */
 #include "cli/command.h"
+#include "cli/out_of_memory.h"
 #include "cli/suggest.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <locale.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 extern const struct command command_profile, command_record, command_report, command_top,
     command_patch, command_tune, command_diff, command_layout, command_kernels, command_doctor;
@@ -70,7 +74,26 @@ static int dispatch(int argc, char **argv) {
     return EXIT_USAGE;
 }
 
+/* Otherwise a recording could get a closed stream's number, and messages would be written into it.
+ * The stand-ins fail as closed streams do, and a target does not inherit them. */
+static void reserve_closed_streams(void) {
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            (void)!open("/", O_PATH | O_CLOEXEC);
+}
+
+static void do_nothing(G_GNUC_UNUSED int number) {}
+
+/* Makes a write past `ulimit -f` an ordinary error. A target does not inherit a handler. */
+static void survive_size_limit(void) {
+    if (signal(SIGXFSZ, do_nothing) == SIG_IGN)
+        signal(SIGXFSZ, SIG_IGN);
+}
+
 int main(int argc, char **argv) {
+    reserve_closed_streams();
+    survive_size_limit();
+    out_of_memory_catch();
     setlocale(LC_CTYPE, "");
     command_list_in_help(commands);
     int status = dispatch(argc, argv);

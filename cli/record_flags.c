@@ -18,6 +18,8 @@ GOptionEntry *record_flags_entries(struct record_flags *flags, const GOptionEntr
          "auto (the default), bpf, or perf for a plain perf ring", "WAY"},
         {"no-watch", 0, 0, G_OPTION_ARG_NONE, &flags->no_watch,
          "Set no watchpoints, so that sharing stays unconfirmed", NULL},
+        {"keep-arguments", 0, 0, G_OPTION_ARG_NONE, &flags->keep_arguments,
+         "Store and show the program's arguments, which may hold secrets", NULL},
         {"line-size", 0, 0, G_OPTION_ARG_STRING, &geometry->line_size,
          "Judge by lines of this size, not this machine's", "BYTES"},
         {"l1", 0, 0, G_OPTION_ARG_STRING, &geometry->l1, "Judge by this L1 data cache, as 32K,8",
@@ -56,6 +58,7 @@ bool record_flags_apply(const struct record_flags *flags, char **argv,
                                       .source = flags->source,
                                       .transport = flags->transport,
                                       .no_watch = flags->no_watch,
+                                      .keep_arguments = flags->keep_arguments,
                                       .geometry = geometry_of_this_machine()};
     guint64 pid = 0, frequency = 0;
     if (!read_count(flags->pid, "-p", "the number of one process", &pid, error) ||

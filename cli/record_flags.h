@@ -5,7 +5,7 @@
 struct record_flags {
     char *source, *transport, *output;
     char *frequency, *duration, *pid;
-    gboolean no_watch;
+    gboolean no_watch, keep_arguments;
     struct geometry_flags geometry;
 };
 

@@ -6,6 +6,7 @@
 #include "cli/head_start.h"
 #include "cli/meter.h"
 #include "core/profile/encoding.h"
+#include "core/recording/reader.h"
 #include "core/recording/writer.h"
 #include "probe/invoker.h"
 
@@ -119,12 +120,28 @@ static struct recording *record_to_file(struct recorder *recorder, struct probe_
     return excerpt ? excerpt_finish(excerpt) : recording_writer_read_back(recorder->writer, error);
 }
 
+/* Nobody should have to look for the last good recording, or take it for this run's. */
+static void point_to_earlier(struct recorder *recorder, const char *path, const char *result) {
+    g_autofree char *old = g_strconcat(path, ".old", NULL);
+    g_autofree char *line = g_strdup_printf("%s; an earlier run's recording is %s", result, old);
+    if (recording_is_file(old))
+        on_notice(recorder, line);
+}
+
 static struct profile *profile_in_file(struct recorder *recorder, const char *path,
                                        struct probe_outcome *outcome, GError **error) {
     SCOPED(recording_writer) writer = recorder->writer = open_writer(path, error);
-    SCOPED(recording) recording = writer ? record_to_file(recorder, outcome, error) : NULL;
-    if (!recording)
+    if (!writer)
         return NULL;
+    SCOPED(recording) recording = record_to_file(recorder, outcome, error);
+    if (!recording) {
+        point_to_earlier(recorder, path, "this run failed");
+        return NULL;
+    }
+    if (recording_writer_worth(writer) < WORTH_FULL)
+        point_to_earlier(recorder, path,
+                         probe_exit_status(outcome) ? "the program failed before it did much work"
+                                                    : "the program did very little work");
     struct profile *profile = analyse(recorder, recording, error);
     if (!profile) {
         g_prefix_error(error, "%s is recorded, but not analysed: ", path);

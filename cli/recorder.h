@@ -3,10 +3,9 @@
 #include "core/profile/profile.h"
 #include "probe/probe.h"
 
-/* Returns the profile, which the file then holds too. A file already at `path` is replaced only
- * by a run that worked. With a NULL `path`, nothing is written. Notices go to stderr unless the
- * options' listener takes them; its other callbacks are not used. Fills `outcome` on failure too.
- */
+/* Returns the profile, which the file then holds too. A recording already at `path` is moved aside
+ * before the run. With a NULL `path`, nothing is written. Notices go to stderr unless the options'
+ * listener takes them; its other callbacks are not used. Fills `outcome` on failure too. */
 struct profile *recorder_run(const struct probe_options *options, const char *path,
                              struct probe_outcome *outcome, GError **error);
 

@@ -31,6 +31,13 @@ static char *advice_for(const char *path, int cause) {
 
 static bool refuse(const char *path, int cause, GError **error) {
     g_autofree char *advice = advice_for(path, cause);
+    /* A word that names no file may be an assignment, or a whole command line in quotes. */
+    size_t shown = g_file_test(path, G_FILE_TEST_EXISTS) ? strlen(path) : strcspn(path, "= ");
+    if (path[shown] && cause == ENOENT)
+        return fail(error,
+                    "cannot run %.*s...: no such file; check the path, give arguments as separate "
+                    "words, and set variables before dodprof",
+                    (int)shown + 1, path);
     return fail(error, "cannot run %s: %s", path, advice);
 }
 

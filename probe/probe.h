@@ -30,8 +30,9 @@ struct probe_options {
     const char *source;    /* "auto", "hardware", "timer" or "sim" */
     const char *transport; /* "auto", "bpf" or "perf" */
     uint32_t frequency;
-    double duration; /* seconds; a launched target is then terminated */
-    bool no_watch;   /* set no watchpoints */
+    double duration;     /* seconds; a launched target is then terminated */
+    bool no_watch;       /* set no watchpoints */
+    bool keep_arguments; /* record the whole command line, and a title that the process takes */
     struct geometry geometry;
     int input_fd, output_fd; /* in place of a launched target's stdin and stdout */
     /* Without this, SIGINT, SIGQUIT, SIGTERM and SIGHUP go to a launched target or end an attach,

@@ -63,6 +63,17 @@ char **procfs_arguments(pid_t pid) {
     return g_strv_builder_end(arguments);
 }
 
+char *procfs_program(pid_t pid) {
+    static const char deleted[] = " (deleted)";
+    g_autofree char *link = g_strdup_printf("/proc/%d/exe", pid);
+    g_autofree char *path = g_file_read_link(link, NULL);
+    if (!path)
+        return g_strdup_printf("process %d", pid);
+    if (g_str_has_suffix(path, deleted))
+        path[strlen(path) - strlen(deleted)] = '\0';
+    return g_path_get_basename(path);
+}
+
 bool procfs_on_huge_pages(pid_t pid) {
     g_autofree char *status = read_entry(pid, "status", NULL, NULL);
     g_autofree char *machine = NULL;
@@ -125,16 +136,21 @@ static long describe_mappings(pid_t pid, pid_t tid, procfs_visit visit, void *co
     return count;
 }
 
-bool procfs_describe(pid_t pid, procfs_visit visit, void *context, GError **error) {
+bool procfs_describe(pid_t pid, bool keep_title, procfs_visit visit, void *context,
+                     GError **error) {
+    g_autofree char *title = keep_title ? NULL : read_entry(pid, "comm", NULL, NULL);
+    g_autofree char *program = procfs_program(pid);
     g_autoptr(GArray) tids = procfs_threads(pid);
     long mappings = 0;
     ARRAY_EACH(pid_t, tid, tids) {
         g_autofree char *entry = g_strdup_printf("task/%d/comm", *tid);
         g_autofree char *name = read_entry(pid, entry, NULL, NULL);
+        bool is_title = !keep_title && (*tid == pid || g_strcmp0(name, title) == 0);
         if (name)
-            visit(context,
-                  &(struct perf_item){
-                      .type = PERF_RECORD_COMM, .pid = pid, .tid = *tid, .name = g_strchomp(name)});
+            visit(context, &(struct perf_item){.type = PERF_RECORD_COMM,
+                                               .pid = pid,
+                                               .tid = *tid,
+                                               .name = is_title ? program : g_strchomp(name)});
         /* A main thread that has exited shows no mappings, though the other threads do. */
         if (!mappings)
             mappings = describe_mappings(pid, *tid, visit, context);

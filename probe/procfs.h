@@ -11,6 +11,8 @@ bool procfs_check_process(pid_t pid, GError **error);
 GArray *procfs_threads(pid_t pid);
 /* Its arguments, or NULL. */
 char **procfs_arguments(pid_t pid);
+/* The name of its executable file, or else "process PID". */
+char *procfs_program(pid_t pid);
 /* Whether most of its anonymous memory is in huge pages. */
 bool procfs_on_huge_pages(pid_t pid);
 /* How many threads of the whole machine are running or waiting for a CPU; 0 if unknown. */
@@ -21,5 +23,5 @@ long procfs_number(const char *path, long otherwise);
 typedef void (*procfs_visit)(void *context, const struct perf_item *item);
 
 /* Makes up the COMM and MMAP records that perf would have given had it been there from the start.
- */
-bool procfs_describe(pid_t pid, procfs_visit visit, void *context, GError **error);
+ * Without `keep_title`, threads that bear the process's title get the program's name. */
+bool procfs_describe(pid_t pid, bool keep_title, procfs_visit visit, void *context, GError **error);

@@ -92,6 +92,12 @@ static void take_news(void *context, const struct perf_item *item) {
     tasks_add(sampler->tasks, item);
 }
 
+/* setproctitle and its like copy the start of a new command line into the main thread's name. */
+static bool is_title(const struct perf_item *item) {
+    return item->type == PERF_RECORD_COMM && item->tid == item->pid &&
+           !(item->misc & PERF_RECORD_MISC_COMM_EXEC);
+}
+
 static void drain(struct sampler *sampler) {
     uint64_t until = clock_now();
     const struct sampled_event *event = NULL;
@@ -102,7 +108,7 @@ static void drain(struct sampler *sampler) {
             continue;
         if (item->type == PERF_RECORD_SAMPLE)
             take_sample(sampler, event, item);
-        else
+        else if (sampler->session->options->keep_arguments || !is_title(item))
             take_news(sampler, item);
     }
 }
@@ -187,7 +193,8 @@ static bool run(struct sampler *sampler, struct target *target, GError **error) 
         return false;
     announce(sampler);
     /* The events are on already, so a mapping made meanwhile is seen one way or the other. */
-    if (!sampler->session->program && !procfs_describe(pid, take_news, sampler, error))
+    if (!sampler->session->program &&
+        !procfs_describe(pid, sampler->session->options->keep_arguments, take_news, sampler, error))
         return false;
     if (!target_release(target, error))
         return false;

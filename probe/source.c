@@ -1,5 +1,6 @@
 #include "probe/source.h"
 
+#include "core/command_line.h"
 #include "core/profile/names.h"
 #include "probe/procfs.h"
 
@@ -10,10 +11,12 @@ static void tell(const struct session *session, const char *line) {
 }
 
 static char *command_line(const struct probe_options *options) {
-    if (options->argv)
-        return g_strjoinv(" ", options->argv);
-    g_auto(GStrv) arguments = procfs_arguments(options->pid);
-    return arguments ? g_strjoinv(" ", arguments) : g_strdup_printf("process %d", options->pid);
+    g_auto(GStrv) words = options->argv ? g_strdupv(options->argv) : procfs_arguments(options->pid);
+    if (words && *words && options->keep_arguments)
+        return g_strjoinv(" ", words);
+    /* A running process may have put anything in its first word. */
+    g_autofree char *program = options->argv ? g_strdup(*words) : procfs_program(options->pid);
+    return command_line_brief(program, words && *words ? g_strv_length(words) - 1 : 0);
 }
 
 static void put_run(const struct session *session) {
@@ -24,6 +27,7 @@ void session_announce(struct session *session, struct run run) {
     const struct probe_options *options = session->options;
     g_free(session->command);
     run.command = session->command = command_line(options);
+    run.command_is_public = true;
     run.attached = !options->argv;
     run.started_at = g_get_real_time() / G_USEC_PER_SEC;
     run.geometry = options->geometry;

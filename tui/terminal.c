@@ -23,13 +23,17 @@ static struct {
 } terminal;
 
 /* endwin is not safe in a handler, so this sends what it would, prepared beforehand. */
-static void on_fatal_signal(int number) {
+void terminal_abandon(void) {
     /* A suspended job has handed the terminal back already, and would stop again if it wrote. */
-    if (tcgetpgrp(STDOUT_FILENO) == getpgrp()) {
+    if (terminal.input && tcgetpgrp(STDOUT_FILENO) == getpgrp()) {
         G_GNUC_UNUSED ssize_t written =
             write(STDOUT_FILENO, terminal.reset, strlen(terminal.reset));
         tcsetattr(STDOUT_FILENO, TCSANOW, &terminal.modes);
     }
+}
+
+static void on_fatal_signal(int number) {
+    terminal_abandon();
     sigaction(number, &terminal.actions[number], NULL);
     raise(number);
 }
@@ -59,7 +63,7 @@ static void take_signals(void) {
 static void give_back(void) {
     for (int number = 1; number < NSIG; number++)
         sigaction(number, &terminal.actions[number], NULL);
-    fclose(terminal.input);
+    fclose(g_steal_pointer(&terminal.input));
 }
 
 static void prepare_reset(void) {

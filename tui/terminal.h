@@ -8,6 +8,8 @@
 bool terminal_is_ours(void);
 bool terminal_open(bool color, GError **error);
 void terminal_close(void);
+/* Restores the terminal, if it is open, for a process about to die. Safe in a signal handler. */
+void terminal_abandon(void);
 
 /* Whether roles are told apart by colour. */
 bool terminal_is_colored(void);

@@ -1,6 +1,7 @@
 /* What to change by hand, where no diff can be given. */
 #include "cli/patch/patch.h"
 #include "cli/patch/sources.h"
+#include "core/profile/proposal.h"
 #include "core/text.h"
 
 #include <stdio.h>
@@ -124,7 +125,8 @@ static void print_lines(const struct profile *profile, const struct advice *advi
 }
 
 void guide_print(const struct profile *profile, const struct advice *advice) {
-    printf("%s%s", advice->code, g_str_has_suffix(advice->code, "\n") ? "" : "\n");
+    g_autofree char *code = advice_code_abridged(profile, advice);
+    fputs(code, stdout);
     struct advice_place place = advice_place_of(profile, advice);
     if (place.path)
         print_lines(profile, advice, &place);

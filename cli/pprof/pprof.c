@@ -5,10 +5,14 @@
 #include <gio/gio.h>
 #include <gio/gunixoutputstream.h>
 #include <math.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #define NANOSECONDS 1e9
+/* A comment that starts so marks a profile as dodprof's. */
+#define SIGNATURE "dodprof: "
 
 enum { VALUE_SAMPLES, VALUE_COST, VALUE_MISSES, MISS_KINDS = 4, FRAMES_MAX = 3 };
 
@@ -18,10 +22,10 @@ static const char *const miss_names[MISS_KINDS] = {"l1_misses", "llc_misses", "t
 static const struct {
     const char *name, *unit, *comment;
 } costs[] = {
-    [SOURCE_TIMER] = {"memory_time", "nanoseconds", "dodprof: measured time at memory accesses"},
+    [SOURCE_TIMER] = {"memory_time", "nanoseconds", SIGNATURE "measured time at memory accesses"},
     [SOURCE_HARDWARE] = {"load_latency", "cycles",
-                         "dodprof: measured load latency; misses count sampled loads"},
-    [SOURCE_SIM] = {"simulated_cost", "cycles", "dodprof: simulated cost and misses"},
+                         SIGNATURE "measured load latency; misses count sampled loads"},
+    [SOURCE_SIM] = {"simulated_cost", "cycles", SIGNATURE "simulated cost and misses"},
 };
 
 static const struct source_line nowhere = {"", 0};
@@ -172,30 +176,66 @@ static bool write_stdout(GBytes *bytes, GError **error) {
     return write_gzipped(output, bytes, error);
 }
 
-static bool is_gzipped(const char *path) {
-    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
-    return file && g_mapped_file_get_length(file) > 2 &&
-           memcmp(g_mapped_file_get_contents(file), "\x1f\x8b", 2) == 0;
+/* NULL unless the whole file is gzipped, and could be one of our profiles by its start and size. */
+static GByteArray *read_gzipped(const char *path) {
+    enum { SAMPLE_TYPES_TAG = 0x0a, MAX_BYTES = 256 << 20 };
+    gzFile file = gzopen(path, "rbe");
+    if (!file)
+        return NULL;
+    g_autoptr(GByteArray) plain = g_byte_array_new();
+    uint8_t chunk[BUFSIZ];
+    int size;
+    do {
+        size = gzread(file, chunk, sizeof chunk);
+        g_byte_array_append(plain, chunk, MAX(size, 0));
+    } while (size > 0 && plain->data[0] == SAMPLE_TYPES_TAG && plain->len < MAX_BYTES);
+    bool whole = size == 0 && !gzdirect(file);
+    return gzclose(file) == Z_OK && whole ? g_steal_pointer(&plain) : NULL;
 }
 
-static bool write_file(const char *path, GBytes *bytes, GError **error) {
-    struct stat status = {0};
-    if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
+/* pprof keeps our comment in what it merges, but encodes the result in its own way. */
+static bool is_own_profile(const char *path) {
+    g_autoptr(GByteArray) plain = read_gzipped(path);
+    Pprof__Profile *message = plain ? pprof__profile__unpack(NULL, plain->len, plain->data) : NULL;
+    if (!message)
+        return false;
+    g_autofree uint8_t *packed = g_malloc(pprof__profile__get_packed_size(message));
+    bool own = message->n_comments == 1 && (uint64_t)message->comments[0] < message->n_strings &&
+               g_str_has_prefix(message->strings[message->comments[0]], SIGNATURE) &&
+               pprof__profile__pack(message, packed) == plain->len &&
+               memcmp(packed, plain->data, plain->len) == 0;
+    pprof__profile__free_unpacked(message, NULL);
+    return own;
+}
+
+bool pprof_check_output(const char *path, GError **error) {
+    struct stat status;
+    if (g_str_equal(path, "-") || lstat(path, &status) != 0)
+        return true;
+    if (!S_ISREG(status.st_mode))
         return fail(error, "%s is a link, a folder or a device; name a file, or - for stdout",
                     path);
     /* "report --pprof run.data" is an easy slip for "report run.data --pprof OUT". */
-    if (status.st_size && !is_gzipped(path))
+    if (status.st_size && !is_own_profile(path))
         return fail(error,
-                    "%s exists and is not a pprof profile; --pprof names the file to write, and -i "
-                    "the recording",
+                    "%s exists and is not a pprof profile that dodprof wrote; move it away, or "
+                    "name another file (--pprof names the file to write, and -i the recording)",
                     path);
+    return true;
+}
+
+static bool write_file(const char *path, GBytes *bytes, GError **error) {
+    if (!pprof_check_output(path, error))
+        return false;
+    struct stat status;
+    int mode = stat(path, &status) == 0 ? (int)(status.st_mode & ACCESSPERMS) : DEFFILEMODE;
     g_autoptr(GOutputStream) memory = g_memory_output_stream_new_resizable();
     GMemoryOutputStream *gzipped = G_MEMORY_OUTPUT_STREAM(memory);
     g_autoptr(GError) cause = NULL;
     if (write_gzipped(memory, bytes, &cause) &&
         g_file_set_contents_full(path, g_memory_output_stream_get_data(gzipped),
                                  g_memory_output_stream_get_data_size(gzipped),
-                                 G_FILE_SET_CONTENTS_CONSISTENT, 0666, &cause))
+                                 G_FILE_SET_CONTENTS_CONSISTENT, mode, &cause))
         return true;
     return fail(error, "cannot write %s: %s; name another file", path, cause->message);
 }

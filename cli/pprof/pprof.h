@@ -3,5 +3,7 @@
 #pragma once
 #include "core/profile/profile.h"
 
-/* "-" is stdout. A file at the path is replaced whole; a link or a device there is refused. */
+/* Refuses a path that holds anything but an empty file or a profile that dodprof wrote. */
+bool pprof_check_output(const char *path, GError **error);
+/* "-" is stdout. A file that passes that check is replaced whole, or not at all. */
 bool pprof_write(const struct profile *profile, const char *path, GError **error);

@@ -55,6 +55,9 @@ bool proposal_mends(const struct proposal *proposal, const struct profile *profi
 
 /* The declarations, in the type's language. The caller frees them. */
 char *proposal_code(const struct proposal *proposal, const struct type *type);
+/* An advice's code for a person to read: whole lines, and a few hundred at most. The caller frees
+ * it. */
+char *advice_code_abridged(const struct profile *profile, const struct advice *advice);
 /* A name as an identifier, without scope or template arguments. The caller frees it. */
 char *identifier_from(const char *name);
 /* The alignment that packing limits the type's members to, or 0 if it is not packed. */

@@ -58,7 +58,8 @@ SLOTS(geometry,
 SLOTS(run,
       SLOT(source, UP_TO(SOURCE_SIM)), SLOT(transport, UP_TO(TRANSPORT_VALGRIND)),
       SLOT(abilities, ANY_32), SLOT(frequency, ANY_32), SLOT(attached, FLAG),
-      SLOT(started_at, ANY_64), SLOT(geometry, STRUCT(geometry)), SLOT(command, TEXT));
+      SLOT(started_at, ANY_64), SLOT(geometry, STRUCT(geometry)), SLOT(command, TEXT),
+      SLOT(command_is_public, FLAG));
 #undef OWNER
 
 #define OWNER misses

@@ -31,7 +31,7 @@ static const struct column columns[RECORD_KIND_COUNT][COLUMNS_MAX] = {
                     COLUMN(run.attached, FLAG), COLUMN(run.started_at, SIGNED),
                     COLUMN(run.geometry.line_size, PLAIN), COLUMN(run.geometry.page_size, PLAIN),
                     SHAPE_COLUMNS(l1), SHAPE_COLUMNS(l2), SHAPE_COLUMNS(llc), SHAPE_COLUMNS(tlb),
-                    COLUMN(run.command, TEXT)},
+                    COLUMN(run.command, TEXT), COLUMN(run.command_is_public, FLAG)},
     [RECORD_RUN_END] = {COLUMN(run_end.time, PLAIN), COLUMN(run_end.wait_status, SIGNED),
                         COLUMN(run_end.instructions, PLAIN), COLUMN(run_end.cycles, PLAIN)},
     [RECORD_MODULE] = {COLUMN(module.path, TEXT), COLUMN(module.build_id, TEXT),

@@ -23,7 +23,7 @@ struct file_header {
     char written_by[20]; /* dodprof's version, padded with zeroes */
 };
 
-enum frame_kind { FRAME_RECORDS = 1, FRAME_PROFILE = 2 };
+enum frame_kind { FRAME_RECORDS = 1, FRAME_PROFILE = 2, FRAME_WORTH = 3 };
 
 struct frame_header {
     uint32_t kind;

@@ -1,5 +1,7 @@
 #include "core/recording/output.h"
 
+#include "core/recording/reader.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -16,16 +18,41 @@ static bool fail_on_errno(const struct output *output, int cause, GError **error
                 g_strerror(cause), remedy);
 }
 
-static bool check_replaceable(const struct output *output, GError **error) {
+enum { VACANT = -1 };
+
+/* Sets `*worth`, to VACANT if there is nothing to keep. Fails for what is not dodprof's own. */
+static bool inspect(const struct output *output, enum generation generation, int *worth,
+                    GError **error) {
+    const char *name = output->names[generation];
     struct stat status;
-    if (fstatat(output->folder, output->name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+    *worth = VACANT;
+    if (fstatat(output->folder, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
         return errno == ENOENT || fail_on_errno(output, errno, error);
+    g_autofree char *subject = generation == GENERATION_NEW
+                                   ? g_strdup("it")
+                                   : g_strdup_printf("%s, where an earlier recording goes,", name);
     if (!S_ISREG(status.st_mode))
-        return fail(error, "cannot write %s: it is %s; name a regular file with -o", output->path,
+        return fail(error, "cannot write %s: %s is %s; name a regular file with -o", output->path,
+                    subject,
                     S_ISLNK(status.st_mode)   ? "a symbolic link, which dodprof does not follow"
                     : S_ISDIR(status.st_mode) ? "a folder"
                                               : "a device, pipe or socket");
-    return true;
+    if (!status.st_size)
+        return true;
+    int fd = openat(output->folder, name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    if (fd < 0)
+        return fail(error,
+                    "cannot write %s: %s may not be a recording, and cannot be read (%s); move it "
+                    "away, or name another file with -o",
+                    output->path, subject, g_strerror(errno));
+    enum worth found = WORTH_FULL;
+    bool is_recording = recording_read_worth(fd, &found);
+    close(fd);
+    *worth = (int)found;
+    return is_recording || fail(error,
+                                "cannot write %s: %s exists and is not a dodprof recording; move "
+                                "it away, or name another file with -o",
+                                output->path, subject);
 }
 
 bool output_open(struct output *output, const char *path, const struct file_owner *owner,
@@ -33,15 +60,17 @@ bool output_open(struct output *output, const char *path, const struct file_owne
     *output = (struct output){.path = g_strdup(path), .folder = -1, .fd = -1};
     if (!*path || g_str_has_suffix(path, "/") || g_str_equal(path, "-"))
         return fail(error, "cannot record to '%s'; name a regular file with -o", path);
-    output->name = g_path_get_basename(path);
-    output->old_name = g_strconcat(output->name, ".old", NULL);
+    char *name = output->names[GENERATION_NEW] = g_path_get_basename(path);
+    output->names[GENERATION_OLD] = g_strconcat(name, ".old", NULL);
+    output->names[GENERATION_SPARE] = g_strconcat(name, ".old.spare", NULL);
     output->temporary_name = g_strdup_printf(".dodprof-%08x.tmp", g_random_int());
 
     g_autofree char *folder = g_path_get_dirname(path);
     output->folder = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (output->folder < 0)
         return fail_on_errno(output, errno, error);
-    if (!check_replaceable(output, error))
+    int worth;
+    if (!inspect(output, GENERATION_NEW, &worth, error))
         return false;
     output->fd = openat(output->folder, output->temporary_name,
                         O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
@@ -85,42 +114,56 @@ bool output_append(struct output *output, const void *bytes, size_t size, GError
     return true;
 }
 
-static bool move(const struct output *output, const char *from, const char *to) {
-    return renameat(output->folder, from, output->folder, to) == 0;
+static bool move(const struct output *output, enum generation from, enum generation to,
+                 GError **error) {
+    return renameat(output->folder, output->names[from], output->folder, output->names[to]) == 0 ||
+           fail(error, "cannot keep the previous %s as %s: %s; name another file with -o",
+                output->names[from], output->names[to], g_strerror(errno));
+}
+
+/* Of three recordings the best two stay, and of equals the later. */
+static bool make_room(const struct output *output, GError **error) {
+    int previous, old, spare;
+    if (!inspect(output, GENERATION_NEW, &previous, error))
+        return false;
+    if (previous == VACANT)
+        return true;
+    if (!inspect(output, GENERATION_OLD, &old, error) ||
+        !inspect(output, GENERATION_SPARE, &spare, error))
+        return false;
+    int lesser = MIN(previous, old);
+    if (lesser > WORTH_NOTHING && lesser >= spare &&
+        !move(output, previous < old ? GENERATION_NEW : GENERATION_OLD, GENERATION_SPARE, error))
+        return false;
+    return previous < old || move(output, GENERATION_NEW, GENERATION_OLD, error);
 }
 
 bool output_publish(struct output *output, GError **error) {
-    if (output->published)
-        return true;
-    if (!check_replaceable(output, error))
+    if (!make_room(output, error))
         return false;
-    output->displaced = move(output, output->name, output->old_name);
-    if (!output->displaced && errno != ENOENT)
-        return fail(error, "cannot keep the previous %s as %s: %s; name another file with -o",
-                    output->path, output->old_name, g_strerror(errno));
-    if (!move(output, output->temporary_name, output->name)) {
-        int cause = errno;
-        if (output->displaced)
-            move(output, output->old_name, output->name);
-        return fail_on_errno(output, cause, error);
-    }
-    output->published = true;
-    return true;
+    output->published = renameat(output->folder, output->temporary_name, output->folder,
+                                 output->names[GENERATION_NEW]) == 0;
+    return output->published || fail_on_errno(output, errno, error);
+}
+
+void output_settle(struct output *output, enum worth worth) {
+    int spare;
+    if (inspect(output, GENERATION_SPARE, &spare, NULL) && spare != VACANT && spare <= (int)worth)
+        unlinkat(output->folder, output->names[GENERATION_SPARE], 0);
 }
 
 /* Another recorder may have taken the name since. */
 static bool holds_its_name(const struct output *output) {
     struct stat ours, named;
     return fstat(output->fd, &ours) == 0 &&
-           fstatat(output->folder, output->name, &named, AT_SYMLINK_NOFOLLOW) == 0 &&
+           fstatat(output->folder, output->names[GENERATION_NEW], &named, AT_SYMLINK_NOFOLLOW) ==
+               0 &&
            ours.st_dev == named.st_dev && ours.st_ino == named.st_ino;
 }
 
 void output_withdraw(struct output *output) {
-    if (!output->published || !holds_its_name(output))
-        return;
-    if (!output->displaced || !move(output, output->old_name, output->name))
-        unlinkat(output->folder, output->name, 0);
+    if (output->published && holds_its_name(output))
+        unlinkat(output->folder, output->names[GENERATION_NEW], 0);
 }
 
 void output_close(struct output *output) {
@@ -132,7 +175,7 @@ void output_close(struct output *output) {
     if (output->folder >= 0)
         close(output->folder);
     g_free(output->path);
-    g_free(output->name);
-    g_free(output->old_name);
+    for (int i = 0; i < GENERATION_COUNT; i++)
+        g_free(output->names[i]);
     g_free(output->temporary_name);
 }

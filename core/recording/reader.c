@@ -116,6 +116,22 @@ static GBytes *find_profile(struct walk walk) {
     return last.start ? walk_content(&last) : NULL;
 }
 
+bool recording_read_worth(int fd, enum worth *worth) {
+    *worth = WORTH_FULL;
+    struct walk walk;
+    if (!walk_begin(&walk, fd, "", NULL)) /* perhaps of a newer format */
+        return has_magic(fd);
+    uint64_t records = 0;
+    while (walk_on(&walk) && walk.frame.kind == FRAME_RECORDS)
+        records += walk.frame.records;
+    if (!walk.frame.kind && walk.fault != FAULT_DAMAGED)
+        *worth = worth_of_unfinished(records);
+    g_autoptr(GBytes) stored = walk.frame.kind == FRAME_WORTH ? walk_content(&walk) : NULL;
+    if (stored && g_bytes_get_size(stored))
+        *worth = MIN(*(const uint8_t *)g_bytes_get_data(stored, NULL), WORTH_FULL);
+    return true;
+}
+
 struct reading {
     struct recording *recording;
     uint64_t used, unusable;
@@ -189,9 +205,18 @@ struct recording *recording_read_fd(int fd, const char *name, GError **error) {
 static int open_recording(const char *path, GError **error) {
     /* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    if (fd < 0)
-        (void)fail(error, "cannot open %s: %s; %s", path, g_strerror(errno),
-                   errno == EACCES ? "a recording is private to the user who made it"
+    if (fd >= 0)
+        return fd;
+    int cause = errno;
+    g_autofree char *old = g_strconcat(path, ".old", NULL);
+    if (cause == ENOENT && g_file_test(old, G_FILE_TEST_IS_REGULAR))
+        (void)fail(error,
+                   "cannot open %s: %s, as after a run that failed; record again, or name %s for "
+                   "an earlier run",
+                   path, g_strerror(cause), old);
+    else
+        (void)fail(error, "cannot open %s: %s; %s", path, g_strerror(cause),
+                   cause == EACCES ? "a recording is private to the user who made it"
                                    : "check the path, or make it with dodprof record");
     return fd;
 }

@@ -29,6 +29,7 @@ struct run {
     int64_t started_at; /* seconds since the epoch */
     struct geometry geometry;
     const char *command;
+    bool command_is_public; /* it has no arguments, or the user asked to keep them */
 };
 
 /* Absent when the recorder was killed. */

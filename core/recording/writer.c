@@ -27,7 +27,8 @@ struct recording_writer {
     GMutex lock; /* guards the rest */
     GCond changed;
     struct batch batch;
-    uint64_t records, size;
+    uint64_t records, samples, size;
+    struct run_end end;
     bool closing, finished;
     bool has_samples; /* in the file */
     GError *error;
@@ -43,7 +44,8 @@ struct recording_writer *recording_writer_new(const char *path, const struct fil
     memcpy(header.magic, RECORDING_MAGIC, sizeof header.magic);
     g_strlcpy(header.written_by, VERSION, sizeof header.written_by);
     if (!output_open(&writer->output, path, owner, error) ||
-        !output_append(&writer->output, &header, sizeof header, error))
+        !output_append(&writer->output, &header, sizeof header, error) ||
+        !output_publish(&writer->output, error))
         return NULL;
     writer->size = writer->output.size;
     return g_steal_pointer(&writer);
@@ -66,8 +68,7 @@ static bool flush_batch(struct recording_writer *writer) {
 
     GError *error = NULL;
     bool written = append_frame(&writer->output, FRAME_RECORDS, batch.bytes->data, batch.bytes->len,
-                                batch.records, &error) &&
-                   output_publish(&writer->output, &error);
+                                batch.records, &error);
     g_byte_array_unref(batch.bytes);
 
     g_mutex_lock(&writer->lock);
@@ -84,7 +85,7 @@ static bool flush_batch(struct recording_writer *writer) {
 static void *flush_until_closed(void *context) {
     struct recording_writer *writer = context;
     g_mutex_lock(&writer->lock);
-    bool writable = true;
+    bool writable = flush_batch(writer); /* a file with no records does not open */
     while (writable && !writer->closing) {
         gint64 due = g_get_monotonic_time() + BATCH_AGE;
         while (!writer->closing && writer->batch.bytes->len < BATCH_BYTES &&
@@ -138,6 +139,9 @@ static void put(void *context, const struct record *record) {
     batch->has_samples |= record->kind == RECORD_SAMPLE || record->kind == RECORD_TALLY;
     batch->records++;
     writer->records++;
+    writer->samples += record->kind == RECORD_SAMPLE;
+    if (record->kind == RECORD_RUN_END)
+        writer->end = record->run_end;
     if (was_short && batch->bytes->len >= BATCH_BYTES)
         g_cond_broadcast(&writer->changed);
 }
@@ -171,7 +175,17 @@ bool recording_writer_finish(struct recording_writer *writer, GError **error) {
     if (writer->error)
         return fail(error, "%s", writer->error->message);
     writer->finished = true;
+    uint8_t worth = recording_writer_worth(writer);
+    /* Without this frame the file is only kept longer than it deserves. */
+    if (worth < WORTH_FULL)
+        append_frame(&writer->output, FRAME_WORTH, &worth, sizeof worth, 0, NULL);
+    writer->size = writer->output.size;
+    output_settle(&writer->output, worth);
     return true;
+}
+
+enum worth recording_writer_worth(const struct recording_writer *writer) {
+    return worth_of_run(&writer->end, writer->samples);
 }
 
 struct recording *recording_writer_read_back(struct recording_writer *writer, GError **error) {

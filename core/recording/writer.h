@@ -1,7 +1,7 @@
 /* Writes a recording file. What is put reaches the file within a second, so a recorder that is
  * killed leaves a readable one. docs/recording.md describes the format.
  *
- * The file takes its name with its first records, and the previous one becomes PATH.old. */
+ * The file takes its name at once; output.h says where earlier recordings go. */
 #pragma once
 #include "core/recording/output.h"
 #include "core/recording/recording.h"
@@ -13,8 +13,8 @@ struct recording_writer;
 /* Fails at once if the file cannot be made. `owner` is NULL for the current user. */
 struct recording_writer *recording_writer_new(const char *path, const struct file_owner *owner,
                                               GError **error);
-/* Without recording_writer_finish, a file with no samples is removed and the previous recording
- * keeps its name; one with samples stays, as if the recorder had been killed. */
+/* Without recording_writer_finish, a file with no samples is removed; one with samples stays, as if
+ * the recorder had been killed. */
 void recording_writer_free(struct recording_writer *writer);
 DEFINE_SCOPED(recording_writer, recording_writer_free)
 
@@ -26,6 +26,8 @@ bool recording_writer_failed(struct recording_writer *writer);
 
 /* Writes what is left; no record may follow. On failure, what was written before stays readable. */
 bool recording_writer_finish(struct recording_writer *writer, GError **error);
+/* After finishing. */
+enum worth recording_writer_worth(const struct recording_writer *writer);
 /* After finishing: the file's records, whatever has happened to its name since. */
 struct recording *recording_writer_read_back(struct recording_writer *writer, GError **error);
 /* After finishing: appends the encoded profile. On failure the file stays whole without it. */

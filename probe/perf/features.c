@@ -35,14 +35,15 @@ GHashTable *perf_features_build_ids(const struct perf_file *file) {
     return ids;
 }
 
-char *perf_features_command(const struct perf_file *file) {
-    GString *command = g_string_new("perf");
+char **perf_features_command(const struct perf_file *file) {
+    g_autoptr(GStrvBuilder) command = g_strv_builder_new();
+    g_strv_builder_add(command, "perf");
     struct cursor words = file->features[PERF_FEATURE_COMMAND_LINE];
     uint32_t count = cursor_u32(&words);
     perf_feature_string(&words); /* perf's own path */
     for (uint32_t i = 1; i < count && words.left; i++)
-        g_string_append_printf(command, " %s", perf_feature_string(&words));
-    return g_string_free(command, false);
+        g_strv_builder_add(command, perf_feature_string(&words));
+    return g_strv_builder_end(command);
 }
 
 bool perf_features_caches(const struct perf_file *file, struct geometry *geometry) {

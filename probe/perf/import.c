@@ -1,5 +1,6 @@
 #include "probe/perf/import.h"
 
+#include "core/command_line.h"
 #include "core/list.h"
 #include "probe/perf/converter.h"
 #include "probe/perf/features.h"
@@ -97,7 +98,31 @@ static void note_damage(struct converter *converter, const struct perf_file *fil
                        survey->malformed, file->path);
 }
 
-struct recording *perf_import(const char *path, const char *const *debug_dirs, GError **error) {
+/* The name that the first exec gave its process, or NULL. */
+static char *first_program(const struct perf_file *file, const struct survey *survey) {
+    struct perf_item item;
+    ARRAY_EACH(struct timed_record, record, survey->timeline) {
+        if (perf_file_parse(file, record->bytes, &item) && item.type == PERF_RECORD_COMM &&
+            item.misc & PERF_RECORD_MISC_COMM_EXEC)
+            return g_strdup(item.name);
+    }
+    return NULL;
+}
+
+/* perf's own words and the program's are in one list. If perf ran none, it stands for itself. */
+static char *brief_command(char **words, const char *program) {
+    enum { PROCESS_NAME_MAX = 15 };
+    guint count = g_strv_length(words);
+    for (guint i = 1; program && i < count; i++) {
+        g_autofree char *name = g_path_get_basename(words[i]);
+        if (strncmp(name, program, PROCESS_NAME_MAX) == 0)
+            return command_line_brief(name, count - i - 1);
+    }
+    return command_line_brief(words[0], count - 1);
+}
+
+struct recording *perf_import(const char *path, const char *const *debug_dirs, bool keep_arguments,
+                              GError **error) {
     SCOPED(perf_file) file = perf_file_open(path, error);
     if (!file)
         return NULL;
@@ -112,8 +137,12 @@ struct recording *perf_import(const char *path, const char *const *debug_dirs, G
     add_records(converter, file, &survey);
     note_damage(converter, file, &survey);
 
-    g_autofree char *command = perf_features_command(file);
-    struct run run = {.geometry = geometry_of_this_machine(), .command = command};
+    g_auto(GStrv) words = perf_features_command(file);
+    g_autofree char *program = first_program(file, &survey);
+    g_autofree char *command =
+        keep_arguments ? g_strjoinv(" ", words) : brief_command(words, program);
+    struct run run = {
+        .geometry = geometry_of_this_machine(), .command = command, .command_is_public = true};
     if (!perf_features_caches(file, &run.geometry))
         converter_note(converter,
                        "%s does not describe its machine's caches, so this machine's are assumed",

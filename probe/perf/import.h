@@ -4,4 +4,5 @@
 #include "probe/perf/file.h"
 
 /* `debug_dirs` is a NULL-terminated list of more folders to find binaries in, or NULL. */
-struct recording *perf_import(const char *path, const char *const *debug_dirs, GError **error);
+struct recording *perf_import(const char *path, const char *const *debug_dirs, bool keep_arguments,
+                              GError **error);

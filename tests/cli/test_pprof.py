@@ -87,3 +87,11 @@ def test_stdout_is_written_and_only_a_profile_is_replaced(perf_file, written, tm
         done = dodprof("report", "-i", perf_file, "--pprof", path, check=False)
         assert done.returncode == 1 and str(path) in done.stderr
     assert (tmp_path / "victim").read_text() == "kept"
+
+
+def test_a_profile_that_pprof_merged_is_not_replaced(perf_file, written, tmp_path):
+    merged = tmp_path / "fleet.pb.gz"
+    pprof("-proto", "-output", merged, written, written)
+    before = merged.read_bytes()
+    assert dodprof("report", "-i", perf_file, "--pprof", merged, check=False).returncode == 1
+    assert merged.read_bytes() == before

@@ -11,6 +11,7 @@ from harness import DODPROF, dodprof, run
 from live import (AS_NOBODY, NOBODY, SUBJECT, needs_ordinary_sampling, needs_root,
                   needs_sampling, public_folder, report, samples_so_far, serving, top_field,
                   wait_until)
+from recordings import RELEASED_TIMER
 
 pytestmark = needs_sampling
 RECORD = ("record", "--source=timer")
@@ -106,16 +107,17 @@ def test_killing_dodprof_leaves_a_launched_target_running():
     ("./here", 127, "interpreter"),
     ("/", 126, "folder"),
 ])
-def test_a_program_that_cannot_run_leaves_the_previous_recording(tmp_path, word, status, remedy):
+def test_a_program_that_cannot_run_keeps_the_previous_recording(tmp_path, word, status, remedy):
     for name, mode, text in [("here", 0o755, "#!/absent\n"), ("unmarked", 0o644, ""),
-                             ("garbage", 0o755, "\1\2"), ("dodprof.data", 0o600, "last"),
-                             ("dodprof.data.old", 0o600, "the one before")]:
+                             ("garbage", 0o755, "\1\2")]:
         (tmp_path / name).write_text(text)
         (tmp_path / name).chmod(mode)
-    before = {path: path.read_text() for path in tmp_path.iterdir()}
+    before = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
+    shutil.copy(RELEASED_TIMER, "dodprof.data")
     done = dodprof(*RECORD, word, check=False)
     assert done.returncode == status and remedy in done.stderr
-    assert {path: path.read_text() for path in tmp_path.iterdir()} == before
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {
+        **before, "dodprof.data.old": RELEASED_TIMER.read_bytes()}
 
 
 @pytest.mark.parametrize("flags, remedy", [
@@ -147,9 +149,9 @@ def test_an_unwritable_file_is_refused_before_the_target_runs():
 def test_a_full_disk_lets_the_target_finish_and_keeps_the_previous_recording():
     os.mkdir("disk")
     script = f"""mount -t tmpfs -o size=8k none disk && cd disk || exit 99
-        echo last > dodprof.data
+        printf '\\211DODPROF\\nlast\\n' > dodprof.data
         {DODPROF} record --source=timer sh -c '{SUBJECT} spin 1500; echo finished'
-        echo status $?; grep -hx last dodprof.data*"""
+        echo status $?; grep -ahx last dodprof.data*"""
     done = run("unshare", "--mount", "sh", "-c", script, check=False)
     if done.returncode:
         pytest.skip("cannot mount a small file system")

@@ -3,7 +3,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     g_autoptr(GError) error = NULL;
-    SCOPED(recording) recording = perf_import(input_as_file(data, size), NULL, &error);
+    SCOPED(recording) recording = perf_import(input_as_file(data, size), NULL, false, &error);
     g_assert(!recording != !error);
     return 0;
 }

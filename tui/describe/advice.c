@@ -1,5 +1,6 @@
 /* A piece of advice: its gain, its reason, the old and the new map, and its code. */
 #include "core/profile/names.h"
+#include "core/profile/proposal.h"
 #include "tui/describe/map.h"
 #include "tui/describe/words.h"
 #include "tui/page/figures.h"
@@ -65,7 +66,8 @@ void describe_advice(struct page *page, const struct scene *scene, int32_t index
     if (detail == DETAIL_FULL && advice->structs.count)
         put_maps(page, scene, advice);
     if (*advice->code) {
+        g_autofree char *code = advice_code_abridged(scene->profile, advice);
         page_gap(page);
-        page_code(page, 4, advice->code);
+        page_code(page, 4, code);
     }
 }

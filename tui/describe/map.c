@@ -7,7 +7,8 @@
 #include "tui/page/columns.h"
 #include "tui/page/figures.h"
 
-enum { GUTTER = 6 };
+/* A report draws a longer struct's lines only where they have a cost, and no more than this. */
+enum { GUTTER = 6, MAX_REPORT_ROWS = 32 };
 
 static GArray *blocks_of(const struct scene *scene, int32_t index,
                          const struct proposed_struct *layout, int32_t chosen) {
@@ -52,6 +53,15 @@ static void put_row(struct page *page, struct strip strip, struct stretch stretc
     strip_put_marks(page, strip, stretch, from);
 }
 
+/* How many lines from `from` on hold only cold members, the last line aside. */
+static uint64_t cold_lines(struct stretch stretch, uint64_t from, uint32_t line_size) {
+    for (const struct block *block = stretch.blocks; block < stretch.blocks + stretch.count;
+         block++)
+        if ((block->heat != HEAT_COLD || block->mark) && block->offset >= from)
+            return (block->offset - from) / line_size;
+    return (stretch.size - 1 - from) / line_size;
+}
+
 void map_put(struct page *page, const struct scene *scene, int32_t type,
              const struct proposed_struct *layout, int32_t chosen) {
     g_autoptr(GArray) blocks = blocks_of(scene, type, layout, chosen);
@@ -60,10 +70,14 @@ void map_put(struct page *page, const struct scene *scene, int32_t type,
     uint32_t line_size = scene->profile->run.geometry.line_size;
     struct strip strip = strip_fitting(page, line_size, GUTTER, 0);
     strip_put_ruler(page, strip);
-    for (uint64_t from = 0; from < rest.size; from += line_size) {
+    bool abridged = scene->heat && !page->style.screen && rest.size / line_size > MAX_REPORT_ROWS;
+    for (uint64_t from = 0, rows = 1; from < rest.size; from += line_size, rows++) {
         for (; rest.count && rest.blocks->offset + rest.blocks->size < from; rest.count--)
             rest.blocks++;
         uint64_t alike = from ? (next_edge(rest, from) - from) / line_size : 0;
+        if (abridged && from)
+            alike = rows < MAX_REPORT_ROWS ? cold_lines(rest, from, line_size)
+                                           : (rest.size - 1 - from) / line_size;
         if (alike > 1) {
             page_putf(page, ROLE_DIM, "%*s⋮ %s more lines", GUTTER - 2, "",
                       figure_integer(alike).text);

@@ -5,6 +5,8 @@
 #include "tui/page/columns.h"
 
 enum { MOST_LOOPS = 12, FIXED_COLUMNS = 4, FIXED_WIDTH = 44, LONGEST_TITLE = 20, TITLE_GAP = 2 };
+/* Of a type with more members, a report lists only this many, and only those that are used. */
+enum { MAX_REPORT_MEMBERS = 100 };
 
 /* The costliest loops that use the type, and what each does to each member. */
 struct usage {
@@ -76,10 +78,17 @@ static void put_matrix(struct page *page, const struct scene *scene, int32_t ind
 
     const struct type *type = &scene->profile->types.items[index];
     SCOPED(table) table = table_new(columns, FIXED_COLUMNS + usage->count);
+    bool abridged = !page->style.screen && type->members.count > MAX_REPORT_MEMBERS;
+    size_t omitted = 0;
     for (size_t m = 0; m < type->members.count; m++) {
         const struct member *member = &type->members.items[m];
         enum heat heat = heat_of(scene->heat, index, m);
         struct member_cost cost = heat_cost_of(scene->heat, index, m);
+        bool idle = heat == HEAT_COLD && !(cost.own + cost.behind > 0);
+        if (abridged && (idle || m - omitted >= MAX_REPORT_MEMBERS)) {
+            omitted++;
+            continue;
+        }
         struct value values[FIXED_COLUMNS + MOST_LOOPS] = {
             TEXT(member_title(member), heat == HEAT_COLD ? ROLE_DIM : ROLE_PLAIN),
             NUMBER(member->size, ROLE_PLAIN),
@@ -90,6 +99,10 @@ static void put_matrix(struct page *page, const struct scene *scene, int32_t ind
         add_behind(table, cost.behind, usage->members[m].behind);
     }
     table_put(table, page);
+    if (omitted) {
+        page_flowf(page, 2, ROLE_DIM, "and %zu more members, which --json lists", omitted);
+        page_end(page);
+    }
 }
 
 void describe_usage(struct page *page, const struct scene *scene, int32_t index) {

@@ -151,7 +151,9 @@ static bool write_recording(struct plugin *plugin, GError **error) {
     converter_note(plugin->converter,
                    "perf tells a plugin neither of lost samples nor of the recording machine's "
                    "caches; those of the machine that converted the file are assumed");
-    struct run run = {.geometry = geometry_of_this_machine(), .command = "perf script"};
+    struct run run = {.geometry = geometry_of_this_machine(),
+                      .command = "perf script",
+                      .command_is_public = true};
     SCOPED(recording) recording = converter_finish(plugin->converter, run, "perf's input", error);
     if (!recording)
         return false;

@@ -79,6 +79,15 @@ static void finish(__attribute__((unused)) Int status) {
     process_report();
 }
 
+/* With stderr closed, the core keeps that number for its log, and refuses the program any file
+ * that gets it. */
+static void drop_log_without_stderr(void) {
+    static const HChar *const option = "--log-fd=-1";
+    struct vg_stat status;
+    if (VG_(fstat)(2, &status) != 0)
+        VG_(addToXA)(VG_(args_for_valgrind), (const void *)&option);
+}
+
 static void describe_tool(void) {
     enum { TRANSLATION_BYTES = 320 };
     VG_(details_name)("dodprof-sim");
@@ -90,6 +99,7 @@ static void describe_tool(void) {
     VG_(basic_tool_funcs)(start, instrument, finish);
     VG_(needs_command_line_options)(read_option, print_usage, print_usage);
     process_track();
+    drop_log_without_stderr();
     /* Nothing unwinds from an access in compiled code. Generated code keeps Valgrind's default, as
      * run-time systems look at the registers when it faults. */
     VG_(clo_px_file_backed) = VexRegUpdSpAtMemAccess;

@@ -43,20 +43,29 @@ static uint64_t read_clock(void) {
     return now;
 }
 
-static void put_thread(ThreadId id) {
-    const struct guest_thread *guest = &process.threads[id];
-    struct thread thread = {.time = guest->started_at, .tid = guest->tid};
-    VG_(get_shadow_regs_area)
-    (id, (UChar *)&thread.tls_base, AREA_GUEST, offsetof(VexGuestAMD64State, guest_FS_CONST),
-     sizeof thread.tls_base);
-    char path[64], name[LINUX_THREAD_NAME_SIZE + 1] = "";
-    VG_(snprintf)(path, sizeof path, "/proc/self/task/%u/comm", guest->tid);
+static void read_thread_name(UInt tid, char *name) {
+    char path[64];
+    VG_(snprintf)(path, sizeof path, "/proc/self/task/%u/comm", tid);
     Int fd = VG_(fd_open)(path, VKI_O_RDONLY, 0);
     if (fd >= 0) {
         Int size = VG_(read)(fd, name, LINUX_THREAD_NAME_SIZE);
         name[size > 0 ? size - 1 : 0] = '\0';
         VG_(close)(fd);
     }
+}
+
+static void put_thread(ThreadId id) {
+    const struct guest_thread *guest = &process.threads[id];
+    struct thread thread = {.time = guest->started_at, .tid = guest->tid};
+    VG_(get_shadow_regs_area)
+    (id, (UChar *)&thread.tls_base, AREA_GUEST, offsetof(VexGuestAMD64State, guest_FS_CONST),
+     sizeof thread.tls_base);
+    char name[LINUX_THREAD_NAME_SIZE + 1] = "", title[sizeof name] = "";
+    read_thread_name(guest->tid, name);
+    read_thread_name(VG_(getpid)(), title);
+    /* The main thread's name, which others inherit, may be a title made from the arguments. */
+    if (VG_STREQ(name, title))
+        VG_(strncpy)(name, VG_(basename)(VG_(args_the_exename)), LINUX_THREAD_NAME_SIZE - 1);
     channel_put_record((struct record){RECORD_THREAD, .thread = thread}, name);
 }
 

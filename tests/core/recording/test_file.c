@@ -11,6 +11,7 @@
 #include <zlib.h>
 
 #define PATH "run.data"
+#define PREVIOUS RECORDING_MAGIC "of some other version"
 
 static int enter_scratch_folder(void **state) {
     *state = g_dir_make_tmp(NULL, NULL);
@@ -332,7 +333,7 @@ TEST(a_monotonous_run_is_not_taken_for_a_bomb) {
 }
 
 TEST(the_file_is_private_and_the_previous_one_is_kept) {
-    set_content("previous", 8);
+    set_content(PREVIOUS, strlen(PREVIOUS));
     struct file_owner owner = {getuid() ? getuid() : 1234, getuid() ? getgid() : 1234};
     SCOPED(recording_writer) writer = recording_writer_new(PATH, &owner, NULL);
     put_records(recording_writer_sink(writer), 1, 20);
@@ -342,23 +343,23 @@ TEST(the_file_is_private_and_the_previous_one_is_kept) {
     assert_int_equal(status.st_mode & 0777, 0600);
     assert_int_equal(status.st_uid, owner.uid);
     assert_int_equal(status.st_size, recording_writer_size(writer));
-    assert_holds(PATH ".old", "previous");
+    assert_holds(PATH ".old", PREVIOUS);
 }
 
-static void wait_until_published(void) {
-    while (!recording_is_file(PATH))
-        g_usleep(10000);
+static void wait_for_a_sample(void) {
+    for (bool found = false; !found; g_usleep(10000)) {
+        SCOPED(recording) recording = recording_read(PATH, NULL);
+        found = recording && recording->samples->len;
+    }
 }
 
-TEST(a_failed_run_leaves_the_previous_recording) {
-    set_content("previous", 8);
-    for (int published = 0; published < 2; published++) {
+TEST(a_failed_run_keeps_the_previous_recording_and_frees_the_name) {
+    set_content(PREVIOUS, strlen(PREVIOUS));
+    for (int i = 0; i < 3; i++) {
         struct recording_writer *writer = recording_writer_new(PATH, NULL, NULL);
         put_records(recording_writer_sink(writer), 1, RECORD_SAMPLE);
-        if (published)
-            wait_until_published();
         recording_writer_free(writer);
-        assert_holds(PATH, "previous");
+        assert_holds(PATH ".old", PREVIOUS);
         assert_int_equal(count_files(false), 1);
     }
 }
@@ -372,7 +373,7 @@ TEST(symlinks_are_not_followed) {
 
     assert_int_equal(rename(PATH, PATH ".old"), 0);
     write_file(1, 20, NULL);
-    write_file(1, 20, NULL);
+    assert_null(recording_writer_new(PATH, NULL, NULL));
     assert_holds("precious", "precious");
 }
 
@@ -380,7 +381,7 @@ TEST(a_killed_recorder_leaves_a_readable_file) {
     pid_t recorder = fork();
     if (recorder == 0) {
         put_records(recording_writer_sink(recording_writer_new(PATH, NULL, NULL)), 1, 100);
-        wait_until_published();
+        wait_for_a_sample();
         raise(SIGKILL);
     }
     waitpid(recorder, NULL, 0);
@@ -420,7 +421,7 @@ int main(void) {
         IN_SCRATCH(bombs_are_refused_from_their_headers),
         IN_SCRATCH(a_monotonous_run_is_not_taken_for_a_bomb),
         IN_SCRATCH(the_file_is_private_and_the_previous_one_is_kept),
-        IN_SCRATCH(a_failed_run_leaves_the_previous_recording),
+        IN_SCRATCH(a_failed_run_keeps_the_previous_recording_and_frees_the_name),
         IN_SCRATCH(symlinks_are_not_followed),
         IN_SCRATCH(a_killed_recorder_leaves_a_readable_file),
         IN_SCRATCH(a_failed_write_keeps_what_came_before),

@@ -10,6 +10,7 @@ import accounts
 import perf_data as perf
 from harness import PLUGIN, dodprof, run_perf
 from perf_data import Event, PerfData
+from recordings import RELEASED_TIMER
 
 
 @pytest.fixture(scope="module")
@@ -86,8 +87,9 @@ def test_a_failure_is_perfs_exit_status_and_keeps_the_old_recording(binary, tmp_
     data.start(binary)
     data.sample(cycles, binary.access("deposit"))
     path = data.write(tmp_path / "perf.data")
-    (tmp_path / "dodprof.data").write_text("older")
+    (tmp_path / "dodprof.data").write_bytes(RELEASED_TIMER.read_bytes())
     for flags, words in (([], "samples of cycles"), (["--dlarg", "missing/out"], "missing/out")):
         done = convert(path, *flags, check=False)
         assert done.returncode and words in done.stderr
-    assert (tmp_path / "dodprof.data").read_text() == "older"
+    assert not (tmp_path / "dodprof.data").exists()
+    assert (tmp_path / "dodprof.data.old").read_bytes() == RELEASED_TIMER.read_bytes()
