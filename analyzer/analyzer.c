@@ -2,6 +2,7 @@
 
 #include "analyzer/advice/advice.h"
 #include "analyzer/attribute.h"
+#include "analyzer/coverage/coverage.h"
 #include "analyzer/loops/loops.h"
 #include "analyzer/sharing/sharing.h"
 #include "analyzer/summary.h"
@@ -80,5 +81,6 @@ struct profile *analyzer_run(struct analyzer *analyzer, const struct recording *
     tables_finish(tables);
     find_sharing(tables);
     advice_give(profile);
+    coverage_judge(profile, recording, filter, gain_of_saving(SMALL_ADVICE_LEAST_SAVING));
     return profile;
 }

@@ -1,13 +1,8 @@
 /* Turns a recording into a profile. It prints nothing: warnings go into the profile. */
 #pragma once
+#include "analyzer/filter.h"
 #include "core/profile/profile.h"
 #include "core/recording/recording.h"
-
-struct sample_filter {
-    uint64_t from, to; /* nanoseconds; `to` is 0 for no end */
-    GArray *tids;      /* uint32_t; NULL for all */
-    GArray *pids;
-};
 
 /* Called now and then with the part done; returning false cancels the work. */
 struct progress {

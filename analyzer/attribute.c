@@ -6,24 +6,6 @@
 
 enum { SAMPLES_BETWEEN_REPORTS = 1024 };
 
-static bool is_listed(GArray *list, uint32_t id) {
-    if (!list)
-        return true;
-    ARRAY_EACH(uint32_t, listed, list)
-        if (*listed == id)
-            return true;
-    return false;
-}
-
-static bool passes_threads(const struct sample_filter *filter, uint32_t pid, uint32_t tid) {
-    return !filter || (is_listed(filter->pids, pid) && is_listed(filter->tids, tid));
-}
-
-static bool passes(const struct sample_filter *filter, uint64_t time, uint32_t pid, uint32_t tid) {
-    return passes_threads(filter, pid, tid) &&
-           (!filter || (time >= filter->from && (!filter->to || time < filter->to)));
-}
-
 static int by_time(const void *a, const void *b, void *ledger) {
     return COMPARE(ledger_sample(ledger, *(const uint32_t *)a)->time,
                    ledger_sample(ledger, *(const uint32_t *)b)->time);
@@ -37,7 +19,7 @@ static void select_samples(struct ledger *ledger, const struct sample_filter *fi
     ledger->samples.items = g_new0(uint32_t, count + 1);
     for (uint32_t i = 0; i < count; i++) {
         const struct sample *sample = ledger_sample(ledger, i);
-        if (!passes(filter, sample->time, sample->pid, sample->tid))
+        if (!filter_passes(filter, sample->time, sample->pid, sample->tid))
             continue;
         ledger->samples.items[ledger->samples.count++] = i;
         g_hash_table_add(threads, GUINT_TO_POINTER(sample->tid));
@@ -110,7 +92,7 @@ static void attribute_touches(struct ledger *ledger, struct resolver *resolver,
                                      touch->address,
                                      touch->size,
                                      false};
-        if (!passes(filter, burst->time, burst->pid, touch->tid))
+        if (!filter_passes(filter, burst->time, burst->pid, touch->tid))
             continue;
         ledger->of_touch[i] = resolver_entry(resolver, &event);
         ledger_at(ledger, ledger->of_touch[i])->access |= touch->access;
@@ -138,7 +120,7 @@ bool attribute_all(struct ledger *ledger, struct modules *modules,
     SCOPED(tally_shares) shares = recording->tallies->len ? tally_shares_new(ledger) : NULL;
     for (guint i = 0; i < recording->tallies->len; i++) {
         const struct tally *tally = &g_array_index(recording->tallies, struct tally, i);
-        if (passes_threads(filter, tally->pid, tally->tid))
+        if (filter_passes_thread(filter, tally->pid, tally->tid))
             ledger->of_tally[i] = tally_enter(shares, resolver, tally);
     }
     ledger_group(ledger);

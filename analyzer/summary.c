@@ -2,8 +2,7 @@
 
 #include <math.h>
 
-/* With fewer, a share's error is several points. */
-enum { SAMPLES_FOR_JUDGING = 100, MODULE_WARNINGS_MAX = 3 };
+enum { MODULE_WARNINGS_MAX = 3 };
 #define SHARE_WORTH_A_WARNING 0.05
 #define JIT_SHARE_WORTH_A_WARNING 0.01
 #define UNDECIDED_SHARE_WORTH_A_WARNING 0.2
@@ -99,10 +98,10 @@ static void warn_of_samples(struct profile *profile, const struct cost *all,
         profile_warn(
             profile,
             "the simulator counts over the whole run, so --time leaves its counts as they are");
-    if (profile->run.source != SOURCE_SIM && all->samples < SAMPLES_FOR_JUDGING)
+    if (profile->run.source != SOURCE_SIM && all->samples < SAMPLES_TO_JUDGE)
         profile_warn(profile,
                      "too few samples to judge: %.0f at memory accesses, where %d are needed; %s",
-                     all->samples, SAMPLES_FOR_JUDGING,
+                     all->samples, SAMPLES_TO_JUDGE,
                      filtered ? "widen --time, --tid or --pid"
                               : "give the program a longer run, or raise the rate with -F");
     if (totals->lost)

@@ -1,14 +1,10 @@
 #include "cli/fail_on.h"
 
 #include "cli/command.h"
+#include "core/profile/names.h"
 
 #include <math.h>
 #include <stdlib.h>
-
-/* With fewer samples, the absence of a finding shows nothing. */
-enum { SAMPLES_TO_JUDGE = 100 };
-/* Nor does the absence of advice, where most of the cost has no name. */
-static const double NAMED_SHARE_TO_JUDGE = 0.5;
 
 static bool parse_percent(const char *text, double *part) {
     char *end;
@@ -65,30 +61,37 @@ static bool check_sharing(const struct fail_rules *rules, const struct profile *
     return false;
 }
 
-static bool check_gain(const struct fail_rules *rules, const struct advice *advice) {
-    if (!(advice->speedup.value >= 1 + rules->gain))
+static bool check_gain(const struct fail_rules *rules, enum advice_kind kind, const char *target,
+                       struct speedup speedup) {
+    double percent = (speedup.value - 1) * 100;
+    if (!(speedup.value >= 1 + rules->gain))
         return true;
-    command_say("--fail-on gain: %s %s is predicted to make the run %.0f%% faster (by %s)",
-                advice_kind_name(advice->kind), advice->target, (advice->speedup.value - 1) * 100,
-                advice->speedup.basis == SPEEDUP_REPLAY ? "replay" : "model");
+    command_say("--fail-on gain: %s %s is predicted to make the run %.*f%% faster (by %s)",
+                advice_kind_name(kind), target, percent < 10 ? 1 : 0, percent,
+                speedup_basis_name(speedup.basis));
     return false;
 }
 
+static bool saw_all(struct sight sight, const char *what) {
+    if (sight.seen != SEEN_ALL)
+        command_say("--fail-on cannot judge %s: %s", what, sight.why);
+    return sight.seen == SEEN_ALL;
+}
+
 /* A check that could not have failed must not pass. */
-static bool can_judge(const struct fail_rules *rules, const struct profile *profile) {
-    const struct totals *totals = &profile->totals;
-    if (profile->run.source != SOURCE_SIM && totals->samples < SAMPLES_TO_JUDGE) {
-        command_say("--fail-on cannot judge a run of %" G_GINT64_FORMAT
-                    " samples; record a longer one, or use --source sim",
-                    totals->samples);
+static bool can_judge(const struct fail_rules *rules, const struct run_coverage *coverage) {
+    if (!(isnan(rules->false_sharing) && isnan(rules->true_sharing)) &&
+        !saw_all(coverage->sharing, "sharing"))
         return false;
-    }
-    if (!isnan(rules->gain) && totals->weight > 0 && totals->named_share < NAMED_SHARE_TO_JUDGE) {
-        command_say(
-            "--fail-on cannot judge gains, as most of the memory cost has no name; build with -g");
+    if (isnan(rules->gain))
+        return true;
+    if (!saw_all(coverage->gain, "gains"))
         return false;
-    }
-    return true;
+    if (rules->gain >= coverage->gain_limit.least)
+        return true;
+    command_say("--fail-on cannot judge gains under %.2f%%: %s",
+                ceil(coverage->gain_limit.least * 1e4) / 100, coverage->gain_limit.why);
+    return false;
 }
 
 int fail_rules_check(const struct fail_rules *rules, const struct profile *profile) {
@@ -99,7 +102,10 @@ int fail_rules_check(const struct fail_rules *rules, const struct profile *profi
         kept &= check_sharing(rules, profile, sharing);
     }
     LIST_EACH(advice, profile->advice) {
-        kept &= check_gain(rules, advice);
+        kept &= check_gain(rules, advice->kind, advice->target, advice->speedup);
     }
-    return !kept ? EXIT_RULE_BROKEN : can_judge(rules, profile) ? EXIT_SUCCESS : EXIT_FAILURE;
+    LIST_EACH(advice, profile->small_advice) {
+        kept &= check_gain(rules, advice->kind, advice->target, advice->speedup);
+    }
+    return !kept ? EXIT_RULE_BROKEN : can_judge(rules, &profile->coverage) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

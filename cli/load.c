@@ -1,5 +1,6 @@
 #include "cli/load.h"
 
+#include "analyzer/coverage/coverage.h"
 #include "cli/command.h"
 #include "cli/meter.h"
 #include "core/command_line.h"
@@ -21,6 +22,17 @@ struct profile *load_analysis(const struct recording *recording, const struct lo
     return profile;
 }
 
+/* The first release stored neither coverage nor small advice. */
+static void add_coverage(struct profile *profile, const char *path) {
+    g_autoptr(GError) cause = NULL;
+    SCOPED(recording) recording = recording_read(path, &cause);
+    if (recording)
+        coverage_judge(profile, recording, NULL, gain_of_saving(ADVICE_LEAST_SAVING));
+    else
+        profile->coverage.sharing = profile->coverage.gain =
+            (struct sight){SEEN_NONE, profile_text(profile, cause->message)};
+}
+
 /* Any fault in the file itself is left for the full read to report. */
 static struct profile *load_cached(const char *path) {
     g_autoptr(GBytes) bytes = NULL;
@@ -30,6 +42,8 @@ static struct profile *load_cached(const char *path) {
     struct profile *profile = profile_decode(bytes, &cause);
     if (!profile)
         command_say("%s: %s; analysing its samples again", path, cause->message);
+    else if (!profile->coverage.sharing.seen || !profile->coverage.gain.seen)
+        add_coverage(profile, path);
     return profile;
 }
 

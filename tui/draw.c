@@ -147,7 +147,15 @@ static void draw_frame(const struct tui *tui, struct frame *frame, struct area a
     }
     if (!table_rows(frame->table)) {
         frame->count = 0;
-        draw_text(tui, area, *frame->filter ? "No row matches the filter." : frame->view->empty);
+        SCOPED(page) page = new_page(tui, area.width);
+        page_end(page);
+        if (*frame->filter) {
+            page_flow(page, 0, ROLE_DIM, "No row matches the filter.");
+            page_end(page);
+        } else if (frame->view->empty) {
+            frame->view->empty(page, &frame->subject);
+        }
+        paint(page, area, 0, NONE);
         return;
     }
     if (frame->view->heading) {

@@ -6,6 +6,7 @@
 
 static void put_run(struct page *page, const struct subject *subject) {
     describe_run(page, subject->scene->profile);
+    describe_sharing_coverage(page, subject->scene->profile);
 }
 
 static void put_remark(struct page *page, const char *remark) {
@@ -56,15 +57,43 @@ static struct table *advice(const struct subject *subject) {
     return list_advice(subject->scene);
 }
 
+static void put_sharing_remark(struct page *page, const struct subject *subject) {
+    put_share_remark(page, subject);
+    describe_sharing_coverage(page, subject->scene->profile);
+}
+
+static void put_no_sharing(struct page *page, const struct subject *subject) {
+    describe_sharing_coverage(page, subject->scene->profile);
+}
+
+static void put_no_advice(struct page *page, const struct subject *subject) {
+    struct sight sight = subject->scene->profile->coverage.gain;
+    if (sight.seen == SEEN_ALL)
+        page_flow(page, 0, ROLE_DIM, "There is no change to advise.");
+    else
+        page_flowf(page, 0, ROLE_WARM, "No advice: %s.", sight.why);
+    page_end(page);
+}
+
+static void put_no_types(struct page *page, G_GNUC_UNUSED const struct subject *subject) {
+    page_flow(page, 0, ROLE_DIM,
+              "No cost was traced to a struct. The Fields tab has the variables and the unnamed "
+              "share.");
+    page_end(page);
+}
+
+static void put_no_loops(struct page *page, G_GNUC_UNUSED const struct subject *subject) {
+    page_flow(page, 0, ROLE_DIM, "No loop with memory cost was found.");
+    page_end(page);
+}
+
 const struct view view_tabs[TAB_COUNT] = {
     {"Overview", put_run, findings, put_chosen, 25, NULL},
-    {"Types", put_share_remark, types, put_chosen, 40,
-     "No cost was traced to a struct. The Fields tab has the variables and the unnamed share."},
+    {"Types", put_share_remark, types, put_chosen, 40, put_no_types},
     {"Fields", put_fields_remark, fields, put_chosen, 50, NULL},
-    {"Loops", put_loops_remark, loops, put_chosen, 30, "No loop with memory cost was found."},
-    {"Sharing", put_share_remark, sharing, put_chosen, 25,
-     "No cache line was seen to pass between threads."},
-    {"Advice", NULL, advice, put_chosen, 25, "There is no change to advise."},
+    {"Loops", put_loops_remark, loops, put_chosen, 30, put_no_loops},
+    {"Sharing", put_sharing_remark, sharing, put_chosen, 25, put_no_sharing},
+    {"Advice", NULL, advice, put_chosen, 25, put_no_advice},
 };
 
 static int32_t member_of(struct place place) {
@@ -81,7 +110,12 @@ static void put_map(struct page *page, const struct subject *subject, struct pla
         describe_usage(page, subject->scene, subject->place.index);
 }
 
-const struct view view_map = {"Map", NULL, members, put_map, 0, "This type has no members."};
+static void put_no_members(struct page *page, G_GNUC_UNUSED const struct subject *subject) {
+    page_flow(page, 0, ROLE_DIM, "This type has no members.");
+    page_end(page);
+}
+
+const struct view view_map = {"Map", NULL, members, put_map, 0, put_no_members};
 
 static void put_usage(struct page *page, const struct subject *subject, struct place type) {
     describe_usage(page, subject->scene, type.index);

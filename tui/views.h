@@ -18,7 +18,7 @@ struct view {
     /* `chosen` is the list's current row, or else the subject. */
     void (*body)(struct page *page, const struct subject *subject, struct place chosen);
     int list_percent;  /* of a narrow screen's height; 0 puts the body above the list */
-    const char *empty; /* shown when the list is */
+    void (*empty)(struct page *page, const struct subject *subject); /* shown when the list is */
 };
 
 enum { TAB_COUNT = 6 };

@@ -5,8 +5,9 @@
 
 #include <math.h>
 
-/* Parts of the run: a smaller saving is lost in noise, and something always remains. */
-static const double LEAST_SAVING = 0.04, MOST_SAVING = 0.94;
+/* Of the run: something always remains. */
+static const double MOST_SAVING = 0.94;
+enum { SMALL_ADVICE_MAX = 10 };
 /* The model's range: the part of its saving that is all but sure, and of what it leaves, the part
  * that may go too. */
 static const double SURE_PART = 0.5, LUCKY_PART = 0.35;
@@ -26,11 +27,11 @@ struct advice advice_new(enum advice_kind kind, const char *target) {
 }
 
 bool is_worthwhile(double saving) {
-    return saving >= LEAST_SAVING;
+    return saving >= ADVICE_LEAST_SAVING;
 }
 
 void adviser_offer(struct adviser *adviser, struct advice *advice, double saving) {
-    if (!is_worthwhile(saving))
+    if (!(saving >= adviser->least_saving))
         return;
     saving = MIN(saving, MOST_SAVING);
     double most = saving + MIN(saving, 1 - saving) * LUCKY_PART;
@@ -134,14 +135,48 @@ static int compare_ranked(const void *left, const void *right) {
     return COMPARE(b->advice->speedup.value, a->advice->speedup.value);
 }
 
+static void (*const rules[])(struct adviser *) = {
+    advise_on_sharing, advise_on_layouts, advise_merge, advise_on_column_walks,
+    advise_on_scattered_access,
+};
+
+static int compare_small(const void *a, const void *b) {
+    return COMPARE(((const struct small_advice *)b)->speedup.value,
+                   ((const struct small_advice *)a)->speedup.value);
+}
+
+static bool is_given(const struct profile *profile, const struct advice *offer) {
+    LIST_EACH(advice, profile->advice) {
+        if (advice->kind == offer->kind && g_str_equal(advice->target, offer->target))
+            return true;
+    }
+    return false;
+}
+
+/* A pass of its own, and each rule alone, as a rule gives way to what is on offer already: a slight
+ * gain must not displace a larger one. */
+static void give_small_advice(struct profile *profile) {
+    g_autoptr(GArray) small = g_array_new(false, false, sizeof(struct small_advice));
+    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
+        g_autoptr(GArray) offers = g_array_new(false, false, sizeof(struct advice));
+        rules[i](&(struct adviser){profile, &profile->run.geometry, offers,
+                                   SMALL_ADVICE_LEAST_SAVING});
+        ARRAY_EACH(const struct advice, offer, offers) {
+            struct small_advice kept = {offer->kind, offer->target, offer->speedup};
+            if (!is_worthwhile(1 - 1 / offer->speedup.value) && !is_given(profile, offer))
+                g_array_append_val(small, kept);
+        }
+    }
+    g_array_sort(small, compare_small);
+    g_array_set_size(small, MIN(small->len, SMALL_ADVICE_MAX));
+    PROFILE_FILL(profile, profile->small_advice, small);
+}
+
 void advice_give(struct profile *profile) {
     g_autoptr(GArray) offers = g_array_new(false, false, sizeof(struct advice));
-    struct adviser adviser = {profile, &profile->run.geometry, offers};
-    advise_on_sharing(&adviser);
-    advise_on_layouts(&adviser);
-    advise_merge(&adviser);
-    advise_on_column_walks(&adviser);
-    advise_on_scattered_access(&adviser);
+    struct adviser adviser = {profile, &profile->run.geometry, offers, ADVICE_LEAST_SAVING};
+    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
+        rules[i](&adviser);
 
     g_autoptr(GArray) order = g_array_new(false, false, sizeof(struct ranked));
     ARRAY_EACH(const struct advice, advice, offers) {
@@ -152,5 +187,6 @@ void advice_give(struct profile *profile) {
     PROFILE_RESERVE(profile, profile->advice, order->len);
     for (size_t i = 0; i < order->len; i++)
         profile->advice.items[i] = *g_array_index(order, struct ranked, i).advice;
+    give_small_advice(profile);
     verdicts_give(profile);
 }

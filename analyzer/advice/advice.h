@@ -2,5 +2,8 @@
 #pragma once
 #include "core/profile/profile.h"
 
-/* Fills profile->advice and profile->verdicts from the rest of the profile, and from that alone. */
+/* Of the run. */
+#define SMALL_ADVICE_LEAST_SAVING 0.0005
+
+/* Fills the advice, the small advice and the verdicts from the rest of the profile alone. */
 void advice_give(struct profile *profile);

@@ -8,13 +8,14 @@ struct adviser {
     struct profile *profile;
     const struct geometry *geometry;
     GArray *offers; /* struct advice */
+    double least_saving; /* of the run, for an offer to be kept */
 };
 
 /* With every index NONE and every figure unknown. */
 struct advice advice_new(enum advice_kind kind, const char *target);
 /* Whether saving this part of the run is worth a programmer's time. */
 bool is_worthwhile(double saving);
-/* Keeps the advice if it is worthwhile. `saving` is the part of the run that it should save. */
+/* Keeps the advice if it saves enough. `saving` is the part of the run that it should save. */
 void adviser_offer(struct adviser *adviser, struct advice *advice, double saving);
 
 /* Each adds an index to the advice, unless it is there or is NONE. */

@@ -129,16 +129,17 @@ static struct proposal *arrange(const struct study *study, enum grouping groupin
     return saves ? tight : gentle;
 }
 
-/* Takes the proposal, and keeps it if it beats the best so far by the margin. */
+/* Takes the proposal, and keeps it if it beats the best so far by the margin. Until there is a
+ * best, its saving is the least that will do. */
 static void consider(const struct study *study, struct candidate *best, enum advice_kind kind,
                      struct proposal *proposal, double margin) {
     struct candidate candidate = {kind, proposal, 0};
     ARRAY_EACH(const struct usage, usage, study->usages) {
         candidate.saving += usage_saving(study, usage, proposal);
     }
+    double factor = !best->proposal ? 1 : kind == best->kind ? SAME_EFFORT : margin;
     bool is_split = kind == ADVICE_SPLIT || kind == ADVICE_SOA;
-    if (is_split == (proposal->count > 1) && is_worthwhile(candidate.saving) &&
-        candidate.saving > best->saving * (kind == best->kind ? SAME_EFFORT : margin)) {
+    if (is_split == (proposal->count > 1) && candidate.saving > best->saving * factor) {
         proposal = best->proposal;
         *best = candidate;
     }
@@ -191,8 +192,8 @@ static bool can_split(const struct study *study) {
     return false;
 }
 
-struct candidate study_choose(const struct study *study) {
-    struct candidate best = {.kind = ADVICE_KIND_COUNT};
+struct candidate study_choose(const struct study *study, double least_saving) {
+    struct candidate best = {.kind = ADVICE_KIND_COUNT, .saving = least_saving};
     size_t usages = MIN(study->usages->len, GROUPING_USAGES);
     /* A packed struct's order is most likely a file's or a protocol's. */
     if (!study->type->packed)

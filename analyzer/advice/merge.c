@@ -177,7 +177,7 @@ static bool is_merged_already(const struct adviser *adviser, const struct stream
 void advise_merge(struct adviser *adviser) {
     const struct profile *profile = adviser->profile;
     LIST_EACH(loop, profile->loops) {
-        if (!is_worthwhile(run_part(profile, loop->share)))
+        if (run_part(profile, loop->share) < adviser->least_saving)
             continue;
         LIST_EACH(stream, loop->streams) {
             if (!stream_is_judged(profile, stream) || !is_indexed_at_random(profile, stream) ||

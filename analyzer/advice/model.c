@@ -3,7 +3,6 @@
 #include <math.h>
 
 enum {
-    LEAST_ADDRESSES = 25,
     /* Instructions that a processor looks past a miss for the next one, in effect. */
     WINDOW_INSTRUCTIONS = 128,
     CALL_INSTRUCTIONS = 30,
@@ -37,7 +36,7 @@ const struct field *stream_field(const struct profile *profile, const struct str
 
 bool stream_is_judged(const struct profile *profile, const struct stream *stream) {
     const struct field *field = stream_field(profile, stream);
-    return field && field->served_from != LEVEL_PEER && stream->addresses >= LEAST_ADDRESSES &&
+    return field && field->served_from != LEVEL_PEER && stream->addresses >= SAMPLES_TO_ADVISE &&
            stream->footprint > 0;
 }
 

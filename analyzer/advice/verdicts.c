@@ -4,7 +4,6 @@
 
 #include <math.h>
 
-enum { LEAST_SAMPLES = 25 };
 /* Of the memory cost: what is smaller gets no verdict at all. */
 static const double LEAST_SHARE = 0.01;
 static const double GOOD_LINE_USE = 0.75;
@@ -59,8 +58,8 @@ static const char *reason_from_loop(struct profile *profile, const struct subjec
 static const char *reason(struct profile *profile, const struct subject *subject) {
     double part = run_part(profile, subject->verdict.share);
     /* In a long run, few samples mean a small share. */
-    bool long_run = !is_worthwhile((double)LEAST_SAMPLES / MAX(profile->totals.samples, 1));
-    if (subject->samples < LEAST_SAMPLES && profile->run.source != SOURCE_SIM &&
+    bool long_run = !is_worthwhile((double)SAMPLES_TO_ADVISE / MAX(profile->totals.samples, 1));
+    if (subject->samples < SAMPLES_TO_ADVISE && profile->run.source != SOURCE_SIM &&
         (is_worthwhile(part) || !long_run))
         return profile_format(profile,
                               "Too few samples to judge (%" G_GINT64_FORMAT

@@ -33,7 +33,7 @@ static void gather(struct gathering *gathering, const char *name, double share, 
                    double offset) {
     guint number = GPOINTER_TO_UINT(g_hash_table_lookup(gathering->numbers, name));
     if (!number) {
-        struct difference_row row = {g_strdup(name), {ABSENT, ABSENT}, false};
+        struct difference_row row = {g_strdup(name), .sides = {ABSENT, ABSENT}};
         number = g_array_append_val(gathering->rows, row)->len;
         g_hash_table_insert(gathering->numbers, row.name, GUINT_TO_POINTER(number));
     }
@@ -131,6 +131,12 @@ struct difference *difference_new(const struct profile *old, const struct profil
     difference->types = rows_of(difference, gather_types);
     difference->fields = rows_of(difference, gather_fields);
     difference->sharing = rows_of(difference, gather_sharing);
+    ARRAY_EACH(struct difference_row, row, difference->sharing) {
+        for (enum side side = 0; side < SIDE_COUNT; side++)
+            row->unseen |= !row->sides[side].present &&
+                           difference->profiles[side]->coverage.sharing.seen != SEEN_ALL;
+        row->clear &= !row->unseen;
+    }
     return difference;
 }
 

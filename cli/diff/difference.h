@@ -16,6 +16,7 @@ struct difference_row {
     char *name;
     struct cost sides[SIDE_COUNT];
     bool clear; /* the change is larger than chance would make it */
+    bool unseen; /* a run that lacks the row could not have seen it */
 };
 
 enum cost_unit { UNIT_SHARE, UNIT_MILLISECONDS, UNIT_CYCLES };

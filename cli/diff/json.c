@@ -35,11 +35,12 @@ static json_t *rows_json(const GArray *rows) {
 }
 
 static json_t *run_json(const struct profile *profile) {
-    return json_pack("{ss ss ss so sI}", "command", profile->run.command, "source",
+    struct sight sharing = profile->coverage.sharing;
+    return json_pack("{ss ss ss so sI s{s{ss? ss?}}}", "command", profile->run.command, "source",
                      source_name(profile->run.source), "provenance",
                      provenance_of(profile->run.source).share, "seconds",
                      real_or_null(profile->totals.seconds), "samples",
-                     (json_int_t)profile->totals.samples);
+                     (json_int_t)profile->totals.samples, "coverage", "sharing", "seen", seen_name(sharing.seen), "why", *sharing.why ? sharing.why : NULL);
 }
 
 void difference_write_json(const struct difference *difference, FILE *out) {

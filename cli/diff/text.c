@@ -16,7 +16,9 @@ static struct short_text amount_text(enum cost_unit unit, double amount) {
 static struct short_text change_text(const struct difference_row *row) {
     const struct cost *old = &row->sides[SIDE_OLD], *new = &row->sides[SIDE_NEW];
     struct short_text result;
-    if (!old->amount || !new->present)
+    if (row->unseen)
+        g_strlcpy(result.text, "unknown", sizeof result.text);
+    else if (!old->amount || !new->present)
         g_strlcpy(result.text, new->present ? "new" : "gone", sizeof result.text);
     else
         snprintf(result.text, sizeof result.text, "%+lld%%%s",
@@ -94,6 +96,15 @@ static void write_total(const struct difference *difference, struct page *page) 
     page_end(page);
 }
 
+static void write_coverage(const char *side, const struct profile *profile, struct page *page) {
+    if (profile->coverage.sharing.seen == SEEN_ALL)
+        return;
+    page_gap(page);
+    page_flowf(page, 0, ROLE_WARM, "The %s run may have sharing that was not seen: %s.", side,
+               profile->coverage.sharing.why);
+    page_end(page);
+}
+
 void difference_write_page(const struct difference *difference, double least_share,
                            struct page *page) {
     write_run("Old", difference->profiles[SIDE_OLD], page);
@@ -102,6 +113,8 @@ void difference_write_page(const struct difference *difference, double least_sha
     write_rows(difference, "Type", difference->types, least_share, page);
     write_rows(difference, "Field", difference->fields, least_share, page);
     write_rows(difference, "Sharing", difference->sharing, 0, page);
+    write_coverage("old", difference->profiles[SIDE_OLD], page);
+    write_coverage("new", difference->profiles[SIDE_NEW], page);
     page_gap(page);
     page_flow(page, 0, ROLE_DIM,
               "~ marks a change that could be noise. Both runs must do the same work.");

@@ -313,6 +313,17 @@ static json_t *verdict_json(const struct profile *profile, const struct verdict 
                   {"share", json_real(verdict->share)});
 }
 
+static json_t *sight_json(struct sight sight) {
+    return OBJECT({"seen", text(seen_name(sight.seen))},
+                  {"why", text(sight.why)});
+}
+
+static json_t *coverage_json(const struct run_coverage *coverage) {
+    return OBJECT({"sharing", sight_json(coverage->sharing)},
+                  {"gain", sight_json(coverage->gain)},
+                  {"least_gain", json_real(coverage->gain_limit.least)});
+}
+
 static json_t *profile_json(const struct profile *profile) {
     SCOPED(heat_map) heat = heat_map_new(profile);
     return OBJECT({"schema", json_integer(SCHEMA)},
@@ -321,6 +332,7 @@ static json_t *profile_json(const struct profile *profile) {
                   {"provenance", provenance_json(profile->run.source)},
                   {"run", run_json(&profile->run)},
                   {"totals", totals_json(&profile->totals)},
+                  {"coverage", coverage_json(&profile->coverage)},
                   {"warnings", ARRAY(warning, profile->warnings, json_string(*warning))},
                   {"fields", ARRAY(field, profile->fields, field_json(profile, field))},
                   {"unnamed", ARRAY(unnamed, profile->unnamed, unnamed_json(unnamed))},

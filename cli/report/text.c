@@ -8,9 +8,6 @@
 enum { SHORT_FIELDS = 10, SHORT_FINDINGS = 3, VERBOSE_FACTOR = 4 };
 static const double SHORT_LEAST_SHARE = 0.005, NOTABLE_UNNAMED_SHARE = 0.05;
 
-/* Below this the report says that it knows too little, rather than that all is well. */
-static const double LEAST_NAMED_TO_JUDGE = 0.5, LEAST_RUN_TO_LEAD = 0.04;
-
 static size_t most_of(struct text_options options, size_t in_short) {
     return options.least_share ? SIZE_MAX : in_short * (options.verbose ? VERBOSE_FACTOR : 1);
 }
@@ -36,7 +33,7 @@ static void put_omitted(struct page *page, size_t count, const char *what) {
 /* Hardware samples give no share of the run, and the comparison lets that NaN pass. */
 static bool sharing_leads(const struct profile *profile) {
     return SHOWN(profile->sharing, (struct text_options){0}, 1) &&
-           !(profile->sharing.items->share * profile->totals.memory_share < LEAST_RUN_TO_LEAD);
+           !(profile->sharing.items->share * profile->totals.memory_share < ADVICE_LEAST_SAVING);
 }
 
 static void put_answer(struct page *page, const struct profile *profile) {
@@ -48,9 +45,10 @@ static void put_answer(struct page *page, const struct profile *profile) {
         g_autofree char *title = sharing_title(profile, sharing);
         page_flowf(page, 0, ROLE_STRONG, "Look at the %s of %s: %s of memory cost.",
                    sharing_word(sharing), title, figure_share(sharing->share).text);
-    } else if (!(profile->totals.named_share >= LEAST_NAMED_TO_JUDGE) &&
-               profile->totals.weight > 0) {
-        page_flow(page, 0, ROLE_STRONG, "No advice: most of the memory cost has no name.");
+    } else if (profile->coverage.gain.seen != SEEN_ALL) {
+        bool said_below = g_str_equal(profile->coverage.gain.why, profile->coverage.sharing.why);
+        page_flowf(page, 0, ROLE_STRONG, "No advice: %s.",
+                   said_below ? "this run shows too little to judge by" : profile->coverage.gain.why);
     } else {
         page_flow(page, 0, ROLE_STRONG,
                   profile->warnings.count ? "No layout change is advised, but see the warnings."
@@ -124,6 +122,7 @@ void report_text(struct page *page, const struct scene *scene, struct text_optio
     put_answer(page, profile);
     page_gap(page);
     describe_run(page, profile);
+    describe_sharing_coverage(page, profile);
     put_fields(page, scene, options);
     if (unnamed_share(profile) >= (options.verbose ? SHORT_LEAST_SHARE : NOTABLE_UNNAMED_SHARE))
         describe_unnamed(page, profile, most_of(options, SHORT_FINDINGS));

@@ -104,6 +104,21 @@ struct advice {
     struct speedup speedup;
 };
 
+/* Of the run. A smaller saving is lost in noise, and is not worth a programmer's time. */
+#define ADVICE_LEAST_SAVING 0.04
+
+/* The speed-up, less one, from saving this part of the run. */
+static inline double gain_of_saving(double saving) {
+    return saving / (1 - saving);
+}
+
+/* Advice that saves less than that. Only `--fail-on gain` asks for it. */
+struct small_advice {
+    enum advice_kind kind;
+    const char *target;
+    struct speedup speedup;
+};
+
 /* "Leave it alone", and why. */
 struct verdict {
     const char *target;

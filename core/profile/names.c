@@ -46,6 +46,10 @@ const char *speedup_basis_name(enum speedup_basis basis) {
     return PICK(basis, "model", "replay");
 }
 
+const char *seen_name(enum seen seen) {
+    return PICK(seen, NULL, "none", "part", "all");
+}
+
 const char *access_name(uint8_t access) {
     if (access & ACCESS_ATOMIC)
         return "atomic";

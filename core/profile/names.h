@@ -13,6 +13,7 @@ const char *order_name(enum order order);
 const char *code_shape_name(enum code_shape shape);
 const char *sharing_kind_name(enum sharing_kind kind);
 const char *speedup_basis_name(enum speedup_basis basis);
+const char *seen_name(enum seen seen);
 /* "read", "write", "update" or "atomic", for a set of enum access. */
 const char *access_name(uint8_t access);
 

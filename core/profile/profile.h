@@ -3,6 +3,7 @@
  * Its lists are sorted by cost, highest first, and refer to each other by index. */
 #pragma once
 #include "core/profile/costs.h"
+#include "core/profile/coverage.h"
 #include "core/profile/findings.h"
 #include "core/recording/records.h"
 #include "core/scoped.h"
@@ -22,6 +23,7 @@ struct totals {
 struct profile {
     struct run run;
     struct totals totals;
+    struct run_coverage coverage;
     LIST(struct type) types;
     LIST(struct field) fields; /* with the ones that hot loops use but no sample hit, at share 0 */
     LIST(struct site) sites;
@@ -29,6 +31,7 @@ struct profile {
     LIST(struct loop) loops;
     LIST(struct sharing) sharing;
     LIST(struct advice) advice; /* by expected gain */
+    LIST(struct small_advice) small_advice; /* the best that is not worth showing, likewise */
     LIST(struct verdict) verdicts;
     LIST(const char *) warnings; /* each with its cause and remedy */
 

@@ -75,6 +75,20 @@ SLOTS(totals,
       SLOT(kernel_share, REAL), SLOT(misses, STRUCT(misses)));
 #undef OWNER
 
+#define OWNER sight
+SLOTS(sight, SLOT(seen, UP_TO(SEEN_ALL)), SLOT(why, TEXT));
+#undef OWNER
+
+#define OWNER gain_limit
+SLOTS(gain_limit, SLOT(least, SHARE), SLOT(why, TEXT));
+#undef OWNER
+
+#define OWNER run_coverage
+SLOTS(run_coverage,
+      SLOT(sharing, STRUCT(sight)), SLOT(gain, STRUCT(sight)),
+      SLOT(gain_limit, STRUCT(gain_limit)));
+#undef OWNER
+
 #define OWNER source_line
 SLOTS(source_line, SLOT(file, TEXT), SLOT(line, ANY_32));
 #undef OWNER
@@ -195,6 +209,11 @@ SLOTS(advice,
       SLOT(speedup, STRUCT(speedup)));
 #undef OWNER
 
+#define OWNER small_advice
+SLOTS(small_advice,
+      SLOT(kind, UP_TO(ADVICE_KIND_COUNT - 1)), SLOT(target, TEXT), SLOT(speedup, STRUCT(speedup)));
+#undef OWNER
+
 #define OWNER verdict
 SLOTS(verdict,
       SLOT(target, TEXT), SLOT(type, INDEX_OR_NONE(types)), SLOT(why, TEXT), SLOT(share, SHARE));
@@ -202,9 +221,11 @@ SLOTS(verdict,
 
 #define OWNER profile
 SLOTS(profile,
-      SLOT(run, STRUCT(run)), SLOT(totals, STRUCT(totals)), SLOT(types, STRUCTS(type)),
+      SLOT(run, STRUCT(run)), SLOT(totals, STRUCT(totals)),
+      SLOT(coverage, STRUCT(run_coverage)), SLOT(types, STRUCTS(type)),
       SLOT(fields, STRUCTS(field)), SLOT(sites, STRUCTS(site)), SLOT(unnamed, STRUCTS(unnamed)),
       SLOT(loops, STRUCTS(loop)), SLOT(sharing, STRUCTS(sharing)), SLOT(advice, STRUCTS(advice)),
+      SLOT(small_advice, STRUCTS(small_advice)),
       SLOT(verdicts, STRUCTS(verdict)), SLOT(warnings, LIST_OF(const char *, TEXT)));
 #undef OWNER
 // clang-format on

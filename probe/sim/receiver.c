@@ -16,6 +16,7 @@ struct sim_receiver {
     const struct held_files *files;
     GHashTable *processes; /* by pid */
     uint32_t burst_count;
+    uint64_t shared_until; /* when the last process with shared memory ended */
     struct sim_totals totals;
 };
 
@@ -130,6 +131,10 @@ static bool add_message(struct sim_receiver *receiver, struct process *process,
         return true;
     case WIRE_UNDECODABLE:
         receiver->totals.undecodable = message->undecodable;
+        return true;
+    case WIRE_SHARED:
+        receiver->totals.share_memory |= message->shared.from < receiver->shared_until;
+        receiver->shared_until = MAX(receiver->shared_until, message->shared.to);
         return true;
     case WIRE_COMPLETE:
         code_map_forget(receiver->code, process->pid);

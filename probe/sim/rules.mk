@@ -17,7 +17,8 @@ VALGRIND_FLAGS := -isystem $(call valgrind_variable,includedir) \
 # optimised, and may not use AVX, since it shares the vector registers with translated code.
 SIM_TOOL_FLAGS := -O2 -mpopcnt -mno-avx -fno-pie -fno-lto -fno-stack-protector -fno-sanitize=all \
 	-fno-tree-slp-vectorize -fno-strict-aliasing -fno-builtin-calloc -fcf-protection=none -U_FORTIFY_SOURCE
-SIM_WRAPPED := getenv di_notify_mmap should_we_trace_this_child
+SIM_WRAPPED := vgPlain_getenv vgPlain_di_notify_mmap vgPlain_should_we_trace_this_child \
+	vgModuleLocal_acquire_sched_lock
 
 $(BUILD)/obj/sim-tool/%.o: %.c
 	@mkdir -p $(@D)
@@ -30,7 +31,7 @@ $(SIM_TOOL): $(SIM_TOOL_OBJECTS)
 	@echo "  LD  $@"
 	@$(CC) -static -nostdlib -u _start -Wl,-z,noexecstack \
 		-Wl,-Ttext-segment=$(call valgrind_variable,valt_load_address) \
-		$(SIM_WRAPPED:%=-Wl,--wrap=vgPlain_%) $^ $(shell pkg-config --libs valgrind) -o $@
+		$(SIM_WRAPPED:%=-Wl,--wrap=%) $^ $(shell pkg-config --libs valgrind) -o $@
 
 $(BUILD)/tidy/probe/sim/tool/%: FILE_FLAGS = $(VALGRIND_FLAGS)
 endif

@@ -19,6 +19,7 @@ enum wire_kind {
     WIRE_CODE,        /* the text is the file's path, or "" */
     WIRE_BLOCK,       /* code is about to run for the first time */
     WIRE_UNDECODABLE, /* an instruction that Valgrind lacks was reached */
+    WIRE_SHARED, /* the process is ending, and has had shared memory that it could write */
     WIRE_COMPLETE,    /* the process has sent all its counts, unless another message follows */
 };
 
@@ -30,6 +31,9 @@ struct wire_message {
         struct wire_code {
             uint64_t time, start, end, file_offset, inode;
         } code;
+        struct wire_shared {
+            uint64_t from, to;
+        } shared;
         uint64_t block; /* where it starts */
         struct wire_undecodable {
             uint64_t ip;

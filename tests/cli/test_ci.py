@@ -69,11 +69,33 @@ def test_rules_have_their_own_status(tmp_path, rule, status, said):
     assert status == 2 or json.loads(done.stdout)["schema"] == 1
 
 
-@pytest.mark.parametrize("totals, rule", [({"samples": 12}, "false-sharing"),
-                                          ({"named_share": 0.03}, "gain=90")])
-def test_a_run_that_shows_nothing_does_not_pass(tmp_path, totals, rule):
-    profile = tuned()
-    profile["totals"].update(totals)
+def blinded(profile, what):
+    profile["coverage"][what] = {"seen": profiles.SEEN_PART, "why": "it was dark; light a lamp"}
+    return profile
+
+
+@pytest.mark.parametrize("profile, rule, status", [
+    (blinded(tuned(), "sharing"), "false-sharing", 1),
+    (blinded(tuned(), "sharing"), "true-sharing=5", 1),
+    (blinded(tuned(), "gain"), "gain=90", 1),
+    (blinded(tuned(), "gain"), "false-sharing", 0),
+    (blinded(profiles.game(), "sharing"), "false-sharing", 3),
+])
+def test_a_run_that_could_not_see_does_not_pass(tmp_path, profile, rule, status):
     done = dodprof("report", "-i", profiles.record(profile, tmp_path), "--fail-on", rule,
                    check=False)
-    assert done.returncode == 1 and "cannot judge" in done.stderr
+    assert done.returncode == status
+    assert ("cannot judge" in done.stderr and "light a lamp" in done.stderr) == (status == 1)
+
+
+def test_none_found_and_gone_are_said_only_where_it_looked(tmp_path):
+    blind = blinded(tuned(), "sharing")
+    for profile, looked in (tuned(), True), (blind, False):
+        text = dodprof("report", "--stdio", "-i", profiles.record(profile, tmp_path)).stdout
+        assert ("none found" in text, "light a lamp" in text) == (looked, not looked)
+    text = diff(tmp_path, profiles.game(), blind)
+    assert re.search(r"false: Stats.hits Stats.limit +540 ms +- +unknown", text)
+    assert "light a lamp" in text
+    result = json.loads(diff(tmp_path, profiles.game(), blind, "--json"))
+    assert not result["sharing"][0]["clear"]
+    assert result["new"]["coverage"]["sharing"]["seen"] == "part"

@@ -12,6 +12,7 @@ L2, LLC, DRAM, PEER = 2, 3, 4, 5
 STRIDED, RANDOM = 2, 3
 BEHIND = 1
 RUST = 2
+SEEN_NONE, SEEN_PART, SEEN_ALL = 1, 2, 3
 PAD, SPLIT, HUGEPAGES = 0, 3, 12
 
 GEOMETRY = {"line_size": 64, "page_size": 4096, "l1": {"size": 32 << 10, "ways": 8},
@@ -95,6 +96,7 @@ def game(file="/src/game.c"):
         "run": {"source": TIMER, "frequency": 3989, "geometry": GEOMETRY, "command": "./game 3"},
         "totals": {"samples": 8000, "lost": 0, "seconds": 2, "threads": 2, "weight": 1.8e9,
                    "memory_share": 0.9, "named_share": 0.92},
+        "coverage": {"sharing": {"seen": SEEN_ALL}, "gain": {"seen": SEEN_ALL}},
         "types": types,
         "fields": fields,
         "sites": [site("move", file, 3, "addsd xmm0, [rax]", READ, 0, 0.4),

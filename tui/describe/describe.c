@@ -57,6 +57,19 @@ void describe_run(struct page *page, const struct profile *profile) {
     fact_put_misses(page, profile->run.source, &totals->misses);
 }
 
+void describe_sharing_coverage(struct page *page, const struct profile *profile) {
+    struct sight sight = profile->coverage.sharing;
+    if (sight.seen != SEEN_ALL)
+        page_flowf(page, 0, ROLE_WARM, "Sharing %s: %s.",
+                   sight.seen == SEEN_PART ? "could be seen only in part" : "could not be seen",
+                   sight.why);
+    else if (!profile->sharing.count)
+        page_flow(page, 0, ROLE_PLAIN, "Sharing: none found.");
+    else
+        return;
+    page_end(page);
+}
+
 void describe_unnamed(struct page *page, const struct profile *profile, size_t most_causes) {
     static const struct column columns[] = {
         {"share", FORMAT_SHARE, NEED_ALWAYS},

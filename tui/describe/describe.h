@@ -17,6 +17,8 @@ void describe_place(struct page *page, const struct scene *scene, struct place p
 
 /* What ran, and how much of it the profile explains. */
 void describe_run(struct page *page, const struct profile *profile);
+/* "None found", or why some may have gone unseen; nothing if all that there is was found. */
+void describe_sharing_coverage(struct page *page, const struct profile *profile);
 void describe_unnamed(struct page *page, const struct profile *profile, size_t most_causes);
 /* Of all memory cost; NAN if there was none. */
 double unnamed_share(const struct profile *profile);

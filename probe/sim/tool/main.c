@@ -76,7 +76,7 @@ static IRSB *instrument(__attribute__((unused)) VgCallbackClosure *closure, IRSB
 }
 
 static void finish(__attribute__((unused)) Int status) {
-    process_report();
+    process_finish();
 }
 
 /* With stderr closed, the core keeps that number for its log, and refuses the program any file

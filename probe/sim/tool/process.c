@@ -3,10 +3,9 @@
 #include "probe/sim/tool/channel.h"
 #include "probe/sim/tool/mappings.h"
 #include "probe/sim/tool/trace.h"
+#include "probe/sim/tool/turns.h"
 
 enum {
-    /* A fifth of Valgrind's own, so that threads which live for a millisecond still overlap. */
-    TURN_BLOCKS = 20000,
     CLOCK_BLOCKS = 50000,
     PROGRESS_NS = 100000000,
 
@@ -20,15 +19,14 @@ struct guest_thread {
     struct sim_thread *model; /* NULL until it runs */
     uint32_t tid;
     uint64_t started_at;
-    bool turn_ran_out; /* it wants to go on, and has not run since */
 };
 
 static struct {
     struct sim_machine *machine;
     struct guest_thread *threads; /* by ThreadId */
-    uint32_t thread_count, ran_out_count;
     ThreadId last_run;
     uint64_t next_clock_blocks, next_progress;
+    uint64_t shared_since; /* when it first mapped memory that others can see it write; or 0 */
     struct fork fork; /* the one under way */
 } process;
 
@@ -69,13 +67,19 @@ static void put_thread(ThreadId id) {
     channel_put_record((struct record){RECORD_THREAD, .thread = thread}, name);
 }
 
-void process_report(void) {
+static void process_report(void) {
     for (ThreadId id = 0; id < VG_N_THREADS; id++)
         if (process.threads[id].model)
             put_thread(id);
     sim_flush(process.machine);
     channel_put(&(struct wire_message){.kind = WIRE_COMPLETE}, NULL);
     channel_send();
+}
+
+void process_finish(void) {
+    if (process.shared_since)
+        channel_put(&(struct wire_message){WIRE_SHARED, .shared = {process.shared_since, channel_now()}}, NULL);
+    process_report();
 }
 
 static void keep_in_touch(ULong blocks) {
@@ -86,33 +90,9 @@ static void keep_in_touch(ULong blocks) {
     process.next_progress = now + PROGRESS_NS;
     channel_send();
     if (channel_is_asked()) {
-        process_report();
+        process_finish();
         channel_mute();
     }
-}
-
-static const PtrdiffT BLOCKS_LEFT = offsetof(VexGuestAMD64State, host_EvC_COUNTER);
-
-static Int blocks_left(ThreadId id) {
-    Int blocks;
-    VG_(get_shadow_regs_area)(id, (UChar *)&blocks, AREA_GUEST, BLOCKS_LEFT, sizeof blocks);
-    return blocks;
-}
-
-static void shorten_turn(ThreadId id) {
-    Int blocks = VG_MIN(blocks_left(id), TURN_BLOCKS);
-    VG_(set_shadow_regs_area)(id, AREA_GUEST, BLOCKS_LEFT, sizeof blocks, (const UChar *)&blocks);
-}
-
-/* A thread that hands Valgrind's lock over can lose its CPU to the taker before it has queued for
- * the lock again. The taker would then have turn after turn, until the kernel stepped in. */
-static void let_others_queue(ThreadId id) {
-    struct guest_thread *guest = &process.threads[id];
-    if (!guest->turn_ran_out)
-        return;
-    guest->turn_ran_out = false;
-    if (--process.ran_out_count && process.last_run == id)
-        VG_(do_syscall)(__NR_sched_yield, 0, 0, 0, 0, 0, 0, 0, 0);
 }
 
 static void on_enter_code(ThreadId id, ULong blocks) {
@@ -121,13 +101,10 @@ static void on_enter_code(ThreadId id, ULong blocks) {
         guest->tid = VG_(gettid)();
         guest->started_at = read_clock();
         guest->model = sim_thread_new(process.machine, guest->tid);
-        process.thread_count++;
     }
     if (blocks >= process.next_clock_blocks)
         keep_in_touch(blocks);
-    if (process.thread_count > 1)
-        shorten_turn(id);
-    let_others_queue(id);
+    turns_enter(id);
     process.last_run = id;
     sim_switch_to(process.machine, guest->model);
     trace_begin(process.machine, id);
@@ -135,18 +112,16 @@ static void on_enter_code(ThreadId id, ULong blocks) {
 
 static void on_leave_code(ThreadId id, __attribute__((unused)) ULong blocks) {
     trace_drain();
-    process.threads[id].turn_ran_out = blocks_left(id) < 0;
-    process.ran_out_count += process.threads[id].turn_ran_out;
+    turns_leave(id);
 }
 
 static void on_thread_exit(ThreadId id) {
     struct guest_thread *guest = &process.threads[id];
+    turns_exit(id);
     if (!guest->model)
         return;
     put_thread(id);
     sim_thread_exit(process.machine, guest->model);
-    process.thread_count--;
-    process.ran_out_count -= guest->turn_ran_out;
     *guest = (struct guest_thread){0};
 }
 
@@ -160,21 +135,29 @@ static void in_forked_child(ThreadId id) {
                                     .started_at = read_clock()};
     VG_(memset)(process.threads, 0, VG_N_THREADS * sizeof *process.threads);
     process.threads[id] = survivor;
-    process.thread_count = 1;
-    process.ran_out_count = 0;
+    turns_forked(id);
     sim_switch_to(process.machine, survivor.model);
     sim_forked(process.machine, survivor.tid);
     channel_put_record((struct record){RECORD_FORK, .fork = process.fork}, NULL);
     channel_send();
 }
 
-static void before_syscall(__attribute__((unused)) ThreadId id, UInt number, UWord *arguments,
+static void before_syscall(ThreadId id, UInt number, UWord *arguments,
                            __attribute__((unused)) UInt count) {
+    turns_before_syscall(id, number, arguments);
     /* A search along PATH fails many times before it succeeds. */
-    struct vg_stat status;
+    struct vg_stat status = {0};
     if (number == __NR_execveat ||
         (number == __NR_execve && !sr_isError(VG_(stat)((const HChar *)arguments[0], &status))))
         process_report();
+    /* It will run outside the simulator. One more packet leaves the process incomplete. */
+    if (status.mode & (VKI_S_ISUID | VKI_S_ISGID))
+        channel_send();
+}
+
+static bool maps_shared_memory(UInt number, const UWord *arguments) {
+    return number == __NR_shmat ||
+           (number == __NR_mmap && arguments[2] & VKI_PROT_WRITE && arguments[3] & VKI_MAP_SHARED);
 }
 
 static bool only_wakes(UInt number, const UWord *arguments) {
@@ -183,10 +166,13 @@ static bool only_wakes(UInt number, const UWord *arguments) {
 
 static void after_syscall(ThreadId id, UInt number, UWord *arguments,
                           __attribute__((unused)) UInt count, SysRes result) {
+    turns_after_syscall(id, number, result);
     if (process.last_run != id && process.threads[id].model && !only_wakes(number, arguments))
         sim_thread_wait(process.threads[id].model);
     if (sr_isError(result))
         return;
+    if (!process.shared_since && maps_shared_memory(number, arguments))
+        process.shared_since = channel_now();
     if (number == __NR_madvise &&
         (arguments[2] == LINUX_MADV_HUGEPAGE || arguments[2] == LINUX_MADV_NOHUGEPAGE))
         sim_set_huge_pages(process.machine, arguments[0], arguments[0] + arguments[1],
@@ -209,6 +195,7 @@ static void on_map(Addr start, SizeT size, __attribute__((unused)) Bool readable
 void process_track(void) {
     VG_(track_start_client_code)(on_enter_code);
     VG_(track_stop_client_code)(on_leave_code);
+    VG_(track_pre_thread_ll_create)(turns_create);
     VG_(track_pre_thread_ll_exit)(on_thread_exit);
     VG_(track_new_mem_mmap)(on_map);
     VG_(track_die_mem_munmap)(on_unmap);
@@ -219,6 +206,7 @@ void process_track(void) {
 struct sim_machine *process_start(const struct geometry *geometry) {
     process.machine = sim_machine_new(geometry, (struct sim_output){.put = put_counted});
     process.threads = VG_(calloc)("dodprof.threads", VG_N_THREADS, sizeof *process.threads);
+    turns_start();
     channel_put_record((struct record){RECORD_EXEC, .exec = {.time = read_clock()}}, NULL);
     return process.machine;
 }

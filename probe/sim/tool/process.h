@@ -5,5 +5,5 @@
 /* Registers with the core. Call it before the options are read. */
 void process_track(void);
 struct sim_machine *process_start(const struct geometry *geometry);
-/* Sends all that has been counted. */
-void process_report(void);
+/* Sends all that has been counted, for the last time. */
+void process_finish(void);

@@ -1,0 +1,333 @@
+#include "analyzer/coverage/coverage.h"
+
+#include "analyzer/coverage/overlap.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <sys/wait.h>
+
+enum {
+    /* sim: a program that fails has done real work after this many accesses, and so has a thread. */
+    WORKING_PROGRAM_ACCESSES = 1000000,
+    WORKING_THREAD_ACCESSES = 5000,
+    /* sim without fair turns: threads overlapped if each had this many. */
+    TURNS_A_THREAD = 8,
+    /* What a shell exits with if it cannot run a command, cannot find it, or a signal ended it. */
+    SHELL_CANNOT_RUN = 126,
+    SHELL_NOT_FOUND = 127,
+    SHELL_SIGNALLED = 128,
+};
+/* Parts of the samples. */
+static const double LOST_MOST = 0.1, OPAQUE_MOST = 0.5, PARALLEL_LEAST = 0.5, ADDRESSED_LEAST = 0.2,
+                    ACCESSES_THAT_MATTER = 0.1;
+static const double NAMED_SHARE_LEAST = 0.5;
+
+static const struct sight ALL_SEEN = {SEEN_ALL, ""};
+
+#define BLIND(seen, ...) ((struct sight){seen, profile_format(profile, __VA_ARGS__)})
+
+/* The first reason is the one to give. */
+static void narrow(struct sight *sight, struct sight other) {
+    if (sight->seen == SEEN_ALL)
+        *sight = other;
+}
+
+static bool is_simulated(const struct census *census) {
+    return census->recording->run.source == SOURCE_SIM;
+}
+
+static bool is_filtered(const struct census *census) {
+    const struct sample_filter *filter = census->filter;
+    return filter && (filter->from || filter->to || filter->pids || filter->tids);
+}
+
+static const char *title_of(struct profile *profile, const struct program *program) {
+    return *program->name ? profile_format(profile, "%s (process %u)", program->name, program->pid)
+                          : profile_format(profile, "process %u", program->pid);
+}
+
+/* What a source missed is recorded only as a note, with its cause and remedy. Released recordings
+ * hold these words, so they stay here even if a note is reworded. */
+static const char *const NOTES_OF_LOSS[] = {
+    "the recording is cut off", "the recording is damaged",  "the end of the run is missing",
+    "others that are missing",  "is cut short",              "of records were left out",
+    "malformed records",        "processes are missing",     "some counts were unreadable",
+    "nothing was sampled",      "threads were not sampled",  "the program ended, but its child",
+    "processes had shared memory", NULL,
+};
+static const char *const NOTES_ON_THREADS[] = {
+    "more threads to run than CPUs",
+    "the rest was in threads too brief",
+    "perf recorded no registers",
+    NULL,
+};
+static const char *const NOTES_ON_ADDRESSES[] = {"perf recorded no registers", NULL};
+
+static struct sight judge_notes(struct profile *profile, const struct recording *recording,
+                                const char *const *phrases) {
+    for (guint i = 0; i < recording->notes->len; i++) {
+        for (const char *const *phrase = phrases; *phrase; phrase++)
+            if (strstr(recording->notes->pdata[i], *phrase))
+                return (struct sight){SEEN_PART, profile_text(profile, recording->notes->pdata[i])};
+    }
+    return ALL_SEEN;
+}
+
+/* Threads besides the first that did enough to show sharing. */
+static guint count_workers(const struct census *census, const struct program *program,
+                           bool filtered) {
+    uint64_t least = is_simulated(census) ? WORKING_THREAD_ACCESSES : BUSY_SAMPLES;
+    guint workers = 0;
+    for (guint i = 0; i < program->threads->len; i++) {
+        const struct census_thread *thread = program->threads->pdata[i];
+        workers +=
+            thread->tid != program->pid && (filtered ? thread->work : thread->all_work) >= least;
+    }
+    return workers;
+}
+
+static bool did_real_work(const struct census *census, const struct program *program) {
+    if (!is_simulated(census))
+        return program->all_work >= SAMPLES_TO_JUDGE;
+    return program->all_work >= WORKING_PROGRAM_ACCESSES || count_workers(census, program, false);
+}
+
+/* Ctrl-C and -d end a run on purpose. */
+static bool is_crash(int signal_number) {
+    return signal_number > 0 && signal_number < SIGRTMIN && signal_number != SIGINT &&
+           signal_number != SIGTERM;
+}
+
+/* A status alone is no failure, as grep and diff answer with it. In a script it is most likely that
+ * of the last program, so that is the one which must have worked. */
+static struct sight judge_ending(struct profile *profile, const struct census *census) {
+    int status = census->recording->end.wait_status;
+    if (status <= 0)
+        return ALL_SEEN;
+    bool worked = !census->last_started;
+    for (guint i = 0; i < census->programs->len; i++) {
+        const struct program *program = census->programs->pdata[i];
+        worked |= program->image == census->last_started && did_real_work(census, program);
+    }
+    enum seen seen = worked ? SEEN_PART : SEEN_NONE;
+    int code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
+    int signal_number = WIFSIGNALED(status) ? WTERMSIG(status) : code - SHELL_SIGNALLED;
+    if (is_crash(signal_number))
+        return BLIND(seen,
+                     "the program was ended by signal %d (%s), so the rest of its work did not run; "
+                     "fix that, and record again",
+                     signal_number, g_strsignal(signal_number));
+    if (code == SHELL_CANNOT_RUN || code == SHELL_NOT_FOUND)
+        return BLIND(seen,
+                     "the program exited with status %d, as a shell does that cannot run a "
+                     "command; check the command, and record again",
+                     code);
+    if (!worked && code)
+        return BLIND(seen,
+                     "the program exited with status %d before %s did real work; check its "
+                     "arguments and input, and record again",
+                     code, title_of(profile, census->last_started));
+    return ALL_SEEN;
+}
+
+static const char *remedy_for_few(const struct census *census) {
+    return is_filtered(census) ? "widen --time, --tid or --pid"
+                               : "record a longer run, or use --source sim";
+}
+
+static struct program sum_programs(const struct census *census) {
+    struct program sum = {0};
+    for (guint i = 0; i < census->programs->len; i++) {
+        const struct program *program = census->programs->pdata[i];
+        sum.work += program->work;
+        sum.opaque += program->opaque;
+        sum.accesses += program->accesses;
+        sum.addressed += program->addressed;
+    }
+    return sum;
+}
+
+static struct sight judge_amount(struct profile *profile, const struct census *census,
+                                 uint64_t work) {
+    const struct recording *recording = census->recording;
+    if (is_simulated(census))
+        return work ? ALL_SEEN
+                    : BLIND(SEEN_NONE, "no access of the program's was counted; %s",
+                            is_filtered(census) ? "widen --tid or --pid" : "record it again");
+    if (work < SAMPLES_TO_JUDGE)
+        return BLIND(SEEN_NONE,
+                     "too few samples in the program's own code: %" PRIu64
+                     ", where %d are needed; %s",
+                     work, SAMPLES_TO_JUDGE, remedy_for_few(census));
+    double lost = (double)recording->lost / ((double)recording->lost + recording->samples->len);
+    if (lost > LOST_MOST)
+        return BLIND(SEEN_PART, "%.0f%% of the samples were lost; lower the rate with -F",
+                     100 * lost);
+    return ALL_SEEN;
+}
+
+static struct sight judge_addresses(struct profile *profile, const struct census *census,
+                                    const struct program *program, const char *title) {
+    if (is_simulated(census))
+        return ALL_SEEN;
+    double work = (double)program->work, accesses = (double)program->accesses;
+    if ((double)program->opaque > OPAQUE_MOST * work)
+        return BLIND(SEEN_PART,
+                     "%.0f%% of the samples of %s do not show an access, being in JIT code, in a "
+                     "file that could not be read, or where branches meet; use --source sim",
+                     100 * (double)program->opaque / work, title);
+    if (accesses > ACCESSES_THAT_MATTER * work &&
+        (double)program->addressed < ADDRESSED_LEAST * accesses)
+        return BLIND(program->addressed ? SEEN_PART : SEEN_NONE,
+                     "only %.0f%% of the sampled accesses of %s have an address; use --source sim",
+                     100 * (double)program->addressed / accesses, title);
+    return ALL_SEEN;
+}
+
+/* One thread with little to do is a helper. Several are workers that were given too little. */
+static bool has_only_brief_workers(const struct census *census, const struct program *program) {
+    guint workers = count_workers(census, program, false);
+    return workers < 2 && program->threads->len - 1 - workers >= 2;
+}
+
+static struct sight judge_simulated_threads(struct profile *profile, const struct census *census,
+                                            const struct program *program) {
+    const char *title = title_of(profile, program);
+    guint workers = count_workers(census, program, true);
+    if (census->filter && (census->filter->from || census->filter->to))
+        return BLIND(SEEN_PART, "the simulator finds sharing over the whole run; leave out --time");
+    if (!workers && has_only_brief_workers(census, program))
+        return BLIND(SEEN_PART,
+                     "the threads of %s did too little to show sharing, under %d accesses each; "
+                     "give it a larger input, or leave it out with --pid",
+                     title, WORKING_THREAD_ACCESSES);
+    if (workers && !(profile->run.abilities & RUN_FAIR_TURNS) &&
+        overlap_of_threads(&profile->run, program).switches < TURNS_A_THREAD * (workers + 1ULL))
+        return BLIND(SEEN_PART,
+                     "the threads of %s hardly took turns in the older simulator that made this "
+                     "recording; record it again",
+                     title);
+    return ALL_SEEN;
+}
+
+static struct sight judge_sampled_threads(struct profile *profile, const struct census *census,
+                                          const struct program *program) {
+    const char *title = title_of(profile, program);
+    struct overlap overlap = overlap_of_threads(&profile->run, program);
+    bool competed = overlap.possible >= BUSY_SAMPLES;
+    if (program->work < SAMPLES_TO_JUDGE)
+        return BLIND(SEEN_PART,
+                     "too few samples in %s, which has threads: %" PRIu64
+                     ", where %d are needed; %s",
+                     title, program->work, SAMPLES_TO_JUDGE, remedy_for_few(census));
+    if (competed && (double)overlap.parallel < PARALLEL_LEAST * (double)overlap.possible)
+        return BLIND(overlap.parallel ? SEEN_PART : SEEN_NONE,
+                     "the threads of %s %s ran at the same time on different CPUs; record on an "
+                     "idle machine with two or more, or use --source sim",
+                     title, overlap.parallel ? "too seldom" : "never");
+    if (overlap.line_on_one_cpu)
+        return BLIND(SEEN_PART,
+                     "threads of %s that use one line took turns on one CPU; give each thread a "
+                     "CPU, or use --source sim",
+                     title);
+    if (overlap.parallel < SAMPLES_TO_JUDGE && (competed || has_only_brief_workers(census, program)))
+        return BLIND(SEEN_PART,
+                     "too few samples while threads of %s ran side by side: %" PRIu64
+                     ", where %d are needed; %s",
+                     title, overlap.parallel, SAMPLES_TO_JUDGE, remedy_for_few(census));
+    struct sight sight = judge_notes(profile, census->recording, NOTES_ON_THREADS);
+    narrow(&sight, judge_addresses(profile, census, program, title));
+    return sight;
+}
+
+static bool is_chosen(const struct census *census, const struct program *program) {
+    if (!is_filtered(census))
+        return true;
+    for (guint i = 0; i < program->threads->len; i++) {
+        const struct census_thread *thread = program->threads->pdata[i];
+        if (thread->work || (!census->filter->from && !census->filter->to &&
+                             filter_passes_thread(census->filter, program->pid, thread->tid)))
+            return true;
+    }
+    return false;
+}
+
+/* A filter may choose among the processes and phases that have threads, but not part the threads
+ * of one, nor leave none. */
+static struct sight judge_filter(struct profile *profile, const struct census *census) {
+    uint64_t least = is_simulated(census) ? WORKING_THREAD_ACCESSES : 1;
+    guint workers = 0, kept_workers = 0;
+    for (guint i = 0; i < census->programs->len; i++) {
+        const struct program *program = census->programs->pdata[i];
+        guint all = count_workers(census, program, false);
+        guint kept = count_workers(census, program, true);
+        workers += all;
+        kept_workers += kept >= MIN(all, 2) ? kept : 0;
+        for (guint k = 0; k < program->threads->len && program->work; k++) {
+            const struct census_thread *thread = program->threads->pdata[k];
+            if (thread->all_work >= least &&
+                !filter_passes_thread(census->filter, program->pid, thread->tid))
+                return BLIND(SEEN_PART, "--tid leaves out thread %u of %s; use --pid instead",
+                             thread->tid, title_of(profile, program));
+        }
+    }
+    if (workers && !kept_workers)
+        return BLIND(SEEN_NONE, "the filter leaves out the threads that could share a line; widen "
+                                "--time, --tid or --pid");
+    return ALL_SEEN;
+}
+
+static struct sight judge_sharing(struct profile *profile, const struct census *census) {
+    struct sight sight = judge_filter(profile, census);
+    bool some_seen = false;
+    for (guint i = 0; i < census->programs->len; i++) {
+        const struct program *program = census->programs->pdata[i];
+        if (program->threads->len < 2 || !is_chosen(census, program))
+            continue;
+        struct sight own = is_simulated(census) ? judge_simulated_threads(profile, census, program)
+                                                : judge_sampled_threads(profile, census, program);
+        some_seen |= own.seen != SEEN_NONE;
+        narrow(&sight, own);
+    }
+    if (sight.seen == SEEN_NONE && some_seen)
+        sight.seen = SEEN_PART;
+    /* A simulator with fair turns also follows mappings, and notes the shared ones. */
+    const struct program *sharer =
+        profile->run.abilities & RUN_FAIR_TURNS ? NULL : overlap_of_processes(census);
+    if (sharer)
+        narrow(&sight, BLIND(SEEN_PART,
+                             "%s seems to share memory with another, and sharing between processes "
+                             "is not seen; run the workers as threads of one process",
+                             title_of(profile, sharer)));
+    return sight;
+}
+
+void coverage_judge(struct profile *profile, const struct recording *recording,
+                    const struct sample_filter *filter, double least_gain) {
+    SCOPED(census) census = census_new(recording, filter);
+    struct program sum = sum_programs(census);
+    struct sight run = judge_notes(profile, recording, NOTES_OF_LOSS);
+    narrow(&run, judge_ending(profile, census));
+    narrow(&run, judge_amount(profile, census, sum.work));
+
+    struct sight sharing = run, gain = run;
+    narrow(&sharing, judge_sharing(profile, census));
+    narrow(&gain, judge_notes(profile, recording, NOTES_ON_ADDRESSES));
+    narrow(&gain, judge_addresses(profile, census, &sum, "the run"));
+    if (profile->totals.weight > 0 && !(profile->totals.named_share >= NAMED_SHARE_LEAST))
+        narrow(&gain, BLIND(SEEN_PART, "most of the memory cost has no name; build with -g"));
+    /* Sharing that was not seen is a gain that was not. */
+    if (sharing.seen != SEEN_ALL)
+        narrow(&gain, (struct sight){SEEN_PART, sharing.why});
+
+    struct gain_limit limit = {least_gain, "smaller gains are not worked out; raise the rule"};
+    double resolved = is_simulated(census) ? 0 : (double)SAMPLES_TO_ADVISE / MAX(sum.work, 1);
+    if (resolved > limit.least)
+        limit = (struct gain_limit){
+            resolved, profile_format(profile, "%" PRIu64 " samples show no smaller one; %s", sum.work,
+                                     remedy_for_few(census))};
+    else if (least_gain >= gain_of_saving(ADVICE_LEAST_SAVING))
+        limit.why = "an older dodprof stored this profile without its smaller advice; record "
+                    "again, or add --time 0, to analyse it afresh";
+    profile->coverage = (struct run_coverage){sharing, gain, limit};
+}

@@ -1,0 +1,8 @@
+/* Decides whether the absence of a finding means anything. docs/ci.md has the rules. */
+#pragma once
+#include "analyzer/analyzer.h"
+
+/* Fills profile->coverage from the records and the profile's totals. It opens no binary.
+ * `least_gain` is the smallest that the profile's advice goes down to. */
+void coverage_judge(struct profile *profile, const struct recording *recording,
+                    const struct sample_filter *filter, double least_gain);
