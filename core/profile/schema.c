@@ -22,7 +22,7 @@
 #define POWER(from, to, absent) .kind = SLOT_POWER, .low = (from), .high = (to), .missing = (absent)
 #define ALIGNMENT POWER(0, SMALL_MAX, 0)
 #define INDEX_FROM(from, list)                                                                     \
-    .kind = SLOT_INDEX, .low = (from), .high = INT32_MAX, .missing = NONE, .into = #list
+    .kind = SLOT_INDEX, .low = (from), .high = INT32_MAX, .missing = NONE, .into = (list)
 #define INDEX(list) INDEX_FROM(0, list)
 #define INDEX_OR_NONE(list) INDEX_FROM(NONE, list)
 #define SHARE .kind = SLOT_SHARE
@@ -37,196 +37,336 @@
 #define STRUCTS(tag) LIST_OF(struct tag, STRUCT(tag))
 #define INDICES(list) LIST_OF(int32_t, INDEX(list))
 
-/* A member of the struct that OWNER names. */
-#define SLOT(name, ...)                                                                            \
-    { #name, offsetof(struct OWNER, name), sizeof((struct OWNER *)0)->name, __VA_ARGS__ }
+/* A member of the struct that OWNER names, and the key that it is stored under. The member can be
+ * renamed; the key is in users' files, and stays. */
+#define SLOT(key, name, ...)                                                                       \
+    { key, offsetof(struct OWNER, name), sizeof((struct OWNER *)0)->name, __VA_ARGS__ }
 #define SLOTS(tag, ...) static const struct schema_slot tag##_slots[] = {__VA_ARGS__, {0}}
 
 // clang-format off
 #define OWNER cache_shape
-SLOTS(cache_shape, SLOT(size, BYTES), SLOT(ways, ANY_32));
+SLOTS(cache_shape,
+      SLOT("size", size, BYTES),
+      SLOT("ways", ways, ANY_32));
 #undef OWNER
 
 #define OWNER geometry
 SLOTS(geometry,
-      SLOT(line_size, POWER(8, LINE_MAX_BYTES, 64)), SLOT(page_size, POWER(1, SMALL_MAX, 4096)),
-      SLOT(l1, STRUCT(cache_shape)), SLOT(l2, STRUCT(cache_shape)),
-      SLOT(llc, STRUCT(cache_shape)), SLOT(tlb, STRUCT(cache_shape)));
+      SLOT("line_size", line_size, POWER(8, LINE_MAX_BYTES, 64)),
+      SLOT("page_size", page_size, POWER(1, SMALL_MAX, 4096)),
+      SLOT("l1", l1, STRUCT(cache_shape)),
+      SLOT("l2", l2, STRUCT(cache_shape)),
+      SLOT("llc", llc, STRUCT(cache_shape)),
+      SLOT("tlb", tlb, STRUCT(cache_shape)));
 #undef OWNER
 
 #define OWNER run
 SLOTS(run,
-      SLOT(source, UP_TO(SOURCE_SIM)), SLOT(transport, UP_TO(TRANSPORT_VALGRIND)),
-      SLOT(abilities, ANY_32), SLOT(frequency, ANY_32), SLOT(attached, FLAG),
-      SLOT(started_at, ANY_64), SLOT(geometry, STRUCT(geometry)), SLOT(command, TEXT),
-      SLOT(command_is_public, FLAG));
+      SLOT("source", source, UP_TO(SOURCE_SIM)),
+      SLOT("transport", transport, UP_TO(TRANSPORT_VALGRIND)),
+      SLOT("abilities", abilities, ANY_32),
+      SLOT("frequency", frequency, ANY_32),
+      SLOT("attached", attached, FLAG),
+      SLOT("started_at", started_at, ANY_64),
+      SLOT("geometry", geometry, STRUCT(geometry)),
+      SLOT("command", command, TEXT),
+      SLOT("command_is_public", command_is_public, FLAG));
 #undef OWNER
 
 #define OWNER misses
 SLOTS(misses,
-      SLOT(l1, COUNT), SLOT(l2, COUNT), SLOT(llc, COUNT), SLOT(tlb, COUNT), SLOT(hitm, COUNT),
-      SLOT(conflict, COUNT));
+      SLOT("l1", l1, COUNT),
+      SLOT("l2", l2, COUNT),
+      SLOT("llc", llc, COUNT),
+      SLOT("tlb", tlb, COUNT),
+      SLOT("hitm", hitm, COUNT),
+      SLOT("conflict", conflict, COUNT));
 #undef OWNER
 
 #define OWNER totals
 SLOTS(totals,
-      SLOT(samples, COUNT), SLOT(lost, COUNT), SLOT(seconds, REAL), SLOT(threads, ANY_32),
-      SLOT(weight, REAL), SLOT(memory_share, REAL), SLOT(named_share, REAL),
-      SLOT(kernel_share, REAL), SLOT(misses, STRUCT(misses)));
+      SLOT("samples", samples, COUNT),
+      SLOT("lost", lost, COUNT),
+      SLOT("seconds", seconds, REAL),
+      SLOT("threads", threads, ANY_32),
+      SLOT("weight", weight, REAL),
+      SLOT("memory_share", memory_share, REAL),
+      SLOT("named_share", named_share, REAL),
+      SLOT("kernel_share", kernel_share, REAL),
+      SLOT("misses", misses, STRUCT(misses)));
 #undef OWNER
 
 #define OWNER sight
-SLOTS(sight, SLOT(seen, UP_TO(SEEN_ALL)), SLOT(why, TEXT));
+SLOTS(sight,
+      SLOT("seen", seen, UP_TO(SEEN_ALL)),
+      SLOT("why", why, TEXT));
 #undef OWNER
 
 #define OWNER gain_limit
-SLOTS(gain_limit, SLOT(least, SHARE), SLOT(why, TEXT));
+SLOTS(gain_limit,
+      SLOT("least", least, SHARE),
+      SLOT("why", why, TEXT));
 #undef OWNER
 
 #define OWNER run_coverage
 SLOTS(run_coverage,
-      SLOT(sharing, STRUCT(sight)), SLOT(gain, STRUCT(sight)),
-      SLOT(gain_limit, STRUCT(gain_limit)));
+      SLOT("sharing", sharing, STRUCT(sight)),
+      SLOT("gain", gain, STRUCT(sight)),
+      SLOT("gain_limit", gain_limit, STRUCT(gain_limit)));
 #undef OWNER
 
 #define OWNER source_line
-SLOTS(source_line, SLOT(file, TEXT), SLOT(line, ANY_32));
+SLOTS(source_line,
+      SLOT("file", file, TEXT),
+      SLOT("line", line, ANY_32));
 #undef OWNER
 
 #define OWNER member
 SLOTS(member,
-      SLOT(name, TEXT), SLOT(declaration, TEXT), SLOT(kind, UP_TO(MEMBER_VPTR)),
-      SLOT(offset, BYTES), SLOT(size, BYTES), SLOT(align, POWER(1, SMALL_MAX, 1)),
-      SLOT(declared_align, ALIGNMENT), SLOT(bit_offset, SMALL), SLOT(bit_size, SMALL),
-      SLOT(unit_size, SMALL), SLOT(line, ANY_32), SLOT(share, SHARE));
+      SLOT("name", name, TEXT),
+      SLOT("declaration", declaration, TEXT),
+      SLOT("kind", kind, UP_TO(MEMBER_VPTR)),
+      SLOT("offset", offset, BYTES),
+      SLOT("size", size, BYTES),
+      SLOT("align", align, POWER(1, SMALL_MAX, 1)),
+      SLOT("declared_align", declared_align, ALIGNMENT),
+      SLOT("bit_offset", bit_offset, SMALL),
+      SLOT("bit_size", bit_size, SMALL),
+      SLOT("unit_size", unit_size, SMALL),
+      SLOT("line", line, ANY_32),
+      SLOT("share", share, SHARE));
 #undef OWNER
 
 #define OWNER type
 SLOTS(type,
-      SLOT(name, TEXT), SLOT(short_name, TEXT), SLOT(kind, UP_TO(TYPE_UNION)),
-      SLOT(language, UP_TO(LANGUAGE_RUST)), SLOT(typedef_only, FLAG), SLOT(packed, FLAG),
-      SLOT(library, FLAG), SLOT(size, BYTES), SLOT(align, POWER(1, SMALL_MAX, 1)),
-      SLOT(declared_align, ALIGNMENT), SLOT(declared, STRUCT(source_line)),
-      SLOT(build_folder, TEXT), SLOT(members, STRUCTS(member)), SLOT(share, SHARE));
+      SLOT("name", name, TEXT),
+      SLOT("short_name", short_name, TEXT),
+      SLOT("kind", kind, UP_TO(TYPE_UNION)),
+      SLOT("language", language, UP_TO(LANGUAGE_RUST)),
+      SLOT("typedef_only", typedef_only, FLAG),
+      SLOT("packed", packed, FLAG),
+      SLOT("library", library, FLAG),
+      SLOT("size", size, BYTES),
+      SLOT("align", align, POWER(1, SMALL_MAX, 1)),
+      SLOT("declared_align", declared_align, ALIGNMENT),
+      SLOT("declared", declared, STRUCT(source_line)),
+      SLOT("build_folder", build_folder, TEXT),
+      SLOT("members", members, STRUCTS(member)),
+      SLOT("share", share, SHARE));
 #undef OWNER
 
 #define OWNER field
 SLOTS(field,
-      SLOT(name, TEXT), SLOT(target, TEXT), SLOT(kind, UP_TO(FIELD_LOCAL)),
-      SLOT(type, INDEX_OR_NONE(types)), SLOT(member, NUMBER_OR_NONE),
-      SLOT(offset, BYTES), SLOT(size, BYTES), SLOT(element_size, ANY_32), SLOT(row_size, BYTES),
-      SLOT(element_type, TEXT), SLOT(is_lock, FLAG), SLOT(is_atomic, FLAG),
-      SLOT(language, UP_TO(LANGUAGE_RUST)), SLOT(declared, STRUCT(source_line)),
-      SLOT(declaration, TEXT), SLOT(build_folder, TEXT),
-      SLOT(share, SHARE), SLOT(read_share, SHARE), SLOT(write_share, SHARE),
-      SLOT(reads, COUNT), SLOT(writes, COUNT), SLOT(latency, REAL), SLOT(misses, STRUCT(misses)),
-      SLOT(served_from, UP_TO(LEVEL_COUNT - 1)), SLOT(evidence, UP_TO(EVIDENCE_NEIGHBOUR)),
-      SLOT(sites, INDICES(sites)));
+      SLOT("name", name, TEXT),
+      SLOT("target", target, TEXT),
+      SLOT("kind", kind, UP_TO(FIELD_LOCAL)),
+      SLOT("type", type, INDEX_OR_NONE("types")),
+      SLOT("member", member, NUMBER_OR_NONE),
+      SLOT("offset", offset, BYTES),
+      SLOT("size", size, BYTES),
+      SLOT("element_size", element_size, ANY_32),
+      SLOT("row_size", row_size, BYTES),
+      SLOT("element_type", element_type, TEXT),
+      SLOT("is_lock", is_lock, FLAG),
+      SLOT("is_atomic", is_atomic, FLAG),
+      SLOT("language", language, UP_TO(LANGUAGE_RUST)),
+      SLOT("declared", declared, STRUCT(source_line)),
+      SLOT("declaration", declaration, TEXT),
+      SLOT("build_folder", build_folder, TEXT),
+      SLOT("share", share, SHARE),
+      SLOT("read_share", read_share, SHARE),
+      SLOT("write_share", write_share, SHARE),
+      SLOT("reads", reads, COUNT),
+      SLOT("writes", writes, COUNT),
+      SLOT("latency", latency, REAL),
+      SLOT("misses", misses, STRUCT(misses)),
+      SLOT("served_from", served_from, UP_TO(LEVEL_COUNT - 1)),
+      SLOT("evidence", evidence, UP_TO(EVIDENCE_NEIGHBOUR)),
+      SLOT("sites", sites, INDICES("sites")));
 #undef OWNER
 
 #define OWNER site_part
-SLOTS(site_part, SLOT(field, INDEX_OR_NONE(fields)), SLOT(share, SHARE));
+SLOTS(site_part,
+      SLOT("field", field, INDEX_OR_NONE("fields")),
+      SLOT("share", share, SHARE));
 #undef OWNER
 
 #define OWNER site
 SLOTS(site,
-      SLOT(module, TEXT), SLOT(build_id, TEXT), SLOT(address, ANY_64), SLOT(function, TEXT),
-      SLOT(source, STRUCT(source_line)), SLOT(instruction, TEXT), SLOT(access, ACCESS),
-      SLOT(loop, INDEX_OR_NONE(loops)), SLOT(share, SHARE), SLOT(samples, COUNT),
-      SLOT(parts, STRUCTS(site_part)));
+      SLOT("module", module, TEXT),
+      SLOT("build_id", build_id, TEXT),
+      SLOT("address", address, ANY_64),
+      SLOT("function", function, TEXT),
+      SLOT("source", source, STRUCT(source_line)),
+      SLOT("instruction", instruction, TEXT),
+      SLOT("access", access, ACCESS),
+      SLOT("loop", loop, INDEX_OR_NONE("loops")),
+      SLOT("share", share, SHARE),
+      SLOT("samples", samples, COUNT),
+      SLOT("parts", parts, STRUCTS(site_part)));
 #undef OWNER
 
 #define OWNER unnamed
-SLOTS(unnamed, SLOT(module, TEXT), SLOT(reason, TEXT), SLOT(share, SHARE));
+SLOTS(unnamed,
+      SLOT("module", module, TEXT),
+      SLOT("reason", reason, TEXT),
+      SLOT("share", share, SHARE));
 #undef OWNER
 
 #define OWNER use
 SLOTS(use,
-      SLOT(field, INDEX(fields)), SLOT(offset, BYTES), SLOT(size, BYTES), SLOT(access, ACCESS));
+      SLOT("field", field, INDEX("fields")),
+      SLOT("offset", offset, BYTES),
+      SLOT("size", size, BYTES),
+      SLOT("access", access, ACCESS));
 #undef OWNER
 
 #define OWNER stream
 SLOTS(stream,
-      SLOT(target, TEXT), SLOT(type, INDEX_OR_NONE(types)), SLOT(element_size, BYTES),
-      SLOT(in_array, FLAG), SLOT(is_lookup, FLAG),
-      SLOT(order, UP_TO(ORDER_CHASE)), SLOT(stride, STRIDE), SLOT(elements_a_turn, ANY_32),
-      SLOT(outer_stride, STRIDE), SLOT(index, NUMBER_OR_NONE), SLOT(via, INDEX_OR_NONE(fields)),
-      SLOT(uses, STRUCTS(use)), SLOT(share, SHARE), SLOT(addresses, COUNT),
-      SLOT(footprint, REAL), SLOT(pages, REAL), SLOT(span, REAL),
-      SLOT(phase, RANGE(NONE, LINE_MAX_BYTES, NONE)), SLOT(in_order, REAL),
-      SLOT(lines_an_element, REAL), SLOT(line_use, REAL), SLOT(served_from, UP_TO(LEVEL_COUNT - 1)),
-      SLOT(misses, STRUCT(misses)), SLOT(accesses, COUNT));
+      SLOT("target", target, TEXT),
+      SLOT("type", type, INDEX_OR_NONE("types")),
+      SLOT("element_size", element_size, BYTES),
+      SLOT("in_array", in_array, FLAG),
+      SLOT("is_lookup", is_lookup, FLAG),
+      SLOT("order", order, UP_TO(ORDER_CHASE)),
+      SLOT("stride", stride, STRIDE),
+      SLOT("elements_a_turn", elements_a_turn, ANY_32),
+      SLOT("outer_stride", outer_stride, STRIDE),
+      SLOT("index", index, NUMBER_OR_NONE),
+      SLOT("via", via, INDEX_OR_NONE("fields")),
+      SLOT("uses", uses, STRUCTS(use)),
+      SLOT("share", share, SHARE),
+      SLOT("addresses", addresses, COUNT),
+      SLOT("footprint", footprint, REAL),
+      SLOT("pages", pages, REAL),
+      SLOT("span", span, REAL),
+      SLOT("phase", phase, RANGE(NONE, LINE_MAX_BYTES, NONE)),
+      SLOT("in_order", in_order, REAL),
+      SLOT("lines_an_element", lines_an_element, REAL),
+      SLOT("line_use", line_use, REAL),
+      SLOT("served_from", served_from, UP_TO(LEVEL_COUNT - 1)),
+      SLOT("misses", misses, STRUCT(misses)),
+      SLOT("accesses", accesses, COUNT));
 #undef OWNER
 
 #define OWNER loop
 SLOTS(loop,
-      SLOT(function, TEXT), SLOT(source, STRUCT(source_line)),
-      SLOT(language, UP_TO(LANGUAGE_RUST)), SLOT(is_loop, FLAG), SLOT(share, SHARE),
-      SLOT(run_share, REAL), SLOT(instructions, ANY_32), SLOT(arithmetic, ANY_32),
-      SLOT(chain, ANY_32), SLOT(trips, BYTES), SLOT(calls, FLAG), SLOT(prefetches, FLAG),
-      SLOT(shape, UP_TO(CODE_GATHER)), SLOT(threads, ANY_32), SLOT(streams, STRUCTS(stream)));
+      SLOT("function", function, TEXT),
+      SLOT("source", source, STRUCT(source_line)),
+      SLOT("language", language, UP_TO(LANGUAGE_RUST)),
+      SLOT("is_loop", is_loop, FLAG),
+      SLOT("share", share, SHARE),
+      SLOT("run_share", run_share, REAL),
+      SLOT("instructions", instructions, ANY_32),
+      SLOT("arithmetic", arithmetic, ANY_32),
+      SLOT("chain", chain, ANY_32),
+      SLOT("trips", trips, BYTES),
+      SLOT("calls", calls, FLAG),
+      SLOT("prefetches", prefetches, FLAG),
+      SLOT("shape", shape, UP_TO(CODE_GATHER)),
+      SLOT("threads", threads, ANY_32),
+      SLOT("streams", streams, STRUCTS(stream)));
 #undef OWNER
 
 #define OWNER party
 SLOTS(party,
-      SLOT(tid, ANY_32), SLOT(thread_name, TEXT), SLOT(field, INDEX_OR_NONE(fields)),
-      SLOT(site, INDEX_OR_NONE(sites)), SLOT(offset, SMALL), SLOT(size, SMALL),
-      SLOT(access, ACCESS), SLOT(share, SHARE));
+      SLOT("tid", tid, ANY_32),
+      SLOT("thread_name", thread_name, TEXT),
+      SLOT("field", field, INDEX_OR_NONE("fields")),
+      SLOT("site", site, INDEX_OR_NONE("sites")),
+      SLOT("offset", offset, SMALL),
+      SLOT("size", size, SMALL),
+      SLOT("access", access, ACCESS),
+      SLOT("share", share, SHARE));
 #undef OWNER
 
 #define OWNER sharing
 SLOTS(sharing,
-      SLOT(kind, UP_TO(SHARING_TRUE)), SLOT(neighbours, UP_TO(NEIGHBOURS_ALLOCATIONS)),
-      SLOT(pid, ANY_32), SLOT(line, ANY_64), SLOT(lines, ANY_32), SLOT(share, SHARE),
-      SLOT(confirmed, FLAG), SLOT(handovers, COUNT), SLOT(hitm, COUNT),
-      SLOT(fields, INDICES(fields)), SLOT(parties, STRUCTS(party)));
+      SLOT("kind", kind, UP_TO(SHARING_TRUE)),
+      SLOT("neighbours", neighbours, UP_TO(NEIGHBOURS_ALLOCATIONS)),
+      SLOT("pid", pid, ANY_32),
+      SLOT("line", line, ANY_64),
+      SLOT("lines", lines, ANY_32),
+      SLOT("share", share, SHARE),
+      SLOT("confirmed", confirmed, FLAG),
+      SLOT("handovers", handovers, COUNT),
+      SLOT("hitm", hitm, COUNT),
+      SLOT("fields", fields, INDICES("fields")),
+      SLOT("parties", parties, STRUCTS(party)));
 #undef OWNER
 
 #define OWNER placement
 SLOTS(placement,
-      SLOT(member, UP_TO(INT32_MAX)), SLOT(offset, BYTES), SLOT(bit_offset, SMALL),
-      SLOT(added_align, ALIGNMENT));
+      SLOT("member", member, UP_TO(INT32_MAX)),
+      SLOT("offset", offset, BYTES),
+      SLOT("bit_offset", bit_offset, SMALL),
+      SLOT("added_align", added_align, ALIGNMENT));
 #undef OWNER
 
 #define OWNER proposed_struct
 SLOTS(proposed_struct,
-      SLOT(name, TEXT), SLOT(size, BYTES), SLOT(align, POWER(1, SMALL_MAX, 1)),
-      SLOT(placements, STRUCTS(placement)));
+      SLOT("name", name, TEXT),
+      SLOT("size", size, BYTES),
+      SLOT("align", align, POWER(1, SMALL_MAX, 1)),
+      SLOT("placements", placements, STRUCTS(placement)));
 #undef OWNER
 
 #define OWNER speedup
 SLOTS(speedup,
-      SLOT(value, REAL), SLOT(low, REAL), SLOT(high, REAL), SLOT(basis, UP_TO(SPEEDUP_REPLAY)));
+      SLOT("value", value, REAL),
+      SLOT("low", low, REAL),
+      SLOT("high", high, REAL),
+      SLOT("basis", basis, UP_TO(SPEEDUP_REPLAY)));
 #undef OWNER
 
 #define OWNER advice
 SLOTS(advice,
-      SLOT(kind, UP_TO(ADVICE_KIND_COUNT - 1)), SLOT(target, TEXT), SLOT(why, LINES),
-      SLOT(drawbacks, LINES), SLOT(code, LINES), SLOT(type, INDEX_OR_NONE(types)),
-      SLOT(sharing, INDEX_OR_NONE(sharing)), SLOT(fields, INDICES(fields)),
-      SLOT(loops, INDICES(loops)), SLOT(lines_before, REAL), SLOT(lines_after, REAL),
-      SLOT(amount, BYTES), SLOT(structs, STRUCTS(proposed_struct)),
-      SLOT(speedup, STRUCT(speedup)));
+      SLOT("kind", kind, UP_TO(ADVICE_KIND_COUNT - 1)),
+      SLOT("target", target, TEXT),
+      SLOT("why", why, LINES),
+      SLOT("drawbacks", drawbacks, LINES),
+      SLOT("code", code, LINES),
+      SLOT("type", type, INDEX_OR_NONE("types")),
+      SLOT("sharing", sharing, INDEX_OR_NONE("sharing")),
+      SLOT("fields", fields, INDICES("fields")),
+      SLOT("loops", loops, INDICES("loops")),
+      SLOT("lines_before", lines_before, REAL),
+      SLOT("lines_after", lines_after, REAL),
+      SLOT("amount", amount, BYTES),
+      SLOT("structs", structs, STRUCTS(proposed_struct)),
+      SLOT("speedup", speedup, STRUCT(speedup)));
 #undef OWNER
 
 #define OWNER small_advice
 SLOTS(small_advice,
-      SLOT(kind, UP_TO(ADVICE_KIND_COUNT - 1)), SLOT(target, TEXT), SLOT(speedup, STRUCT(speedup)));
+      SLOT("kind", kind, UP_TO(ADVICE_KIND_COUNT - 1)),
+      SLOT("target", target, TEXT),
+      SLOT("speedup", speedup, STRUCT(speedup)));
 #undef OWNER
 
 #define OWNER verdict
 SLOTS(verdict,
-      SLOT(target, TEXT), SLOT(type, INDEX_OR_NONE(types)), SLOT(why, TEXT), SLOT(share, SHARE));
+      SLOT("target", target, TEXT),
+      SLOT("type", type, INDEX_OR_NONE("types")),
+      SLOT("why", why, TEXT),
+      SLOT("share", share, SHARE));
 #undef OWNER
 
 #define OWNER profile
 SLOTS(profile,
-      SLOT(run, STRUCT(run)), SLOT(totals, STRUCT(totals)),
-      SLOT(coverage, STRUCT(run_coverage)), SLOT(types, STRUCTS(type)),
-      SLOT(fields, STRUCTS(field)), SLOT(sites, STRUCTS(site)), SLOT(unnamed, STRUCTS(unnamed)),
-      SLOT(loops, STRUCTS(loop)), SLOT(sharing, STRUCTS(sharing)), SLOT(advice, STRUCTS(advice)),
-      SLOT(small_advice, STRUCTS(small_advice)),
-      SLOT(verdicts, STRUCTS(verdict)), SLOT(warnings, LIST_OF(const char *, TEXT)));
+      SLOT("run", run, STRUCT(run)),
+      SLOT("totals", totals, STRUCT(totals)),
+      SLOT("coverage", coverage, STRUCT(run_coverage)),
+      SLOT("types", types, STRUCTS(type)),
+      SLOT("fields", fields, STRUCTS(field)),
+      SLOT("sites", sites, STRUCTS(site)),
+      SLOT("unnamed", unnamed, STRUCTS(unnamed)),
+      SLOT("loops", loops, STRUCTS(loop)),
+      SLOT("sharing", sharing, STRUCTS(sharing)),
+      SLOT("advice", advice, STRUCTS(advice)),
+      SLOT("small_advice", small_advice, STRUCTS(small_advice)),
+      SLOT("verdicts", verdicts, STRUCTS(verdict)),
+      SLOT("warnings", warnings, LIST_OF(const char *, TEXT)));
 #undef OWNER
 // clang-format on
 
