@@ -36,7 +36,7 @@ UNIT_SOURCES := $(sort $(shell find tests -name 'test_*.c'))
 UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 SUPPORT_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/support/*.c))
 
-.PHONY: all deps test unit-tests bench lint format tidy clean
+.PHONY: all deps test goldens unit-tests bench lint format tidy clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -73,12 +73,18 @@ test:
 	@$(MAKE) --no-print-directory -j$$(nproc) all unit-tests
 	@DODPROF_BUILD=$(abspath $(BUILD)) $(PYTHON) -B -m pytest -q $(ONLY)
 
+goldens: all
+	@rm -f tests/fixtures/goldens/*
+	@DODPROF_WRITE_GOLDENS=1 DODPROF_BUILD=$(abspath $(BUILD)) $(PYTHON) -B -m pytest -q \
+		tests/test_goldens.py
+
 bench: all
 	@status=0; for script in $(or $(ONLY),$(wildcard bench/bench_*.py)); do \
 		DODPROF_BUILD=$(abspath $(BUILD)) $(PYTHON) -B $$script || status=1; done; exit $$status
 
-FORMATTED = $(shell find $(wildcard $(FOLDERS) bench examples tests) \
-	-name '*.[ch]' -o -name '*.cpp' -o -name '*.hpp')
+# The fixtures' sources must keep the line numbers that their binaries have.
+FORMATTED = $(filter-out tests/fixtures/%,$(shell find $(wildcard $(FOLDERS) bench examples tests) \
+	-name '*.[ch]' -o -name '*.cpp' -o -name '*.hpp'))
 TIDY_SOURCES = $(filter-out %.bpf.c $(OWN_TIDY_SOURCES),$(filter %.c %.cpp,$(FORMATTED)))
 SCRIPTS = $(shell grep -rlE '^.!/bin/(ba)?sh' .ci packaging tests bench)
 
