@@ -30,6 +30,8 @@ static void describe_variable(struct profile *profile, const struct variable *va
     field->declared = export_declaration(profile, &die);
     field->declaration = profile_text(profile, declaration);
     field->build_folder = profile_text(profile, die_build_folder(&die));
+    g_autofree char *unit_file = die_unit_file(&die);
+    field->unit_file = profile_text(profile, unit_file);
     field->is_atomic |= strstr(declaration, "atomic_") || strstr(declaration, "_Atomic");
 }
 
@@ -66,6 +68,7 @@ int32_t tables_field(struct tables *tables, const struct name *name) {
         .declared = {"", 0},
         .declaration = "",
         .build_folder = "",
+        .unit_file = "",
         .latency = NAN,
         .misses = tables_misses(tables, &(struct cost){0}),
         .evidence = EVIDENCE_FLOW,

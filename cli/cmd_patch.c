@@ -44,7 +44,17 @@ static int print_diff(const struct patch *patch) {
     return EXIT_SUCCESS;
 }
 
-static int print_advice(const struct profile *profile, const struct advice *advice) {
+static int refuse_hazards(const struct patch *patch) {
+    ARRAY_EACH(struct hazard, hazard, patch->hazards) {
+        if (hazard->silent)
+            command_say("%s", hazard->text);
+    }
+    command_say("no diff, as it could corrupt data; fix that and record again, or give --force to "
+                "print it anyway");
+    return EXIT_FAILURE;
+}
+
+static int print_advice(const struct profile *profile, const struct advice *advice, bool force) {
     const char *kind = advice_kind_name(advice->kind);
     if (!patch_is_possible(profile, advice)) {
         command_say("%s %s changes more than declarations, so here is what to write by hand", kind,
@@ -57,7 +67,7 @@ static int print_advice(const struct profile *profile, const struct advice *advi
     g_autoptr(GError) error = NULL;
     SCOPED(patch) patch = patch_new(profile, advice, false, &error);
     if (patch)
-        return print_diff(patch);
+        return force || !patch_may_corrupt(patch) ? print_diff(patch) : refuse_hazards(patch);
     command_say("cannot %s %s safely: %s", kind, advice->target, error->message);
     g_autofree char *code = advice_code_abridged(profile, advice);
     fputs(code, stdout);
@@ -66,8 +76,11 @@ static int print_advice(const struct profile *profile, const struct advice *advi
 
 static int run(int argc, char **argv) {
     g_autofree char *input = NULL;
+    gboolean force = false;
     const GOptionEntry entries[] = {
         {"input", 'i', 0, G_OPTION_ARG_FILENAME, &input, "The recording (dodprof.data)", "FILE"},
+        {"force", 'f', 0, G_OPTION_ARG_NONE, &force, "Print a diff that could corrupt data too",
+         NULL},
         {0},
     };
     g_autoptr(GError) error = NULL;
@@ -79,7 +92,7 @@ static int run(int argc, char **argv) {
     if (!profile)
         return command_fail(error);
     if (number <= profile->advice.count)
-        return print_advice(profile, &profile->advice.items[number - 1]);
+        return print_advice(profile, &profile->advice.items[number - 1], force);
     if (profile->advice.count)
         command_say("there is no advice %" G_GUINT64_FORMAT "; the last is %zu", number,
                     profile->advice.count);

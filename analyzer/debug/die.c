@@ -51,6 +51,12 @@ const char *die_build_folder(Dwarf_Die *die) {
     return dwarf_diecu(die, &unit, NULL, NULL) ? die_string(&unit, DW_AT_comp_dir) : NULL;
 }
 
+char *die_unit_file(Dwarf_Die *die) {
+    Dwarf_Die unit;
+    const char *name = dwarf_diecu(die, &unit, NULL, NULL) ? die_string(&unit, DW_AT_name) : NULL;
+    return name ? unit_path(&unit, name) : NULL;
+}
+
 enum language die_language(Dwarf_Die *die, enum language otherwise) {
     Dwarf_Die unit;
     switch (dwarf_diecu(die, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1) {

@@ -25,6 +25,8 @@ char *die_file(Dwarf_Die *die, unsigned attribute);
 /* A path from the unit's line table, made absolute. The caller frees it. */
 char *unit_path(Dwarf_Die *unit, const char *path);
 const char *die_build_folder(Dwarf_Die *die);
+/* The file that the compiler was given, or NULL. The caller frees it. */
+char *die_unit_file(Dwarf_Die *die);
 enum language die_language(Dwarf_Die *die, enum language otherwise);
 
 /* Whether the path is that of a system header or of a language's own library. */

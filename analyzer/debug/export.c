@@ -67,6 +67,8 @@ void export_type(struct profile *profile, const struct data_type *record, const 
         .declared = export_declaration(profile, &die),
         .build_folder = profile_text(profile, die_build_folder(&die)),
     };
+    g_autofree char *unit_file = die_unit_file(&die);
+    type->unit_file = profile_text(profile, unit_file);
     type->library =
         record->internal || record->info->system || path_is_library(type->declared.file);
     PROFILE_RESERVE(profile, type->members, record->members.count);

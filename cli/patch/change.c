@@ -51,27 +51,60 @@ static bool hand_over(GSubprocessLauncher *launcher, GBytes *content, int as_fd,
            fail(error, "cannot hold the source in memory: %s", g_strerror(errno));
 }
 
+/* Runs diff or diff3, which read the inputs as /dev/fd/3 and on. `*status` is 0 or 1. */
+static GBytes *run_diffutils(const char *const *argv, GBytes *const *inputs, int *status,
+                             GError **error) {
+    g_autoptr(GSubprocessLauncher) launcher =
+        g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDOUT_PIPE);
+    g_subprocess_launcher_setenv(launcher, "LC_ALL", "C", true);
+    for (int i = 0; inputs[i]; i++)
+        if (!hand_over(launcher, inputs[i], 3 + i, error))
+            return NULL;
+    g_autoptr(GSubprocess) process = g_subprocess_launcher_spawnv(launcher, argv, error);
+    g_autoptr(GBytes) output = NULL;
+    if (!process || !g_subprocess_communicate(process, NULL, NULL, &output, NULL, error)) {
+        g_prefix_error(error, "%s, from diffutils, is needed: ", argv[0]);
+        return NULL;
+    }
+    *status = g_subprocess_get_if_exited(process) ? g_subprocess_get_exit_status(process) : 2;
+    return *status <= 1 || fail(error, "%s failed", argv[0]) ? g_steal_pointer(&output) : NULL;
+}
+
 static bool append_diff(GString *diff, const struct file_change *change, const char *root,
                         GError **error) {
     g_autofree char *old_label = label_of("a", source_relative(change->path, root));
     g_autofree char *new_label = label_of("b", source_relative(change->path, root));
-    g_autoptr(GSubprocessLauncher) launcher =
-        g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDOUT_PIPE);
-    g_subprocess_launcher_setenv(launcher, "LC_ALL", "C", true);
-    if (!hand_over(launcher, change->before, 3, error) ||
-        !hand_over(launcher, change->after, 4, error))
-        return false;
-    g_autoptr(GSubprocess) process = g_subprocess_launcher_spawn(
-        launcher, error, "diff", "-au", old_label, new_label, "/dev/fd/3", "/dev/fd/4", NULL);
-    g_autoptr(GBytes) output = NULL;
-    if (!process || !g_subprocess_communicate(process, NULL, NULL, &output, NULL, error)) {
-        g_prefix_error(error, "diff, from diffutils, is needed: ");
-        return false;
-    }
-    if (!g_subprocess_get_if_exited(process) || g_subprocess_get_exit_status(process) > 1)
-        return fail(error, "diff failed on %s", change->path);
-    g_string_append_len(diff, g_bytes_get_data(output, NULL), (gssize)g_bytes_get_size(output));
-    return true;
+    int status;
+    g_autoptr(GBytes) output = run_diffutils(
+        (const char *[]){"diff", "-au", old_label, new_label, "/dev/fd/3", "/dev/fd/4", NULL},
+        (GBytes *[]){change->before, change->after, NULL}, &status, error);
+    if (output)
+        g_string_append_len(diff, g_bytes_get_data(output, NULL), (gssize)g_bytes_get_size(output));
+    return output;
+}
+
+/* Whether the file is the change, or a write in place from one side to the other that was cut. */
+static bool is_only_the_change(const struct file_change *change, GBytes *now) {
+    size_t before_size, after_size, size;
+    const char *before = g_bytes_get_data(change->before, &before_size);
+    const char *after = g_bytes_get_data(change->after, &after_size);
+    const char *text = g_bytes_get_data(now, &size);
+    for (size_t i = 0; i < size; i++)
+        if (!(i < before_size && text[i] == before[i]) && !(i < after_size && text[i] == after[i]))
+            return false;
+    return size >= MIN(before_size, after_size);
+}
+
+bool file_change_revert(const struct file_change *change, GBytes *now, GBytes **reverted,
+                        GError **error) {
+    if (is_only_the_change(change, now))
+        return (*reverted = g_bytes_ref(change->before));
+    int conflicts = 0;
+    g_autoptr(GBytes) merged = run_diffutils(
+        (const char *[]){"diff3", "-amE", "/dev/fd/3", "/dev/fd/4", "/dev/fd/5", NULL},
+        (GBytes *[]){now, change->after, change->before, NULL}, &conflicts, error);
+    *reverted = merged && !conflicts ? g_bytes_ref(merged) : NULL;
+    return merged;
 }
 
 GString *file_changes_diff(const GArray *changes, const char *root, GError **error) {

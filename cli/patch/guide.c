@@ -1,5 +1,6 @@
 /* What to change by hand, where no diff can be given. */
 #include "cli/patch/patch.h"
+#include "cli/patch/project.h"
 #include "cli/patch/sources.h"
 #include "core/profile/proposal.h"
 #include "core/text.h"
@@ -98,7 +99,7 @@ static void print_lines_of(struct guide *guide, const char *path, enum language 
 static void print_lines(const struct profile *profile, const struct advice *advice,
                         const struct advice_place *place) {
     const struct type *type = advice->type == NONE ? NULL : &profile->types.items[advice->type];
-    g_autofree char *root = source_root(place->path, place->build_folder);
+    g_autofree char *root = project_patch_root(place);
     g_autofree char *type_name = type && advice->structs.count > 1 ? definition_name(type) : NULL;
     g_autoptr(GHashTable) moved = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) hot = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

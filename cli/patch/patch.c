@@ -1,5 +1,6 @@
 #include "cli/patch/patch.h"
 
+#include "cli/patch/project.h"
 #include "cli/patch/sources.h"
 #include "core/profile/proposal.h"
 
@@ -34,6 +35,7 @@ bool patch_is_possible(const struct profile *profile, const struct advice *advic
 struct planner {
     const struct profile *profile;
     const struct advice *advice;
+    const char *project;
     bool just_built;
     struct patch *patch;
 };
@@ -47,7 +49,8 @@ static struct file_change *open_file(struct planner *planner, const char *path,
                                          !planner->just_built &&
                                          source_is_newer(path, planner->profile, planner->advice)};
     if (!file_changes_find(patch->changes, path)) {
-        g_autoptr(GBytes) text = source_read(path, error);
+        g_autoptr(GBytes) text =
+            project_owns(planner->project, path, error) ? source_read(path, error) : NULL;
         if (!text)
             return NULL;
         file_changes_add(patch->changes, path, text, text);
@@ -166,8 +169,10 @@ static bool plan_variable(struct planner *planner, const struct field *field, GE
     g_autofree char *path = source_find(field->declared.file, field->build_folder);
     if (!path)
         return fail_on_missing(field->declared.file, field->target, error);
-    if (source_relative(path, planner->patch->root) == path)
-        return fail(error, "%s lies outside the project", path);
+    if (!path_is_within(path, planner->patch->root) && path_is_within(path, planner->project)) {
+        g_free(planner->patch->root);
+        planner->patch->root = g_strdup(planner->project);
+    }
     struct edit_options options;
     struct file_change *change = open_file(planner, path, &options, error);
     if (!change)
@@ -205,13 +210,21 @@ struct patch *patch_new(const struct profile *profile, const struct advice *advi
     struct advice_place place = advice_place_of(profile, advice);
     g_autofree char *path = place.path;
     SCOPED(patch) patch = g_new(struct patch, 1);
-    *patch =
-        (struct patch){.root = path ? source_root(path, place.build_folder) : g_get_current_dir(),
-                       .changes = file_changes_new(),
-                       .hazards = hazards_new()};
-    struct planner planner = {profile, advice, just_built, patch};
+    g_autofree char *project = path ? project_root(&place) : g_get_current_dir();
+    *patch = (struct patch){.root = path ? project_patch_root(&place) : g_get_current_dir(),
+                            .changes = file_changes_new(),
+                            .hazards = hazards_new()};
+    struct planner planner = {profile, advice, project, just_built, patch};
     return plan(&planner, path, error) && changes_something(patch, error) ? g_steal_pointer(&patch)
                                                                           : NULL;
+}
+
+bool patch_may_corrupt(const struct patch *patch) {
+    ARRAY_EACH(struct hazard, hazard, patch->hazards) {
+        if (hazard->silent)
+            return true;
+    }
+    return false;
 }
 
 void patch_free(struct patch *patch) {

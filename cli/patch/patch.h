@@ -17,6 +17,8 @@ bool patch_is_possible(const struct profile *profile, const struct advice *advic
  * that its time of modification does not matter. */
 struct patch *patch_new(const struct profile *profile, const struct advice *advice, bool just_built,
                         GError **error);
+/* Whether the patched program may go wrong with no sign of it. */
+bool patch_may_corrupt(const struct patch *patch);
 void patch_free(struct patch *patch);
 DEFINE_SCOPED(patch, patch_free)
 

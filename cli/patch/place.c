@@ -74,7 +74,7 @@ static struct advice_place find_definition(const struct profile *profile,
     for (guint i = 0; i < paths->len; i++)
         if (g_str_has_suffix(paths->pdata[i], ".rs"))
             consider(&search, paths->pdata[i], 0);
-    return (struct advice_place){search.best, search.line, type->build_folder};
+    return (struct advice_place){search.best, search.line, type->build_folder, ""};
 }
 
 static void try_place(struct advice_place *place, struct source_line source) {
@@ -83,18 +83,20 @@ static void try_place(struct advice_place *place, struct source_line source) {
 }
 
 struct advice_place advice_place_of(const struct profile *profile, const struct advice *advice) {
-    struct advice_place place = {.build_folder = ""};
+    struct advice_place place = {.build_folder = "", .unit_file = ""};
     if (advice->type != NONE) {
         const struct type *type = &profile->types.items[advice->type];
         if (!*type->declared.file)
             return find_definition(profile, advice, type);
         place.build_folder = type->build_folder;
+        place.unit_file = type->unit_file;
         try_place(&place, type->declared);
         return place;
     }
     for (size_t i = 0; i < advice->fields.count && !place.path; i++) {
         const struct field *field = &profile->fields.items[advice->fields.items[i]];
         place.build_folder = field->build_folder;
+        place.unit_file = field->unit_file;
         try_place(&place, field->declared);
         LIST_EACH(site, field->sites) {
             try_place(&place, profile->sites.items[*site].source);

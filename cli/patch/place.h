@@ -5,7 +5,7 @@
 struct advice_place {
     char *path; /* NULL if the source is not on this machine */
     uint32_t line;
-    const char *build_folder;
+    const char *build_folder, *unit_file;
 };
 
 /* Where the advice's target is declared, or else first used. The caller frees the path. */

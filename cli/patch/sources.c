@@ -8,14 +8,14 @@
 
 enum { LISTED_ENTRIES_MAX = 50000, LISTED_BYTES_MAX = 128 << 20 };
 
-static bool is_within(const char *path, const char *folder) {
+bool path_is_within(const char *path, const char *folder) {
     size_t length = strlen(folder);
     return g_str_equal(folder, "/") ||
            (length && !strncmp(path, folder, length) && path[length] == '/');
 }
 
 const char *source_relative(const char *path, const char *root) {
-    if (!is_within(path, root))
+    if (!path_is_within(path, root))
         return path;
     return path + strlen(root) + !g_str_equal(root, "/");
 }
@@ -64,35 +64,6 @@ static bool is_source(const char *path) {
     return is_unit(path) ||
            has_extension(path, (const char *[]){"h", "hh", "hpp", "hxx", "h++", "H", "inl", "ipp",
                                                 "inc", "rs", NULL});
-}
-
-/* The outermost checkout that holds the file, below `limit`; NULL if there is none. */
-static char *checkout_of(const char *path, const char *limit) {
-    char *found = NULL;
-    for (g_autofree char *folder = g_path_get_dirname(path);
-         strlen(folder) >= strlen(limit) && !g_str_equal(folder, "/");) {
-        g_autofree char *inner = folder, *mark = g_build_filename(folder, ".git", NULL);
-        folder = g_path_get_dirname(inner);
-        if (g_file_test(mark, G_FILE_TEST_EXISTS)) {
-            g_free(found);
-            found = g_steal_pointer(&inner);
-        }
-    }
-    return found;
-}
-
-char *source_root(const char *path, const char *build_folder) {
-    g_autofree char *root = realpath(build_folder, NULL) ?: realpath(".", NULL);
-    bool out_of_tree = false;
-    for (; root && !is_within(path, root); out_of_tree = true) {
-        g_autofree char *inner = root;
-        root = g_path_get_dirname(inner);
-    }
-    /* What ~/build and ~/src/game have in common holds far more than the project. */
-    char *checkout = root && out_of_tree ? checkout_of(path, root) : NULL;
-    if (checkout)
-        return checkout;
-    return root && !g_str_equal(root, "/") ? g_steal_pointer(&root) : g_path_get_dirname(path);
 }
 
 GPtrArray *source_list(const char *root, bool *complete) {

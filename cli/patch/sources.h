@@ -14,9 +14,7 @@ bool source_is_header(const char *path);
 /* Whether a binary came with the system, so that no build of the user's makes it. */
 bool is_system_file(const char *path);
 
-/* The folder that a patch applies from: the build folder if it holds the file, since patch refuses
- * paths with "..". Otherwise the file's git checkout, or the nearest folder that holds both. */
-char *source_root(const char *path, const char *build_folder);
+bool path_is_within(const char *path, const char *folder);
 /* The path within the root, or `path` itself if it lies outside. */
 const char *source_relative(const char *path, const char *root);
 /* The real paths of C, C++ and Rust files under a folder, nearest first. Hidden folders and links

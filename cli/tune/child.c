@@ -5,10 +5,13 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum { SECONDS_TO_EXIT = 2 };
+enum { TIMEOUT_FACTOR = 10, TIMEOUT_SECONDS_MIN = 10 };
 
 static volatile sig_atomic_t received, timed_out, terminal_is_lent;
 static volatile sig_atomic_t running; /* as kill takes it: a process, or minus a group */
@@ -34,7 +37,8 @@ static void on_signal(int number) {
 }
 
 void interrupts_catch(void) {
-    static const int numbers[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGPIPE, SIGALRM};
+    static const int numbers[] = {SIGINT,  SIGQUIT, SIGTERM, SIGHUP,  SIGPIPE,
+                                  SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ};
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
         struct sigaction before;
         sigaction(numbers[i], NULL, &before);
@@ -59,6 +63,7 @@ bool interrupts_check(GError **error) {
 struct setup {
     const struct invoker *invoker;
     bool own_group; /* so that all that it starts can be ended with it */
+    bool traced;
 };
 
 static void set_up_child(void *context) {
@@ -67,12 +72,17 @@ static void set_up_child(void *context) {
         setpgid(0, 0);
     if (setup->invoker && !invoker_become(setup->invoker))
         _exit(126);
+    /* A build that outlived a killed tune would race with the next one's undo. */
+    if (setup->own_group)
+        prctl(PR_SET_PDEATHSIG, SIGTERM);
+    if (setup->traced)
+        ptrace(PTRACE_TRACEME, 0, 0L, 0L);
 }
 
 static bool spawn(char **argv, const struct child_options *options, GPid *pid, GError **error) {
     SCOPED(invoker) invoker = invoker_find();
     g_auto(GStrv) environment = invoker ? invoker_environment(invoker, g_get_environ()) : NULL;
-    struct setup setup = {invoker, !options->takes_terminal};
+    struct setup setup = {invoker, !options->takes_terminal, options->written != NULL};
     GSpawnFlags flags = G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_SEARCH_PATH;
     if (options->takes_terminal)
         return g_spawn_async(NULL, argv, environment, flags | G_SPAWN_CHILD_INHERITS_STDIN,
@@ -83,8 +93,8 @@ static bool spawn(char **argv, const struct child_options *options, GPid *pid, G
                                   options->input_fd, options->output_fd, options->error_fd, error);
 }
 
-bool child_run(char **argv, const struct child_options *options, struct child_outcome *outcome,
-               GError **error) {
+static bool run(char **argv, const struct child_options *options, struct child_outcome *outcome,
+                GError **error) {
     GPid pid;
     fflush(stdout);
     if (!interrupts_check(error) || !spawn(argv, options, &pid, error))
@@ -98,6 +108,9 @@ bool child_run(char **argv, const struct child_options *options, struct child_ou
     if (received)
         end_child();
 
+    if (options->written)
+        *options->written = written_trace(pid);
+
     /* Its number stays its own until it is reaped. */
     siginfo_t info;
     TEMP_FAILURE_RETRY(waitid(P_PID, pid, &info, WEXITED | WNOWAIT));
@@ -109,6 +122,31 @@ bool child_run(char **argv, const struct child_options *options, struct child_ou
     outcome->timed_out = timed_out;
     waitpid(pid, &outcome->wait_status, 0);
     return interrupts_check(error);
+}
+
+struct call {
+    char **argv;
+    const struct child_options *options;
+    struct child_outcome *outcome;
+    GError **error;
+};
+
+static void *run_call(void *context) {
+    const struct call *call = context;
+    return GINT_TO_POINTER(run(call->argv, call->options, call->outcome, call->error));
+}
+
+bool child_run(char **argv, const struct child_options *options, struct child_outcome *outcome,
+               GError **error) {
+    if (!options->written)
+        return run(argv, options, outcome, error);
+    GThread *tracer =
+        g_thread_try_new("tracer", run_call, &(struct call){argv, options, outcome, error}, error);
+    return tracer && g_thread_join(tracer);
+}
+
+unsigned child_time_limit(double usual_seconds) {
+    return TIMEOUT_SECONDS_MIN + (unsigned)(TIMEOUT_FACTOR * usual_seconds);
 }
 
 char *child_describe_status(int wait_status) {

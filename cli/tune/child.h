@@ -1,7 +1,7 @@
 /* Runs a tuning session's builds, programs and editor, one at a time, and takes the signals that
  * would end the session, so that it can put the source back first. */
 #pragma once
-#include "core/error.h"
+#include "cli/tune/written.h"
 
 /* From here on such a signal ends the running child, and makes waiting for input fail. */
 void interrupts_catch(void);
@@ -16,6 +16,7 @@ struct child_options {
     int input_fd, output_fd, error_fd; /* -1 for /dev/null */
     unsigned seconds_max;              /* it is then killed; 0 for no limit */
     bool takes_terminal;               /* with our own three streams, and with Ctrl-C to itself */
+    struct written **written;          /* unless NULL, it is traced to fill this in */
 };
 
 struct child_outcome {
@@ -28,5 +29,7 @@ struct child_outcome {
  * and on an interrupt. */
 bool child_run(char **argv, const struct child_options *options, struct child_outcome *outcome,
                GError **error);
+/* After how many seconds a job that usually takes this long counts as hung. */
+unsigned child_time_limit(double usual_seconds);
 /* "exit status 2" or "signal 11 (Segmentation fault)". */
 char *child_describe_status(int wait_status);

@@ -1,80 +1,136 @@
 #include "cli/tune/expectation.h"
 
+#include "cli/tune/words.h"
+
 enum { VARYING_WORDS_MAX = 100000, WORD_SHOWN = 40 };
+/* A binary output in which more than one byte in this many varies has no fixed format. */
+enum { BYTES_PER_VARYING_MIN = 4 };
 
 struct expectation {
     GBytes *output;
-    GHashTable *varying; /* word numbers */
+    bool binary;
+    GHashTable *varying;       /* word number to the parts of it that vary */
+    GHashTable *varying_lines; /* their blanks vary too, where columns are padded */
+    bool same_words;           /* all outputs had as many words, on the same lines */
+    bool same_lines;           /* all had the same lines, in whatever order */
+    bool varies;
 };
-
-struct words {
-    const char *start, *end, *limit;
-    size_t line;
-};
-
-static struct words words_of(GBytes *output) {
-    size_t size;
-    const char *text = g_bytes_get_data(output, &size);
-    text = text ? text : "";
-    return (struct words){text, text, text + size, 1};
-}
-
-/* At the end of the output, the word is empty. */
-static bool next_word(struct words *words) {
-    for (; words->end < words->limit && g_ascii_isspace(*words->end); words->end++)
-        words->line += *words->end == '\n';
-    words->start = words->end;
-    while (words->end < words->limit && !g_ascii_isspace(*words->end))
-        words->end++;
-    return words->end > words->start;
-}
-
-static bool same_word(const struct words *a, const struct words *b) {
-    return a->end - a->start == b->end - b->start && !memcmp(a->start, b->start, a->end - a->start);
-}
 
 struct expectation *expectation_new(GBytes *output) {
+    size_t size;
+    const char *text = g_bytes_get_data(output, &size);
+    bool binary = size && memchr(text, '\0', size);
     struct expectation *expectation = g_new(struct expectation, 1);
-    *expectation = (struct expectation){g_bytes_ref(output), g_hash_table_new(NULL, NULL)};
+    *expectation = (struct expectation){.output = g_bytes_ref(output),
+                                        .binary = binary,
+                                        .varying = g_hash_table_new(NULL, NULL),
+                                        .varying_lines = g_hash_table_new(NULL, NULL),
+                                        .same_words = true,
+                                        .same_lines = !binary};
     return expectation;
 }
 
 void expectation_free(struct expectation *expectation) {
     g_bytes_unref(expectation->output);
     g_hash_table_unref(expectation->varying);
+    g_hash_table_unref(expectation->varying_lines);
     g_free(expectation);
 }
 
-bool expectation_learn(struct expectation *expectation, GBytes *output) {
-    struct words old = words_of(expectation->output), new = words_of(output);
-    for (size_t number = 0;; number++) {
-        bool has_old = next_word(&old), has_new = next_word(&new);
-        if (!has_old || !has_new)
-            return has_old == has_new;
-        if (!same_word(&old, &new))
-            g_hash_table_add(expectation->varying, GSIZE_TO_POINTER(number));
-        if (expectation_varying_words(expectation) > VARYING_WORDS_MAX)
-            return false;
-    }
+static size_t varying_parts(const struct expectation *expectation, const struct words *word) {
+    return GPOINTER_TO_SIZE(
+        g_hash_table_lookup(expectation->varying, GSIZE_TO_POINTER(word->number)));
 }
 
-unsigned expectation_varying_words(const struct expectation *expectation) {
-    return g_hash_table_size(expectation->varying);
+static bool line_varies(const struct expectation *expectation, size_t line) {
+    return g_hash_table_contains(expectation->varying_lines, GSIZE_TO_POINTER(line));
+}
+
+static bool learn_words(struct expectation *expectation, GBytes *output) {
+    struct words old = words_of(expectation->output, expectation->binary);
+    struct words new = words_of(output, expectation->binary);
+    size_t most =
+        expectation->binary ? g_bytes_get_size(output) / BYTES_PER_VARYING_MIN : G_MAXSIZE;
+    for (bool more = true; more;) {
+        more = words_next(&old);
+        if (more != words_next(&new) || old.line != new.line)
+            return false;
+        size_t parts = words_difference(&old, &new);
+        if (parts)
+            g_hash_table_insert(expectation->varying, GSIZE_TO_POINTER(old.number),
+                                GSIZE_TO_POINTER(parts | varying_parts(expectation, &old)));
+        if (parts || !words_have_same_blanks(&old, &new))
+            g_hash_table_add(expectation->varying_lines, GSIZE_TO_POINTER(old.line));
+        if (g_hash_table_size(expectation->varying) > MIN(most, VARYING_WORDS_MAX))
+            return false;
+    }
+    return true;
+}
+
+void expectation_learn(struct expectation *expectation, GBytes *output) {
+    if (g_bytes_equal(expectation->output, output))
+        return;
+    expectation->varies = true;
+    expectation->same_lines =
+        expectation->same_lines && lines_are_same_set(expectation->output, output);
+    expectation->same_words = expectation->same_words && learn_words(expectation, output);
+}
+
+/* As when threads print their results. By position, those would all pass for values that vary. */
+static bool is_shuffled(const struct expectation *expectation) {
+    return expectation->varies && expectation->same_lines;
+}
+
+bool expectation_is_comparable(const struct expectation *expectation) {
+    return expectation->same_lines || expectation->same_words;
+}
+
+bool expectation_has_results(const struct expectation *expectation) {
+    if (!expectation_is_comparable(expectation))
+        return false;
+    if (expectation->binary || is_shuffled(expectation))
+        return true;
+    for (struct words word = words_of(expectation->output, false); words_next(&word);)
+        if (line_varies(expectation, word.line)
+                ? words_numbers(&word) & ~varying_parts(expectation, &word)
+                : !g_ascii_isspace(*word.start))
+            return true;
+    return false;
+}
+
+char *expectation_describe_gaps(const struct expectation *expectation) {
+    unsigned count = g_hash_table_size(expectation->varying);
+    if (is_shuffled(expectation))
+        return g_strdup(" (but for the order of its lines)");
+    if (!count)
+        return g_strdup("");
+    return g_strdup_printf(" (but for %u %s%s that var%s)", count,
+                           expectation->binary ? "byte" : "value", count == 1 ? "" : "s",
+                           count == 1 ? "ies" : "y");
+}
+
+static bool fail_on_word(const struct words *old, const struct words *new, GError **error) {
+    if (old->binary)
+        return fail(error, "it differs at byte %zu", old->number);
+    return fail(error, "line %zu had '%.*s' and now has '%.*s'", old->line,
+                (int)MIN(old->end - old->start, WORD_SHOWN), old->start,
+                (int)MIN(new->end - new->start, WORD_SHOWN), new->start);
 }
 
 bool expectation_check(const struct expectation *expectation, GBytes *output, GError **error) {
-    struct words old = words_of(expectation->output), new = words_of(output);
-    for (size_t number = 0;; number++) {
-        bool has_old = next_word(&old), has_new = next_word(&new);
-        if (!has_old && !has_new)
-            return expectation_varying_words(expectation) ||
-                   g_bytes_equal(expectation->output, output) ||
-                   fail(error, "the white space in the output changed");
-        if (has_old != has_new ||
-            (!same_word(&old, &new) &&
-             !g_hash_table_contains(expectation->varying, GSIZE_TO_POINTER(number))))
-            return fail(error, "the output changed: line %zu had '%.*s' and now has '%.*s'",
-                        old.line, (int)MIN(old.end - old.start, WORD_SHOWN), old.start,
-                        (int)MIN(new.end - new.start, WORD_SHOWN), new.start);
+    if (!expectation_is_comparable(expectation) || g_bytes_equal(expectation->output, output))
+        return true;
+    if (is_shuffled(expectation))
+        return lines_are_same_set(expectation->output, output) || fail(error, "it has other lines");
+    struct words old = words_of(expectation->output, expectation->binary);
+    struct words new = words_of(output, expectation->binary);
+    for (bool more = true; more;) {
+        more = words_next(&old);
+        if (more != words_next(&new) || old.line != new.line ||
+            words_difference(&old, &new) & ~varying_parts(expectation, &old))
+            return fail_on_word(&old, &new, error);
+        if (!words_have_same_blanks(&old, &new) && !line_varies(expectation, old.line))
+            return fail(error, "line %zu is spaced differently", old.line);
     }
+    return true;
 }

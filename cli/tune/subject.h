@@ -1,37 +1,31 @@
-/* The program being tuned: building it, profiling it, and timing two versions of it. */
+/* The program being tuned: building it, running the user's tests on it, and running it once. */
 #pragma once
-#include "cli/tune/binaries.h"
-#include "cli/tune/expectation.h"
-#include "cli/tune/verdict.h"
-#include "core/profile/profile.h"
+#include "cli/tune/child.h"
 #include "probe/probe.h"
 
 struct subject {
     const char *build_command;
-    const char *input_path; /* its stdin in every run; NULL for none */
+    const char *check_command;  /* or NULL */
+    unsigned check_seconds_max; /* 0 for no limit */
+    const char *input_path;     /* its stdin in every run; NULL for none */
     bool ignore_output;
     size_t pairs; /* 0 to choose by its running time */
     struct probe_options probe;
 };
 
-/* The subject as it is before a change. */
-struct baseline {
-    struct profile *profile;
-    GPtrArray *binaries;        /* the paths of those that a build may replace */
-    struct expectation *output; /* NULL if it is ignored */
-    int wait_status;
-    double seconds;
+struct run_result {
+    struct child_outcome outcome;
+    GBytes *out, *err;
+    struct written *written; /* NULL unless the run was traced */
 };
 
-/* On failure it shows the end of the build's output. */
+/* On failure, these two show the end of the command's output. */
 bool subject_build(const struct subject *subject, GError **error);
+bool subject_check(const struct subject *subject, GError **error);
 
-struct baseline *baseline_take(const struct subject *subject, GError **error);
-void baseline_free(struct baseline *baseline);
-DEFINE_SCOPED(baseline, baseline_free)
-
-/* Runs old and new in interleaved pairs. Fails if the new one behaves differently. Either version
- * may be left installed. */
-bool subject_compare(const struct subject *subject, const struct baseline *baseline,
-                     const struct binaries *binaries, struct speed_verdict *verdict,
-                     GError **error);
+int subject_open_input(const struct subject *subject, GError **error);
+/* Tracing slows it down, so such a run is not for timing. */
+struct run_result *subject_run(const struct subject *subject, bool traced, unsigned seconds_max,
+                               GError **error);
+void run_result_free(struct run_result *run);
+DEFINE_SCOPED(run_result, run_result_free)

@@ -1,17 +1,22 @@
-/* A change to the user's source that can be taken back. Whatever a person has typed is either left
- * in place or saved as a patch first. */
+/* A change to the user's source that can be taken back, by this run or by the next. Whatever a
+ * person has typed is either left in place or saved as a patch first. */
 #pragma once
 #include "cli/patch/patch.h"
 
 struct trial;
 
-/* Applies the patch, unless one of its files has changed since it was made. */
-struct trial *trial_of_patch(const struct patch *patch, GError **error);
-/* Remembers the sources around a file that the user is about to edit. */
-struct trial *trial_of_editing(const struct advice_place *place, GError **error);
+/* Locks the project against other runs, until the trial is freed. */
+struct trial *trial_new(const char *root, GError **error);
 void trial_free(struct trial *trial);
 DEFINE_SCOPED(trial, trial_free)
 
-bool trial_has_changes(const struct trial *trial);
-/* Puts the source back. `*saved_as` is the patch that holds the user's edits, if there are any. */
-bool trial_undo(const struct trial *trial, char **saved_as, GError **error);
+/* Fails if one of its files has changed since it was made. Undo the trial after a failure too. */
+bool trial_apply(struct trial *trial, const struct patch *patch, GError **error);
+/* Opens the user's editor at the place, and adds to the trial what then differs around it. */
+bool trial_edit(struct trial *trial, const struct advice_place *place, GError **error);
+bool trial_keep(const struct trial *trial, GError **error);
+bool trial_undo(const struct trial *trial, GError **error);
+
+/* Undoes what an interrupted run left in this folder or one above it, and says so. `seen` is the
+ * set of folders that were looked at before. `*found` is set if there was something to undo. */
+bool trial_recover(const char *folder, GHashTable *seen, bool *found, GError **error);

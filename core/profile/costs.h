@@ -37,6 +37,7 @@ struct field {
     struct source_line declared;
     const char *declaration;  /* a variable's, like a member's; else "" */
     const char *build_folder; /* a variable's; else "" */
+    const char *unit_file;    /* likewise */
 
     double share;
     double read_share, write_share; /* parts of `share`; an update counts as a write */

@@ -51,6 +51,7 @@ struct type {
     uint32_t declared_align;
     struct source_line declared;
     const char *build_folder;    /* where the compiler ran */
+    const char *unit_file;       /* what it was compiling; "" if unknown */
     LIST(struct member) members; /* by offset */
     double share;
 };

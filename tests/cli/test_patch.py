@@ -101,8 +101,12 @@ def test_users_of_a_header_are_searched(tmp_path):
     header.write_text(SOURCE)
     (tmp_path / "save.c").write_text("void save(struct Stats *s) {\n  write(1, s, sizeof *s);\n}\n")
     recording_of(header, tmp_path)
-    warnings = apply(tmp_path)
-    assert "save.c:2: Stats is read or written as raw bytes" in warnings and "ABI" in warnings
+    refused = dodprof("patch", PAD_ADVICE, cwd=tmp_path, check=False)
+    assert refused.returncode == 1 and refused.stdout == "" and "--force" in refused.stderr
+    forced = dodprof("patch", "--force", PAD_ADVICE, cwd=tmp_path)
+    assert "+    __attribute__((aligned(64))) long limit;" in forced.stdout and "ABI" in forced.stderr
+    for done in refused, forced:
+        assert "save.c:2: Stats is read or written as raw bytes" in done.stderr
 
 
 @pytest.mark.parametrize("old, new, reason", [

@@ -1,4 +1,4 @@
-/* Two threads share a line falsely. Macros set what else happens once the struct is padded. */
+/* Two threads share a line falsely. Macros set what it reports, and what padding does. */
 #include <pthread.h>
 #include <stdio.h>
 #include <time.h>
@@ -10,6 +10,12 @@
 #ifndef IF_PADDED
 #define IF_PADDED
 #endif
+#ifndef ITERATIONS
+#define ITERATIONS 2000000
+#endif
+#ifndef REPORT
+#define REPORT printf("%ld at %ld\n", total, now.tv_nsec)
+#endif
 
 struct Stats {
     volatile long hits; // by the first thread
@@ -17,16 +23,15 @@ struct Stats {
 };
 
 static struct Stats stats;
-enum { TURNS = 2000000 };
 
 static void *count_misses(void *unused) {
-    for (int i = 0; i < TURNS; i++)
+    for (int i = 0; i < ITERATIONS; i++)
         stats.misses++;
     return unused;
 }
 
 static void *count_hits(void *unused) {
-    for (int i = 0; i < TURNS; i++)
+    for (int i = 0; i < ITERATIONS; i++)
         stats.hits++;
     return unused;
 }
@@ -44,6 +49,7 @@ int main(void) {
     }
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    printf("%ld at %ld\n", stats.hits + stats.misses, now.tv_nsec);
+    long total = stats.hits + stats.misses;
+    REPORT;
     return 0;
 }

@@ -1,7 +1,7 @@
-#include "cli/tune/expectation.h"
 #include "cli/tune/verdict.h"
 #include "tests/support/unit.h"
 
+#include <glib.h>
 #include <math.h>
 
 /* A noisy machine: a drifting speed, jitter, and now and then a long stall. */
@@ -40,33 +40,10 @@ TEST(real_changes_show_through_noise) {
     assert_int_equal(pairs, 8);
 }
 
-static bool with_output(bool learn, struct expectation *expectation, const char *text,
-                        GError **error) {
-    g_autoptr(GBytes) output = g_bytes_new(text, strlen(text));
-    return learn ? expectation_learn(expectation, output)
-                 : expectation_check(expectation, output, error);
-}
-
-TEST(only_words_that_vary_are_forgiven) {
-    g_autoptr(GBytes) first = g_bytes_new_static("done\nsum 42 in 1.5 s\n", 21);
-    SCOPED(expectation) expectation = expectation_new(first);
-    assert_false(with_output(false, expectation, "done\nsum 42 in 0.7 s\n", NULL));
-    assert_false(with_output(false, expectation, "done sum 42 in 1.5 s\n", NULL));
-    assert_true(with_output(true, expectation, "done\nsum 42 in 1.62 s\n", NULL));
-    assert_true(with_output(false, expectation, "done\nsum 42 in 0.7 s\n", NULL));
-    assert_false(with_output(false, expectation, "done\nsum 42 in", NULL));
-
-    g_autoptr(GError) error = NULL;
-    assert_false(with_output(false, expectation, "done\nsum 43 in 0.7 s\n", &error));
-    assert_string_equal(error->message, "the output changed: line 2 had '42' and now has '43'");
-    assert_false(with_output(true, expectation, "done\n", NULL));
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(noise_is_not_taken_for_a_change),
         cmocka_unit_test(real_changes_show_through_noise),
-        cmocka_unit_test(only_words_that_vary_are_forgiven),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,24 @@
+/* Finds the files that a program and its children write, by tracing their system calls. */
+#pragma once
+#include "core/error.h"
+#include "core/scoped.h"
+
+#include <sys/types.h>
+
+struct written_file {
+    char *path;      /* its name at the end of the run */
+    GBytes *content; /* only the new part, if it was appended to */
+    bool appended;
+};
+
+struct written {
+    GArray *files; /* struct written_file, in the order that they were opened */
+    char *unseen;  /* why some are missing from them, or NULL */
+};
+
+/* Follows a child that called PTRACE_TRACEME before its exec until it ends, and leaves it to be
+ * reaped. Only the thread that forked it may call this; processes that outlive the child are let go
+ * when that thread ends. */
+struct written *written_trace(pid_t child);
+void written_free(struct written *written);
+DEFINE_SCOPED(written, written_free)
