@@ -107,5 +107,7 @@ int fail_rules_check(const struct fail_rules *rules, const struct profile *profi
     LIST_EACH(advice, profile->small_advice) {
         kept &= check_gain(rules, advice->kind, advice->target, advice->speedup);
     }
-    return !kept ? EXIT_RULE_BROKEN : can_judge(rules, &profile->coverage) ? EXIT_SUCCESS : EXIT_FAILURE;
+    return !kept                                  ? EXIT_RULE_BROKEN
+           : can_judge(rules, &profile->coverage) ? EXIT_SUCCESS
+                                                  : EXIT_FAILURE;
 }

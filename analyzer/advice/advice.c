@@ -136,8 +136,8 @@ static int compare_ranked(const void *left, const void *right) {
 }
 
 static void (*const rules[])(struct adviser *) = {
-    advise_on_sharing, advise_on_layouts, advise_merge, advise_on_column_walks,
-    advise_on_scattered_access,
+    advise_on_sharing,      advise_on_layouts,          advise_merge,
+    advise_on_column_walks, advise_on_scattered_access,
 };
 
 static int compare_small(const void *a, const void *b) {
@@ -159,8 +159,8 @@ static void give_small_advice(struct profile *profile) {
     g_autoptr(GArray) small = g_array_new(false, false, sizeof(struct small_advice));
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
         g_autoptr(GArray) offers = g_array_new(false, false, sizeof(struct advice));
-        rules[i](&(struct adviser){profile, &profile->run.geometry, offers,
-                                   SMALL_ADVICE_LEAST_SAVING});
+        rules[i](
+            &(struct adviser){profile, &profile->run.geometry, offers, SMALL_ADVICE_LEAST_SAVING});
         ARRAY_EACH(const struct advice, offer, offers) {
             struct small_advice kept = {offer->kind, offer->target, offer->speedup};
             if (!is_worthwhile(1 - 1 / offer->speedup.value) && !is_given(profile, offer))

@@ -7,7 +7,7 @@
 struct adviser {
     struct profile *profile;
     const struct geometry *geometry;
-    GArray *offers; /* struct advice */
+    GArray *offers;      /* struct advice */
     double least_saving; /* of the run, for an offer to be kept */
 };
 

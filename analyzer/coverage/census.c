@@ -28,7 +28,11 @@ void census_free(struct census *census) {
 
 static struct program *add_program(struct counting *counting, uint32_t pid, uint64_t time) {
     struct program *program = g_new(struct program, 1);
-    *program = (struct program){pid, "", time, program, g_ptr_array_new_with_free_func(g_free),
+    *program = (struct program){pid,
+                                "",
+                                time,
+                                program,
+                                g_ptr_array_new_with_free_func(g_free),
                                 .samples = g_ptr_array_new()};
     GPtrArray *history = g_hash_table_lookup(counting->by_pid, GUINT_TO_POINTER(pid));
     if (!history)
@@ -167,7 +171,8 @@ static int compare_samples(const void *a, const void *b) {
 
 struct census *census_new(const struct recording *recording, const struct sample_filter *filter) {
     struct census *census = g_new(struct census, 1);
-    *census = (struct census){recording, filter, g_ptr_array_new_with_free_func(program_free), NULL};
+    *census =
+        (struct census){recording, filter, g_ptr_array_new_with_free_func(program_free), NULL};
     SCOPED(address_spaces) spaces = address_spaces_of(recording);
     g_autofree enum code_kind *code_kinds = code_kinds_of(recording);
     g_autoptr(GHashTable) by_pid =

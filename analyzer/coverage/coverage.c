@@ -7,7 +7,8 @@
 #include <sys/wait.h>
 
 enum {
-    /* sim: a program that fails has done real work after this many accesses, and so has a thread. */
+    /* sim: a program that fails has done real work after this many accesses, and so has a thread.
+     */
     WORKING_PROGRAM_ACCESSES = 1000000,
     WORKING_THREAD_ACCESSES = 5000,
     /* sim without fair turns: threads overlapped if each had this many. */
@@ -49,11 +50,20 @@ static const char *title_of(struct profile *profile, const struct program *progr
 /* What a source missed is recorded only as a note, with its cause and remedy. Released recordings
  * hold these words, so they stay here even if a note is reworded. */
 static const char *const NOTES_OF_LOSS[] = {
-    "the recording is cut off", "the recording is damaged",  "the end of the run is missing",
-    "others that are missing",  "is cut short",              "of records were left out",
-    "malformed records",        "processes are missing",     "some counts were unreadable",
-    "nothing was sampled",      "threads were not sampled",  "the program ended, but its child",
-    "processes had shared memory", NULL,
+    "the recording is cut off",
+    "the recording is damaged",
+    "the end of the run is missing",
+    "others that are missing",
+    "is cut short",
+    "of records were left out",
+    "malformed records",
+    "processes are missing",
+    "some counts were unreadable",
+    "nothing was sampled",
+    "threads were not sampled",
+    "the program ended, but its child",
+    "processes had shared memory",
+    NULL,
 };
 static const char *const NOTES_ON_THREADS[] = {
     "more threads to run than CPUs",
@@ -113,10 +123,11 @@ static struct sight judge_ending(struct profile *profile, const struct census *c
     int code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
     int signal_number = WIFSIGNALED(status) ? WTERMSIG(status) : code - SHELL_SIGNALLED;
     if (is_crash(signal_number))
-        return BLIND(seen,
-                     "the program was ended by signal %d (%s), so the rest of its work did not run; "
-                     "fix that, and record again",
-                     signal_number, g_strsignal(signal_number));
+        return BLIND(
+            seen,
+            "the program was ended by signal %d (%s), so the rest of its work did not run; "
+            "fix that, and record again",
+            signal_number, g_strsignal(signal_number));
     if (code == SHELL_CANNOT_RUN || code == SHELL_NOT_FOUND)
         return BLIND(seen,
                      "the program exited with status %d, as a shell does that cannot run a "
@@ -230,7 +241,8 @@ static struct sight judge_sampled_threads(struct profile *profile, const struct 
                      "threads of %s that use one line took turns on one CPU; give each thread a "
                      "CPU, or use --source sim",
                      title);
-    if (overlap.parallel < SAMPLES_TO_JUDGE && (competed || has_only_brief_workers(census, program)))
+    if (overlap.parallel < SAMPLES_TO_JUDGE &&
+        (competed || has_only_brief_workers(census, program)))
         return BLIND(SEEN_PART,
                      "too few samples while threads of %s ran side by side: %" PRIu64
                      ", where %d are needed; %s",
@@ -324,8 +336,8 @@ void coverage_judge(struct profile *profile, const struct recording *recording,
     double resolved = is_simulated(census) ? 0 : (double)SAMPLES_TO_ADVISE / MAX(sum.work, 1);
     if (resolved > limit.least)
         limit = (struct gain_limit){
-            resolved, profile_format(profile, "%" PRIu64 " samples show no smaller one; %s", sum.work,
-                                     remedy_for_few(census))};
+            resolved, profile_format(profile, "%" PRIu64 " samples show no smaller one; %s",
+                                     sum.work, remedy_for_few(census))};
     else if (least_gain >= gain_of_saving(ADVICE_LEAST_SAVING))
         limit.why = "an older dodprof stored this profile without its smaller advice; record "
                     "again, or add --time 0, to analyse it afresh";

@@ -33,7 +33,7 @@ static int compare_edges(const void *a, const void *b) {
 static void add_span(GArray *edges, uint64_t from, uint64_t to) {
     struct edge both[] = {{from, 1}, {to + 1, -1}};
     g_array_append_vals(edges, both, G_N_ELEMENTS(both));
-    }
+}
 
 /* The program's samples at which at least `depth` of the spans are open. */
 static GPtrArray *samples_within(const struct program *program, GArray *edges, int depth) {

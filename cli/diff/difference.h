@@ -15,7 +15,7 @@ struct cost {
 struct difference_row {
     char *name;
     struct cost sides[SIDE_COUNT];
-    bool clear; /* the change is larger than chance would make it */
+    bool clear;  /* the change is larger than chance would make it */
     bool unseen; /* a run that lacks the row could not have seen it */
 };
 

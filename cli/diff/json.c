@@ -40,7 +40,8 @@ static json_t *run_json(const struct profile *profile) {
                      source_name(profile->run.source), "provenance",
                      provenance_of(profile->run.source).share, "seconds",
                      real_or_null(profile->totals.seconds), "samples",
-                     (json_int_t)profile->totals.samples, "coverage", "sharing", "seen", seen_name(sharing.seen), "why", *sharing.why ? sharing.why : NULL);
+                     (json_int_t)profile->totals.samples, "coverage", "sharing", "seen",
+                     seen_name(sharing.seen), "why", *sharing.why ? sharing.why : NULL);
 }
 
 void difference_write_json(const struct difference *difference, FILE *out) {

@@ -48,7 +48,8 @@ static void put_answer(struct page *page, const struct profile *profile) {
     } else if (profile->coverage.gain.seen != SEEN_ALL) {
         bool said_below = g_str_equal(profile->coverage.gain.why, profile->coverage.sharing.why);
         page_flowf(page, 0, ROLE_STRONG, "No advice: %s.",
-                   said_below ? "this run shows too little to judge by" : profile->coverage.gain.why);
+                   said_below ? "this run shows too little to judge by"
+                              : profile->coverage.gain.why);
     } else {
         page_flow(page, 0, ROLE_STRONG,
                   profile->warnings.count ? "No layout change is advised, but see the warnings."

@@ -7,7 +7,8 @@ struct profile *profile_new(void) {
     profile->blocks = g_ptr_array_new_with_free_func(g_free);
     profile->strings = g_string_chunk_new(4096);
     profile->run.command = "";
-    profile->coverage = (struct run_coverage){.sharing.why = "", .gain.why = "", .gain_limit.why = ""};
+    profile->coverage =
+        (struct run_coverage){.sharing.why = "", .gain.why = "", .gain_limit.why = ""};
     return profile;
 }
 

@@ -30,7 +30,7 @@ struct profile {
     LIST(struct unnamed) unnamed;
     LIST(struct loop) loops;
     LIST(struct sharing) sharing;
-    LIST(struct advice) advice; /* by expected gain */
+    LIST(struct advice) advice;             /* by expected gain */
     LIST(struct small_advice) small_advice; /* the best that is not worth showing, likewise */
     LIST(struct verdict) verdicts;
     LIST(const char *) warnings; /* each with its cause and remedy */

@@ -148,13 +148,14 @@ static bool judge(struct session *session, const struct sim_totals *totals, int 
         session_note(session, "%s", cause);
     }
     if (totals->incomplete)
-        session_note(
-            session,
-            "the counts of %u of %u processes are missing: a process reports as it "
-            "exits, and cannot if it gets SIGKILL, is set-id or sleeps on after the program has ended; let each exit, or use --source timer",
-            totals->incomplete, totals->processes);
+        session_note(session,
+                     "the counts of %u of %u processes are missing: a process reports as it "
+                     "exits, and cannot if it gets SIGKILL, is set-id or sleeps on after the "
+                     "program has ended; let each exit, or use --source timer",
+                     totals->incomplete, totals->processes);
     if (totals->share_memory)
-        session_note(session, "processes had shared memory, and sharing between processes is not simulated; run the workers as threads of one process");
+        session_note(session, "processes had shared memory, and sharing between processes is not "
+                              "simulated; run the workers as threads of one process");
     if (totals->bad_packets)
         session_note(session, "some counts were unreadable, and are left out; check that "
                               "dodprof-sim comes from the same build as dodprof");
@@ -193,10 +194,11 @@ bool sim_record(struct session *session, enum transport transport, GError **erro
     SCOPED(target) target = target_spawn(session, tool, arguments, NULL, ends[1], error);
     close(ends[1]);
     if (target)
-        session_announce(session, (struct run){.source = SOURCE_SIM,
-                                               .transport = transport,
-                                               .abilities = RUN_SEES_HITM | RUN_SEES_TLB |
-                                                            RUN_SEES_LEVELS | RUN_WATCHES | RUN_FAIR_TURNS});
+        session_announce(session,
+                         (struct run){.source = SOURCE_SIM,
+                                      .transport = transport,
+                                      .abilities = RUN_SEES_HITM | RUN_SEES_TLB | RUN_SEES_LEVELS |
+                                                   RUN_WATCHES | RUN_FAIR_TURNS});
     if (target && target_release(target, error))
         return simulate(session, target, ends[0], origin, error);
     close(ends[0]);

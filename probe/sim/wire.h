@@ -19,7 +19,7 @@ enum wire_kind {
     WIRE_CODE,        /* the text is the file's path, or "" */
     WIRE_BLOCK,       /* code is about to run for the first time */
     WIRE_UNDECODABLE, /* an instruction that Valgrind lacks was reached */
-    WIRE_SHARED, /* the process is ending, and has had shared memory that it could write */
+    WIRE_SHARED,      /* the process is ending, and has had shared memory that it could write */
     WIRE_COMPLETE,    /* the process has sent all its counts, unless another message follows */
 };
 

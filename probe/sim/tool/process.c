@@ -27,7 +27,7 @@ static struct {
     ThreadId last_run;
     uint64_t next_clock_blocks, next_progress;
     uint64_t shared_since; /* when it first mapped memory that others can see it write; or 0 */
-    struct fork fork; /* the one under way */
+    struct fork fork;      /* the one under way */
 } process;
 
 static void put_counted(__attribute__((unused)) void *context, const struct record *record,
@@ -78,7 +78,9 @@ static void process_report(void) {
 
 void process_finish(void) {
     if (process.shared_since)
-        channel_put(&(struct wire_message){WIRE_SHARED, .shared = {process.shared_since, channel_now()}}, NULL);
+        channel_put(
+            &(struct wire_message){WIRE_SHARED, .shared = {process.shared_since, channel_now()}},
+            NULL);
     process_report();
 }
 

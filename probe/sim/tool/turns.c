@@ -116,7 +116,8 @@ static void await_others(ThreadId own) {
     turns.rivals = 1;
     for (ThreadId id = 0; id < turns.end; id++) {
         struct player *player = &turns.players[id];
-        bool skipped = player->asleep || (player->in_syscall && sleepers == SLEEPERS_CHECKED_A_TURN);
+        bool skipped =
+            player->asleep || (player->in_syscall && sleepers == SLEEPERS_CHECKED_A_TURN);
         if (id == own || !player->tid || (skipped && !player->queued))
             continue;
         player->asleep = !await(player);

@@ -1,8 +1,9 @@
 /* Makes threads take turns in an order that does not depend on the machine's load.
  *
  * Valgrind's lock is fair to the threads that have queued for it. But a thread that has just been
- * started, been woken or given the lock up needs a real CPU to join the queue, and on a busy machine
- * the others can finish their work first. So no turn ends until all that can run have queued. */
+ * started, been woken or given the lock up needs a real CPU to join the queue, and on a busy
+ * machine the others can finish their work first. So no turn ends until all that can run have
+ * queued. */
 #pragma once
 #include "probe/sim/tool/valgrind.h"
 

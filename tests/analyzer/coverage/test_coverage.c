@@ -29,8 +29,12 @@ static void start_thread(struct recording *recording, uint32_t tid, uint64_t tic
 }
 
 static struct sample writer(uint32_t tid, uint16_t cpu) {
-    return (struct sample){.pid = PID, .tid = tid, .cpu = cpu, .ip = CODE,
-                           .address = DATA + tid * LINE, .access = ACCESS_WRITE};
+    return (struct sample){.pid = PID,
+                           .tid = tid,
+                           .cpu = cpu,
+                           .ip = CODE,
+                           .address = DATA + tid * LINE,
+                           .access = ACCESS_WRITE};
 }
 
 static void work(struct recording *recording, struct sample sample, uint64_t from, uint64_t ticks) {
