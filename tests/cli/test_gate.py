@@ -53,6 +53,11 @@ def test_it_passes_only_where_it_looked(tmp_path, program, script, status, said)
     assert (sharing["seen"] == "all", sharing["why"] is None) == (status != 1, status != 1)
 
 
+def test_any_thread_may_exec(tmp_path, program):
+    dodprof("record", "--source", "sim", "--", program, "exec", 20000, cwd=tmp_path)
+    assert gate(tmp_path).returncode == 0
+
+
 def test_a_filter_that_parts_the_threads_does_not_pass(tmp_path, program):
     record(tmp_path, program, "$0 shared 20000; true")
     finding = json.loads(gate(tmp_path).stdout)["sharing"][0]

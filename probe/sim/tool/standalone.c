@@ -6,9 +6,11 @@
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses the names
 HChar *__real_vgPlain_getenv(const HChar *name);
 
-/* The core runs its launcher to follow an exec. */
+/* The core runs its launcher to follow an exec. By then the first thread may have ended, and
+ * /proc/self/exe with it. */
 HChar *__wrap_vgPlain_getenv(const HChar *name) {
-    return VG_STREQ(name, "VALGRIND_LAUNCHER") ? "/proc/self/exe" : __real_vgPlain_getenv(name);
+    return VG_STREQ(name, "VALGRIND_LAUNCHER") ? "/proc/thread-self/exe"
+                                               : __real_vgPlain_getenv(name);
 }
 
 /* The core's reader is slow, and gives up on clang's DWARF 5. */

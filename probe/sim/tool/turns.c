@@ -15,8 +15,11 @@ enum {
 
     SLEEPERS_CHECKED_A_TURN = 8,
     NAP_NS = 20000,
-    /* A thread may be running a long system call. */
     WAIT_NS_MOST = 1000000000,
+    /* A long system call in every turn would stall the rest. So what one takes past this much CPU
+     * time, which load does not stretch, is waited for only while a stock lasts. */
+    BRIEF_CALL_NS = 500000,
+    LONG_CALLS_NS = 200000000,
 };
 
 struct player {
@@ -25,6 +28,7 @@ struct player {
     bool in_syscall;
     bool asleep; /* it was seen to be, and nothing that could wake it has happened since */
     bool slept;  /* at any time in this system call */
+    bool busy;   /* this system call has outlasted the wait */
     UWord futex; /* the address that its system call is about, or 0 */
 };
 
@@ -36,6 +40,7 @@ static struct {
     Int blocks_at_entry;
     uint64_t blocks; /* since a thread last started or woke */
     uint32_t short_turns, long_turns;
+    uint64_t patience; /* what is left of LONG_CALLS_NS */
 } turns;
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses the names
@@ -68,6 +73,7 @@ static void forget_players(void) {
     VG_(memset)(turns.players, 0, VG_N_THREADS * sizeof *turns.players);
     turns.count = turns.rivals = turns.end = 0;
     turns.short_turns = SHORT_TURNS_MOST;
+    turns.patience = LONG_CALLS_NS;
 }
 
 void turns_start(void) {
@@ -94,19 +100,33 @@ static bool is_runnable(Int tid) {
     return name_end && VG_STREQN(3, name_end, ") R");
 }
 
-/* Returns whether it queued, and did not go to sleep. */
-static bool await(const struct player *player) {
-    uint64_t deadline = 0;
-    while (!player->queued && is_runnable(player->tid)) {
-        if (!deadline) {
-            deadline = channel_now() + WAIT_NS_MOST;
-            VG_(do_syscall)(__NR_sched_yield, 0, 0, 0, 0, 0, 0, 0, 0);
-        } else if (channel_now() < deadline) {
+/* 0 if the kernel does not tell. */
+static uint64_t cpu_time(Int tid) {
+    enum { CLOCK_TID_SHIFT = 3, CLOCK_OF_THREAD = 6 }; /* as pthread_getcpuclockid makes it */
+    struct vki_timespec time = {0};
+    UWord clock = ~(UWord)tid << CLOCK_TID_SHIFT | CLOCK_OF_THREAD;
+    VG_(do_syscall)(__NR_clock_gettime, clock, (UWord)&time, 0, 0, 0, 0, 0, 0);
+    return time.tv_sec * 1000000000ULL + time.tv_nsec;
+}
+
+static bool is_on_its_way(const struct player *player) {
+    return !player->queued && !player->busy && is_runnable(player->tid);
+}
+
+/* Returns whether it queued, and did not go to sleep or stay in the kernel. */
+static bool await(struct player *player) {
+    if (is_on_its_way(player)) {
+        uint64_t deadline = channel_now() + WAIT_NS_MOST, excess = 0;
+        uint64_t brief_until = cpu_time(player->tid) + BRIEF_CALL_NS;
+        VG_(do_syscall)(__NR_sched_yield, 0, 0, 0, 0, 0, 0, 0, 0);
+        while (is_on_its_way(player) && channel_now() < deadline) {
             struct vki_timespec nap = {0, NAP_NS};
             VG_(do_syscall)(__NR_nanosleep, (UWord)&nap, 0, 0, 0, 0, 0, 0, 0);
-        } else {
-            return false;
+            uint64_t used = player->in_syscall ? cpu_time(player->tid) : 0;
+            excess = used > brief_until ? used - brief_until : 0;
+            player->busy = excess > turns.patience;
         }
+        turns.patience -= VG_MIN(excess, turns.patience);
     }
     return player->queued || !player->in_syscall;
 }
@@ -143,7 +163,7 @@ static Int turn_length(void) {
 void turns_enter(ThreadId id) {
     if (!turns.players[id].tid)
         add_player(id, VG_(gettid)());
-    turns.players[id].in_syscall = turns.players[id].asleep = false;
+    turns.players[id].in_syscall = turns.players[id].asleep = turns.players[id].busy = false;
     if (turns.count < 2)
         return;
     Int blocks = turns.blocks_at_entry = VG_MIN(blocks_left(id), turn_length());

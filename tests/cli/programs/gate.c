@@ -37,6 +37,12 @@ static void *bump_in_turn(void *counter) {
     return NULL;
 }
 
+static void *become_true(void *counter) {
+    bump(counter);
+    execlp("true", "true", NULL);
+    abort();
+}
+
 static void in_two_threads(void *(*work)(void *), void *first, void *second) {
     pthread_t threads[2];
     pthread_barrier_init(&barrier, NULL, 2);
@@ -46,9 +52,9 @@ static void in_two_threads(void *(*work)(void *), void *first, void *second) {
     pthread_join(threads[1], NULL);
 }
 
-static void in_a_thread(void *counter) {
+static void in_a_thread(void *(*work)(void *), void *counter) {
     pthread_t thread;
-    pthread_create(&thread, NULL, bump, counter);
+    pthread_create(&thread, NULL, work, counter);
     pthread_join(thread, NULL);
 }
 
@@ -97,11 +103,13 @@ int main(int argc, char **argv) {
     else if (!strcmp(scene, "phases"))
         in_two_threads(bump_in_turn, &port.rx, &port.tx);
     else if (!strcmp(scene, "joined"))
-        in_a_thread(&port.rx), in_a_thread(&port.tx);
+        in_a_thread(bump, &port.rx), in_a_thread(bump, &port.tx);
     else if (!strcmp(scene, "processes"))
         in_two_processes();
     else if (!strcmp(scene, "killed"))
         in_a_killed_worker();
+    else if (!strcmp(scene, "exec"))
+        in_a_thread(become_true, &port.rx);
     else if (!strcmp(scene, "slight"))
         beside_arithmetic();
     else
