@@ -136,21 +136,28 @@ static struct actor *actor_for(struct search *search, uint32_t suspect, uint32_t
     return &g_array_index(search->actors, struct actor, number);
 }
 
-/* sim: for each attribution, the share of all cost that one hand-over there stands for. */
+/* sim: for each attribution, the share of all cost that one hand-over there stands for. It goes by
+ * the site, as a tally is for an instruction, whichever names that reaches. */
 static double *handover_shares(const struct search *search) {
     const struct attributions *attributions = search->attributions;
-    double *shares = g_new0(double, attributions->all.count + 1);
-    g_autofree double *transfers = g_new0(double, attributions->all.count + 1);
+    g_autofree struct {
+        double cycles, transfers;
+    } *sites = g_malloc0_n(search->profile->sites.count + 1, sizeof *sites);
     for (size_t i = 0; i < search->recording->tallies->len; i++) {
         const struct tally *tally = &g_array_index(search->recording->tallies, struct tally, i);
         if (attributions->of_tally[i] == UNATTRIBUTED || !tally->transfers)
             continue;
-        shares[attributions->of_tally[i]] += tally->cycles;
-        transfers[attributions->of_tally[i]] += tally->transfers;
+        int32_t site = attributions->all.items[attributions->of_tally[i]].site;
+        if (site == NONE)
+            continue;
+        sites[site].cycles += tally->cycles;
+        sites[site].transfers += tally->transfers;
     }
+    double *shares = g_new0(double, attributions->all.count + 1);
     for (size_t i = 0; i < attributions->all.count; i++) {
-        if (transfers[i])
-            shares[i] = MIN(shares[i] / transfers[i], HANDOVER_CYCLES_MAX) /
+        int32_t site = attributions->all.items[i].site;
+        if (site != NONE && sites[site].transfers)
+            shares[i] = MIN(sites[site].cycles / sites[site].transfers, HANDOVER_CYCLES_MAX) /
                         MAX(search->profile->totals.weight, 1);
     }
     return shares;

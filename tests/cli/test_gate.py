@@ -53,6 +53,13 @@ def test_it_passes_only_where_it_looked(tmp_path, program, script, status, said)
     assert (sharing["seen"] == "all", sharing["why"] is None) == (status != 1, status != 1)
 
 
+def test_one_instruction_on_two_fields_is_charged_for_both(tmp_path, program):
+    record(tmp_path, program, "exec $0 shared 300000")
+    done = gate(tmp_path, rule="false-sharing=70%")
+    parties = json.loads(done.stdout)["sharing"][0]["parties"]
+    assert done.returncode == 3 and [party["share"] > 0.35 for party in parties] == [True, True]
+
+
 def test_any_thread_may_exec(tmp_path, program):
     dodprof("record", "--source", "sim", "--", program, "exec", 20000, cwd=tmp_path)
     assert gate(tmp_path).returncode == 0

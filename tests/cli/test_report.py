@@ -107,7 +107,9 @@ def test_the_report_stays_short_unless_asked(tmp_path):
 
 
 def test_little_named_is_not_a_clean_bill(tmp_path):
-    profile = {"totals": {"samples": 900, "weight": 1e9, "memory_share": 0.5, "named_share": 0}}
+    gain = {"seen": profiles.SEEN_PART, "why": "most of the memory cost has no name"}
+    profile = {"totals": {"samples": 900, "weight": 1e9, "memory_share": 0.5, "named_share": 0},
+               "coverage": {"sharing": {"seen": profiles.SEEN_ALL}, "gain": gain}}
     assert report(profile, tmp_path).stdout.startswith("No advice: most of the memory cost has no")
 
 

@@ -163,8 +163,8 @@ def test_the_map_of_a_huge_struct_follows_the_cursor(tmp_path):
 def test_a_profile_with_nothing_in_it(tmp_path):
     with tui(profiles.record({}, tmp_path)) as terminal:
         terminal.expect("No cost was found")
-        for key, text in [("2", "No cost was traced"), ("4", "No loop"), ("5", "No cache line"),
-                          ("6", "no change to advise")]:
+        for key, text in [("2", "No cost was traced"), ("4", "No loop"),
+                          ("5", "Sharing could not be seen"), ("6", "No advice: too few samples")]:
             terminal.press(key, "Enter", "e", "m", "j", ">", "/", "x", "Enter", "n").expect(text)
         terminal.press("q").expect("exit 0")
 

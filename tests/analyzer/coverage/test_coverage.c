@@ -171,6 +171,17 @@ TEST(a_filter_must_keep_the_threads_together) {
     expect(recording, &(struct sample_filter){.from = 1000UL * PERIOD}, SEEN_PART, "the filter");
 }
 
+TEST(unnamed_cost_hides_gains_but_not_sharing) {
+    SCOPED(recording) recording = two_threads(writer(1, 0), writer(2, 1));
+    SCOPED(profile) profile = profile_new();
+    profile->run = recording->run;
+    profile->totals = (struct totals){.weight = 1e9, .named_share = 0.03};
+    coverage_judge(profile, recording, NULL, 0);
+    assert_int_equal(profile->coverage.sharing.seen, SEEN_ALL);
+    assert_int_equal(profile->coverage.gain.seen, SEEN_PART);
+    assert_non_null(strstr(profile->coverage.gain.why, "most of the memory cost has no name"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(clean_schedules_are_seen_whole),
@@ -181,6 +192,7 @@ int main(void) {
         cmocka_unit_test(losses_and_crashes_leave_a_part),
         cmocka_unit_test(forks_share_if_each_has_its_own_bytes_of_a_line),
         cmocka_unit_test(a_filter_must_keep_the_threads_together),
+        cmocka_unit_test(unnamed_cost_hides_gains_but_not_sharing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -54,6 +54,7 @@ static struct world *world_new(void) {
         world->attributions[i] =
             (struct attribution){NONE, {&world->numbers[i], 1}, offset, true, i > OTHER};
     }
+    PROFILE_RESERVE(world->profile, world->profile->sites, 1);
     world->attributions[UNNAMED].site = NONE;
     return world;
 }
