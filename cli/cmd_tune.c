@@ -21,11 +21,20 @@ struct tuning {
     unsigned kept;
     double speedup;
     bool quit;
+    bool lacks_evidence; /* a patch was skipped, as nothing could show that it is harmless */
 };
 
 /* 'a' to apply, 'e' to edit, 's' to skip, or else to quit. */
-static char choose(const struct tuning *tuning, const struct patch *patch, bool can_edit) {
+static char choose(struct tuning *tuning, const struct baseline *baseline,
+                   const struct patch *patch, bool can_edit) {
     bool safe = patch && !patch_may_corrupt(patch);
+    const char *doubt = baseline_lack_of_evidence(&tuning->subject, baseline);
+    if (tuning->unattended && safe && doubt) {
+        baseline_tell_what_is_compared(&tuning->subject, baseline);
+        dialogue_tell("Skipped: %s.", doubt);
+        tuning->lacks_evidence = true;
+        return 's';
+    }
     if (tuning->unattended && !safe && !can_edit)
         dialogue_tell("Skipped.");
     else if (tuning->unattended && !safe)
@@ -97,7 +106,7 @@ static bool offer(struct tuning *tuning, const struct baseline *baseline,
     if (refusal)
         dialogue_tell("There is no safe patch: %s", refusal->message);
 
-    char choice = choose(tuning, patch, path && !foreign);
+    char choice = choose(tuning, baseline, patch, path && !foreign);
     if (choice != 'a' && choice != 'e') {
         tuning->quit = choice != 's';
         g_ptr_array_add(tuning->summary, g_strdup_printf("  skipped  %s", title));
@@ -160,15 +169,6 @@ static bool tune_round(struct tuning *tuning, GError **error) {
     if (restored)
         return subject_build(&tuning->subject, error);
     describe_baseline(tuning, baseline);
-    const char *doubt = baseline_lack_of_evidence(&tuning->subject, baseline);
-    if (doubt && tuning->unattended && baseline->profile->advice.count) {
-        baseline_tell_what_is_compared(&tuning->subject, baseline);
-        char *line = g_strdup_printf(
-            "  skipped  all advice, as %s; give --check with your tests, or --ignore-output",
-            doubt);
-        g_ptr_array_add(tuning->summary, line);
-        return tuning->quit = true;
-    }
     unsigned kept_before = tuning->kept;
     LIST_EACH(advice, baseline->profile->advice) {
         char *title = g_strdup_printf("%s %s", advice_kind_name(advice->kind), advice->target);
@@ -192,6 +192,8 @@ static void summarise(const struct tuning *tuning) {
                       tuning->summary->len ? ":" : ", as there is no advice.");
     for (guint i = 0; i < tuning->summary->len; i++)
         dialogue_tell("%s", (char *)tuning->summary->pdata[i]);
+    if (tuning->lacks_evidence)
+        dialogue_tell("To try what was skipped, give --check with your tests, or --ignore-output.");
 }
 
 /* Each round records again, and would tell the same things. */

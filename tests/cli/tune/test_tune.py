@@ -86,7 +86,8 @@ def test_a_file_that_is_no_longer_written_is_missed(source):
 @pytest.mark.parametrize("remedy", ["--check=true", "--ignore-output"])
 def test_nothing_is_kept_without_evidence(source, report, remedy):
     said = tune(source, reporting(report), "--yes").stdout
-    assert "no result that can be compared; give --check" in said
+    assert "Advice: pad" in said and "no result that can be compared" in said
+    assert "give --check" in said
     assert source.read_bytes() == ORIGINAL
     assert "Kept 1 change" in tune(source, reporting(report), "--yes", "--pairs=6", remedy).stdout
 
