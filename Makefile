@@ -11,7 +11,7 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-f
 endif
 BUILD ?= build
 
-FOLDERS := core probe kernels analyzer tui cli
+FOLDERS := core probe kernels analyzer report rewrite tui cli
 LIBRARIES := glib-2.0 gio-unix-2.0 gmodule-no-export-2.0 jansson libbpf libdw libelf libprotobuf-c libzstd ncursesw zlib
 PACKAGES := build-essential clang pkg-config libglib2.0-dev libjansson-dev libbpf-dev bpftool \
 	libdw-dev libelf-dev libprotobuf-c-dev protobuf-c-compiler libzstd-dev libncurses-dev \
@@ -79,14 +79,14 @@ goldens: all
 		tests/test_goldens.py
 
 bench: all
-	@status=0; for script in $(or $(ONLY),$(wildcard bench/bench_*.py)); do \
+	@status=0; for script in $(or $(ONLY),$(wildcard tests/bench/bench_*.py)); do \
 		DODPROF_BUILD=$(abspath $(BUILD)) $(PYTHON) -B $$script || status=1; done; exit $$status
 
 # The fixtures' sources must keep the line numbers that their binaries have.
-FORMATTED = $(filter-out tests/fixtures/%,$(shell find $(wildcard $(FOLDERS) bench examples tests) \
+FORMATTED = $(filter-out tests/fixtures/%,$(shell find $(wildcard $(FOLDERS) examples tests) \
 	-name '*.[ch]' -o -name '*.cpp' -o -name '*.hpp'))
 TIDY_SOURCES = $(filter-out %.bpf.c $(OWN_TIDY_SOURCES),$(filter %.c %.cpp,$(FORMATTED)))
-SCRIPTS = $(shell grep -rlE '^.!/bin/(ba)?sh' .ci packaging tests bench)
+SCRIPTS = $(shell grep -rlE '^.!/bin/(ba)?sh' .ci packaging tests)
 
 format:
 	clang-format -i $(or $(ONLY),$(FORMATTED))
@@ -103,7 +103,7 @@ $(BUILD)/tidy/%.ok: % .clang-tidy | $(GENERATED)
 lint: tidy
 	@clang-format --dry-run -Werror $(FORMATTED)
 	$(PYTHON) -m flake8
-	$(PYTHON) -m mypy $(shell find bench docs packaging -name '*.py')
+	$(PYTHON) -m mypy $(shell find tests/bench docs packaging -name '*.py')
 	shellcheck $(SCRIPTS)
 
 clean:

@@ -1,11 +1,11 @@
 #include "analyzer/analyzer.h"
 
 #include "analyzer/advice/advice.h"
-#include "analyzer/attribute.h"
+#include "analyzer/attribution/attribute.h"
 #include "analyzer/coverage/coverage.h"
 #include "analyzer/loops/loops.h"
 #include "analyzer/sharing/sharing.h"
-#include "analyzer/summary.h"
+#include "analyzer/tables/summary.h"
 
 struct analyzer {
     struct modules *modules;

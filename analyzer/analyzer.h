@@ -1,14 +1,9 @@
 /* Turns a recording into a profile. It prints nothing: warnings go into the profile. */
 #pragma once
-#include "analyzer/filter.h"
+#include "core/base/progress.h"
 #include "core/profile/profile.h"
+#include "core/recording/filter.h"
 #include "core/recording/recording.h"
-
-/* Called now and then with the part done; returning false cancels the work. */
-struct progress {
-    bool (*report)(void *context, double done);
-    void *context;
-};
 
 /* Keeps debug information and each instruction's name from one run to the next, for `top`.
  * One thread at a time may use it. */

@@ -1,8 +1,8 @@
 #include "analyzer/layout.h"
 
 #include "analyzer/debug/export.h"
+#include "analyzer/debug/modules.h"
 #include "analyzer/debug/spelling.h"
-#include "analyzer/modules.h"
 
 enum { SUGGESTIONS_MAX = 6 };
 

@@ -1,7 +1,7 @@
 /* Picks the command. A first word that names none is a program, for the command with no name. */
-#include "cli/command.h"
-#include "cli/out_of_memory.h"
-#include "cli/suggest.h"
+#include "cli/options/command.h"
+#include "cli/options/suggest.h"
+#include "cli/run/out_of_memory.h"
 
 #include <errno.h>
 #include <fcntl.h>

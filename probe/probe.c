@@ -1,10 +1,10 @@
 #include "probe/probe.h"
 
-#include "probe/hardware/hardware.h"
-#include "probe/launch.h"
-#include "probe/procfs.h"
-#include "probe/sim/sim.h"
-#include "probe/timer/timer.h"
+#include "probe/sources/hardware/hardware.h"
+#include "probe/sources/sim/sim.h"
+#include "probe/sources/timer/timer.h"
+#include "probe/target/launch.h"
+#include "probe/target/procfs.h"
 
 #include <errno.h>
 #include <sys/wait.h>

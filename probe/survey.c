@@ -1,9 +1,9 @@
 #include "probe/survey.h"
 
 #include "probe/bpf/programs.h"
-#include "probe/hardware/hardware.h"
-#include "probe/sim/sim.h"
-#include "probe/timer/timer.h"
+#include "probe/sources/hardware/hardware.h"
+#include "probe/sources/sim/sim.h"
+#include "probe/sources/timer/timer.h"
 #include "probe/watch/watchpoints.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 /* The top bar, with the tabs, and the bottom one, with the keys that work now. */
-#include "tui/page/columns.h"
-#include "tui/page/figures.h"
+#include "report/page/columns.h"
+#include "report/page/figures.h"
 #include "tui/session.h"
 #include "tui/terminal.h"
 

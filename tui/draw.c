@@ -1,5 +1,5 @@
 /* Divides the screen among a view's heading, list and body, and paints them. */
-#include "tui/page/columns.h"
+#include "report/page/columns.h"
 #include "tui/session.h"
 #include "tui/terminal.h"
 

@@ -1,7 +1,7 @@
 /* The what-if editor: a layout for one type that the user changes, a step at a time. */
 #pragma once
-#include "core/profile/proposal.h"
-#include "tui/describe/describe.h"
+#include "core/change/proposal.h"
+#include "report/describe/describe.h"
 
 struct editor {
     const struct profile *profile;

@@ -1,9 +1,9 @@
 /* Shows the what-if editor's layout, and how it compares with the program's. */
-#include "tui/describe/map.h"
-#include "tui/describe/threads.h"
-#include "tui/describe/words.h"
+#include "report/describe/map.h"
+#include "report/describe/threads.h"
+#include "report/describe/words.h"
+#include "report/page/figures.h"
 #include "tui/editor.h"
-#include "tui/page/figures.h"
 
 enum { MOST_LOOPS = 3, MOST_FINDINGS = 2, LABEL_COLUMNS = 30 };
 

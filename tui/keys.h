@@ -1,6 +1,6 @@
 /* Turns keys into named requests. The help and the key bar are drawn from the same list. */
 #pragma once
-#include "tui/page/page.h"
+#include "report/page/page.h"
 
 enum request {
     REQUEST_NONE,

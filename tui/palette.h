@@ -1,6 +1,6 @@
 /* How each role looks with 256 colours, with 8, and with none. */
 #pragma once
-#include "tui/page/page.h"
+#include "report/page/page.h"
 
 #include <curses.h>
 

@@ -1,7 +1,7 @@
 /* Leads from one place in a profile to another. Each answer is NONE if there is no such place. */
 #pragma once
 #include "core/profile/profile.h"
-#include "tui/page/place.h"
+#include "report/page/place.h"
 
 int32_t related_type(const struct profile *profile, struct place place);
 int32_t related_advice(const struct profile *profile, struct place place);

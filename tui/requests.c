@@ -1,6 +1,6 @@
 /* What each key does. */
-#include "core/text.h"
-#include "tui/page/figures.h"
+#include "core/base/text.h"
+#include "report/page/figures.h"
 #include "tui/related.h"
 #include "tui/session.h"
 #include "tui/terminal.h"

@@ -1,6 +1,6 @@
 #include "tui/terminal.h"
 
-#include "tui/page/columns.h"
+#include "report/page/columns.h"
 #include "tui/palette.h"
 
 #include <poll.h>

@@ -1,8 +1,8 @@
 /* Owns the terminal: ncurses, colours and signals. However the program ends, short of SIGKILL, the
  * terminal is left as it was found. */
 #pragma once
-#include "core/error.h"
-#include "tui/page/page.h"
+#include "core/base/error.h"
+#include "report/page/page.h"
 
 /* Whether stdout is a terminal that can be drawn on, with this process in its foreground. */
 bool terminal_is_ours(void);

@@ -1,6 +1,6 @@
 /* The interactive views of a profile. They only draw: all work is asked of the host. */
 #pragma once
-#include "core/error.h"
+#include "core/base/error.h"
 #include "core/profile/profile.h"
 
 /* Told the part done; returning false cancels the work. */

@@ -1,7 +1,7 @@
 #include "tui/views.h"
 
 #include "core/profile/names.h"
-#include "tui/describe/lists.h"
+#include "report/describe/lists.h"
 #include "tui/keys.h"
 
 static void put_run(struct page *page, const struct subject *subject) {

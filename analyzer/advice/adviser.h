@@ -1,8 +1,8 @@
 /* What the rules share. Each rule looks at the profile and offers advice; advice.c ranks it. */
 #pragma once
 #include "analyzer/advice/model.h"
-#include "core/profile/proposal.h"
-#include "core/text.h"
+#include "core/base/text.h"
+#include "core/change/proposal.h"
 
 struct adviser {
     struct profile *profile;

@@ -1,7 +1,7 @@
 /* A rough model of a loop's time, in cycles. Only ratios of its figures are used, and a saving is
  * never more than the time that was found at the accesses concerned. */
 #pragma once
-#include "core/profile/proposal.h"
+#include "core/change/proposal.h"
 
 enum walk {
     WALK_DENSE,     /* line after line, which the prefetcher follows */

@@ -1,8 +1,8 @@
 #include "analyzer/advice/wording.h"
 
 #include "analyzer/advice/model.h"
-#include "core/profile/proposal.h"
-#include "core/text.h"
+#include "core/base/text.h"
+#include "core/change/proposal.h"
 
 #include <math.h>
 

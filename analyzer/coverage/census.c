@@ -1,7 +1,7 @@
 #include "analyzer/coverage/census.h"
 
 #include "analyzer/sharing/numbering.h"
-#include "core/address_spaces.h"
+#include "core/recording/address_spaces.h"
 
 enum code_kind { CODE_OWN, CODE_LOADER, CODE_OPAQUE };
 

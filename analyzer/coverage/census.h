@@ -1,6 +1,8 @@
 /* Who ran in a recording, how much, and when. It needs the records alone, and no binary. */
 #pragma once
-#include "analyzer/analyzer.h"
+#include "core/profile/profile.h"
+#include "core/recording/filter.h"
+#include "core/recording/recording.h"
 
 /* `work` is samples in user code, or from sim accesses, outside the dynamic loader. */
 struct census_thread {

@@ -1,6 +1,8 @@
 /* Decides whether the absence of a finding means anything. docs/ci.md has the rules. */
 #pragma once
-#include "analyzer/analyzer.h"
+#include "core/profile/profile.h"
+#include "core/recording/filter.h"
+#include "core/recording/recording.h"
 
 /* Fills profile->coverage from the records and the profile's totals. It opens no binary.
  * `least_gain` is the smallest that the profile's advice goes down to. */

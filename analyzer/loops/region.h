@@ -1,7 +1,7 @@
 /* What the files that describe one loop share. */
 #pragma once
-#include "analyzer/footprint.h"
-#include "analyzer/tables.h"
+#include "analyzer/tables/footprint.h"
+#include "analyzer/tables/tables.h"
 
 /* A loop without the loops inside it, or a function without its loops. */
 struct region {

@@ -1,6 +1,6 @@
 /* Tells from successive samples whether memory is visited by address, where the code cannot. */
 #pragma once
-#include "analyzer/footprint.h"
+#include "analyzer/tables/footprint.h"
 
 /* As `in_order` in struct stream, or NAN. `spread` is that of the entries. */
 double succession_in_order(const struct ledger *ledger, const GPtrArray *entries,

@@ -1,6 +1,6 @@
 /* Where a call or a tail jump leads. */
 #pragma once
-#include "analyzer/modules.h"
+#include "analyzer/debug/modules.h"
 #include "core/code/function.h"
 
 struct callee {

@@ -1,6 +1,6 @@
 /* Variables with static or thread storage, from DWARF or else from symbols. */
 #pragma once
-#include "analyzer/modules.h"
+#include "analyzer/debug/modules.h"
 #include "analyzer/naming/names.h"
 
 /* Some byte of a variable. */

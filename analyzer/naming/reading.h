@@ -1,8 +1,8 @@
 /* Which members of a type an access at some offset reads or writes. */
 #pragma once
 #include "analyzer/debug/data_type.h"
+#include "core/arch/instruction.h"
 #include "core/code/form.h"
-#include "core/code/instruction.h"
 
 enum { LEAVES_MAX = 20, PATH_MAX_LENGTH = 160, RECORDS_PASSED_MAX = 12 };
 

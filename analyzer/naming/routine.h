@@ -1,6 +1,6 @@
 /* A function with its values, and with what its debug information says about them. */
 #pragma once
-#include "analyzer/modules.h"
+#include "analyzer/debug/modules.h"
 #include "analyzer/naming/names.h"
 #include "core/code/values.h"
 

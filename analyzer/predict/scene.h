@@ -1,6 +1,6 @@
 /* A part of the run that a piece of advice changes, as two patterns for the replay kernel. */
 #pragma once
-#include "core/error.h"
+#include "core/base/error.h"
 #include "core/profile/profile.h"
 #include "kernels/replay/pattern.h"
 

@@ -1,6 +1,6 @@
 /* Builds the patterns of a contended line: a thread for each party, first together, then apart. */
 #include "analyzer/predict/cursors.h"
-#include "kernels/threads.h"
+#include "kernels/timing/threads.h"
 
 #include <math.h>
 

@@ -3,7 +3,7 @@
 #include "analyzer/sharing/suspects.h"
 
 #include "analyzer/sharing/numbering.h"
-#include "core/data_source.h"
+#include "core/profile/data_source.h"
 
 #include <math.h>
 #include <stdlib.h>

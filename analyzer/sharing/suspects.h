@@ -1,6 +1,6 @@
 /* The lines that several threads used and one of them wrote, with what each thread did there. */
 #pragma once
-#include "analyzer/attribution.h"
+#include "analyzer/attribution/attribution.h"
 
 /* From when a thread was first seen, anywhere, to when it was last seen. */
 struct lifetime {

@@ -1,9 +1,9 @@
 #include "cli/tune/attempt.h"
 
-#include "cli/patch/project.h"
 #include "cli/tune/dialogue.h"
 #include "cli/tune/trial.h"
 #include "cli/tune/versions.h"
+#include "rewrite/plan/project.h"
 
 enum decision { DECISION_UNDO, DECISION_KEEP, DECISION_EDIT };
 

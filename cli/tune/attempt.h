@@ -1,8 +1,8 @@
 /* Takes one change through its build, its check and its timing, and keeps it or undoes it. */
 #pragma once
-#include "cli/patch/patch.h"
 #include "cli/tune/baseline.h"
 #include "cli/tune/verdict.h"
+#include "rewrite/plan/patch.h"
 
 struct attempt {
     const struct subject *subject;

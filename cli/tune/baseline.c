@@ -1,8 +1,8 @@
 #include "cli/tune/baseline.h"
 
-#include "cli/load.h"
-#include "cli/patch/sources.h"
+#include "cli/run/load.h"
 #include "cli/tune/dialogue.h"
+#include "rewrite/files/sources.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "cli/tune/behaviour.h"
 
-#include "cli/patch/sources.h"
 #include "cli/tune/expectation.h"
+#include "rewrite/files/sources.h"
 
 #include <sys/wait.h>
 

@@ -1,6 +1,6 @@
 #include "cli/tune/child.h"
 
-#include "probe/invoker.h"
+#include "probe/target/invoker.h"
 
 #include <errno.h>
 #include <signal.h>

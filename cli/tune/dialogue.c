@@ -1,8 +1,8 @@
 #include "cli/tune/dialogue.h"
 
-#include "cli/present.h"
+#include "cli/run/present.h"
 #include "cli/tune/child.h"
-#include "core/text.h"
+#include "core/base/text.h"
 
 #include <stdio.h>
 #include <unistd.h>

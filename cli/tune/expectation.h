@@ -1,7 +1,7 @@
 /* One output of a program, apart from the values that differ from run to run, such as timings. */
 #pragma once
-#include "core/error.h"
-#include "core/scoped.h"
+#include "core/base/error.h"
+#include "core/base/scoped.h"
 
 struct expectation;
 

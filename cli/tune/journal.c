@@ -1,9 +1,9 @@
 #include "cli/tune/journal.h"
 
-#include "cli/patch/change.h"
-#include "cli/patch/replace.h"
-#include "cli/patch/sources.h"
-#include "probe/invoker.h"
+#include "probe/target/invoker.h"
+#include "rewrite/files/change.h"
+#include "rewrite/files/replace.h"
+#include "rewrite/files/sources.h"
 
 #include <errno.h>
 #include <gio/gio.h>

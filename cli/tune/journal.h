@@ -1,7 +1,7 @@
 /* The originals of the files that a trial has changed, kept on disk until the change is judged, so
  * that the next run can undo what a killed one left. It is one file in the project's root. */
 #pragma once
-#include "core/error.h"
+#include "core/base/error.h"
 
 #define JOURNAL_NAME ".dodprof-undo"
 

@@ -1,7 +1,7 @@
 #include "cli/tune/snapshot.h"
 
-#include "cli/patch/replace.h"
-#include "core/list.h"
+#include "core/base/list.h"
+#include "rewrite/files/replace.h"
 
 #include <errno.h>
 #include <fcntl.h>

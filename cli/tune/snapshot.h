@@ -2,8 +2,8 @@
  * Each version of a program runs from its own path, so scripts and relative paths work as always.
  */
 #pragma once
-#include "core/error.h"
-#include "core/scoped.h"
+#include "core/base/error.h"
+#include "core/base/scoped.h"
 
 enum version { VERSION_OLD, VERSION_NEW };
 

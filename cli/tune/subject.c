@@ -1,6 +1,6 @@
 #include "cli/tune/subject.h"
 
-#include "cli/command.h"
+#include "cli/options/command.h"
 
 #include <errno.h>
 #include <fcntl.h>

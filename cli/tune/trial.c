@@ -1,11 +1,11 @@
 #include "cli/tune/trial.h"
 
-#include "cli/patch/project.h"
-#include "cli/patch/replace.h"
-#include "cli/patch/sources.h"
 #include "cli/tune/dialogue.h"
 #include "cli/tune/journal.h"
-#include "probe/invoker.h"
+#include "probe/target/invoker.h"
+#include "rewrite/files/replace.h"
+#include "rewrite/files/sources.h"
+#include "rewrite/plan/project.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 /* Decides from pairs of timings whether a change helped. */
 #pragma once
-#include "core/statistics.h"
+#include "core/base/statistics.h"
 
 #include <stdbool.h>
 

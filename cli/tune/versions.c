@@ -1,6 +1,6 @@
 #include "cli/tune/versions.h"
 
-#include "cli/meter.h"
+#include "cli/options/meter.h"
 
 /* Before a difference in the output is believed, the old program gets this many runs to show it. */
 enum { RUNS_TO_LEARN = 4 };

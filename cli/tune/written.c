@@ -1,7 +1,7 @@
 #include "cli/tune/written.h"
 
-#include "core/list.h"
-#include "core/text.h"
+#include "core/base/list.h"
+#include "core/base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>

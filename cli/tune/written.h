@@ -1,7 +1,7 @@
 /* Finds the files that a program and its children write, by tracing their system calls. */
 #pragma once
-#include "core/error.h"
-#include "core/scoped.h"
+#include "core/base/error.h"
+#include "core/base/scoped.h"
 
 #include <sys/types.h>
 

@@ -1,7 +1,7 @@
 #include "core/code/binary.h"
 
+#include "core/base/list.h"
 #include "core/code/symbols.h"
-#include "core/list.h"
 
 #include <elfutils/libdwelf.h>
 #include <errno.h>

@@ -1,9 +1,9 @@
 /* An ELF file's machine code and symbols. It needs no debug information.
  * Addresses are the file's own, as linked. Not thread-safe: it caches as it goes. */
 #pragma once
+#include "core/base/error.h"
+#include "core/base/scoped.h"
 #include "core/code/range.h"
-#include "core/error.h"
-#include "core/scoped.h"
 
 #include <elfutils/libdw.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 /* A function's instructions, control-flow graph and loops. */
 #pragma once
+#include "core/arch/instruction.h"
 #include "core/code/binary.h"
-#include "core/code/instruction.h"
 
 /* Larger functions are not analysed. */
 enum { FUNCTION_BYTES_MAX = 1 << 20 };

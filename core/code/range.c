@@ -1,6 +1,6 @@
 #include "core/code/range.h"
 
-#include "core/list.h"
+#include "core/base/list.h"
 
 enum { NESTING_LOOKED_THROUGH = 4 };
 

@@ -1,6 +1,6 @@
 #include "core/code/symbols.h"
 
-#include "core/list.h"
+#include "core/base/list.h"
 
 #include <gelf.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Where the memory cost went: by field, by instruction and by loop.
  * A `share` is a part of all memory cost, named or not. A double that is unknown is NAN. */
 #pragma once
-#include "core/geometry.h"
+#include "core/machine/geometry.h"
 #include "core/profile/types.h"
 
 enum { COUNT_UNKNOWN = -1 };

@@ -1,6 +1,6 @@
 /* A profile as bytes, for the cache that a finished recording embeds. */
 #pragma once
-#include "core/error.h"
+#include "core/base/error.h"
 #include "core/profile/profile.h"
 
 GBytes *profile_encode(const struct profile *profile);

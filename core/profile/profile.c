@@ -1,6 +1,6 @@
 #include "core/profile/profile.h"
 
-#include "core/text.h"
+#include "core/base/text.h"
 
 struct profile *profile_new(void) {
     struct profile *profile = g_new0(struct profile, 1);

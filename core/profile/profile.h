@@ -2,11 +2,11 @@
  * changes once the analyzer returns it, and holds no NULL string and no unprintable character.
  * Its lists are sorted by cost, highest first, and refer to each other by index. */
 #pragma once
+#include "core/base/scoped.h"
 #include "core/profile/costs.h"
 #include "core/profile/coverage.h"
 #include "core/profile/findings.h"
 #include "core/recording/records.h"
-#include "core/scoped.h"
 
 struct totals {
     int64_t samples;

@@ -1,6 +1,6 @@
 /* A program's struct as the profile keeps it: enough to draw it, rearrange it and write it out. */
 #pragma once
-#include "core/list.h"
+#include "core/base/list.h"
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -4,7 +4,7 @@
  * The previous recording becomes PATH.old, unless that one is worth more. The runner-up waits as
  * PATH.old.spare until a new recording has proved to be worth as much. */
 #pragma once
-#include "core/error.h"
+#include "core/base/error.h"
 #include "core/recording/worth.h"
 
 #include <sys/types.h>

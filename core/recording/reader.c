@@ -1,8 +1,8 @@
 #include "core/recording/reader.h"
 
+#include "core/base/text.h"
 #include "core/recording/codec.h"
 #include "core/recording/frame.h"
-#include "core/text.h"
 
 #include <errno.h>
 #include <fcntl.h>

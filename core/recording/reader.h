@@ -1,7 +1,7 @@
 /* Reads a recording file, which anyone may have written. Of a file that is cut or damaged, the
  * part before the fault is read, and a note in the recording says so. */
 #pragma once
-#include "core/error.h"
+#include "core/base/error.h"
 #include "core/recording/recording.h"
 #include "core/recording/worth.h"
 

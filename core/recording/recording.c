@@ -1,6 +1,6 @@
 #include "core/recording/recording.h"
 
-#include "core/list.h"
+#include "core/base/list.h"
 
 static GArray *array_of(size_t item_size) {
     return g_array_new(false, false, item_size);

@@ -1,7 +1,7 @@
 /* A run's records in memory, one flat array a kind. Every index in a record is in range. */
 #pragma once
+#include "core/base/scoped.h"
 #include "core/recording/records.h"
-#include "core/scoped.h"
 
 #include <glib.h>
 

@@ -1,7 +1,7 @@
 /* What a source tells about a run. Times are nanoseconds since the run began, addresses are the
  * target's own, and no record holds any of the target's data. */
 #pragma once
-#include "core/geometry.h"
+#include "core/machine/geometry.h"
 
 #include <stdbool.h>
 #include <stdint.h>

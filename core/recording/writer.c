@@ -1,9 +1,9 @@
 #include "core/recording/writer.h"
 
+#include "core/base/text.h"
 #include "core/recording/codec.h"
 #include "core/recording/frame.h"
 #include "core/recording/reader.h"
-#include "core/text.h"
 
 #include <signal.h>
 

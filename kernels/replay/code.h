@@ -1,8 +1,8 @@
 /* Turns a pattern's loop into x86-64 code. An interpreter's own work would hide much of what a
  * layout gains, so the loop gets the instructions that a compiler would have given it. */
 #pragma once
-#include "core/error.h"
-#include "core/scoped.h"
+#include "core/base/error.h"
+#include "core/base/scoped.h"
 #include "kernels/replay/pattern.h"
 
 /* Where a cursor has got to. Its table holds listed elements, or else the start of each innermost

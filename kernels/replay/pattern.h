@@ -1,7 +1,7 @@
 /* A loop reduced to what the memory system sees: arrays, the order in which their elements are
  * visited, the bytes touched in each, and the amount of other work in a turn. */
 #pragma once
-#include "core/list.h"
+#include "core/base/list.h"
 #include "core/recording/records.h"
 
 enum {

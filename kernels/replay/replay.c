@@ -1,9 +1,9 @@
 #include "kernels/replay/replay.h"
 
-#include "kernels/arena.h"
-#include "kernels/random.h"
 #include "kernels/replay/code.h"
-#include "kernels/threads.h"
+#include "kernels/timing/arena.h"
+#include "kernels/timing/random.h"
+#include "kernels/timing/threads.h"
 
 #include <math.h>
 

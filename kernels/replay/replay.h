@@ -1,7 +1,7 @@
 /* The replay kernel: builds a pattern's arrays in fresh memory, and times its loops. */
 #pragma once
-#include "core/error.h"
-#include "core/scoped.h"
+#include "core/base/error.h"
+#include "core/base/scoped.h"
 #include "kernels/replay/pattern.h"
 
 enum { REPLAY_MOST_BYTES = 1 << 30, REPLAY_MOST_TABLE_ENTRIES = 1 << 22 };

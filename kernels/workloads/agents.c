@@ -1,6 +1,6 @@
 /* Two loops use different small parts of each agent: one walks it, the other tires it. */
-#include "kernels/kernels.h"
 #include "kernels/workloads/checksum.h"
+#include "kernels/workloads/kernels.h"
 
 enum { FULL_ENERGY = 1 << 10 };
 

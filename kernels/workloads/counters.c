@@ -1,7 +1,7 @@
 /* Two threads each bump a counter of their own. Side by side, the counters share a cache line. At
  * 64 bytes apart they share a pair of lines, which some processors fetch together. */
-#include "kernels/kernels.h"
 #include "kernels/workloads/checksum.h"
+#include "kernels/workloads/kernels.h"
 
 #include <stdatomic.h>
 

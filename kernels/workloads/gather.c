@@ -1,8 +1,8 @@
 /* Hashes entries picked by an index. The hashing fills the processor's window, so that few misses
  * overlap unless the loop asks for its entries ahead of time. */
-#include "kernels/kernels.h"
-#include "kernels/random.h"
+#include "kernels/timing/random.h"
 #include "kernels/workloads/checksum.h"
+#include "kernels/workloads/kernels.h"
 
 enum { DISTANCE = 16 };
 

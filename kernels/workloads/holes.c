@@ -1,7 +1,7 @@
 /* A loop reads every field of each reading. With small fields between large ones, 28 of its 64
  * bytes are padding; sorted by size it takes 40. */
-#include "kernels/kernels.h"
 #include "kernels/workloads/checksum.h"
+#include "kernels/workloads/kernels.h"
 
 struct Reading {
     uint8_t sensor;

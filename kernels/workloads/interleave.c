@@ -1,7 +1,7 @@
 /* Two threads update one array. Taking alternate elements, both write every cache line; taking a
  * half each, they share none. */
-#include "kernels/kernels.h"
 #include "kernels/workloads/checksum.h"
+#include "kernels/workloads/kernels.h"
 
 enum { THREADS = 2, CELLS = 256, SWEEPS = 64 };
 

@@ -1,8 +1,8 @@
 /* Adds up jobs. In a list whose nodes are scattered, each load must end before the next can start;
  * in an array, the processor fetches ahead. */
-#include "kernels/kernels.h"
-#include "kernels/random.h"
+#include "kernels/timing/random.h"
 #include "kernels/workloads/checksum.h"
+#include "kernels/workloads/kernels.h"
 
 struct Job {
     uint64_t hours, rate, expenses;

@@ -1,8 +1,8 @@
 /* Boxes are picked at random and read whole, so here an array of structs beats parallel arrays:
  * one cache line for each box instead of six. */
-#include "kernels/kernels.h"
-#include "kernels/random.h"
+#include "kernels/timing/random.h"
 #include "kernels/workloads/checksum.h"
+#include "kernels/workloads/kernels.h"
 
 struct Box {
     uint32_t left, right, top, bottom, front, back;

@@ -1,6 +1,6 @@
 /* Three ways to lose time going down the columns of a matrix that is stored by rows. */
-#include "kernels/kernels.h"
 #include "kernels/workloads/checksum.h"
+#include "kernels/workloads/kernels.h"
 
 #include <math.h>
 

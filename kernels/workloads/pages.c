@@ -1,8 +1,8 @@
 /* Bumps one counter on each of many pages. The counters fit in cache, but with 4 KB pages their
  * translations do not fit in the TLB. */
-#include "kernels/kernels.h"
-#include "kernels/random.h"
+#include "kernels/timing/random.h"
 #include "kernels/workloads/checksum.h"
+#include "kernels/workloads/kernels.h"
 
 enum { PAGE = 4096, SLOTS_A_PAGE = PAGE / sizeof(uint64_t) };
 

@@ -1,6 +1,6 @@
 /* One loop moves particles, and needs 24 of the 168 bytes that describe each. */
-#include "kernels/kernels.h"
 #include "kernels/workloads/checksum.h"
+#include "kernels/workloads/kernels.h"
 
 static const float STEP = 1.0f / 64;
 

@@ -2,8 +2,8 @@
  * scalar code. In a column of its own, the same scalar code fetches less, and SIMD becomes
  * possible.
  */
-#include "kernels/kernels.h"
 #include "kernels/workloads/checksum.h"
+#include "kernels/workloads/kernels.h"
 
 enum { LARGE = 700 };
 

@@ -1,7 +1,7 @@
 /* The eBPF programs, loaded into the kernel. All of it goes when dodprof does, however it ends. */
 #pragma once
-#include "core/error.h"
-#include "core/scoped.h"
+#include "core/base/error.h"
+#include "core/base/scoped.h"
 #include "probe/bpf/shared.h"
 
 #include <stdint.h>

@@ -1,6 +1,6 @@
 #include "probe/live/code_map.h"
 
-#include "core/address_spaces.h"
+#include "core/recording/address_spaces.h"
 #include "probe/perf/sideband.h"
 
 /* Past this many, chains are forgotten and written again when next seen, to bound memory. */

@@ -1,7 +1,7 @@
 /* The code that the target's processes have mapped. It puts the records about modules, mappings
  * and threads, and finds the binary and the callers behind an instruction's address. */
 #pragma once
-#include "core/scoped.h"
+#include "core/base/scoped.h"
 #include "probe/live/unwind.h"
 
 struct module_source {

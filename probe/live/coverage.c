@@ -1,6 +1,6 @@
 #include "probe/live/coverage.h"
 
-#include "probe/clock.h"
+#include "probe/target/clock.h"
 
 #include <inttypes.h>
 

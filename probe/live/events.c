@@ -1,10 +1,10 @@
 #include "probe/live/events.h"
 
-#include "core/list.h"
+#include "core/base/list.h"
 #include "probe/live/cpu_rings.h"
 #include "probe/live/perf_open.h"
 #include "probe/live/unwind.h"
-#include "probe/procfs.h"
+#include "probe/target/procfs.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>

@@ -1,8 +1,9 @@
 /* A plan's perf events, opened on a target, with one ring for each CPU. */
 #pragma once
 #include "probe/bpf/programs.h"
+#include "probe/live/plan.h"
 #include "probe/perf/parse.h"
-#include "probe/sampler.h"
+#include "probe/target/session.h"
 
 enum event_scope {
     SCOPE_CHILD,   /* a held child from its exec on, and all that inherit from it */

@@ -1,6 +1,6 @@
 #include "probe/live/held_files.h"
 
-#include "core/list.h"
+#include "core/base/list.h"
 #include "probe/live/mapped_file.h"
 
 #include <fcntl.h>

@@ -2,7 +2,7 @@
  * been deleted or replaced, or its container has gone. */
 #pragma once
 #include "probe/live/code_map.h"
-#include "probe/source.h"
+#include "probe/target/session.h"
 
 struct held_files;
 

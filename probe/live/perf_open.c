@@ -1,6 +1,6 @@
 #include "probe/live/perf_open.h"
 
-#include "probe/procfs.h"
+#include "probe/target/procfs.h"
 
 #include <errno.h>
 #include <sys/syscall.h>

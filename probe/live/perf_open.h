@@ -1,6 +1,6 @@
 /* Opens one perf event, and explains a refusal. */
 #pragma once
-#include "core/error.h"
+#include "core/base/error.h"
 
 #include <linux/perf_event.h>
 #include <sys/types.h>
@@ -9,7 +9,7 @@
 
 /* An event that counts nothing, and can own a ring or carry the news of mappings and threads. */
 struct perf_event_attr perf_dummy_event(void);
-/* On the clock of probe/clock.h. Returns -1 with errno set. */
+/* On the clock of probe/target/clock.h. Returns -1 with errno set. */
 int perf_open(struct perf_event_attr *attr, pid_t tid, int cpu, int group_fd);
 /* Opens the event, disabled, and closes it again. */
 bool perf_open_try(struct perf_event_attr attr, pid_t tid, int cpu, GError **error);

@@ -1,7 +1,7 @@
 /* The buffers that the kernel writes perf records to, read as one stream in time order. */
 #pragma once
-#include "core/error.h"
-#include "core/scoped.h"
+#include "core/base/error.h"
+#include "core/base/scoped.h"
 #include "probe/perf/parse.h"
 
 #include <sys/types.h>

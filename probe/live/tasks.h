@@ -1,6 +1,6 @@
 /* The target's live processes and threads. */
 #pragma once
-#include "core/scoped.h"
+#include "core/base/scoped.h"
 #include "probe/bpf/programs.h"
 #include "probe/live/code_map.h"
 

@@ -1,7 +1,7 @@
 /* Turns perf's records about processes into ours: modules, mappings, forks, execs, threads, lost.
  */
 #pragma once
-#include "core/scoped.h"
+#include "core/base/scoped.h"
 #include "probe/perf/parse.h"
 
 struct sideband_options {

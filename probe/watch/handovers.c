@@ -1,6 +1,6 @@
 #include "probe/watch/handovers.h"
 
-#include "core/list.h"
+#include "core/base/list.h"
 
 struct hit {
     uint64_t time;

@@ -1,7 +1,7 @@
 /* Adds up a burst's hits into touches, and counts the times that the line changed hands. */
 #pragma once
+#include "core/base/scoped.h"
 #include "core/recording/records.h"
-#include "core/scoped.h"
 
 #include <glib.h>
 

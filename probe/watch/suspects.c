@@ -1,7 +1,7 @@
 #include "probe/watch/suspects.h"
 
-#include "core/list.h"
-#include "probe/clock.h"
+#include "core/base/list.h"
+#include "probe/target/clock.h"
 
 #include <stdlib.h>
 

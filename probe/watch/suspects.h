@@ -3,8 +3,8 @@
  * A CPU has four watchpoints of up to eight bytes, so a line takes several bursts. Each keeps the
  * most sampled bytes and moves on through the rest, to find neighbours that no sample showed. */
 #pragma once
+#include "core/base/scoped.h"
 #include "core/recording/records.h"
-#include "core/scoped.h"
 #include "probe/bpf/shared.h"
 
 #include <stddef.h>

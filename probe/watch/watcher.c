@@ -1,8 +1,8 @@
 #include "probe/watch/watcher.h"
 
-#include "core/list.h"
-#include "probe/clock.h"
-#include "probe/procfs.h"
+#include "core/base/list.h"
+#include "probe/target/clock.h"
+#include "probe/target/procfs.h"
 #include "probe/watch/handovers.h"
 #include "probe/watch/watchpoints.h"
 

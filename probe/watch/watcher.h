@@ -1,7 +1,7 @@
 /* Confirms that suspect lines change hands, by short watchpoint bursts under a fixed budget. */
 #pragma once
 #include "probe/live/tasks.h"
-#include "probe/source.h"
+#include "probe/target/session.h"
 
 struct watcher;
 

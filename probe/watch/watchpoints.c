@@ -1,6 +1,6 @@
 #include "probe/watch/watchpoints.h"
 
-#include "core/list.h"
+#include "core/base/list.h"
 #include "probe/live/perf_open.h"
 #include "probe/live/rings.h"
 

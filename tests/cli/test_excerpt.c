@@ -1,5 +1,5 @@
-#include "cli/excerpt.h"
-#include "core/list.h"
+#include "cli/run/excerpt.h"
+#include "core/base/list.h"
 #include "tests/support/unit.h"
 
 enum { MS = 1000000, SAMPLES_MAX = 4000 };

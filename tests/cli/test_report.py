@@ -60,7 +60,7 @@ def keys_of(value):
 def test_every_json_key_is_documented(tmp_path):
     found = json.loads(report(profiles.game(), tmp_path, "--json").stdout)
     documented = set(re.findall(r"`(\w+)`", (ROOT / "docs/json.md").read_text()))
-    in_writer = set(re.findall(r'{"(\w+)",', (ROOT / "cli/report/json.c").read_text()))
+    in_writer = set(re.findall(r'{"(\w+)",', (ROOT / "report/formats/json.c").read_text()))
     assert (keys_of(found) | in_writer) - documented == set()
 
 

@@ -1,6 +1,6 @@
 /* The first byte picks the language and the second a change; the rest is source with a struct S.
  * The type is made to agree with the source, or else nearly every input would be refused. */
-#include "cli/patch/hazards.h"
+#include "rewrite/plan/hazards.h"
 #include "tests/fuzz/input.h"
 
 static GArray *members_in(const struct tokens *tokens, const struct type *type,

@@ -1,4 +1,4 @@
-#include "probe/perf/import.h"
+#include "probe/import/import.h"
 #include "tests/fuzz/input.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

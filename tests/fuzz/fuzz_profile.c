@@ -1,6 +1,6 @@
 /* A recording's cached profile: decoding it, and describing whatever decodes. */
-#include "cli/report/text.h"
 #include "core/profile/encoding.h"
+#include "report/formats/text.h"
 #include "tests/fuzz/input.h"
 #include "tui/editor.h"
 

@@ -1,4 +1,4 @@
-"""`dodprof kernels list`, `run` and `bench`. Their speeds are for bench/bench_kernels.py."""
+"""`dodprof kernels list`, `run` and `bench`. Their speeds are for tests/bench/bench_kernels.py."""
 import json
 
 import pytest

@@ -1,4 +1,4 @@
-#include "kernels/instance.h"
+#include "kernels/workloads/instance.h"
 #include "tests/support/unit.h"
 
 enum { PASSES = 3 };

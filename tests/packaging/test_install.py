@@ -43,7 +43,7 @@ def test_the_installed_program_finds_its_simulator_and_its_own_types(prefix, tmp
 
 
 def test_perf_runs_the_installed_plugin_that_the_program_names(prefix, tmp_path):
-    workload = compile_program(ROOT / "bench/sim/workloads.c", tmp_path)
+    workload = compile_program(ROOT / "tests/bench/sim/workloads.c", tmp_path)
     piped = 'perf record -N -e cpu-clock:u -o - "$0" stream 50 >perf.data'
     if run("sh", "-c", piped, workload, cwd=tmp_path, check=False).returncode:
         pytest.skip("perf cannot record here")

@@ -1,9 +1,9 @@
 /* Samples a real program, through eBPF and through a plain ring, and checks the records. */
-#include "core/address_spaces.h"
-#include "core/list.h"
+#include "core/base/list.h"
+#include "core/recording/address_spaces.h"
 #include "probe/bpf/programs.h"
 #include "probe/probe.h"
-#include "probe/timer/timer.h"
+#include "probe/sources/timer/timer.h"
 #include "probe/watch/watchpoints.h"
 #include "tests/probe/programs/subject.h"
 #include "tests/support/unit.h"

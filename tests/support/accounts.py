@@ -2,7 +2,7 @@
 from harness import ROOT, compile_program
 from perf_data import (DRAM, DRAM_TLB_MISS, HITM, L1_HIT, L3_HIT, STORE, Binary, Event, PerfData)
 
-SOURCE = ROOT / "tests/probe/perf/accounts.c"
+SOURCE = ROOT / "tests/probe/import/accounts.c"
 HEAP = 0x7f0000000000
 ACCOUNT_SIZE, LIMIT_OFFSET = 128, 72
 ROUNDS = 40

@@ -1,6 +1,6 @@
 /* Hand-built profiles of one struct, for the rules that real programs seldom reach. */
 #include "analyzer/advice/advice.h"
-#include "core/profile/proposal.h"
+#include "core/change/proposal.h"
 #include "tests/support/unit.h"
 
 #include <math.h>

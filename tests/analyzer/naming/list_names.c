@@ -1,6 +1,6 @@
 /* Prints a line for each memory sample of a recording: its instruction, its address (0 if unknown),
  * its size, and the names that the analyzer gives it with their weights, all between tabs. */
-#include "analyzer/attribute.h"
+#include "analyzer/attribution/attribute.h"
 #include "core/recording/reader.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* The advice for hand-built findings, on a struct of eight 8-byte members that holds a smaller one.
  */
 #include "analyzer/advice/advice.h"
-#include "core/profile/proposal.h"
+#include "core/change/proposal.h"
 #include "tests/support/unit.h"
 
 /* A field for each member of the outer type, and one for the inner type's only member. */

@@ -1,6 +1,6 @@
 /* Recordings of examples/router in each released format. They are never made again: a failure here
  * means that users' files would stop opening, or be misread. */
-#include "core/list.h"
+#include "core/base/list.h"
 #include "core/profile/encoding.h"
 #include "core/recording/reader.h"
 #include "tests/support/unit.h"

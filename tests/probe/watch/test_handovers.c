@@ -1,4 +1,4 @@
-#include "core/list.h"
+#include "core/base/list.h"
 #include "core/recording/recording.h"
 #include "probe/watch/handovers.h"
 #include "tests/support/unit.h"

@@ -1,4 +1,4 @@
-#include "probe/clock.h"
+#include "probe/target/clock.h"
 #include "probe/watch/suspects.h"
 #include "tests/support/unit.h"
 

@@ -1,0 +1,67 @@
+/* One run's accesses, gathered by where they came from and what they were named. */
+#pragma once
+#include "analyzer/attribution/attribution.h"
+#include "analyzer/naming/sites.h"
+#include "core/base/progress.h"
+#include "core/profile/profile.h"
+#include "core/recording/filter.h"
+#include "core/recording/recording.h"
+
+/* Counts are doubles, as one access may be shared among several fields. */
+struct cost {
+    double weight, write_weight;
+    double samples, reads, writes;
+    double latency, timed_loads;
+    double l1, l2, llc, tlb, hitm, conflict;
+    double by_level[LEVEL_COUNT]; /* weight, where the source tells the level */
+};
+
+void cost_add(struct cost *sum, const struct cost *cost, double part);
+
+/* The accesses of one instruction that got one name. */
+struct entry {
+    const struct code_site *site;
+    const struct code_site *shown; /* the site, or the user's call into the library that has it */
+    const struct label *label;     /* NULL if unnamed */
+    enum evidence evidence;
+    bool in_global, in_kernel;
+
+    uint8_t access;
+    struct cost cost;
+    LIST(uint32_t) samples; /* in time order */
+};
+
+struct ledger {
+    const struct recording *recording;
+    struct sites *sites;
+    GPtrArray *entries;
+    GHashTable *entry_indices;
+    uint32_t *of_sample, *of_touch, *of_tally; /* into `entries`, or UNATTRIBUTED */
+    LIST(uint32_t) samples;                    /* those that pass the filter, in time order */
+    uint32_t *grouped_samples;
+    GHashTable *time_by_module; /* of every sample, memory or not; see ledger_time_at */
+    double run_weight, kernel_weight, undecided_weight;
+    uint32_t threads;
+};
+
+struct ledger *ledger_new(const struct recording *recording, struct sites *sites);
+void ledger_free(struct ledger *ledger);
+DEFINE_SCOPED(ledger, ledger_free)
+
+/* The entry whose first six members are those of `key`; it is added if need be. */
+uint32_t ledger_entry(struct ledger *ledger, const struct entry *key);
+void ledger_add_time(struct ledger *ledger, const struct module_files *module, uint64_t address,
+                     uint64_t weight);
+double ledger_time_at(const struct ledger *ledger, const struct module_files *module,
+                      uint64_t address);
+double ledger_time_in(const struct ledger *ledger, const struct module_files *module);
+/* Fills each entry's samples, once they are all attributed. */
+void ledger_group(struct ledger *ledger);
+
+static inline struct entry *ledger_at(const struct ledger *ledger, uint32_t index) {
+    return ledger->entries->pdata[index];
+}
+
+static inline const struct sample *ledger_sample(const struct ledger *ledger, uint32_t index) {
+    return &g_array_index(ledger->recording->samples, struct sample, index);
+}

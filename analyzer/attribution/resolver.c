@@ -1,0 +1,136 @@
+#include "analyzer/attribution/resolver.h"
+
+#include "analyzer/naming/globals.h"
+#include "core/recording/address_spaces.h"
+
+struct resolver {
+    struct ledger *ledger;
+    struct address_spaces *spaces;
+    struct module_files **modules; /* by the recording's numbers */
+    GHashTable *asked;             /* struct asked */
+};
+
+/* The answer that one chain of callers gave for one site. */
+struct asked {
+    const struct code_site *site;
+    uint32_t pid, callers;
+    struct caller_naming naming;
+};
+
+struct linked_address {
+    struct module_files *module; /* or NULL */
+    uint64_t address;
+};
+
+static guint asked_hash(const void *key) {
+    const struct asked *asked = key;
+    return (guint)((GPOINTER_TO_SIZE(asked->site) >> 4) * 31 + asked->pid) * 31 + asked->callers;
+}
+
+static gboolean asked_equal(const void *a, const void *b) {
+    return memcmp(a, b, offsetof(struct asked, naming)) == 0;
+}
+
+struct resolver *resolver_new(struct ledger *ledger, struct modules *modules) {
+    const struct recording *recording = ledger->recording;
+    struct resolver *resolver = g_new(struct resolver, 1);
+    *resolver = (struct resolver){ledger, address_spaces_of(recording),
+                                  g_new(struct module_files *, recording->modules->len + 1),
+                                  g_hash_table_new_full(asked_hash, asked_equal, g_free, NULL)};
+    for (guint i = 0; i < recording->modules->len; i++)
+        resolver->modules[i] =
+            modules_get(modules, &g_array_index(recording->modules, struct module, i));
+    return resolver;
+}
+
+void resolver_free(struct resolver *resolver) {
+    address_spaces_free(resolver->spaces);
+    g_hash_table_unref(resolver->asked);
+    g_free(resolver->modules);
+    g_free(resolver);
+}
+
+/* Without the binary, the address stays an offset in its file. */
+static struct linked_address link_by(const struct resolver *resolver, const struct mapping *mapping,
+                                     uint64_t address) {
+    if (!mapping)
+        return (struct linked_address){NULL, address};
+    struct module_files *module = resolver->modules[mapping->module];
+    uint64_t bias = mapping->start - mapping->file_offset;
+    if (module_code(module))
+        binary_bias(module->code, mapping->start, mapping->file_offset, &bias);
+    return (struct linked_address){module, address - bias};
+}
+
+static struct linked_address link_code(const struct resolver *resolver,
+                                       const struct address_space *space, uint64_t address) {
+    return link_by(resolver, address_space_find(space, address), address);
+}
+
+/* A linker may put read-only data before the code, so the site's own module is tried too. */
+static const struct label *name_by_address(const struct resolver *resolver,
+                                           const struct address_space *space,
+                                           const struct access_event *event, struct entry *key) {
+    const struct code_site *site = key->site;
+    struct linked_address data = {site->module, event->address - event->ip + site->address};
+    if (!data.module || !range_holds(data.module->extent, data.address))
+        data = link_by(resolver, address_space_below(space, event->address), event->address);
+    key->in_global = data.module && range_holds(data.module->extent, data.address);
+    if (!key->in_global)
+        return NULL;
+    struct access_shape shape = site->shape;
+    shape.size = shape.size ?: MAX(event->size, 1);
+    return global_label(data.module, sites_names(resolver->ledger->sites), data.address, &shape);
+}
+
+static struct caller_naming ask_callers(struct resolver *resolver,
+                                        const struct address_space *space,
+                                        const struct access_event *event,
+                                        const struct code_site *site) {
+    struct asked key = {site, event->pid, event->callers, {0}};
+    const struct asked *known = g_hash_table_lookup(resolver->asked, &key);
+    if (known)
+        return known->naming;
+    const struct callers *callers =
+        &g_array_index(resolver->ledger->recording->callers, struct callers, event->callers);
+    struct caller_chain chain = {.count = (int)callers->count};
+    for (int i = 0; i < chain.count; i++) {
+        struct linked_address linked = link_code(resolver, space, callers->addresses[i]);
+        chain.modules[i] = linked.module, chain.returns[i] = linked.address;
+    }
+    key.naming = sites_ask_callers(resolver->ledger->sites, site, &chain);
+    g_hash_table_add(resolver->asked, g_memdup2(&key, sizeof key));
+    return key.naming;
+}
+
+uint32_t resolver_entry(struct resolver *resolver, const struct access_event *event) {
+    const struct address_space *space =
+        address_spaces_at(resolver->spaces, event->pid, event->time);
+    struct linked_address code = link_code(resolver, space, event->in_kernel ? 0 : event->ip);
+    const struct code_site *site = sites_named(resolver->ledger->sites, code.module, code.address);
+    struct entry key = {site, site, site->label, EVIDENCE_FLOW, .in_kernel = event->in_kernel};
+    if (site->uses.count && event->callers) {
+        struct caller_naming naming = ask_callers(resolver, space, event, site);
+        if (naming.label) {
+            key.label = naming.label;
+            key.evidence = EVIDENCE_CALLER;
+            key.shown = site->in_library ? naming.call : site;
+        }
+    }
+    const struct label *exact =
+        event->address ? name_by_address(resolver, space, event, &key) : NULL;
+    /* A static pool of bytes, or a union, says less than the struct that the code takes it for. */
+    if (exact && !(exact->vague && key.label && key.label->object && !key.label->vague)) {
+        key.label = exact;
+        key.evidence = EVIDENCE_ADDRESS;
+    }
+    return ledger_entry(resolver->ledger, &key);
+}
+
+void resolver_add_time(struct resolver *resolver, const struct access_event *event,
+                       uint64_t weight) {
+    const struct address_space *space =
+        address_spaces_at(resolver->spaces, event->pid, event->time);
+    struct linked_address code = link_code(resolver, space, event->ip);
+    ledger_add_time(resolver->ledger, code.module, code.address, weight);
+}

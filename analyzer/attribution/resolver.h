@@ -1,0 +1,24 @@
+/* Takes one access from the target's addresses to its entry in the ledger. */
+#pragma once
+#include "analyzer/attribution/ledger.h"
+
+struct access_event {
+    uint64_t time;
+    uint32_t pid;
+    uint32_t callers;
+    uint64_t ip;
+    uint64_t address; /* or 0 */
+    uint16_t size;
+    bool in_kernel;
+};
+
+struct resolver;
+
+struct resolver *resolver_new(struct ledger *ledger, struct modules *modules);
+void resolver_free(struct resolver *resolver);
+DEFINE_SCOPED(resolver, resolver_free)
+
+uint32_t resolver_entry(struct resolver *resolver, const struct access_event *event);
+/* Notes time at the event's instruction, whether or not that accesses memory. */
+void resolver_add_time(struct resolver *resolver, const struct access_event *event,
+                       uint64_t weight);

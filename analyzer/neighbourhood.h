@@ -1,5 +1,0 @@
-/* Names the samples whose address lies inside an array that other samples have typed. */
-#pragma once
-#include "analyzer/ledger.h"
-
-void neighbourhood_name(struct ledger *ledger);

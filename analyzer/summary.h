@@ -1,5 +1,0 @@
-/* The profile's totals, its unnamed cost, and what its reader should be warned of. */
-#pragma once
-#include "analyzer/tables.h"
-
-void summary_write(const struct tables *tables, const struct sample_filter *filter);

@@ -1,0 +1,111 @@
+/* dodprof patch: a piece of advice as a diff against the user's source. */
+#include "cli/options/command.h"
+#include "cli/run/load.h"
+#include "core/change/proposal.h"
+#include "rewrite/plan/patch.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+extern const struct command command_patch;
+
+static bool parse_number(int argc, char **argv, guint64 *number, GError **error) {
+    if (argc > 2 ||
+        (argc == 2 && !g_ascii_string_to_unsigned(argv[1], 10, 1, G_MAXINT, number, NULL)))
+        return fail_with(error, ERROR_USAGE,
+                         "'%s' is not the number of a piece of advice; dodprof report numbers them "
+                         "from 1, and -i names the recording",
+                         argv[argc - 1]);
+    return true;
+}
+
+static void mention_other_diffs(const struct profile *profile) {
+    LIST_EACH(advice, profile->advice) {
+        if (patch_is_possible(profile, advice))
+            command_say("dodprof patch %td gives a diff: %s %s", advice - profile->advice.items + 1,
+                        advice_kind_name(advice->kind), advice->target);
+    }
+}
+
+static int print_diff(const struct patch *patch) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GString) diff = file_changes_diff(patch->changes, patch->root, &error);
+    if (!diff)
+        return command_fail(error);
+    diff_print(diff);
+    fflush(stdout);
+    ARRAY_EACH(struct hazard, hazard, patch->hazards) {
+        command_say("warning: %s", hazard->text);
+    }
+    g_autofree char *here = realpath(".", NULL);
+    g_autofree char *root = g_shell_quote(patch->root);
+    if (g_strcmp0(here, patch->root) != 0)
+        command_say("apply it with: patch -p1 -d %s", root);
+    return EXIT_SUCCESS;
+}
+
+static int refuse_hazards(const struct patch *patch) {
+    ARRAY_EACH(struct hazard, hazard, patch->hazards) {
+        if (hazard->silent)
+            command_say("%s", hazard->text);
+    }
+    command_say("no diff, as it could corrupt data; fix that and record again, or give --force to "
+                "print it anyway");
+    return EXIT_FAILURE;
+}
+
+static int print_advice(const struct profile *profile, const struct advice *advice, bool force) {
+    const char *kind = advice_kind_name(advice->kind);
+    if (!patch_is_possible(profile, advice)) {
+        command_say("%s %s changes more than declarations, so here is what to write by hand", kind,
+                    advice->target);
+        guide_print(profile, advice);
+        fflush(stdout);
+        mention_other_diffs(profile);
+        return EXIT_SUCCESS;
+    }
+    g_autoptr(GError) error = NULL;
+    SCOPED(patch) patch = patch_new(profile, advice, false, &error);
+    if (patch)
+        return force || !patch_may_corrupt(patch) ? print_diff(patch) : refuse_hazards(patch);
+    command_say("cannot %s %s safely: %s", kind, advice->target, error->message);
+    g_autofree char *code = advice_code_abridged(profile, advice);
+    fputs(code, stdout);
+    return EXIT_FAILURE;
+}
+
+static int run(int argc, char **argv) {
+    g_autofree char *input = NULL;
+    gboolean force = false;
+    const GOptionEntry entries[] = {
+        {"input", 'i', 0, G_OPTION_ARG_FILENAME, &input, "The recording (dodprof.data)", "FILE"},
+        {"force", 'f', 0, G_OPTION_ARG_NONE, &force, "Print a diff that could corrupt data too",
+         NULL},
+        {0},
+    };
+    g_autoptr(GError) error = NULL;
+    guint64 number = 1;
+    if (!command_parse(&command_patch, entries, false, &argc, &argv, &error) ||
+        !parse_number(argc, argv, &number, &error))
+        return command_fail(error);
+    SCOPED(profile) profile = load_profile(input, NULL, &error);
+    if (!profile)
+        return command_fail(error);
+    if (number <= profile->advice.count)
+        return print_advice(profile, &profile->advice.items[number - 1], force);
+    if (profile->advice.count)
+        command_say("there is no advice %" G_GUINT64_FORMAT "; the last is %zu", number,
+                    profile->advice.count);
+    else
+        command_say("this profile has no advice; dodprof report says why");
+    return EXIT_FAILURE;
+}
+
+const struct command command_patch = {
+    .name = "patch",
+    .arguments = "[N]",
+    .summary = "Print advice N (by default 1) as a diff against the source.",
+    .examples = "  dodprof patch                  look at the best advice\n"
+                "  dodprof patch 2 | patch -p1    apply the second, in the build folder\n",
+    .run = run,
+};

@@ -1,0 +1,113 @@
+#include "cli/commands/fail_on.h"
+
+#include "cli/options/command.h"
+#include "core/profile/names.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static bool parse_percent(const char *text, double *part) {
+    char *end;
+    *part = g_ascii_strtod(text, &end) / 100;
+    return end != text && (!*end || g_str_equal(end, "%")) && isfinite(*part) && *part >= 0;
+}
+
+static bool parse_rule(const char *text, struct fail_rules *rules, GError **error) {
+    size_t length = strcspn(text, "=>");
+    g_autofree char *name = g_strndup(text, length);
+    const char *value = text + length + strspn(text + length, "=>");
+    double *rule = g_str_equal(name, "false-sharing")  ? &rules->false_sharing
+                   : g_str_equal(name, "true-sharing") ? &rules->true_sharing
+                   : g_str_equal(name, "gain")         ? &rules->gain
+                                                       : NULL;
+    double part = 0;
+    if (!rule || ((text[length] || rule == &rules->gain) && !parse_percent(value, &part)))
+        return fail_with(error, ERROR_USAGE,
+                         "cannot read the rule '%s'; write false-sharing, true-sharing or either "
+                         "with a least share, as in false-sharing=5%%, or a gain, as in gain=10%%",
+                         text);
+    *rule = fmin(*rule, part);
+    return true;
+}
+
+bool fail_rules_parse(char *const *texts, struct fail_rules *rules, GError **error) {
+    *rules = (struct fail_rules){NAN, NAN, NAN};
+    for (; texts && *texts; texts++) {
+        g_auto(GStrv) parts = g_strsplit(*texts, ",", 0);
+        if (!*parts)
+            return parse_rule("", rules, error);
+        for (char **part = parts; *part; part++)
+            if (!parse_rule(g_strstrip(*part), rules, error))
+                return false;
+    }
+    return true;
+}
+
+static bool check_sharing(const struct fail_rules *rules, const struct profile *profile,
+                          const struct sharing *sharing) {
+    bool is_false = sharing->kind == SHARING_FALSE;
+    double least = is_false ? rules->false_sharing : rules->true_sharing;
+    if (isnan(least) || sharing->share < least)
+        return true;
+    g_autoptr(GString) names = g_string_new(NULL);
+    LIST_EACH(field, sharing->fields) {
+        g_string_append_printf(names, "%s%s", names->len ? ", " : "",
+                               profile->fields.items[*field].name);
+    }
+    if (!names->len)
+        g_string_printf(names, "line 0x%" G_GINT64_MODIFIER "x", sharing->line);
+    command_say("--fail-on %s-sharing: %s (%.1f%% of memory cost)", is_false ? "false" : "true",
+                names->str, sharing->share * 100);
+    return false;
+}
+
+static bool check_gain(const struct fail_rules *rules, enum advice_kind kind, const char *target,
+                       struct speedup speedup) {
+    double percent = (speedup.value - 1) * 100;
+    if (!(speedup.value >= 1 + rules->gain))
+        return true;
+    command_say("--fail-on gain: %s %s is predicted to make the run %.*f%% faster (by %s)",
+                advice_kind_name(kind), target, percent < 10 ? 1 : 0, percent,
+                speedup_basis_name(speedup.basis));
+    return false;
+}
+
+static bool saw_all(struct sight sight, const char *what) {
+    if (sight.seen != SEEN_ALL)
+        command_say("--fail-on cannot judge %s: %s", what, sight.why);
+    return sight.seen == SEEN_ALL;
+}
+
+/* A check that could not have failed must not pass. */
+static bool can_judge(const struct fail_rules *rules, const struct run_coverage *coverage) {
+    if (!(isnan(rules->false_sharing) && isnan(rules->true_sharing)) &&
+        !saw_all(coverage->sharing, "sharing"))
+        return false;
+    if (isnan(rules->gain))
+        return true;
+    if (!saw_all(coverage->gain, "gains"))
+        return false;
+    if (rules->gain >= coverage->gain_limit.least)
+        return true;
+    command_say("--fail-on cannot judge gains under %.2f%%: %s",
+                ceil(coverage->gain_limit.least * 1e4) / 100, coverage->gain_limit.why);
+    return false;
+}
+
+int fail_rules_check(const struct fail_rules *rules, const struct profile *profile) {
+    if (isnan(rules->false_sharing) && isnan(rules->true_sharing) && isnan(rules->gain))
+        return EXIT_SUCCESS;
+    bool kept = true;
+    LIST_EACH(sharing, profile->sharing) {
+        kept &= check_sharing(rules, profile, sharing);
+    }
+    LIST_EACH(advice, profile->advice) {
+        kept &= check_gain(rules, advice->kind, advice->target, advice->speedup);
+    }
+    LIST_EACH(advice, profile->small_advice) {
+        kept &= check_gain(rules, advice->kind, advice->target, advice->speedup);
+    }
+    return !kept                                  ? EXIT_RULE_BROKEN
+           : can_judge(rules, &profile->coverage) ? EXIT_SUCCESS
+                                                  : EXIT_FAILURE;
+}

@@ -1,0 +1,86 @@
+#include "cli/options/record_flags.h"
+
+#include "core/recording/writer.h"
+
+GOptionEntry *record_flags_entries(struct record_flags *flags, const GOptionEntry *more) {
+    struct geometry_flags *geometry = &flags->geometry;
+    const GOptionEntry own[] = {
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &flags->output,
+         "Write the recording here (default " RECORDING_DEFAULT_PATH ")", "FILE"},
+        {"pid", 'p', 0, G_OPTION_ARG_STRING, &flags->pid, "Attach to a running process", "PID"},
+        {"duration", 'd', 0, G_OPTION_ARG_STRING, &flags->duration,
+         "Stop after this long; a launched program is then terminated", "SECONDS"},
+        {"frequency", 'F', 0, G_OPTION_ARG_STRING, &flags->frequency,
+         "Samples a second for each thread (default 3989, or at most 997 with -p)", "HZ"},
+        {"source", 0, 0, G_OPTION_ARG_STRING, &flags->source,
+         "auto (the default), hardware, timer or sim", "SOURCE"},
+        {"transport", 0, 0, G_OPTION_ARG_STRING, &flags->transport,
+         "auto (the default), bpf, or perf for a plain perf ring", "WAY"},
+        {"no-watch", 0, 0, G_OPTION_ARG_NONE, &flags->no_watch,
+         "Set no watchpoints, so that sharing stays unconfirmed", NULL},
+        {"keep-arguments", 0, 0, G_OPTION_ARG_NONE, &flags->keep_arguments,
+         "Store and show the program's arguments, which may hold secrets", NULL},
+        {"line-size", 0, 0, G_OPTION_ARG_STRING, &geometry->line_size,
+         "Judge by lines of this size, not this machine's", "BYTES"},
+        {"l1", 0, 0, G_OPTION_ARG_STRING, &geometry->l1, "Judge by this L1 data cache, as 32K,8",
+         "SIZE,WAYS"},
+        {"l2", 0, 0, G_OPTION_ARG_STRING, &geometry->l2, "Judge by this L2 cache", "SIZE,WAYS"},
+        {"llc", 0, 0, G_OPTION_ARG_STRING, &geometry->llc, "Judge by this last-level cache",
+         "SIZE,WAYS"},
+        {"tlb", 0, 0, G_OPTION_ARG_STRING, &geometry->tlb, "Judge by this last-level TLB",
+         "ENTRIES,WAYS"},
+    };
+    GArray *entries = g_array_new(true, true, sizeof(GOptionEntry));
+    g_array_append_vals(entries, own, G_N_ELEMENTS(own));
+    for (; more && more->long_name; more++)
+        g_array_append_vals(entries, more, 1);
+    return (GOptionEntry *)(void *)g_array_free(entries, false);
+}
+
+static bool read_count(const char *text, const char *flag, const char *what, guint64 *count,
+                       GError **error) {
+    return !text || g_ascii_string_to_unsigned(text, 10, 1, G_MAXINT32, count, NULL) ||
+           fail_with(error, ERROR_USAGE, "%s takes %s, not '%s'", flag, what, text);
+}
+
+static bool read_seconds(const char *text, double *seconds, GError **error) {
+    if (!text)
+        return true;
+    char *rest;
+    *seconds = g_ascii_strtod(text, &rest);
+    return (*seconds > 0 && !*rest) ||
+           fail_with(error, ERROR_USAGE, "-d takes seconds, such as 30 or 0.5, not '%s'", text);
+}
+
+bool record_flags_apply(const struct record_flags *flags, char **argv,
+                        struct probe_options *options, GError **error) {
+    *options = (struct probe_options){.argv = *argv ? argv : NULL,
+                                      .source = flags->source,
+                                      .transport = flags->transport,
+                                      .no_watch = flags->no_watch,
+                                      .keep_arguments = flags->keep_arguments,
+                                      .geometry = geometry_of_this_machine()};
+    guint64 pid = 0, frequency = 0;
+    if (!read_count(flags->pid, "-p", "the number of one process", &pid, error) ||
+        !read_count(flags->frequency, "-F", "a rate such as 997", &frequency, error))
+        return false;
+    options->pid = (pid_t)pid;
+    options->frequency = frequency;
+    return read_seconds(flags->duration, &options->duration, error) &&
+           geometry_apply_flags(&options->geometry, &flags->geometry, error) &&
+           probe_check(options, error);
+}
+
+const char *record_flags_output(const struct record_flags *flags) {
+    return flags->output ? flags->output : RECORDING_DEFAULT_PATH;
+}
+
+void record_flags_clear(struct record_flags *flags) {
+    g_free(flags->source);
+    g_free(flags->transport);
+    g_free(flags->output);
+    g_free(flags->frequency);
+    g_free(flags->duration);
+    g_free(flags->pid);
+    geometry_flags_clear(&flags->geometry);
+}

@@ -1,0 +1,172 @@
+#include "cli/run/recorder.h"
+
+#include "analyzer/analyzer.h"
+#include "cli/options/command.h"
+#include "cli/options/meter.h"
+#include "cli/run/excerpt.h"
+#include "cli/run/head_start.h"
+#include "core/profile/encoding.h"
+#include "core/recording/reader.h"
+#include "core/recording/writer.h"
+#include "probe/target/invoker.h"
+
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Of an attach. They give every share to a tenth of a percent. */
+enum { ANALYSED_SAMPLES_MAX = 200000 };
+
+struct recorder {
+    const struct probe_options *options;
+    struct recording_writer *writer; /* NULL when recording into memory */
+    struct analyzer *analyzer;
+    struct head_start *head_start; /* has the analyzer, unless NULL */
+    bool progress_drawn;
+};
+
+static void on_progress(void *context, const char *line) {
+    struct recorder *recorder = context;
+    if (!isatty(STDERR_FILENO) || (!line && !recorder->progress_drawn))
+        return;
+    /* The cursor goes back to the margin, so that the target's own output overwrites the line. */
+    fprintf(stderr, "\r%s%s\033[K\r", line ? "dodprof: " : "", line ? line : "");
+    recorder->progress_drawn = line;
+}
+
+static void on_notice(void *context, const char *line) {
+    const struct probe_listener *given = &((struct recorder *)context)->options->listener;
+    on_progress(context, NULL);
+    if (given->notice)
+        given->notice(given->context, line);
+    else
+        command_say("%s", line);
+}
+
+static bool on_tick(void *context) {
+    struct recorder *recorder = context;
+    if (!recorder->writer || !recording_writer_failed(recorder->writer))
+        return true;
+    if (recorder->options->argv)
+        on_notice(recorder, "sampling has stopped, as the file takes no more; the program runs on");
+    return false;
+}
+
+static void on_hidden_file(void *context, const struct module *module, int fd) {
+    struct recorder *recorder = context;
+    g_clear_pointer(&recorder->head_start, head_start_free);
+    analyzer_lend_file(recorder->analyzer, module, fd);
+}
+
+static void on_new_code(void *context, const struct module *module, const struct mapping *mapping,
+                        uint64_t address) {
+    struct recorder *recorder = context;
+    if (!recorder->head_start)
+        recorder->head_start = head_start_new(recorder->analyzer);
+    head_start_add(recorder->head_start, module, mapping, address);
+}
+
+static bool record_into(struct recorder *recorder, struct record_sink sink,
+                        struct probe_outcome *outcome, GError **error) {
+    struct probe_options options = *recorder->options;
+    options.listener = (struct probe_listener){on_notice,   on_tick,     on_hidden_file,
+                                               on_progress, on_new_code, recorder};
+    bool ran = probe_run(&options, sink, outcome, error);
+    g_clear_pointer(&recorder->head_start, head_start_free);
+    if (!ran)
+        return false;
+    int status = outcome->wait_status;
+    if (status != -1 && WIFSIGNALED(status) && !outcome->terminated && !outcome->signal) {
+        g_autofree char *line =
+            g_strdup_printf("%s was ended by signal %d (%s); the profile covers it until then",
+                            options.argv[0], WTERMSIG(status), g_strsignal(WTERMSIG(status)));
+        on_notice(recorder, line);
+    }
+    return true;
+}
+
+static struct profile *analyse(struct recorder *recorder, const struct recording *recording,
+                               GError **error) {
+    struct meter meter;
+    struct progress progress = meter_start(&meter, "analysing");
+    struct profile *profile = analyzer_run(recorder->analyzer, recording, NULL, &progress, error);
+    meter_finish(&meter);
+    return profile;
+}
+
+static struct profile *profile_in_memory(struct recorder *recorder, struct probe_outcome *outcome,
+                                         GError **error) {
+    SCOPED(recording) recording = recording_new();
+    if (!record_into(recorder, recording_sink(recording), outcome, error))
+        return NULL;
+    return analyse(recorder, recording, error);
+}
+
+static struct recording_writer *open_writer(const char *path, GError **error) {
+    SCOPED(invoker) invoker = invoker_find();
+    if (!invoker)
+        return recording_writer_new(path, NULL, error);
+    return recording_writer_new(path, &(struct file_owner){invoker->uid, invoker->gid}, error);
+}
+
+static struct recording *record_to_file(struct recorder *recorder, struct probe_outcome *outcome,
+                                        GError **error) {
+    struct record_sink file = recording_writer_sink(recorder->writer);
+    SCOPED(excerpt)
+    excerpt = recorder->options->pid ? excerpt_new(ANALYSED_SAMPLES_MAX, file) : NULL;
+    if (!record_into(recorder, excerpt ? excerpt_sink(excerpt) : file, outcome, error) ||
+        !recording_writer_finish(recorder->writer, error))
+        return NULL;
+    return excerpt ? excerpt_finish(excerpt) : recording_writer_read_back(recorder->writer, error);
+}
+
+/* Nobody should have to look for the last good recording, or take it for this run's. */
+static void point_to_earlier(struct recorder *recorder, const char *path, const char *result) {
+    g_autofree char *old = g_strconcat(path, ".old", NULL);
+    g_autofree char *line = g_strdup_printf("%s; an earlier run's recording is %s", result, old);
+    if (recording_is_file(old))
+        on_notice(recorder, line);
+}
+
+static struct profile *profile_in_file(struct recorder *recorder, const char *path,
+                                       struct probe_outcome *outcome, GError **error) {
+    SCOPED(recording_writer) writer = recorder->writer = open_writer(path, error);
+    if (!writer)
+        return NULL;
+    SCOPED(recording) recording = record_to_file(recorder, outcome, error);
+    if (!recording) {
+        point_to_earlier(recorder, path, "this run failed");
+        return NULL;
+    }
+    if (recording_writer_worth(writer) < WORTH_FULL)
+        point_to_earlier(recorder, path,
+                         probe_exit_status(outcome) ? "the program failed before it did much work"
+                                                    : "the program did very little work");
+    struct profile *profile = analyse(recorder, recording, error);
+    if (!profile) {
+        g_prefix_error(error, "%s is recorded, but not analysed: ", path);
+        return NULL;
+    }
+    g_autoptr(GBytes) encoded = profile_encode(profile);
+    g_autoptr(GError) cause = NULL;
+    if (!recording_writer_add_profile(writer, encoded, &cause))
+        on_notice(recorder, cause->message);
+    return profile;
+}
+
+struct profile *recorder_run(const struct probe_options *options, const char *path,
+                             struct probe_outcome *outcome, GError **error) {
+    *outcome = (struct probe_outcome){.wait_status = -1};
+    /* A target in a container has its debug files there. */
+    g_autofree char *own_debug = g_strdup_printf("/proc/%d/root/usr/lib/debug", options->pid);
+    const char *debug_dirs[] = {own_debug, NULL};
+    SCOPED(analyzer) analyzer = analyzer_new(options->pid ? debug_dirs : NULL);
+    struct recorder recorder = {.options = options, .analyzer = analyzer};
+    return path ? profile_in_file(&recorder, path, outcome, error)
+                : profile_in_memory(&recorder, outcome, error);
+}
+
+int recorder_fail(const GError *error, const struct probe_outcome *outcome) {
+    int status = command_fail(error);
+    return outcome->launch_errno ? probe_exit_status(outcome) : status;
+}

@@ -1,0 +1,227 @@
+#include "probe/sources/sampler.h"
+
+#include "probe/live/coverage.h"
+#include "probe/live/events.h"
+#include "probe/live/held_files.h"
+#include "probe/live/memory.h"
+#include "probe/live/tasks.h"
+#include "probe/target/clock.h"
+#include "probe/target/procfs.h"
+#include "probe/target/target.h"
+#include "probe/watch/watcher.h"
+
+#include <sys/resource.h>
+
+/* Not round, so that they do not keep step with a loop that runs at a round rate. */
+enum { LAUNCH_FREQUENCY = 3989, ATTACH_FREQUENCY = 997 };
+enum { DRAIN_INTERVAL_US = 100000 };
+
+struct sampler {
+    struct session *session;
+    const struct sampling_plan *plan;
+    enum event_scope scope;
+    bool sees_strangers; /* some event sees every process on its CPU */
+    struct programs *programs;
+    struct events *events;
+    struct held_files *files;
+    struct code_map *code;
+    struct tasks *tasks;
+    struct watcher *watcher; /* NULL if no watchpoints are set */
+    struct coverage coverage;
+    uint64_t huge_pages_due; /* in the run's time */
+};
+
+uint32_t sampler_frequency(const struct probe_options *options) {
+    if (options->frequency)
+        return options->frequency;
+    return options->argv ? LAUNCH_FREQUENCY : ATTACH_FREQUENCY;
+}
+
+static void put(const struct sampler *sampler, struct record record) {
+    sampler->session->sink.put(sampler->session->sink.context, &record);
+}
+
+static void fill_timed(const struct sampled_event *event, const struct perf_item *item,
+                       uint64_t user_ip, struct sample *sample) {
+    bool in_user = (item->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
+    sample->weight = event->attr.sample_period;
+    sample->flags = in_user ? 0 : SAMPLE_IN_KERNEL;
+    /* Time in the kernel goes to the instruction that entered it. */
+    sample->raw_ip = sample->ip = in_user ? item->sample.ip : user_ip;
+}
+
+static void locate_timed(struct sampler *sampler, const struct sampled_event *event,
+                         const struct perf_item *item, struct sample *sample) {
+    struct registers registers = {0};
+    uint64_t user_ip = 0;
+    bool has_registers = perf_registers_get(&item->sample.user_registers, &registers, &user_ip);
+    fill_timed(event, item, user_ip, sample);
+
+    struct frame frame = frame_at(user_ip, &registers, item->sample.stack);
+    struct code_place place =
+        code_map_resolve(sampler->code, has_registers ? &frame : NULL, sample);
+    if (place.blamer && has_registers && !(sample->flags & SAMPLE_IN_KERNEL)) {
+        registers.tls_base = tasks_tls_base(sampler->tasks, sample);
+        blamer_fill(place.blamer, STOP_TIMER, place.bias, &registers, place.return_address, sample);
+    }
+}
+
+static void take_sample(struct sampler *sampler, const struct sampled_event *event,
+                        const struct perf_item *item) {
+    struct sample sample = {.time = code_map_time(sampler->code, item->time),
+                            .pid = item->pid,
+                            .tid = item->tid,
+                            .cpu = item->cpu};
+    if (sampler->plan->source == SOURCE_TIMER) {
+        locate_timed(sampler, event, item, &sample);
+    } else {
+        if (!memory_sample_fill(&event->attr, event->access, item, &sample))
+            return;
+        memory_sample_locate(sampler->code, &event->attr, item, &sample);
+        tasks_tls_base(sampler->tasks, &sample); /* for its record of the thread */
+    }
+    sampler->coverage.sampled_weight += sample.weight;
+    put(sampler, (struct record){RECORD_SAMPLE, .sample = sample});
+    if (sampler->watcher)
+        watcher_see(sampler->watcher, &sample);
+}
+
+static void take_news(void *context, const struct perf_item *item) {
+    struct sampler *sampler = context;
+    code_map_add(sampler->code, item);
+    tasks_add(sampler->tasks, item);
+}
+
+/* setproctitle and its like copy the start of a new command line into the main thread's name. */
+static bool is_title(const struct perf_item *item) {
+    return item->type == PERF_RECORD_COMM && item->tid == item->pid &&
+           !(item->misc & PERF_RECORD_MISC_COMM_EXEC);
+}
+
+static void drain(struct sampler *sampler) {
+    uint64_t until = clock_now();
+    const struct sampled_event *event = NULL;
+    for (const struct perf_item *item; (item = events_next(sampler->events, until, &event));) {
+        bool is_loss = item->type == PERF_RECORD_LOST || item->type == PERF_RECORD_LOST_SAMPLES;
+        coverage_add(&sampler->coverage, item);
+        if (sampler->sees_strangers && !is_loss && !tasks_follow(sampler->tasks, item))
+            continue;
+        if (item->type == PERF_RECORD_SAMPLE)
+            take_sample(sampler, event, item);
+        else if (sampler->session->options->keep_arguments || !is_title(item))
+            take_news(sampler, item);
+    }
+}
+
+static bool open_events(struct sampler *sampler, pid_t pid, GError **error) {
+    const struct sampling_plan *plan = sampler->plan;
+    bool with_bpf = plan->transport == TRANSPORT_BPF;
+    sampler->scope = sampler->session->program ? SCOPE_CHILD
+                     : with_bpf                ? SCOPE_CPUS
+                                               : SCOPE_THREADS;
+    sampler->sees_strangers = sampler->scope == SCOPE_CPUS;
+    for (size_t i = 0; i < plan->event_count; i++)
+        sampler->sees_strangers |= plan->events[i].whole_cpu;
+    if (with_bpf) {
+        sampler->programs = programs_load(sampler->sees_strangers ? pid : 0, error);
+        if (!sampler->programs)
+            return false;
+    }
+    uint64_t origin = clock_now();
+    sampler->events = events_open(plan, sampler->scope, pid, sampler->programs, error);
+    if (!sampler->events)
+        return false;
+    sampler->files = held_files_new(sampler->session);
+    sampler->code = code_map_new(sampler->session->sink, origin, held_files_source(sampler->files));
+    sampler->tasks = tasks_new(pid, sampler->session->sink, sampler->code, sampler->programs);
+    return true;
+}
+
+static void announce(struct sampler *sampler) {
+    const struct sampling_plan *plan = sampler->plan;
+    bool wanted = !sampler->session->options->no_watch && !(plan->abilities & RUN_SEES_HITM);
+    if (wanted)
+        sampler->watcher =
+            watcher_new(sampler->session, sampler->code, sampler->tasks, sampler->programs);
+    session_announce(sampler->session,
+                     (struct run){.source = plan->source,
+                                  .transport = plan->transport,
+                                  .abilities = plan->abilities | (wanted ? RUN_WATCHES : 0),
+                                  .frequency = plan->frequency});
+}
+
+/* A launched program fills its memory as it goes, so it is looked at again, ever more rarely. */
+static void look_for_huge_pages(struct sampler *sampler, pid_t pid) {
+    uint64_t time = code_map_time(sampler->code, clock_now());
+    if (time < sampler->huge_pages_due)
+        return;
+    bool found = procfs_on_huge_pages(pid);
+    if (found)
+        session_revise(sampler->session, RUN_ON_HUGE_PAGES, true);
+    sampler->huge_pages_due = found || !sampler->session->program ? UINT64_MAX : 2 * time;
+}
+
+static void sample_until_end(struct sampler *sampler, struct target *target) {
+    size_t waker_count;
+    GPollFD *wakers = events_wakers(sampler->events, &waker_count);
+    int64_t sleep_us;
+    do {
+        drain(sampler);
+        look_for_huge_pages(sampler, target_pid(target));
+        sleep_us = sampler->watcher ? watcher_step(sampler->watcher) : DRAIN_INTERVAL_US;
+    } while (target_wait(target, wakers, waker_count, MIN(sleep_us, DRAIN_INTERVAL_US)));
+
+    if (sampler->watcher)
+        watcher_finish(sampler->watcher);
+    events_stop(sampler->events);
+    drain(sampler);
+    struct run_end end = {.time = code_map_time(sampler->code, clock_now())};
+    coverage_report(&sampler->coverage, events_totals(sampler->events), end.time, sampler->session);
+    held_files_finish(sampler->files);
+    end.wait_status = target_finish(target);
+    uint32_t child = sampler->session->program ? tasks_any_child(sampler->tasks) : 0;
+    if (child)
+        session_note(sampler->session,
+                     "the program ended, but its child %u runs on; to profile that, use -p %u",
+                     child, child);
+    put(sampler, (struct record){RECORD_RUN_END, .run_end = end});
+}
+
+static bool run(struct sampler *sampler, struct target *target, GError **error) {
+    pid_t pid = target_pid(target);
+    if (!open_events(sampler, pid, error))
+        return false;
+    announce(sampler);
+    /* The events are on already, so a mapping made meanwhile is seen one way or the other. */
+    if (!sampler->session->program &&
+        !procfs_describe(pid, sampler->session->options->keep_arguments, take_news, sampler, error))
+        return false;
+    if (!target_release(target, error))
+        return false;
+    sample_until_end(sampler, target);
+    return true;
+}
+
+bool sampler_record(struct session *session, const struct sampling_plan *plan, GError **error) {
+    SCOPED(target)
+    target = session->program
+                 ? target_spawn(session, session->program, session->options->argv, NULL, -1, error)
+                 : target_attach(session, error);
+    if (!target)
+        return false;
+    /* After the fork, so that a launched target keeps the limit that it was given. */
+    struct rlimit files = {0};
+    getrlimit(RLIMIT_NOFILE, &files);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+
+    struct sampler sampler = {.session = session, .plan = plan};
+    bool recorded = run(&sampler, target, error);
+    g_clear_pointer(&sampler.watcher, watcher_free);
+    g_clear_pointer(&sampler.tasks, tasks_free);
+    g_clear_pointer(&sampler.code, code_map_free);
+    g_clear_pointer(&sampler.files, held_files_free);
+    g_clear_pointer(&sampler.events, events_free);
+    g_clear_pointer(&sampler.programs, programs_free);
+    setrlimit(RLIMIT_NOFILE, &files);
+    return recorded;
+}

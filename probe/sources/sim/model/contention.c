@@ -1,0 +1,249 @@
+/* A thread that is paused in the middle of using a line would really have gone on beside the
+ * threads that ran meanwhile. So it is owed a transfer for each of their visits that conflicts with
+ * its own, and pays them off in its next turn. A thread that had waited, or had finished with the
+ * line, is owed nothing: that is how phases and hand-offs differ from contention. */
+#include "probe/sources/sim/model/contention.h"
+
+#include <stdlib.h>
+
+enum {
+    LINES_MOST = 4096,
+    TOUCHES_A_USER = 256,
+    EXITED_USERS_A_LINE = 32,
+    SWEEP_SWITCHES = 256,
+    /* Fewer estimated hand-overs than this in a whole run are chance. */
+    LEAST_HANDOVERS = 32,
+    /* A core gets about this many accesses done before a line that it took is taken again. */
+    VISIT_ACCESSES = 16,
+    /* A pause up to this many times the longest in its last turn leaves a thread in mid-use. */
+    PAUSE_TOLERANCE = 2,
+};
+
+struct activity {
+    uint64_t visits, writing_visits;
+};
+
+struct kept_touch {
+    struct touch touch;
+    struct callers callers;
+    uint64_t first_turn;
+};
+
+/* One thread's use of one line. Times are on the thread's own clock. */
+struct user {
+    const struct sim_thread *thread; /* NULL once it has exited */
+    bool concurrent;                 /* it has used the line at the same time as another */
+    uint64_t turn;                   /* the machine's switches at its last access */
+    uint32_t waits;                  /* the thread's, at its last access */
+    uint64_t last, longest_gap;
+    struct activity seen; /* the line's, at its last access */
+
+    uint64_t visit_end;
+    bool visit_wrote, visit_paid;
+    uint64_t owed, owed_on_write;
+
+    struct sim_table touches;
+    struct user *next;
+};
+
+struct sim_contended {
+    uint64_t line;
+    uint64_t first_time, last_time;
+    uint64_t watched_at; /* the machine's switches */
+    uint64_t handovers;
+    uint64_t last_concurrent_turn;
+    uint32_t exited_users;
+    struct activity activity;
+    struct user *users;
+};
+
+void sim_contention_watch(struct sim_machine *machine, uint64_t line) {
+    if (machine->contended_count == LINES_MOST || !line)
+        return;
+    struct sim_contended *contended = sim_allocate(1, sizeof *contended);
+    contended->line = line;
+    contended->first_time = machine->time;
+    contended->watched_at = machine->switches;
+    sim_table_set(&machine->contended, line, contended);
+    machine->contended_count++;
+}
+
+static struct user *running_user(const struct sim_machine *machine,
+                                 struct sim_contended *contended) {
+    const struct sim_thread *thread = machine->running;
+    struct user **link = &contended->users;
+    while (*link && (*link)->thread != thread)
+        link = &(*link)->next;
+    struct user *user = *link;
+    if (user) {
+        *link = user->next;
+    } else {
+        user = sim_allocate(1, sizeof *user);
+        *user = (struct user){.thread = thread, .turn = machine->switches, .last = thread->clock};
+    }
+    user->next = contended->users;
+    return contended->users = user;
+}
+
+static void begin_turn(struct sim_machine *machine, struct sim_contended *contended,
+                       struct user *user) {
+    const struct sim_thread *thread = user->thread;
+    bool mid_use = thread->waits == user->waits &&
+                   thread->clock - user->last <= PAUSE_TOLERANCE * user->longest_gap;
+    uint64_t visits = mid_use ? contended->activity.visits - user->seen.visits : 0;
+    user->owed = mid_use ? contended->activity.writing_visits - user->seen.writing_visits : 0;
+    user->owed_on_write = visits - user->owed;
+    if (visits) {
+        contended->last_concurrent_turn = machine->switches;
+        for (struct user *other = contended->users; other; other = other->next)
+            other->concurrent |= other->turn >= user->turn;
+    }
+    user->turn = machine->switches;
+    user->last = thread->clock;
+    user->longest_gap = user->visit_end = 0;
+    contended->last_time = machine->time;
+}
+
+static void follow_visit(struct sim_machine *machine, struct sim_contended *contended,
+                         struct user *user, const struct sim_site *site) {
+    uint64_t now = user->thread->clock;
+    if (now >= user->visit_end || (site->access & ACCESS_ATOMIC && user->visit_wrote)) {
+        /* Of random length, so that no instruction of a loop always comes first. */
+        user->visit_end = now + VISIT_ACCESSES / 2 + sim_random(machine, VISIT_ACCESSES);
+        user->visit_wrote = user->visit_paid = false;
+        contended->activity.visits++;
+    }
+    contended->activity.writing_visits += site->writes && !user->visit_wrote;
+    user->visit_wrote |= site->writes;
+
+    if (now - user->last > user->longest_gap)
+        user->longest_gap = now - user->last;
+    user->last = now;
+    user->waits = user->thread->waits;
+    user->seen = contended->activity;
+}
+
+static bool pay(struct user *user, bool writes) {
+    uint64_t *debt = user->owed || !writes ? &user->owed : &user->owed_on_write;
+    if (user->visit_paid || !*debt)
+        return false;
+    --*debt;
+    return user->visit_paid = true;
+}
+
+static void count_touch(struct user *user, const struct sim_site *site, uint64_t start,
+                        uint64_t end, bool handover) {
+    uint64_t key =
+        sim_hash(sim_hash(sim_hash((uintptr_t)site) + start) + sim_thread_caller(user->thread)) | 1;
+    struct kept_touch *kept = sim_table_get(&user->touches, key);
+    if (!kept) {
+        if (user->touches.taken == TOUCHES_A_USER)
+            return;
+        kept = sim_allocate(1, sizeof *kept);
+        kept->touch = (struct touch){.tid = user->thread->tid,
+                                     .ip = site->ip,
+                                     .address = start,
+                                     .size = end - start,
+                                     .access = site->access};
+        kept->callers = sim_thread_callers(user->thread);
+        kept->first_turn = user->turn;
+        sim_table_set(&user->touches, key, kept);
+    }
+    kept->touch.count++;
+    kept->touch.handovers += handover;
+}
+
+bool sim_contention_access(struct sim_machine *machine, struct sim_contended *contended,
+                           const struct sim_site *site, uint64_t address, bool taken) {
+    struct user *user = running_user(machine, contended);
+    if (user->turn != machine->switches)
+        begin_turn(machine, contended, user);
+    follow_visit(machine, contended, user, site);
+    bool handover = pay(user, site->writes);
+    contended->handovers += handover;
+
+    uint64_t low = contended->line << machine->line_shift;
+    uint64_t high = low + machine->geometry.line_size, end = address + site->size;
+    count_touch(user, site, address > low ? address : low, end < high ? end : high, handover);
+    return handover || taken;
+}
+
+static void free_user(struct user *user) {
+    sim_table_free_all(&user->touches);
+    free(user);
+}
+
+static void unwatch(struct sim_machine *machine, struct sim_table_entry *entry) {
+    struct sim_contended *contended = entry->value;
+    for (struct user *user = contended->users, *next; user; user = next) {
+        next = user->next;
+        free_user(user);
+    }
+    free(contended);
+    entry->value = NULL;
+    machine->contended_count--;
+}
+
+void sim_contention_sweep(struct sim_machine *machine) {
+    if (machine->switches % SWEEP_SWITCHES)
+        return;
+    SIM_TABLE_EACH(entry, &machine->contended) {
+        const struct sim_contended *contended = entry->value;
+        uint64_t age = machine->switches - contended->watched_at;
+        if (contended->handovers < LEAST_HANDOVERS &&
+            age > SWEEP_SWITCHES + PAUSE_TOLERANCE * machine->thread_count)
+            unwatch(machine, entry);
+    }
+}
+
+void sim_contention_leave(struct sim_machine *machine, const struct sim_thread *thread) {
+    SIM_TABLE_EACH(entry, &machine->contended) {
+        struct sim_contended *contended = entry->value;
+        struct user **link = &contended->users;
+        while (*link && (*link)->thread != thread)
+            link = &(*link)->next;
+        struct user *user = *link;
+        if (user && user->concurrent && contended->exited_users < EXITED_USERS_A_LINE) {
+            contended->exited_users++;
+            user->thread = NULL;
+        } else if (user) {
+            *link = user->next;
+            free_user(user);
+        }
+    }
+}
+
+static void put_line(struct sim_machine *machine, const struct sim_contended *contended) {
+    struct record record = {RECORD_BURST,
+                            .burst = {.time = contended->first_time,
+                                      .duration = contended->last_time - contended->first_time,
+                                      .line = contended->line << machine->line_shift,
+                                      .handovers = contended->handovers}};
+    machine->output.put(machine->output.context, &record, &(struct callers){0});
+    for (const struct user *user = contended->users; user; user = user->next) {
+        if (!user->concurrent)
+            continue;
+        SIM_TABLE_EACH(entry, &user->touches) {
+            const struct kept_touch *kept = entry->value;
+            if (kept->first_turn > contended->last_concurrent_turn)
+                continue;
+            record = (struct record){RECORD_TOUCH, .touch = kept->touch};
+            machine->output.put(machine->output.context, &record, &kept->callers);
+        }
+    }
+}
+
+void sim_contention_put_all(struct sim_machine *machine) {
+    SIM_TABLE_EACH(entry, &machine->contended) {
+        const struct sim_contended *contended = entry->value;
+        if (contended->handovers >= LEAST_HANDOVERS)
+            put_line(machine, contended);
+    }
+}
+
+void sim_contention_drop_all(struct sim_machine *machine) {
+    SIM_TABLE_EACH(entry, &machine->contended) {
+        unwatch(machine, entry);
+    }
+    sim_table_clear(&machine->contended);
+}

@@ -1,0 +1,26 @@
+/* Turns the packets of the Valgrind tool into records. */
+#pragma once
+#include "probe/live/held_files.h"
+#include "probe/sources/sim/wire.h"
+
+struct sim_totals {
+    uint64_t instructions, stall_cycles;
+    uint32_t processes;
+    uint32_t incomplete; /* of those, the ones whose counts have not arrived */
+    uint32_t bad_packets;
+    bool sanitized;                      /* a process loaded the runtime of ASan or TSan */
+    bool share_memory;                   /* two processes had writable shared memory at one time */
+    struct wire_undecodable undecodable; /* the last; its ip is 0 if there was none */
+};
+
+struct sim_receiver;
+
+/* Borrows the map, whose origin must be 0, and the files that are its source. */
+struct sim_receiver *sim_receiver_new(struct record_sink sink, struct code_map *code,
+                                      const struct held_files *files);
+void sim_receiver_free(struct sim_receiver *receiver);
+DEFINE_SCOPED(sim_receiver, sim_receiver_free)
+
+/* The tool shares its memory with the target, so a packet may hold anything. */
+void sim_receiver_add(struct sim_receiver *receiver, const void *packet, size_t size);
+const struct sim_totals *sim_receiver_totals(const struct sim_receiver *receiver);

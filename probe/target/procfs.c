@@ -1,0 +1,162 @@
+#include "probe/target/procfs.h"
+
+#include "core/base/list.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static char *read_entry(pid_t pid, const char *name, size_t *size, GError **error) {
+    g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
+    char *text = NULL;
+    return g_file_get_contents(path, &text, size, error) ? g_steal_pointer(&text) : NULL;
+}
+
+static long status_number(const char *status, const char *key) {
+    g_auto(GStrv) parts = g_strsplit(status, key, 2);
+    return parts[0] && parts[1] ? strtol(parts[1], NULL, 10) : 0;
+}
+
+bool procfs_check_process(pid_t pid, GError **error) {
+    g_autoptr(GError) cause = NULL;
+    g_autofree char *status = read_entry(pid, "status", NULL, &cause);
+    if (g_error_matches(cause, G_FILE_ERROR, G_FILE_ERROR_MFILE))
+        return fail(error, "too few file descriptors; raise ulimit -n");
+    if (!status)
+        return fail(error, "cannot attach to %d: no such process; find its number with pgrep", pid);
+    long process = status_number(status, "\nTgid:");
+    if (process != pid)
+        return fail(error,
+                    "%d is a thread; attach to its process with -p %ld, and then report "
+                    "with --tid %d",
+                    pid, process, pid);
+    if (pid == getpid())
+        return fail(error, "%d is dodprof itself; name another process", pid);
+    if (strstr(status, "\nState:\tZ") && status_number(status, "\nThreads:") <= 1)
+        return fail(error, "cannot attach to %d: it has exited; start it again", pid);
+    if (status_number(status, "\nKthread:"))
+        return fail(error, "%d is a kernel thread; name a user process", pid);
+    return true;
+}
+
+GArray *procfs_threads(pid_t pid) {
+    GArray *tids = g_array_new(false, false, sizeof(pid_t));
+    g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        pid_t tid = (pid_t)strtol(name, NULL, 10);
+        g_array_append_val(tids, tid);
+    }
+    return tids;
+}
+
+char **procfs_arguments(pid_t pid) {
+    size_t size = 0;
+    g_autofree char *words = read_entry(pid, "cmdline", &size, NULL);
+    if (!size)
+        return NULL;
+    g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
+    for (const char *word = words; word < words + size; word += strlen(word) + 1)
+        if (*word)
+            g_strv_builder_add(arguments, word);
+    return g_strv_builder_end(arguments);
+}
+
+char *procfs_program(pid_t pid) {
+    static const char deleted[] = " (deleted)";
+    g_autofree char *link = g_strdup_printf("/proc/%d/exe", pid);
+    g_autofree char *path = g_file_read_link(link, NULL);
+    if (!path)
+        return g_strdup_printf("process %d", pid);
+    if (g_str_has_suffix(path, deleted))
+        path[strlen(path) - strlen(deleted)] = '\0';
+    return g_path_get_basename(path);
+}
+
+bool procfs_on_huge_pages(pid_t pid) {
+    g_autofree char *status = read_entry(pid, "status", NULL, NULL);
+    g_autofree char *machine = NULL;
+    if (!status || !g_file_get_contents("/proc/meminfo", &machine, NULL, NULL))
+        return false;
+    long reserved = status_number(status, "\nHugetlbPages:");
+    long missing = (status_number(status, "\nRssAnon:") + reserved) / 2 - reserved;
+    /* The roll-up walks the page tables and holds up the target's mmap calls. That is slow only
+     * over small pages, and then the machine's total has mostly settled the question. */
+    if (missing < 0 || status_number(machine, "\nAnonHugePages:") <= missing)
+        return missing < 0;
+    g_autofree char *rollup = read_entry(pid, "smaps_rollup", NULL, NULL);
+    return rollup && status_number(rollup, "\nAnonHugePages:") > missing;
+}
+
+long procfs_runnable_threads(void) {
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents("/proc/loadavg", &text, NULL, NULL))
+        return 0;
+    g_auto(GStrv) words = g_strsplit(text, " ", -1); /* "0.20 0.18 0.12 3/80 11206" */
+    return g_strv_length(words) > 3 ? strtol(words[3], NULL, 10) : 0;
+}
+
+long procfs_number(const char *path, long otherwise) {
+    g_autofree char *text = NULL;
+    return g_file_get_contents(path, &text, NULL, NULL) ? strtol(text, NULL, 10) : otherwise;
+}
+
+static bool parse_mapping(const char *line, struct perf_mmap *mmap) {
+    uint64_t end;
+    char modes[5];
+    int path_at = 0;
+    if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %x:%x %" SCNu64 " %n", &mmap->start,
+               &end, modes, &mmap->file_offset, &mmap->major, &mmap->minor, &mmap->inode,
+               &path_at) != 7)
+        return false;
+    mmap->size = end - mmap->start;
+    mmap->executable = strchr(modes, 'x');
+    mmap->path = line + path_at;
+    return true;
+}
+
+/* Returns the number of mappings, or -1 with errno set. A line at a time: it can be very long. */
+static long describe_mappings(pid_t pid, pid_t tid, procfs_visit visit, void *context) {
+    g_autofree char *path = g_strdup_printf("/proc/%d/maps", tid);
+    FILE *maps = fopen(path, "re");
+    if (!maps)
+        return errno == ENOENT || errno == ESRCH ? 0 : -1;
+    char *line = NULL;
+    long count = 0;
+    for (size_t capacity = 0; getline(&line, &capacity, maps) > 0; count++) {
+        struct perf_item item = {
+            .type = PERF_RECORD_MMAP, .misc = PERF_RECORD_MISC_USER, .pid = pid, .tid = tid};
+        line[strcspn(line, "\n")] = '\0';
+        if (parse_mapping(line, &item.mmap) && item.mmap.executable)
+            visit(context, &item);
+    }
+    free(line);
+    fclose(maps);
+    return count;
+}
+
+bool procfs_describe(pid_t pid, bool keep_title, procfs_visit visit, void *context,
+                     GError **error) {
+    g_autofree char *title = keep_title ? NULL : read_entry(pid, "comm", NULL, NULL);
+    g_autofree char *program = procfs_program(pid);
+    g_autoptr(GArray) tids = procfs_threads(pid);
+    long mappings = 0;
+    ARRAY_EACH(pid_t, tid, tids) {
+        g_autofree char *entry = g_strdup_printf("task/%d/comm", *tid);
+        g_autofree char *name = read_entry(pid, entry, NULL, NULL);
+        bool is_title = !keep_title && (*tid == pid || g_strcmp0(name, title) == 0);
+        if (name)
+            visit(context, &(struct perf_item){.type = PERF_RECORD_COMM,
+                                               .pid = pid,
+                                               .tid = *tid,
+                                               .name = is_title ? program : g_strchomp(name)});
+        /* A main thread that has exited shows no mappings, though the other threads do. */
+        if (!mappings)
+            mappings = describe_mappings(pid, *tid, visit, context);
+        if (mappings < 0)
+            return fail(error, "cannot read the mappings of process %d: %s; %s", pid,
+                        g_strerror(errno), errno == EMFILE ? "raise ulimit -n" : "use sudo");
+    }
+    return mappings || fail(error, "process %d has exited or runs no user code; name another", pid);
+}

@@ -1,0 +1,27 @@
+/* What /proc tells of a process that is already running. */
+#pragma once
+#include "core/base/error.h"
+#include "probe/perf/parse.h"
+
+#include <sys/types.h>
+
+/* Refuses a number that is not that of a live user process, other than this one. */
+bool procfs_check_process(pid_t pid, GError **error);
+/* Its threads, as pid_t; empty once it has gone. */
+GArray *procfs_threads(pid_t pid);
+/* Its arguments, or NULL. */
+char **procfs_arguments(pid_t pid);
+/* The name of its executable file, or else "process PID". */
+char *procfs_program(pid_t pid);
+/* Whether most of its anonymous memory is in huge pages. */
+bool procfs_on_huge_pages(pid_t pid);
+/* How many threads of the whole machine are running or waiting for a CPU; 0 if unknown. */
+long procfs_runnable_threads(void);
+/* The number in a file such as /proc/sys/kernel/perf_event_paranoid. */
+long procfs_number(const char *path, long otherwise);
+
+typedef void (*procfs_visit)(void *context, const struct perf_item *item);
+
+/* Makes up the COMM and MMAP records that perf would have given had it been there from the start.
+ * Without `keep_title`, threads that bear the process's title get the program's name. */
+bool procfs_describe(pid_t pid, bool keep_title, procfs_visit visit, void *context, GError **error);

@@ -1,0 +1,36 @@
+/* Words and small pieces of layout that the descriptions share. */
+#pragma once
+#include "core/profile/heat.h"
+#include "report/page/table.h"
+
+/* "L1", "DRAM", "peer"; NULL if unknown. */
+const char *level_word(enum level level);
+/* "sequential", "strided", "pointer chase", ...; NULL if unknown. */
+const char *order_word(const struct stream *stream);
+/* "reads", "writes" or "updates". */
+const char *access_verb(uint8_t access);
+/* "false sharing" or "true sharing". */
+const char *sharing_word(const struct sharing *sharing);
+/* The names of its fields, or else its line's address. The caller frees it. */
+char *sharing_title(const struct profile *profile, const struct sharing *sharing);
+const char *member_title(const struct member *member);
+const char *member_declaration(const struct member *member);
+/* "?" for NONE. */
+const char *field_title(const struct profile *profile, int32_t field);
+/* Without the name of its type: "pos.x". */
+const char *field_path(const struct field *field);
+enum role heat_role(enum heat heat);
+
+struct value count_value(int64_t count);
+struct value share_value(double share);
+
+/* Starts a line of a list of facts; page_flow continues it at FACT_INDENT. */
+enum { FACT_INDENT = 13 };
+void fact_start(struct page *page, const char *label);
+void fact_put(struct page *page, const char *label, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* Nothing if the source has no such counts. */
+void fact_put_misses(struct page *page, enum source source, const struct misses *misses);
+/* "1. split Entity", with what it says the trouble is. */
+void fact_put_advice(struct page *page, const struct profile *profile, const struct advice *advice);
+/* Two spaces and "game.c:41", if known and if there is room. */
+void source_put(struct page *page, struct source_line source);

@@ -1,0 +1,352 @@
+#include "report/formats/json.h"
+
+#include "core/profile/heat.h"
+#include "core/profile/names.h"
+
+#include <jansson.h>
+#include <math.h>
+
+enum { SCHEMA = 1, SIGNIFICANT_DIGITS = 6 };
+
+/* A key and its value, which the object takes over. A NULL value is written as null. */
+struct pair {
+    const char *key;
+    json_t *value;
+};
+
+static json_t *object_of(const struct pair *pairs) {
+    json_t *object = json_object();
+    for (; pairs->key; pairs++)
+        json_object_set_new(object, pairs->key, pairs->value ? pairs->value : json_null());
+    return object;
+}
+
+#define OBJECT(...) object_of((const struct pair[]){__VA_ARGS__, {0}})
+
+/* An array of `value` for each `item` of a LIST. */
+#define ARRAY(item, list, value)                                                                   \
+    ({                                                                                             \
+        json_t *item##_array = json_array();                                                       \
+        LIST_EACH(item, list) {                                                                    \
+            json_array_append_new(item##_array, value);                                            \
+        }                                                                                          \
+        item##_array;                                                                              \
+    })
+
+static json_t *text(const char *value) {
+    return value && *value ? json_string(value) : NULL;
+}
+
+/* For a count or an index, both of which are negative when there is none. */
+static json_t *known(int64_t value) {
+    return value < 0 ? NULL : json_integer(value);
+}
+
+static json_t *nonzero(int64_t value) {
+    return value ? json_integer(value) : NULL;
+}
+
+static json_t *rounded(double value) {
+    return value < (double)INT64_MAX ? json_integer(llround(value)) : NULL;
+}
+
+static json_t *address(uint64_t value) {
+    return json_sprintf("0x%" G_GINT64_MODIFIER "x", value);
+}
+
+static json_t *source_json(struct source_line source) {
+    if (!*source.file)
+        return NULL;
+    return OBJECT({"file", text(source.file)}, {"line", nonzero(source.line)});
+}
+
+static json_t *field_name(const struct profile *profile, int32_t field) {
+    return field == NONE ? NULL : json_string(profile->fields.items[field].name);
+}
+
+static json_t *type_name(const struct profile *profile, int32_t type) {
+    return type == NONE ? NULL : json_string(profile->types.items[type].name);
+}
+
+// clang-format off
+#define MISSES(misses) \
+    {"l1_misses", known((misses).l1)}, {"l2_misses", known((misses).l2)}, \
+    {"llc_misses", known((misses).llc)}, {"tlb_misses", known((misses).tlb)}, \
+    {"hitm", known((misses).hitm)}, {"conflict_misses", known((misses).conflict)}
+
+static json_t *provenance_json(enum source source) {
+    struct provenance provenance = provenance_of(source);
+    return OBJECT({"share", text(provenance.share)},
+                  {"served_from", text(provenance.served_from)},
+                  {"misses", text(provenance.misses)},
+                  {"footprint", text(provenance.footprint)});
+}
+
+static json_t *cache_json(const char *unit, struct cache_shape cache) {
+    return OBJECT({unit, nonzero(cache.size)}, {"ways", nonzero(cache.ways)});
+}
+
+static json_t *run_json(const struct run *run) {
+    const struct geometry *geometry = &run->geometry;
+    return OBJECT({"command", text(run->command)},
+                  {"attached", json_boolean(run->attached)},
+                  {"started_at", nonzero(run->started_at)},
+                  {"frequency", nonzero(run->frequency)},
+                  {"line_size", nonzero(geometry->line_size)},
+                  {"page_size", nonzero(geometry->page_size)},
+                  {"l1", cache_json("size", geometry->l1)},
+                  {"l2", cache_json("size", geometry->l2)},
+                  {"llc", cache_json("size", geometry->llc)},
+                  {"tlb", cache_json("entries", geometry->tlb)});
+}
+
+static json_t *totals_json(const struct totals *totals) {
+    return OBJECT({"samples", known(totals->samples)},
+                  {"lost", known(totals->lost)},
+                  {"seconds", json_real(totals->seconds)},
+                  {"threads", json_integer(totals->threads)},
+                  {"weight", rounded(totals->weight)},
+                  {"memory_share", json_real(totals->memory_share)},
+                  {"named_share", json_real(totals->named_share)},
+                  {"kernel_share", json_real(totals->kernel_share)},
+                  MISSES(totals->misses));
+}
+
+static json_t *field_json(const struct profile *profile, const struct field *field) {
+    return OBJECT({"name", json_string(field->name)},
+                  {"type", type_name(profile, field->type)},
+                  {"target", text(field->target)},
+                  {"kind", text(field_kind_name(field->kind))},
+                  {"offset", json_integer(field->offset)},
+                  {"size", json_integer(field->size)},
+                  {"element_type", text(field->element_type)},
+                  {"element_size", nonzero(field->element_size)},
+                  {"row_size", nonzero(field->row_size)},
+                  {"is_lock", json_boolean(field->is_lock)},
+                  {"is_atomic", json_boolean(field->is_atomic)},
+                  {"declared", source_json(field->declared)},
+                  {"share", json_real(field->share)},
+                  {"read_share", json_real(field->read_share)},
+                  {"write_share", json_real(field->write_share)},
+                  {"reads", known(field->reads)},
+                  {"writes", known(field->writes)},
+                  {"latency", json_real(field->latency)},
+                  MISSES(field->misses),
+                  {"served_from", text(level_name(field->served_from))},
+                  {"evidence", text(evidence_name(field->evidence))},
+                  {"sites", ARRAY(site, field->sites, json_integer(*site))});
+}
+
+static json_t *member_json(const struct member *member, enum heat heat) {
+    return OBJECT({"name", json_string(member->name)},
+                  {"declaration", text(member->declaration)},
+                  {"kind", text(member_kind_name(member->kind))},
+                  {"offset", json_integer(member->offset)},
+                  {"size", json_integer(member->size)},
+                  {"align", json_integer(member->align)},
+                  {"bit_offset", member->bit_size ? json_integer(member->bit_offset) : NULL},
+                  {"bit_size", nonzero(member->bit_size)},
+                  {"share", json_real(member->share)},
+                  {"heat", text(heat_name(heat))});
+}
+
+static json_t *type_json(const struct profile *profile, const struct heat_map *heat,
+                         const struct type *type) {
+    int32_t index = type - profile->types.items;
+    return OBJECT({"name", json_string(type->name)},
+                  {"kind", text(type_kind_name(type->kind))},
+                  {"language", text(language_name(type->language))},
+                  {"size", json_integer(type->size)},
+                  {"align", json_integer(type->align)},
+                  {"packed", json_boolean(type->packed)},
+                  {"library", json_boolean(type->library)},
+                  {"declared", source_json(type->declared)},
+                  {"share", json_real(type->share)},
+                  {"members", ARRAY(member, type->members,
+                                    member_json(member, heat_of(heat, index,
+                                                                member - type->members.items)))});
+}
+
+static json_t *site_json(const struct profile *profile, const struct site *site) {
+    return OBJECT({"module", text(site->module)},
+                  {"build_id", text(site->build_id)},
+                  {"address", address(site->address)},
+                  {"function", text(site->function)},
+                  {"source", source_json(site->source)},
+                  {"instruction", text(site->instruction)},
+                  {"access", text(access_name(site->access))},
+                  {"loop", known(site->loop)},
+                  {"share", json_real(site->share)},
+                  {"samples", known(site->samples)},
+                  {"parts", ARRAY(part, site->parts,
+                                  OBJECT({"field", field_name(profile, part->field)},
+                                         {"share", json_real(part->share)}))});
+}
+
+static json_t *unnamed_json(const struct unnamed *unnamed) {
+    return OBJECT({"module", text(unnamed->module)},
+                  {"reason", text(unnamed->reason)},
+                  {"share", json_real(unnamed->share)});
+}
+
+static json_t *use_json(const struct profile *profile, const struct use *use) {
+    return OBJECT({"field", field_name(profile, use->field)},
+                  {"offset", json_integer(use->offset)},
+                  {"size", json_integer(use->size)},
+                  {"access", text(access_name(use->access))});
+}
+
+static json_t *stream_json(const struct profile *profile, const struct stream *stream) {
+    return OBJECT({"target", text(stream->target)},
+                  {"type", type_name(profile, stream->type)},
+                  {"element_size", nonzero(stream->element_size)},
+                  {"order", text(order_name(stream->order))},
+                  {"stride", nonzero(stream->stride)},
+                  {"elements_a_turn", nonzero(stream->elements_a_turn)},
+                  {"outer_stride", nonzero(stream->outer_stride)},
+                  {"index", known(stream->index)},
+                  {"via", field_name(profile, stream->via)},
+                  {"share", json_real(stream->share)},
+                  {"addresses", known(stream->addresses)},
+                  {"footprint", rounded(stream->footprint)},
+                  {"pages", rounded(stream->pages)},
+                  {"span", rounded(stream->span)},
+                  {"in_order", json_real(stream->in_order)},
+                  {"phase", known(stream->phase)},
+                  {"lines_an_element", json_real(stream->lines_an_element)},
+                  {"line_use", json_real(stream->line_use)},
+                  {"served_from", text(level_name(stream->served_from))},
+                  {"accesses", known(stream->accesses)},
+                  MISSES(stream->misses),
+                  {"uses", ARRAY(use, stream->uses, use_json(profile, use))});
+}
+
+static json_t *loop_json(const struct profile *profile, const struct loop *loop) {
+    return OBJECT({"function", text(loop->function)},
+                  {"source", source_json(loop->source)},
+                  {"is_loop", json_boolean(loop->is_loop)},
+                  {"share", json_real(loop->share)},
+                  {"run_share", json_real(loop->run_share)},
+                  {"instructions", json_integer(loop->instructions)},
+                  {"arithmetic", json_integer(loop->arithmetic)},
+                  {"chain", json_integer(loop->chain)},
+                  {"trips", nonzero(loop->trips)},
+                  {"calls", json_boolean(loop->calls)},
+                  {"prefetches", json_boolean(loop->prefetches)},
+                  {"shape", text(code_shape_name(loop->shape))},
+                  {"threads", json_integer(loop->threads)},
+                  {"streams", ARRAY(stream, loop->streams, stream_json(profile, stream))});
+}
+
+static json_t *party_json(const struct profile *profile, const struct party *party) {
+    return OBJECT({"tid", json_integer(party->tid)},
+                  {"thread", text(party->thread_name)},
+                  {"role", text(party->access & ACCESS_WRITE ? "writer" : "victim")},
+                  {"access", text(access_name(party->access))},
+                  {"field", field_name(profile, party->field)},
+                  {"offset", json_integer(party->offset)},
+                  {"size", json_integer(party->size)},
+                  {"site", known(party->site)},
+                  {"share", json_real(party->share)});
+}
+
+static json_t *sharing_json(const struct profile *profile, const struct sharing *sharing) {
+    bool placed = sharing->neighbours != NEIGHBOURS_UNKNOWN;
+    return OBJECT({"kind", text(sharing_kind_name(sharing->kind))},
+                  {"line", address(sharing->line)},
+                  {"lines", json_integer(sharing->lines)},
+                  {"pid", json_integer(sharing->pid)},
+                  {"share", json_real(sharing->share)},
+                  {"confirmed", json_boolean(sharing->confirmed)},
+                  {"neighbours", placed ? text(neighbours_name(sharing->neighbours)) : NULL},
+                  {"handovers", known(sharing->handovers)},
+                  {"hitm", known(sharing->hitm)},
+                  {"fields", ARRAY(field, sharing->fields, field_name(profile, *field))},
+                  {"parties", ARRAY(party, sharing->parties, party_json(profile, party))});
+}
+
+static json_t *placement_json(const struct type *type, const struct placement *placement) {
+    const struct member *member = &type->members.items[placement->member];
+    return OBJECT({"name", json_string(member->name)},
+                  {"offset", json_integer(placement->offset)},
+                  {"size", json_integer(member->size)},
+                  {"bit_offset", member->bit_size ? json_integer(placement->bit_offset) : NULL},
+                  {"added_align", nonzero(placement->added_align)});
+}
+
+static json_t *proposed_json(const struct type *type, const struct proposed_struct *proposed) {
+    return OBJECT({"name", json_string(proposed->name)},
+                  {"size", json_integer(proposed->size)},
+                  {"align", json_integer(proposed->align)},
+                  {"members", ARRAY(place, proposed->placements, placement_json(type, place))});
+}
+
+static json_t *speedup_json(const struct speedup *speedup) {
+    return OBJECT({"value", json_real(speedup->value)},
+                  {"low", json_real(speedup->low)},
+                  {"high", json_real(speedup->high)},
+                  {"basis", text(speedup_basis_name(speedup->basis))});
+}
+
+static json_t *advice_json(const struct profile *profile, const struct advice *advice) {
+    return OBJECT({"kind", text(advice_kind_name(advice->kind))},
+                  {"target", json_string(advice->target)},
+                  {"why", json_string(advice->why)},
+                  {"drawbacks", text(advice->drawbacks)},
+                  {"code", json_string(advice->code)},
+                  {"speedup", speedup_json(&advice->speedup)},
+                  {"type", type_name(profile, advice->type)},
+                  {"sharing", known(advice->sharing)},
+                  {"fields", ARRAY(field, advice->fields, field_name(profile, *field))},
+                  {"loops", ARRAY(loop, advice->loops, json_integer(*loop))},
+                  {"lines_before", json_real(advice->lines_before)},
+                  {"lines_after", json_real(advice->lines_after)},
+                  {"amount", nonzero(advice->amount)},
+                  {"structs", ARRAY(proposed, advice->structs,
+                                    proposed_json(&profile->types.items[advice->type], proposed))});
+}
+
+static json_t *verdict_json(const struct profile *profile, const struct verdict *verdict) {
+    return OBJECT({"target", json_string(verdict->target)},
+                  {"type", type_name(profile, verdict->type)},
+                  {"why", json_string(verdict->why)},
+                  {"share", json_real(verdict->share)});
+}
+
+static json_t *sight_json(struct sight sight) {
+    return OBJECT({"seen", text(seen_name(sight.seen))},
+                  {"why", text(sight.why)});
+}
+
+static json_t *coverage_json(const struct run_coverage *coverage) {
+    return OBJECT({"sharing", sight_json(coverage->sharing)},
+                  {"gain", sight_json(coverage->gain)},
+                  {"least_gain", json_real(coverage->gain_limit.least)});
+}
+
+static json_t *profile_json(const struct profile *profile) {
+    SCOPED(heat_map) heat = heat_map_new(profile);
+    return OBJECT({"schema", json_integer(SCHEMA)},
+                  {"source", text(source_name(profile->run.source))},
+                  {"transport", text(transport_name(profile->run.transport))},
+                  {"provenance", provenance_json(profile->run.source)},
+                  {"run", run_json(&profile->run)},
+                  {"totals", totals_json(&profile->totals)},
+                  {"coverage", coverage_json(&profile->coverage)},
+                  {"warnings", ARRAY(warning, profile->warnings, json_string(*warning))},
+                  {"fields", ARRAY(field, profile->fields, field_json(profile, field))},
+                  {"unnamed", ARRAY(unnamed, profile->unnamed, unnamed_json(unnamed))},
+                  {"sharing", ARRAY(sharing, profile->sharing, sharing_json(profile, sharing))},
+                  {"advice", ARRAY(advice, profile->advice, advice_json(profile, advice))},
+                  {"verdicts", ARRAY(verdict, profile->verdicts, verdict_json(profile, verdict))},
+                  {"types", ARRAY(type, profile->types, type_json(profile, heat, type))},
+                  {"loops", ARRAY(loop, profile->loops, loop_json(profile, loop))},
+                  {"sites", ARRAY(site, profile->sites, site_json(profile, site))});
+}
+// clang-format on
+
+void report_json(const struct profile *profile, FILE *out) {
+    json_auto_t *root = profile_json(profile);
+    json_dumpf(root, out, JSON_INDENT(2) | JSON_REAL_PRECISION(SIGNIFICANT_DIGITS));
+    fputc('\n', out);
+}

@@ -1,0 +1,135 @@
+#include "report/formats/text.h"
+
+#include "report/describe/lists.h"
+#include "report/describe/words.h"
+#include "report/page/figures.h"
+
+/* What a short report holds. */
+enum { SHORT_FIELDS = 10, SHORT_FINDINGS = 3, VERBOSE_FACTOR = 4 };
+static const double SHORT_LEAST_SHARE = 0.005, NOTABLE_UNNAMED_SHARE = 0.05;
+
+static size_t most_of(struct text_options options, size_t in_short) {
+    return options.least_share ? SIZE_MAX : in_short * (options.verbose ? VERBOSE_FACTOR : 1);
+}
+
+/* How many of a list's leading items to show. */
+#define SHOWN(list, options, in_short)                                                             \
+    ({                                                                                             \
+        size_t shown = 0;                                                                          \
+        while (shown < MIN((list).count, most_of(options, in_short)) &&                            \
+               (list).items[shown].share >= ((options).least_share ?: SHORT_LEAST_SHARE))          \
+            shown++;                                                                               \
+        shown;                                                                                     \
+    })
+
+static void put_omitted(struct page *page, size_t count, const char *what) {
+    if (!count)
+        return;
+    page_flowf(page, 2, ROLE_DIM, "and %s, which --percent-limit 0 or --json lists",
+               figure_counted(count, what).text);
+    page_end(page);
+}
+
+/* Hardware samples give no share of the run, and the comparison lets that NaN pass. */
+static bool sharing_leads(const struct profile *profile) {
+    return SHOWN(profile->sharing, (struct text_options){0}, 1) &&
+           !(profile->sharing.items->share * profile->totals.memory_share < ADVICE_LEAST_SAVING);
+}
+
+static void put_answer(struct page *page, const struct profile *profile) {
+    if (profile->advice.count) {
+        page_put(page, ROLE_STRONG, "Best change: ");
+        describe_advice_title(page, profile->advice.items);
+    } else if (sharing_leads(profile)) {
+        const struct sharing *sharing = profile->sharing.items;
+        g_autofree char *title = sharing_title(profile, sharing);
+        page_flowf(page, 0, ROLE_STRONG, "Look at the %s of %s: %s of memory cost.",
+                   sharing_word(sharing), title, figure_share(sharing->share).text);
+    } else if (profile->coverage.gain.seen != SEEN_ALL) {
+        bool said_below = g_str_equal(profile->coverage.gain.why, profile->coverage.sharing.why);
+        page_flowf(page, 0, ROLE_STRONG, "No advice: %s.",
+                   said_below ? "this run shows too little to judge by"
+                              : profile->coverage.gain.why);
+    } else {
+        page_flow(page, 0, ROLE_STRONG,
+                  profile->warnings.count ? "No layout change is advised, but see the warnings."
+                                          : "No layout change is advised.");
+    }
+    page_end(page);
+}
+
+static void put_fields(struct page *page, const struct scene *scene, struct text_options options) {
+    const struct profile *profile = scene->profile;
+    if (!profile->fields.count)
+        return;
+    size_t count = SHOWN(profile->fields, options, SHORT_FIELDS), costly = count;
+    while (costly < profile->fields.count && profile->fields.items[costly].share > 0)
+        costly++;
+    page_heading(page, "Fields", list_fields_remark(profile->run.source));
+    SCOPED(table) table = list_fields(scene, count);
+    table_put(table, page);
+    put_omitted(page, costly - count, "more field");
+}
+
+static void put_sharing(struct page *page, const struct scene *scene, struct text_options options) {
+    size_t count = SHOWN(scene->profile->sharing, options, SHORT_FINDINGS);
+    for (size_t i = 0; i < count; i++)
+        describe_sharing(page, scene, i, options.verbose ? DETAIL_FULL : DETAIL_BRIEF);
+    if (count < scene->profile->sharing.count)
+        page_gap(page);
+    put_omitted(page, scene->profile->sharing.count - count, "more shared line");
+}
+
+static void put_advice(struct page *page, const struct scene *scene, struct text_options options) {
+    const struct profile *profile = scene->profile;
+    size_t in_full =
+        options.verbose ? profile->advice.count : MIN(profile->advice.count, SHORT_FINDINGS);
+    for (size_t i = 0; i < in_full; i++)
+        describe_advice(page, scene, i, options.verbose ? DETAIL_FULL : DETAIL_BRIEF);
+    if (in_full < profile->advice.count)
+        page_heading(page, "More advice", "-v gives the reasons and the code");
+    for (size_t i = in_full; i < profile->advice.count; i++) {
+        page_putf(page, ROLE_HEADING, "  %zu. ", i + 1);
+        describe_advice_title(page, &profile->advice.items[i]);
+        page_end(page);
+    }
+}
+
+static void put_verdicts(struct page *page, const struct profile *profile,
+                         struct text_options options) {
+    size_t count = SHOWN(profile->verdicts, options, SHORT_FINDINGS);
+    if (count)
+        page_heading(page, "Leave alone", NULL);
+    for (size_t i = 0; i < count; i++) {
+        page_flowf(page, 2, ROLE_STRONG, "%s:", profile->verdicts.items[i].target);
+        page_flowf(page, 4, ROLE_PLAIN, " %s", profile->verdicts.items[i].why);
+        page_end(page);
+    }
+}
+
+static void put_details(struct page *page, const struct scene *scene, struct text_options options) {
+    const struct profile *profile = scene->profile;
+    options.verbose = false;
+    for (size_t i = 0, count = SHOWN(profile->types, options, SHORT_FINDINGS); i < count; i++)
+        describe_place(page, scene, place_at(PLACE_TYPE, i));
+    for (size_t i = 0, count = SHOWN(profile->loops, options, SHORT_FINDINGS); i < count; i++)
+        describe_loop(page, scene, i);
+    for (size_t i = 0, count = SHOWN(profile->fields, options, SHORT_FINDINGS); i < count; i++)
+        describe_field(page, scene, i);
+}
+
+void report_text(struct page *page, const struct scene *scene, struct text_options options) {
+    const struct profile *profile = scene->profile;
+    put_answer(page, profile);
+    page_gap(page);
+    describe_run(page, profile);
+    describe_sharing_coverage(page, profile);
+    put_fields(page, scene, options);
+    if (unnamed_share(profile) >= (options.verbose ? SHORT_LEAST_SHARE : NOTABLE_UNNAMED_SHARE))
+        describe_unnamed(page, profile, most_of(options, SHORT_FINDINGS));
+    put_sharing(page, scene, options);
+    put_advice(page, scene, options);
+    put_verdicts(page, profile, options);
+    if (options.verbose)
+        put_details(page, scene, options);
+}

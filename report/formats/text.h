@@ -1,0 +1,10 @@
+/* The text report: the answer first, then the figures behind it. */
+#pragma once
+#include "report/describe/describe.h"
+
+struct text_options {
+    bool verbose;
+    double least_share; /* list all that costs this much; 0 for a short report */
+};
+
+void report_text(struct page *page, const struct scene *scene, struct text_options options);

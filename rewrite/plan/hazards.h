@@ -1,0 +1,14 @@
+/* The warnings that go with a patch. */
+#pragma once
+#include "rewrite/lexer/hazard_search.h"
+
+struct hazard {
+    char *text;
+    bool silent; /* the program may go wrong with no sign of it, so a person must decide */
+};
+
+GArray *hazards_new(void);
+void hazards_add(GArray *hazards, bool silent, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Adds what was found, and what follows from the type alone. */
+void hazard_search_report(const struct hazard_search *search, GArray *hazards);
