@@ -146,7 +146,8 @@ def main() -> None:
     parser.add_argument("--soak", type=int, default=os.environ.get("SOAK_SECONDS", "20"))
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        program = compile_workload(ROOT / "tests/bench/probe/meter.c", Path(folder), "-D_GNU_SOURCE")
+        program = compile_workload(ROOT / "tests/bench/probe/meter.c", Path(folder),
+                                   "-D_GNU_SOURCE")
         data = Path(folder) / "run.data"
         if "launch" in options.parts:
             bench_launch(program, data, options.rounds)

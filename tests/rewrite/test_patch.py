@@ -2,12 +2,11 @@ import json
 import os
 import re
 import shutil
-from pathlib import Path
 
 import pytest
 
 import profiles
-from harness import DODPROF, dodprof, run
+from harness import DODPROF, ROOT, dodprof, run
 
 SOURCE = """\
 struct Stats {

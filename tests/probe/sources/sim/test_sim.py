@@ -28,7 +28,8 @@ def scenes(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def workloads(tmp_path_factory):
-    return compile_program(ROOT / "tests/bench/sim/workloads.c", tmp_path_factory.mktemp("workloads"))
+    return compile_program(ROOT / "tests/bench/sim/workloads.c",
+                           tmp_path_factory.mktemp("workloads"))
 
 
 def field(report, name):
