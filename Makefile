@@ -89,7 +89,7 @@ TIDY_SOURCES = $(filter-out %.bpf.c $(OWN_TIDY_SOURCES),$(filter %.c %.cpp,$(FOR
 SCRIPTS = $(shell grep -rlE '^.!/bin/(ba)?sh' .ci packaging tests)
 
 format:
-	clang-format -i $(or $(ONLY),$(FORMATTED))
+	@clang-format -i $(or $(ONLY),$(FORMATTED))
 
 tidy: $(patsubst %,$(BUILD)/tidy/%.ok,\
 	$(filter %.c %.cpp,$(or $(ONLY),$(TIDY_SOURCES) $(OWN_TIDY_SOURCES))))

@@ -40,11 +40,11 @@ void analyzer_prepare(struct analyzer *analyzer, const struct module *module,
 }
 
 static void find_sharing(struct tables *tables) {
-    const struct ledger *ledger = tables->ledger;
-    g_autofree struct attribution *all = g_new0(struct attribution, ledger->entries->len + 1);
+    const struct cost_table *cost_table = tables->cost_table;
+    g_autofree struct attribution *all = g_new0(struct attribution, cost_table->entries->len + 1);
     g_autoptr(GPtrArray) field_lists = g_ptr_array_new_with_free_func(g_free);
-    for (guint i = 0; i < ledger->entries->len; i++) {
-        const struct entry *entry = ledger_at(ledger, i);
+    for (guint i = 0; i < cost_table->entries->len; i++) {
+        const struct entry *entry = cost_table_at(cost_table, i);
         const struct label *label = entry->access ? entry->label : NULL;
         all[i] = (struct attribution){.site = tables_site(tables, entry->shown),
                                       .in_global = entry->in_global};
@@ -56,31 +56,31 @@ static void find_sharing(struct tables *tables) {
         for (int k = 0; k < label->count; k++)
             all[i].fields.items[all[i].fields.count++] = tables_field(tables, label->parts[k].name);
     }
-    struct attributions attributions = {ledger->recording,
-                                        {all, ledger->entries->len},
-                                        ledger->of_sample,
-                                        ledger->of_touch,
-                                        ledger->of_tally};
+    struct attributions attributions = {cost_table->recording,
+                                        {all, cost_table->entries->len},
+                                        cost_table->of_sample,
+                                        cost_table->of_touch,
+                                        cost_table->of_counter_set};
     sharing_find(tables->profile, &attributions);
 }
 
 struct profile *analyzer_run(struct analyzer *analyzer, const struct recording *recording,
                              const struct sample_filter *filter, const struct progress *progress,
                              GError **error) {
-    SCOPED(ledger) ledger = ledger_new(recording, analyzer->sites);
-    if (!attribute_all(ledger, analyzer->modules, filter, progress)) {
+    SCOPED(cost_table) cost_table = cost_table_new(recording, analyzer->sites);
+    if (!attribute_all(cost_table, analyzer->modules, filter, progress)) {
         (void)fail_with(error, ERROR_CANCELLED, "the analysis was cancelled");
         return NULL;
     }
     struct profile *profile = profile_new();
     profile->run = recording->run;
     profile->run.command = profile_text(profile, recording->run.command);
-    SCOPED(tables) tables = tables_new(profile, ledger);
+    SCOPED(tables) tables = tables_new(profile, cost_table);
     summary_write(tables, filter);
     loops_find(tables);
     tables_finish(tables);
     find_sharing(tables);
     advice_give(profile);
-    coverage_judge(profile, recording, filter, gain_of_saving(SMALL_ADVICE_LEAST_SAVING));
+    coverage_judge(profile, recording, filter, gain_of_saving(SMALL_ADVICE_MIN_SAVING));
     return profile;
 }

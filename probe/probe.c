@@ -17,11 +17,11 @@ enum { DURATION_MAX = 366 * 24 * 3600 };
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL_BASE = 128 };
 
 /* Best first. */
-static const struct way {
+static const struct method {
     const char *source, *transport_name;
     enum transport transport;
     bool (*record)(struct session *session, enum transport transport, GError **error);
-} ways[] = {
+} methods[] = {
     {"hardware", "bpf", TRANSPORT_BPF, hardware_record},
     {"hardware", "perf", TRANSPORT_PERF, hardware_record},
     {"timer", "bpf", TRANSPORT_BPF, timer_record},
@@ -67,20 +67,21 @@ bool probe_check(const struct probe_options *options, GError **error) {
     return check_choices(options, error);
 }
 
-static bool record_best_way(struct session *session, GError **error) {
+static bool record_best_method(struct session *session, GError **error) {
     const struct probe_options *options = session->options;
     g_autoptr(GError) refusal = NULL;
-    for (const struct way *way = ways; way < ways + G_N_ELEMENTS(ways); way++) {
-        if (!allows(options->source, way->source) ||
-            !allows(options->transport, way->transport_name) ||
-            (way->transport == TRANSPORT_VALGRIND && !session->program))
+    for (const struct method *method = methods; method < methods + G_N_ELEMENTS(methods);
+         method++) {
+        if (!allows(options->source, method->source) ||
+            !allows(options->transport, method->transport_name) ||
+            (method->transport == TRANSPORT_VALGRIND && !session->program))
             continue;
         GError *cause = NULL;
         session->shortfall = refusal ? refusal->message : NULL;
-        if (way->record(session, way->transport, &cause))
+        if (method->record(session, method->transport, &cause))
             return true;
         bool may_go_on = g_error_matches(cause, DODPROF_ERROR, ERROR_UNAVAILABLE);
-        if (may_go_on && refusal && way->transport == TRANSPORT_VALGRIND)
+        if (may_go_on && refusal && method->transport == TRANSPORT_VALGRIND)
             g_prefix_error(&cause, "%s. Nor can it be simulated: ", refusal->message);
         g_clear_error(&refusal);
         refusal = cause;
@@ -106,7 +107,7 @@ bool probe_run(const struct probe_options *given, struct record_sink sink,
 
     struct session session = {
         .options = &options, .sink = sink, .outcome = outcome, .program = program};
-    bool recorded = record_best_way(&session, error);
+    bool recorded = record_best_method(&session, error);
     g_free(session.command);
     return recorded;
 }

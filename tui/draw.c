@@ -6,13 +6,13 @@
 enum {
     WIDE_COLUMNS = 150, /* from here on, the list and the body are side by side */
     LIST_PERCENT_OF_WIDE = 45,
-    LEAST_LIST_COLUMNS = 48,
-    MOST_TEXT_COLUMNS = 140,
+    MIN_LIST_COLUMNS = 48,
+    MAX_TEXT_COLUMNS = 140,
     ROOMY_ROWS = 34,
-    LEAST_LIST_ROWS = 3,
+    MIN_LIST_ROWS = 3,
     FOCUS_MARGIN = 2, /* lines kept in sight around a map's chosen member */
-    LEAST_COLUMNS = 40,
-    LEAST_ROWS = 10,
+    MIN_COLUMNS = 40,
+    MIN_ROWS = 10,
 };
 
 struct area {
@@ -89,7 +89,7 @@ static void draw_list(const struct tui *tui, struct frame *frame, struct area ar
 }
 
 static struct page *body_of(const struct tui *tui, struct frame *frame, int width) {
-    struct page *page = new_page(tui, MIN(width, MOST_TEXT_COLUMNS));
+    struct page *page = new_page(tui, MIN(width, MAX_TEXT_COLUMNS));
     frame->view->body(page, &frame->subject, frame_chosen(frame));
     return page;
 }
@@ -104,7 +104,7 @@ static void paint_body(struct frame *frame, const struct page *body, struct area
 
 static void draw_side_by_side(const struct tui *tui, struct frame *frame, struct area area) {
     int list_width = table_fit(frame->table, area.width * LIST_PERCENT_OF_WIDE / 100);
-    draw_list(tui, frame, take_left(&area, MAX(list_width + 1, LEAST_LIST_COLUMNS)));
+    draw_list(tui, frame, take_left(&area, MAX(list_width + 1, MIN_LIST_COLUMNS)));
     draw_divider(tui, take_left(&area, 2));
     SCOPED(page) body = body_of(tui, frame, area.width);
     paint_body(frame, body, area);
@@ -121,7 +121,7 @@ static void draw_stacked(const struct tui *tui, struct frame *frame, struct area
         draw_list(tui, frame, area);
         return;
     }
-    int room = MAX(area.height * frame->view->list_percent / 100, LEAST_LIST_ROWS);
+    int room = MAX(area.height * frame->view->list_percent / 100, MIN_LIST_ROWS);
     draw_list(tui, frame, take_top(&area, MIN(list_rows, room)));
     struct area rule = take_top(&area, 1);
     draw_rule(tui, rule, body_rows > area.height ? " more: Enter " : "");
@@ -174,7 +174,7 @@ static void draw_frame(const struct tui *tui, struct frame *frame, struct area a
 void tui_draw(struct tui *tui) {
     struct area screen = {0, 0, terminal_rows(), terminal_columns()};
     terminal_erase();
-    if (screen.width < LEAST_COLUMNS || screen.height < LEAST_ROWS) {
+    if (screen.width < MIN_COLUMNS || screen.height < MIN_ROWS) {
         draw_text(tui, screen, "The window is too small.");
     } else if (tui->host->refresh && !tui->live) {
         draw_text(tui, (struct area){1, 0, screen.height - 2, screen.width},

@@ -25,7 +25,7 @@ const char *editor_reset(struct editor *editor);
 
 /* The size, the lines that each loop touches, and the sharing: before and now. */
 void editor_put_scores(struct page *page, const struct editor *editor, bool roomy);
-void editor_put_maps(struct page *page, const struct scene *scene, const struct editor *editor,
-                     int32_t chosen);
+void editor_put_maps(struct page *page, const struct view_context *view_context,
+                     const struct editor *editor, int32_t chosen);
 void editor_put_code(struct page *page, const struct editor *editor);
-struct table *editor_list(const struct scene *scene, const struct editor *editor);
+struct table *editor_list(const struct view_context *view_context, const struct editor *editor);

@@ -5,7 +5,7 @@
 #include "report/page/figures.h"
 #include "tui/editor.h"
 
-enum { MOST_LOOPS = 3, MOST_FINDINGS = 2, LABEL_COLUMNS = 30 };
+enum { MAX_LOOPS = 3, MAX_FINDINGS = 2, LABEL_COLUMNS = 30 };
 
 /* Differences below this part are rounding. */
 static const double SAME_WITHIN = 0.005;
@@ -68,7 +68,7 @@ static void put_sharing(struct page *page, const struct editor *editor, size_t m
     LIST_EACH(sharing, editor->profile->sharing) {
         if (!involves(editor, sharing) || shown++ >= most)
             continue;
-        bool gone = proposal_mends(editor->proposal, editor->profile, editor->type, sharing);
+        bool gone = proposal_fixes(editor->proposal, editor->profile, editor->type, sharing);
         g_autofree char *label =
             g_strdup_printf("%s %s", sharing_word(sharing), figure_share(sharing->share).text);
         g_autofree char *title = sharing_title(editor->profile, sharing);
@@ -88,18 +88,18 @@ void editor_put_scores(struct page *page, const struct editor *editor, bool room
     page_end(page);
     put_label(page, "size");
     put_change(page, type->size, proposal_size(editor->proposal), "bytes");
-    put_loops(page, editor, MOST_LOOPS * (roomy ? ROOMY_FACTOR : 1));
-    put_sharing(page, editor, MOST_FINDINGS * (roomy ? ROOMY_FACTOR : 1));
+    put_loops(page, editor, MAX_LOOPS * (roomy ? ROOMY_FACTOR : 1));
+    put_sharing(page, editor, MAX_FINDINGS * (roomy ? ROOMY_FACTOR : 1));
 }
 
-void editor_put_maps(struct page *page, const struct scene *scene, const struct editor *editor,
-                     int32_t chosen) {
+void editor_put_maps(struct page *page, const struct view_context *view_context,
+                     const struct editor *editor, int32_t chosen) {
     LIST_EACH(part, *editor->proposal) {
-        map_put_title(page, scene, part->name, part->size);
+        map_put_title(page, view_context, part->name, part->size);
         page_end(page);
-        map_put(page, scene, editor->type, part, chosen);
+        map_put(page, view_context, editor->type, part, chosen);
     }
-    map_put_legend(page, scene, editor->type);
+    map_put_legend(page, view_context, editor->type);
 }
 
 void editor_put_code(struct page *page, const struct editor *editor) {
@@ -109,22 +109,22 @@ void editor_put_code(struct page *page, const struct editor *editor) {
     page_code(page, 0, code);
 }
 
-struct table *editor_list(const struct scene *scene, const struct editor *editor) {
+struct table *editor_list(const struct view_context *view_context, const struct editor *editor) {
     static const struct column columns[] = {
         {"in", FORMAT_NAME, NEED_HIGH},      {"offset", FORMAT_INTEGER, NEED_ALWAYS},
         {"size", FORMAT_BYTES, NEED_ALWAYS}, {"member", FORMAT_NAME, NEED_ALWAYS},
         {"heat", FORMAT_WORD, NEED_ALWAYS},  {"align", FORMAT_INTEGER, NEED_ALWAYS},
         {"thread", FORMAT_WORD, NEED_HIGH},
     };
-    const struct type *type = &scene->profile->types.items[editor->type];
-    g_autofree char *marks = thread_marks(scene->profile, editor->type);
+    const struct type *type = &view_context->profile->types.items[editor->type];
+    g_autofree char *marks = thread_marks(view_context->profile, editor->type);
     struct table *table = TABLE_NEW(columns);
     LIST_EACH(part, *editor->proposal) {
         const char *name = editor->proposal->count > 1 ? table_text(table, "%s", part->name) : NULL;
         LIST_EACH(placement, part->placements) {
             int32_t index = placement->member;
             const struct member *member = &type->members.items[index];
-            enum heat heat = heat_of(scene->heat, editor->type, index);
+            enum heat heat = heat_of(view_context->heat, editor->type, index);
             TABLE_ADD(table, ((struct place){PLACE_MEMBER, editor->type, index}),
                       TEXT(name, ROLE_DIM), NUMBER(placement->offset, ROLE_PLAIN),
                       NUMBER(member->size, ROLE_PLAIN),

@@ -6,10 +6,10 @@
 
 #define CONTROL(letter) ((letter)&0x1f)
 
-enum { MOST_KEYS = 6, HELP_INDENT = 20, KEY_DELETE = 127 };
+enum { MAX_KEYS = 6, HELP_INDENT = 20, KEY_DELETE = 127 };
 
 static const struct binding {
-    int keys[MOST_KEYS];
+    int keys[MAX_KEYS];
     const char *short_name;
     const char *names, *help; /* NULL if the one before it covers it */
     const char *group;        /* that starts here */
@@ -60,7 +60,7 @@ static const struct binding {
 
 enum request request_of_key(int key, bool editing) {
     for (int request = (editing ? REQUEST_COUNT : REQUEST_MOVE_UP) - 1; key && request; request--)
-        for (size_t i = 0; i < MOST_KEYS; i++)
+        for (size_t i = 0; i < MAX_KEYS; i++)
             if (bindings[request].keys[i] == key)
                 return request;
     return REQUEST_NONE;

@@ -5,14 +5,14 @@
 #include "tui/session.h"
 #include "tui/terminal.h"
 
-enum { FAR = 1 << 28, MOST_TYPED_BYTES = 200, MOST_FRAMES = 64 };
+enum { FAR = 1 << 28, MAX_TYPED_BYTES = 200, MAX_FRAMES = 64 };
 
 static int32_t chosen_type(const struct tui *tui) {
-    return related_type(tui->scene.profile, frame_chosen(tui_frame(tui)));
+    return related_type(tui->view_context.profile, frame_chosen(tui_frame(tui)));
 }
 
 static int32_t chosen_advice(const struct tui *tui) {
-    return related_advice(tui->scene.profile, frame_chosen(tui_frame(tui)));
+    return related_advice(tui->view_context.profile, frame_chosen(tui_frame(tui)));
 }
 
 bool tui_allows(const struct tui *tui, enum request request) {
@@ -57,12 +57,13 @@ static void say(struct tui *tui, const char *message) {
 static void open_view(struct tui *tui, const struct view *view, struct place place) {
     struct place chosen = frame_chosen(tui_frame(tui));
     if (chosen.kind == PLACE_FIELD) {
-        const struct field *field = &tui->scene.profile->fields.items[chosen.index];
+        const struct field *field = &tui->view_context.profile->fields.items[chosen.index];
         chosen = (struct place){PLACE_MEMBER, field->type, field->member};
     }
-    if (tui->stack->len == MOST_FRAMES)
+    if (tui->stack->len == MAX_FRAMES)
         g_ptr_array_remove_index(tui->stack, 0);
-    struct subject subject = {.scene = &tui->scene, .place = place, .editor = tui->editor};
+    struct subject subject = {
+        .view_context = &tui->view_context, .place = place, .editor = tui->editor};
     g_ptr_array_add(tui->stack, frame_new(view, subject));
     if (chosen.kind == PLACE_MEMBER)
         frame_choose(tui_frame(tui), chosen);
@@ -79,7 +80,7 @@ static void open_chosen(struct tui *tui) {
 
 static void open_editor(struct tui *tui) {
     int32_t type = chosen_type(tui);
-    const char *refusal = editor_refusal(&tui->scene.profile->types.items[type]);
+    const char *refusal = editor_refusal(&tui->view_context.profile->types.items[type]);
     if (refusal) {
         say(tui, refusal);
         return;
@@ -87,7 +88,7 @@ static void open_editor(struct tui *tui) {
     if (tui->editor && tui->editor->type != type)
         g_clear_pointer(&tui->editor, editor_free);
     if (!tui->editor)
-        tui->editor = editor_new(tui->scene.profile, type);
+        tui->editor = editor_new(tui->view_context.profile, type);
     open_view(tui, &view_editor, place_at(PLACE_TYPE, type));
 }
 
@@ -135,7 +136,7 @@ static void predict(struct tui *tui) {
     tui->done = 0;
     tui_draw(tui);
     if (tui->host->predict(tui->host->context, index, show_progress, tui, &error)) {
-        const struct speedup *speedup = &tui->scene.profile->advice.items[index].speedup;
+        const struct speedup *speedup = &tui->view_context.profile->advice.items[index].speedup;
         g_string_printf(tui->message, "The replay predicts %s (%s–%s).",
                         figure_gain(speedup->value).text, figure_gain(speedup->low).text,
                         figure_gain(speedup->high).text);
@@ -182,7 +183,7 @@ static void type_key(struct tui *tui, int key) {
         g_string_truncate(typed, 0);
     else if (key_is_backspace(key) && typed->len)
         g_string_truncate(typed, g_utf8_prev_char(typed->str + typed->len) - typed->str);
-    else if (key < KEY_SPECIAL_BASE && g_unichar_isprint(key) && typed->len < MOST_TYPED_BYTES)
+    else if (key < KEY_SPECIAL_BASE && g_unichar_isprint(key) && typed->len < MAX_TYPED_BYTES)
         g_string_append_unichar(typed, key);
 
     if (tui->prompt == PROMPT_FILTER) {

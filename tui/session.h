@@ -9,9 +9,9 @@ enum prompt { PROMPT_NONE, PROMPT_SEARCH, PROMPT_FILTER };
 struct tui {
     const struct tui_host *host;
     struct page_style style;
-    struct scene scene;
+    struct view_context view_context;
     struct heat_map *heat;
-    struct profile *live; /* the scene's profile, if the TUI owns it */
+    struct profile *live; /* the view context's profile, if the TUI owns it */
     bool paused;
 
     struct frame *tabs[TAB_COUNT];

@@ -13,7 +13,8 @@ static void set_profile(struct tui *tui, const struct profile *profile) {
     g_clear_pointer(&tui->editor, editor_free);
     g_clear_pointer(&tui->heat, heat_map_free);
     tui->heat = heat_map_new(profile);
-    tui->scene = (struct scene){profile, tui->heat, tui->host->source_text, tui->host->context};
+    tui->view_context =
+        (struct view_context){profile, tui->heat, tui->host->source_text, tui->host->context};
 }
 
 /* A cursor on the first row stays there, so that a view left alone follows the leader. */
@@ -28,7 +29,7 @@ static void follow(struct frame *frame, const struct profile *earlier,
 }
 
 static void take_profile(struct tui *tui, struct profile *later) {
-    const struct profile *earlier = tui->scene.profile;
+    const struct profile *earlier = tui->view_context.profile;
     for (guint i = 0; i < tui->stack->len; i++) {
         struct place place = ((struct frame *)tui->stack->pdata[i])->subject.place;
         if (related_in_later(earlier, later, place).kind != place.kind) {
@@ -103,7 +104,7 @@ bool tui_run(const struct profile *profile, struct tui_options options, const st
     SCOPED(profile) empty = profile_new();
     set_profile(&tui, profile ? profile : empty);
     for (size_t i = 0; i < TAB_COUNT; i++)
-        tui.tabs[i] = frame_new(&view_tabs[i], (struct subject){.scene = &tui.scene});
+        tui.tabs[i] = frame_new(&view_tabs[i], (struct subject){.view_context = &tui.view_context});
     run_loop(&tui);
     terminal_close();
     tui_clear(&tui);

@@ -5,8 +5,8 @@
 #include "tui/keys.h"
 
 static void put_run(struct page *page, const struct subject *subject) {
-    describe_run(page, subject->scene->profile);
-    describe_sharing_coverage(page, subject->scene->profile);
+    describe_run(page, subject->view_context->profile);
+    describe_sharing_coverage(page, subject->view_context->profile);
 }
 
 static void put_remark(struct page *page, const char *remark) {
@@ -15,59 +15,59 @@ static void put_remark(struct page *page, const char *remark) {
 }
 
 static void put_share_remark(struct page *page, const struct subject *subject) {
-    put_remark(page, list_share_remark(subject->scene->profile->run.source));
+    put_remark(page, list_share_remark(subject->view_context->profile->run.source));
 }
 
 static void put_fields_remark(struct page *page, const struct subject *subject) {
-    put_remark(page, list_fields_remark(subject->scene->profile->run.source));
+    put_remark(page, list_fields_remark(subject->view_context->profile->run.source));
 }
 
 static void put_loops_remark(struct page *page, const struct subject *subject) {
-    struct provenance provenance = provenance_of(subject->scene->profile->run.source);
+    struct provenance provenance = provenance_of(subject->view_context->profile->run.source);
     page_flowf(page, 2, ROLE_DIM, "share: %s; line use, footprint: %s; level: %s", provenance.share,
                provenance.footprint, provenance.served_from);
     page_end(page);
 }
 
 static void put_chosen(struct page *page, const struct subject *subject, struct place chosen) {
-    describe_place(page, subject->scene, chosen);
+    describe_place(page, subject->view_context, chosen);
 }
 
 static struct table *findings(const struct subject *subject) {
-    return list_findings(subject->scene);
+    return list_findings(subject->view_context);
 }
 
 static struct table *types(const struct subject *subject) {
-    return list_types(subject->scene);
+    return list_types(subject->view_context);
 }
 
 static struct table *fields(const struct subject *subject) {
-    return list_fields(subject->scene, subject->scene->profile->fields.count);
+    return list_fields(subject->view_context, subject->view_context->profile->fields.count);
 }
 
 static struct table *loops(const struct subject *subject) {
-    return list_loops(subject->scene);
+    return list_loops(subject->view_context);
 }
 
 static struct table *sharing(const struct subject *subject) {
-    return list_sharing(subject->scene);
+    return list_sharing(subject->view_context);
 }
 
 static struct table *advice(const struct subject *subject) {
-    return list_advice(subject->scene);
+    return list_advice(subject->view_context);
 }
 
 static void put_sharing_remark(struct page *page, const struct subject *subject) {
     put_share_remark(page, subject);
-    describe_sharing_coverage(page, subject->scene->profile);
+    describe_sharing_coverage(page, subject->view_context->profile);
 }
 
 static void put_no_sharing(struct page *page, const struct subject *subject) {
-    describe_sharing_coverage(page, subject->scene->profile);
+    describe_sharing_coverage(page, subject->view_context->profile);
 }
 
 static void put_no_advice(struct page *page, const struct subject *subject) {
-    struct sight sight = subject->scene->profile->coverage.gain;
+    struct sight sight = subject->view_context->profile->coverage.gain;
     if (sight.seen == SEEN_ALL)
         page_flow(page, 0, ROLE_DIM, "There is no change to advise.");
     else
@@ -101,13 +101,13 @@ static int32_t member_of(struct place place) {
 }
 
 static struct table *members(const struct subject *subject) {
-    return list_members(subject->scene, subject->place.index);
+    return list_members(subject->view_context, subject->place.index);
 }
 
 static void put_map(struct page *page, const struct subject *subject, struct place chosen) {
-    describe_type(page, subject->scene, subject->place.index, member_of(chosen));
+    describe_type(page, subject->view_context, subject->place.index, member_of(chosen));
     if (subject->roomy)
-        describe_usage(page, subject->scene, subject->place.index);
+        describe_usage(page, subject->view_context, subject->place.index);
 }
 
 static void put_no_members(struct page *page, G_GNUC_UNUSED const struct subject *subject) {
@@ -118,7 +118,7 @@ static void put_no_members(struct page *page, G_GNUC_UNUSED const struct subject
 const struct view view_map = {"Map", NULL, members, put_map, 0, put_no_members};
 
 static void put_usage(struct page *page, const struct subject *subject, struct place type) {
-    describe_usage(page, subject->scene, type.index);
+    describe_usage(page, subject->view_context, type.index);
 }
 
 const struct view view_usage = {.title = "Fields by loop", .body = put_usage};
@@ -129,11 +129,11 @@ static void put_scores(struct page *page, const struct subject *subject) {
 }
 
 static struct table *placements(const struct subject *subject) {
-    return editor_list(subject->scene, subject->editor);
+    return editor_list(subject->view_context, subject->editor);
 }
 
 static void put_edited(struct page *page, const struct subject *subject, struct place chosen) {
-    editor_put_maps(page, subject->scene, subject->editor, member_of(chosen));
+    editor_put_maps(page, subject->view_context, subject->editor, member_of(chosen));
     if (subject->roomy)
         editor_put_code(page, subject->editor);
 }

@@ -4,7 +4,7 @@
 
 /* What a view shows. */
 struct subject {
-    const struct scene *scene;
+    const struct view_context *view_context;
     struct place place;
     const struct editor *editor;
     bool roomy; /* the screen is tall */

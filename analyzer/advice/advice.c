@@ -6,11 +6,13 @@
 #include <math.h>
 
 /* Of the run: something always remains. */
-static const double MOST_SAVING = 0.94;
+static const double MAX_SAVING = 0.94;
 enum { SMALL_ADVICE_MAX = 10 };
-/* The model's range: the part of its saving that is all but sure, and of what it leaves, the part
- * that may go too. */
-static const double SURE_PART = 0.5, LUCKY_PART = 0.35;
+/* The range shown for a modelled saving s, a fraction of run time:
+ *     low  = s * SAVING_LOW_FACTOR
+ *     high = s + min(s, 1 - s) * SAVING_HIGH_MARGIN
+ * Both values are assumed, not measured, so this is not a confidence interval. */
+static const double SAVING_LOW_FACTOR = 0.5, SAVING_HIGH_MARGIN = 0.35;
 
 struct advice advice_new(enum advice_kind kind, const char *target) {
     return (struct advice){
@@ -27,15 +29,15 @@ struct advice advice_new(enum advice_kind kind, const char *target) {
 }
 
 bool is_worthwhile(double saving) {
-    return saving >= ADVICE_LEAST_SAVING;
+    return saving >= ADVICE_MIN_SAVING;
 }
 
 void adviser_offer(struct adviser *adviser, struct advice *advice, double saving) {
-    if (!(saving >= adviser->least_saving))
+    if (!(saving >= adviser->min_saving))
         return;
-    saving = MIN(saving, MOST_SAVING);
-    double most = saving + MIN(saving, 1 - saving) * LUCKY_PART;
-    advice->speedup = (struct speedup){1 / (1 - saving), 1 / (1 - saving * SURE_PART),
+    saving = MIN(saving, MAX_SAVING);
+    double most = saving + MIN(saving, 1 - saving) * SAVING_HIGH_MARGIN;
+    advice->speedup = (struct speedup){1 / (1 - saving), 1 / (1 - saving * SAVING_LOW_FACTOR),
                                        1 / (1 - most), SPEEDUP_MODEL};
     g_array_append_val(adviser->offers, *advice);
 }
@@ -111,7 +113,7 @@ static bool same_data(const struct advice *a, const struct advice *b) {
     return false;
 }
 
-/* A palliative ranks no higher than the least cure for the same data. */
+/* A palliative ranks no higher than the least fix for the same data. */
 static double rank_of(const struct advice *advice, GArray *offers) {
     double rank = advice->speedup.value;
     ARRAY_EACH(const struct advice, other, offers) {
@@ -160,7 +162,7 @@ static void give_small_advice(struct profile *profile) {
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
         g_autoptr(GArray) offers = g_array_new(false, false, sizeof(struct advice));
         rules[i](
-            &(struct adviser){profile, &profile->run.geometry, offers, SMALL_ADVICE_LEAST_SAVING});
+            &(struct adviser){profile, &profile->run.geometry, offers, SMALL_ADVICE_MIN_SAVING});
         ARRAY_EACH(const struct advice, offer, offers) {
             struct small_advice kept = {offer->kind, offer->target, offer->speedup};
             if (!is_worthwhile(1 - 1 / offer->speedup.value) && !is_given(profile, offer))
@@ -174,7 +176,7 @@ static void give_small_advice(struct profile *profile) {
 
 void advice_give(struct profile *profile) {
     g_autoptr(GArray) offers = g_array_new(false, false, sizeof(struct advice));
-    struct adviser adviser = {profile, &profile->run.geometry, offers, ADVICE_LEAST_SAVING};
+    struct adviser adviser = {profile, &profile->run.geometry, offers, ADVICE_MIN_SAVING};
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
         rules[i](&adviser);
 

@@ -7,8 +7,8 @@
 struct adviser {
     struct profile *profile;
     const struct geometry *geometry;
-    GArray *offers;      /* struct advice */
-    double least_saving; /* of the run, for an offer to be kept */
+    GArray *offers;    /* struct advice */
+    double min_saving; /* of the run, for an offer to be kept */
 };
 
 /* With every index NONE and every figure unknown. */

@@ -11,7 +11,7 @@ enum {
 /* A harder change must save this many times as much to be preferred. */
 static const double SPLIT_OVER_IN_PLACE = 1.3, SOA_OVER_SPLIT = 1.1, SAME_EFFORT = 1.02;
 /* A smaller change in the lines fetched, or held in cache, is within the model's error. */
-static const double LEAST_TRAFFIC_GAIN = 1.2;
+static const double MIN_TRAFFIC_GAIN = 1.2;
 
 struct study *study_new(const struct profile *profile, int32_t type, GArray *usages) {
     struct study *study = g_new(struct study, 1);
@@ -60,8 +60,8 @@ double usage_saving(const struct study *study, const struct usage *usage,
     double saving = model_saving(study->profile, usage->loop, stream, stream->share,
                                  demand_cycles(geometry, usage->loop, before),
                                  demand_cycles(geometry, usage->loop, after));
-    bool slight = present.lines < LEAST_TRAFFIC_GAIN * proposed.lines &&
-                  present.resident < LEAST_TRAFFIC_GAIN * proposed.resident;
+    bool slight = present.lines < MIN_TRAFFIC_GAIN * proposed.lines &&
+                  present.resident < MIN_TRAFFIC_GAIN * proposed.resident;
     return slight || demand_fits(geometry, before) ? MIN(saving, 0) : saving;
 }
 
@@ -192,8 +192,8 @@ static bool can_split(const struct study *study) {
     return false;
 }
 
-struct candidate study_choose(const struct study *study, double least_saving) {
-    struct candidate best = {.kind = ADVICE_KIND_COUNT, .saving = least_saving};
+struct candidate study_choose(const struct study *study, double min_saving) {
+    struct candidate best = {.kind = ADVICE_KIND_COUNT, .saving = min_saving};
     size_t usages = MIN(study->usages->len, GROUPING_USAGES);
     /* A packed struct's order is most likely a file's or a protocol's. */
     if (!study->type->packed)

@@ -31,4 +31,4 @@ bool usage_has_member(const struct usage *usage, const struct member *member);
 double usage_saving(const struct study *study, const struct usage *usage,
                     const struct proposal *proposal);
 /* The best trade of gain against effort. The caller frees its proposal, which may be NULL. */
-struct candidate study_choose(const struct study *study, double least_saving);
+struct candidate study_choose(const struct study *study, double min_saving);

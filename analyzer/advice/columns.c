@@ -40,7 +40,7 @@ static bool find_walk(const struct profile *profile, const struct loop *loop,
     if (!across && stream->footprint >= COLUMNS_SEEN * rows * MAX(line_size, stream->element_size))
         across = stream->element_size;
     if (loop->trips)
-        rows = MIN(rows, (double)loop->trips * MAX(stream->elements_a_turn, 1));
+        rows = MIN(rows, (double)loop->trips * MAX(stream->elements_per_iteration, 1));
     *walk = (struct column_walk){loop, stream, pitch, across, rows, 0};
     LIST_EACH(other, loop->streams) {
         if (same_array(profile, stream, other) && other < stream)

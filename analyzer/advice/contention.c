@@ -11,9 +11,9 @@ void advice_add_finding(struct adviser *adviser, struct advice *advice, int32_t 
     LIST_EACH(field, profile->sharing.items[finding].fields) {
         advice_add_field(adviser, advice, *field);
     }
-    LIST_EACH(party, profile->sharing.items[finding].parties) {
-        if (party->site != NONE)
-            advice_add_loop(adviser, advice, profile->sites.items[party->site].loop);
+    LIST_EACH(accessor, profile->sharing.items[finding].accessors) {
+        if (accessor->site != NONE)
+            advice_add_loop(adviser, advice, profile->sites.items[accessor->site].loop);
     }
 }
 
@@ -34,40 +34,42 @@ struct advice advice_for_finding(struct adviser *adviser, enum advice_kind kind,
 }
 
 double finding_saving(const struct profile *profile, const struct sharing *sharing) {
-    return run_part(profile, sharing->share) * (1 - UNCONTENDED_PART);
+    return runtime_fraction(profile, sharing->share) * (1 - UNCONTENDED_PART);
 }
 
-static const char *phrase_bytes(struct profile *profile, const struct party *party) {
-    if (party->field != NONE)
-        return profile->fields.items[party->field].name;
-    return profile_format(profile, "the bytes at offset %u", party->offset);
+static const char *phrase_bytes(struct profile *profile, const struct accessor *accessor) {
+    if (accessor->field != NONE)
+        return profile->fields.items[accessor->field].name;
+    return profile_format(profile, "the bytes at offset %u", accessor->offset);
 }
 
 /* Threads often go by their process's name, which tells them apart no better than none. */
-static const char *phrase_party(struct profile *profile, const struct party *party,
-                                const struct party *other) {
-    bool named = *party->thread_name && *other->thread_name &&
-                 strcmp(party->thread_name, other->thread_name) != 0;
+static const char *phrase_accessor(struct profile *profile, const struct accessor *accessor,
+                                   const struct accessor *other) {
+    bool named = *accessor->thread_name && *other->thread_name &&
+                 strcmp(accessor->thread_name, other->thread_name) != 0;
     return profile_format(
-        profile, "%s %s %s", named ? party->thread_name : profile_format(profile, "%u", party->tid),
-        party->access & ACCESS_WRITE ? "writes" : "reads", phrase_bytes(profile, party));
+        profile, "%s %s %s",
+        named ? accessor->thread_name : profile_format(profile, "%u", accessor->tid),
+        accessor->access & ACCESS_WRITE ? "writes" : "reads", phrase_bytes(profile, accessor));
 }
 
 const char *phrase_finding(struct profile *profile, const struct sharing *sharing) {
-    const struct party *one = NULL, *other = NULL;
-    LIST_EACH(party, sharing->parties) {
-        if (!one && party->access & ACCESS_WRITE)
-            one = party;
+    const struct accessor *one = NULL, *other = NULL;
+    LIST_EACH(accessor, sharing->accessors) {
+        if (!one && accessor->access & ACCESS_WRITE)
+            one = accessor;
     }
-    one = one ? one : sharing->parties.items;
-    LIST_EACH(party, sharing->parties) {
-        bool fits = (party->offset == one->offset) == (sharing->kind == SHARING_TRUE);
-        if (!other && party->tid != one->tid && fits)
-            other = party;
+    one = one ? one : sharing->accessors.items;
+    LIST_EACH(accessor, sharing->accessors) {
+        bool fits = (accessor->offset == one->offset) == (sharing->kind == SHARING_TRUE);
+        if (!other && accessor->tid != one->tid && fits)
+            other = accessor;
     }
     const char *who =
         other ? profile_format(profile, "Thread %s while thread %s",
-                               phrase_party(profile, one, other), phrase_party(profile, other, one))
+                               phrase_accessor(profile, one, other),
+                               phrase_accessor(profile, other, one))
               : profile_format(profile, "Several threads use %s", phrase_bytes(profile, one));
     const char *where =
         sharing->lines > 1 ? profile_format(profile, " (%u such lines)", sharing->lines) : "";
@@ -84,13 +86,13 @@ static uint64_t element_size(const struct profile *profile, const struct field *
     return MAX(field->type != NONE ? profile->types.items[field->type].size : field->size, 1);
 }
 
-static bool steps_through(const struct profile *profile, const struct party *party) {
-    int32_t loop = party->site == NONE ? NONE : profile->sites.items[party->site].loop;
+static bool steps_through(const struct profile *profile, const struct accessor *accessor) {
+    int32_t loop = accessor->site == NONE ? NONE : profile->sites.items[accessor->site].loop;
     if (loop == NONE)
         return false;
     LIST_EACH(stream, profile->loops.items[loop].streams) {
         LIST_EACH(use, stream->uses) {
-            if (use->field == party->field && stream_step(stream) > stream->element_size)
+            if (use->field == accessor->field && stream_step(stream) > stream->element_size)
                 return true;
         }
     }
@@ -101,11 +103,11 @@ static bool steps_through(const struct profile *profile, const struct party *par
 static bool is_interleaved(const struct profile *profile, const struct sharing *sharing,
                            uint64_t size) {
     if (sharing->lines > 2 * MAX(profile->totals.threads, 1) ||
-        steps_through(profile, sharing->parties.items))
+        steps_through(profile, sharing->accessors.items))
         return true;
-    LIST_EACH(a, sharing->parties) {
-        LIST_EACH(b, sharing->parties) {
-            LIST_EACH(between, sharing->parties) {
+    LIST_EACH(a, sharing->accessors) {
+        LIST_EACH(b, sharing->accessors) {
+            LIST_EACH(between, sharing->accessors) {
                 if (a->tid == b->tid && b->offset >= a->offset + 2 * size &&
                     between->tid != a->tid && between->offset > a->offset &&
                     between->offset < b->offset)
@@ -141,12 +143,12 @@ static void advise_chunk(struct adviser *adviser, int32_t finding) {
 static void advise_on_unnamed(struct adviser *adviser, int32_t finding) {
     struct profile *profile = adviser->profile;
     const struct sharing *sharing = &profile->sharing.items[finding];
-    int32_t site = sharing->parties.items[0].site;
+    int32_t site = sharing->accessors.items[0].site;
     if (sharing->kind != SHARING_FALSE || site == NONE || !*profile->sites.items[site].source.file)
         return;
     struct source_line source = profile->sites.items[site].source;
     g_autofree char *file = g_path_get_basename(source.file);
-    bool interleaved = is_interleaved(profile, sharing, sharing->parties.items[0].size);
+    bool interleaved = is_interleaved(profile, sharing, sharing->accessors.items[0].size);
     struct advice advice =
         advice_for_finding(adviser, interleaved ? ADVICE_CHUNK : ADVICE_PAD, finding);
     uint32_t line_size = adviser->geometry->line_size;
@@ -166,7 +168,7 @@ void advise_on_sharing(struct adviser *adviser) {
     const struct profile *profile = adviser->profile;
     for (size_t i = 0; i < profile->sharing.count; i++) {
         const struct sharing *sharing = &profile->sharing.items[i];
-        if (!sharing->parties.count)
+        if (!sharing->accessors.count)
             continue;
         if (!sharing->fields.count ||
             (sharing->kind == SHARING_FALSE && sharing->neighbours == NEIGHBOURS_UNKNOWN &&

@@ -2,7 +2,7 @@
 #pragma once
 #include "analyzer/advice/adviser.h"
 
-/* Advice that refers to the finding, its fields and the loops of its parties. */
+/* Advice that refers to the finding, its fields and the loops of its accessors. */
 struct advice advice_for_finding(struct adviser *adviser, enum advice_kind kind, int32_t finding);
 void advice_add_finding(struct adviser *adviser, struct advice *advice, int32_t finding);
 /* The part of the run that ending the contention saves. */

@@ -161,7 +161,7 @@ static const char *usage_code(struct profile *profile, const struct type *type,
 static void advise_on_type(struct adviser *adviser, int32_t index, GArray *usages) {
     struct profile *profile = adviser->profile;
     SCOPED(study) study = study_new(profile, index, usages);
-    struct candidate chosen = study_choose(study, adviser->least_saving);
+    struct candidate chosen = study_choose(study, adviser->min_saving);
     SCOPED(proposal) proposal = chosen.proposal;
     if (!proposal)
         return;
@@ -205,7 +205,7 @@ void advise_on_layouts(struct adviser *adviser) {
     const struct profile *profile = adviser->profile;
     for (size_t index = 0; index < profile->types.count; index++) {
         const struct type *type = &profile->types.items[index];
-        if (run_part(profile, type->share) < adviser->least_saving || type_obstacle(type) ||
+        if (runtime_fraction(profile, type->share) < adviser->min_saving || type_obstacle(type) ||
             is_padded_already(adviser, index))
             continue;
         g_autoptr(GArray) usages = g_array_new(false, false, sizeof(struct usage));

@@ -55,7 +55,7 @@ static void bundle_fill(struct bundle *bundle, const struct profile *profile,
         bundle->size += stream->element_size;
         bundle->share += stream->share;
         bundle->footprint += first->footprint * stream->element_size / first->element_size;
-        bundle->lines += stream->lines_an_element > 1 ? stream->lines_an_element : 1;
+        bundle->lines += stream->lines_per_element > 1 ? stream->lines_per_element : 1;
     }
     g_ptr_array_sort_with_data(bundle->streams, compare_arrays, (void *)profile);
     uint64_t align = element_align(profile, bundle->streams->pdata[0]);
@@ -177,7 +177,7 @@ static bool is_merged_already(const struct adviser *adviser, const struct stream
 void advise_merge(struct adviser *adviser) {
     const struct profile *profile = adviser->profile;
     LIST_EACH(loop, profile->loops) {
-        if (run_part(profile, loop->share) < adviser->least_saving)
+        if (runtime_fraction(profile, loop->share) < adviser->min_saving)
             continue;
         LIST_EACH(stream, loop->streams) {
             if (!stream_is_judged(profile, stream) || !is_indexed_at_random(profile, stream) ||

@@ -6,7 +6,7 @@ enum {
     /* Instructions that a processor looks past a miss for the next one, in effect. */
     WINDOW_INSTRUCTIONS = 128,
     CALL_INSTRUCTIONS = 30,
-    INSTRUCTIONS_A_CYCLE = 3,
+    INSTRUCTIONS_PER_CYCLE = 3,
     PAGE_WALK_CYCLES = 40,
 };
 
@@ -50,7 +50,7 @@ bool stream_follows_pointers(const struct profile *profile, const struct stream 
 
 uint64_t stream_step(const struct stream *stream) {
     uint64_t stride = stream->stride < 0 ? -(uint64_t)stream->stride : (uint64_t)stream->stride;
-    return stream->order == ORDER_STRIDED ? stride / MAX(stream->elements_a_turn, 1) : 0;
+    return stream->order == ORDER_STRIDED ? stride / MAX(stream->elements_per_iteration, 1) : 0;
 }
 
 bool stream_may_miss_tlb(const struct profile *profile, const struct stream *stream) {
@@ -67,7 +67,7 @@ static double known(double value, double otherwise) {
 struct demand demand_of(const struct profile *profile, const struct loop *loop,
                         const struct stream *stream) {
     const struct geometry *geometry = &profile->run.geometry;
-    struct demand demand = {.lines = known(stream->lines_an_element, 1), .new_pages = 1};
+    struct demand demand = {.lines = known(stream->lines_per_element, 1), .new_pages = 1};
     LIST_EACH(other, loop->streams) {
         demand.footprint += known(other->footprint, 0);
         if (other == stream || !stream_is_ordered(other))
@@ -97,15 +97,15 @@ static double line_cycles(const struct geometry *geometry, struct level_costs co
            missing(geometry->llc.size * USABLE_LLC, bytes) * (costs.dram - costs.llc);
 }
 
-static double turn_instructions(const struct loop *loop) {
+static double iteration_instructions(const struct loop *loop) {
     return MAX(loop->instructions, 1) + (loop->calls || !loop->is_loop ? CALL_INSTRUCTIONS : 0);
 }
 
 double loop_overlap(const struct loop *loop, struct demand demand) {
     if (demand.walk == WALK_SERIAL)
         return 1;
-    double turns = MAX(1, WINDOW_INSTRUCTIONS / turn_instructions(loop));
-    return loop->prefetches ? OVERLAP_MAX : MIN(OVERLAP_MAX, turns * MAX(demand.lines, 1));
+    double iterations = MAX(1, WINDOW_INSTRUCTIONS / iteration_instructions(loop));
+    return loop->prefetches ? OVERLAP_MAX : MIN(OVERLAP_MAX, iterations * MAX(demand.lines, 1));
 }
 
 double demand_cycles(const struct geometry *geometry, const struct loop *loop,
@@ -131,15 +131,16 @@ bool demand_fits(const struct geometry *geometry, struct demand demand) {
     return demand.footprint <= near;
 }
 
-double run_part(const struct profile *profile, double share) {
+double runtime_fraction(const struct profile *profile, double share) {
     return share * known(profile->totals.memory_share, ASSUMED_MEMORY_SHARE);
 }
 
 double model_saving(const struct profile *profile, const struct loop *loop,
                     const struct stream *stream, double share, double before, double after) {
-    double compute = MAX(turn_instructions(loop) / INSTRUCTIONS_A_CYCLE, loop->chain) /
-                     MAX(stream->elements_a_turn, 1);
-    double found = run_part(profile, share);
+    double compute =
+        MAX(iteration_instructions(loop) / INSTRUCTIONS_PER_CYCLE, loop->carried_latency) /
+        MAX(stream->elements_per_iteration, 1);
+    double found = runtime_fraction(profile, share);
     if (after >= before)
         return -found * (after - before) / (compute + before);
     /* The loop's arithmetic is shared out among its streams by their cost. */

@@ -30,7 +30,7 @@ enum { OVERLAP_MAX = 10 };
 bool demand_fits(const struct geometry *geometry, struct demand demand);
 
 /* The part of the whole run that a share of the memory cost stands for. */
-double run_part(const struct profile *profile, double share);
+double runtime_fraction(const struct profile *profile, double share);
 /* The part of the run saved if accesses with this share went from `before` cycles an element to
  * `after`. It is negative for a loss. */
 double model_saving(const struct profile *profile, const struct loop *loop,

@@ -5,33 +5,35 @@
 /* A member's group: the threads that write it, as a sum of hashes; or one of these. */
 enum { GROUP_UNSEEN = 0, GROUP_QUIET = 1 };
 
-static const struct field *member_field(const struct profile *profile, const struct party *party,
-                                        int32_t type) {
-    const struct field *field = party->field == NONE ? NULL : &profile->fields.items[party->field];
+static const struct field *member_field(const struct profile *profile,
+                                        const struct accessor *accessor, int32_t type) {
+    const struct field *field =
+        accessor->field == NONE ? NULL : &profile->fields.items[accessor->field];
     bool inside = field && field->kind == FIELD_MEMBER && field->type == type;
     return inside && field->member != NONE ? field : NULL;
 }
 
 static bool concerns(const struct profile *profile, const struct sharing *sharing, int32_t type) {
-    LIST_EACH(party, sharing->parties) {
-        if (member_field(profile, party, type))
+    LIST_EACH(accessor, sharing->accessors) {
+        if (member_field(profile, accessor, type))
             return sharing->kind == SHARING_FALSE;
     }
     return false;
 }
 
-/* The member that holds a party's bytes, or NONE. Bytes that are named after a nested struct or a
- * base, or not at all, are placed by their distance from a party that covers a whole field. */
+/* The member that holds an accessor's bytes, or NONE. Bytes that are named after a nested struct or
+ * a base, or not at all, are placed by their distance from an accessor that covers a whole field.
+ */
 static int32_t member_of(const struct profile *profile, const struct sharing *sharing,
-                         const struct party *party, int32_t type) {
-    const struct field *field = member_field(profile, party, type);
+                         const struct accessor *accessor, int32_t type) {
+    const struct field *field = member_field(profile, accessor, type);
     if (field)
         return field->member;
-    LIST_EACH(anchor, sharing->parties) {
+    LIST_EACH(anchor, sharing->accessors) {
         field = member_field(profile, anchor, type);
         if (field && !field->element_size && field->size == anchor->size)
             return member_at(&profile->types.items[type],
-                             field->offset + party->offset - anchor->offset);
+                             field->offset + accessor->offset - anchor->offset);
     }
     return NONE;
 }
@@ -39,10 +41,10 @@ static int32_t member_of(const struct profile *profile, const struct sharing *sh
 /* Whether two threads fight over different parts of one member, which moving it cannot end. */
 static bool is_within_a_member(const struct profile *profile, const struct sharing *sharing,
                                int32_t type) {
-    const struct party *first = sharing->parties.items;
+    const struct accessor *first = sharing->accessors.items;
     int32_t member = member_of(profile, sharing, first, type);
-    LIST_EACH(party, sharing->parties) {
-        if (member_of(profile, sharing, party, type) != member)
+    LIST_EACH(accessor, sharing->accessors) {
+        if (member_of(profile, sharing, accessor, type) != member)
             return false;
     }
     return sharing->neighbours == NEIGHBOURS_FIELDS;
@@ -50,21 +52,21 @@ static bool is_within_a_member(const struct profile *profile, const struct shari
 
 static void add_writers(const struct profile *profile, const struct sharing *sharing, int32_t type,
                         uint64_t *groups) {
-    g_autofree int32_t *members = g_new(int32_t, sharing->parties.count);
-    for (size_t i = 0; i < sharing->parties.count; i++) {
-        const struct party *party = &sharing->parties.items[i];
-        int32_t member = members[i] = member_of(profile, sharing, party, type);
+    g_autofree int32_t *members = g_new(int32_t, sharing->accessors.count);
+    for (size_t i = 0; i < sharing->accessors.count; i++) {
+        const struct accessor *accessor = &sharing->accessors.items[i];
+        int32_t member = members[i] = member_of(profile, sharing, accessor, type);
         if (member == NONE)
             continue;
         groups[member] = MAX(groups[member], GROUP_QUIET);
         bool counted = false;
         for (size_t j = 0; j < i; j++) {
-            const struct party *earlier = &sharing->parties.items[j];
-            counted |= members[j] == member && earlier->tid == party->tid &&
+            const struct accessor *earlier = &sharing->accessors.items[j];
+            counted |= members[j] == member && earlier->tid == accessor->tid &&
                        earlier->access & ACCESS_WRITE;
         }
-        if (party->access & ACCESS_WRITE && !counted)
-            groups[member] += (party->tid + 1ULL) * (party->tid + 3ULL);
+        if (accessor->access & ACCESS_WRITE && !counted)
+            groups[member] += (accessor->tid + 1ULL) * (accessor->tid + 3ULL);
     }
 }
 
@@ -146,10 +148,10 @@ static const char *remedy_for(enum neighbours neighbours) {
     return "Give each a line of its own.";
 }
 
-static bool is_mended_already(const struct adviser *adviser, int32_t finding) {
+static bool is_fixed_already(const struct adviser *adviser, int32_t finding) {
     const struct profile *profile = adviser->profile;
     ARRAY_EACH(const struct advice, advice, adviser->offers) {
-        if (advice->structs.count && proposal_mends(&advice->structs, profile, advice->type,
+        if (advice->structs.count && proposal_fixes(&advice->structs, profile, advice->type,
                                                     &profile->sharing.items[finding]))
             return true;
     }
@@ -164,16 +166,16 @@ static bool pad_type(struct adviser *adviser, struct advice *advice, int32_t ind
     if (type_obstacle(type) || is_within_a_member(profile, sharing, index))
         return false;
     SCOPED(proposal) proposal = separate_writers(profile, index);
-    if (!proposal_mends(proposal, profile, index, sharing)) {
+    if (!proposal_fixes(proposal, profile, index, sharing)) {
         proposal_free(proposal);
         proposal = aligned_whole(type, advice->amount);
     }
-    if (!proposal_mends(proposal, profile, index, sharing))
+    if (!proposal_fixes(proposal, profile, index, sharing))
         return false;
 
     double saving = 0;
     for (size_t i = advice->sharing; i < profile->sharing.count; i++) {
-        if (!proposal_mends(proposal, profile, index, &profile->sharing.items[i]))
+        if (!proposal_fixes(proposal, profile, index, &profile->sharing.items[i]))
             continue;
         saving += finding_saving(profile, &profile->sharing.items[i]);
         advice_add_finding(adviser, advice, i);
@@ -234,13 +236,13 @@ static void pad_fields(struct adviser *adviser, struct advice *advice) {
     adviser_offer(adviser, advice, finding_saving(profile, sharing));
 }
 
-/* Whether the parties use parts of one lock or container, whose layout is not the user's. */
+/* Whether the accessors use parts of one lock or container, whose layout is not the user's. */
 static bool is_within_a_field(const struct profile *profile, const struct sharing *sharing) {
     const struct field *field = &profile->fields.items[sharing->fields.items[0]];
     uint32_t from = UINT32_MAX, to = 0;
-    LIST_EACH(party, sharing->parties) {
-        from = MIN(from, party->offset);
-        to = MAX(to, party->offset + party->size);
+    LIST_EACH(accessor, sharing->accessors) {
+        from = MIN(from, accessor->offset);
+        to = MAX(to, accessor->offset + accessor->size);
     }
     return sharing->neighbours == NEIGHBOURS_FIELDS && sharing->fields.count == 1 &&
            !field->element_size && to - from <= field->size;
@@ -268,7 +270,7 @@ static GArray *types_to_try(struct profile *profile, const struct sharing *shari
 void advise_pad(struct adviser *adviser, int32_t finding) {
     struct profile *profile = adviser->profile;
     const struct sharing *sharing = &profile->sharing.items[finding];
-    if (is_mended_already(adviser, finding) || is_within_a_field(profile, sharing))
+    if (is_fixed_already(adviser, finding) || is_within_a_field(profile, sharing))
         return;
     struct advice advice = advice_for_finding(adviser, ADVICE_PAD, finding);
     advice.amount = adviser->geometry->line_size;

@@ -7,7 +7,7 @@
 
 enum {
     HUGE_PAGE_SIZE = 2 << 20,
-    PREFETCH_TURNS = 16,
+    PREFETCH_ITERATIONS = 16,
 };
 /* A search cannot become a plain scan, so a tree gains less from an array than a list does. */
 static const double TREE_GAIN = 0.5;
@@ -117,7 +117,7 @@ static void prefetch_describe(struct profile *profile, const struct reach *reach
                               struct advice *advice) {
     const struct field *via = via_field(profile, reach->stream);
     const char *name = data_name(profile, reach->stream);
-    advice->amount = PREFETCH_TURNS;
+    advice->amount = PREFETCH_ITERATIONS;
     advice->lines_before = advice->lines_after = reach->demand.lines;
     advice->why = profile_format(
         profile,
@@ -126,10 +126,10 @@ static void prefetch_describe(struct profile *profile, const struct reach *reach
         "Prefetch %d turns ahead.",
         phrase_opening(profile, reach->loop), name,
         phrase_footprint(profile, reach->stream->footprint),
-        via ? via->name : "an array that it reads in order", PREFETCH_TURNS);
+        via ? via->name : "an array that it reads in order", PREFETCH_ITERATIONS);
     advice->drawbacks = "A few more instructions a turn, wasted when the data is in cache already. "
                         "The best distance depends on the machine.";
-    struct blanks blanks = {.member = name, .amount = PREFETCH_TURNS};
+    struct blanks blanks = {.member = name, .amount = PREFETCH_ITERATIONS};
     advice->code = snippet_fill(profile, SNIPPET_PREFETCH, reach->loop->language, blanks);
 }
 
@@ -165,7 +165,7 @@ static void hugepages_describe(struct profile *profile, const struct reach *reac
 }
 
 /* What a rule finds for one target. */
-struct tally_of_target {
+struct target_saving {
     struct advice advice;
     struct reach main;
     double saving, main_saving;
@@ -173,7 +173,7 @@ struct tally_of_target {
 
 static void apply_rule(struct adviser *adviser, const struct rule *rule) {
     struct profile *profile = adviser->profile;
-    g_autoptr(GPtrArray) tallies = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) sums = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) by_target = g_hash_table_new(g_str_hash, g_str_equal);
     LIST_EACH(loop, profile->loops) {
         LIST_EACH(stream, loop->streams) {
@@ -184,26 +184,26 @@ static void apply_rule(struct adviser *adviser, const struct rule *rule) {
             double saving = rule->saving(profile, &reach);
             if (!(saving > 0))
                 continue;
-            struct tally_of_target *tally = g_hash_table_lookup(by_target, stream->target);
-            if (!tally) {
-                tally = g_new0(struct tally_of_target, 1);
-                tally->advice = advice_new(rule->kind, stream->target);
-                g_hash_table_insert(by_target, (void *)stream->target, tally);
-                g_ptr_array_add(tallies, tally);
+            struct target_saving *sum = g_hash_table_lookup(by_target, stream->target);
+            if (!sum) {
+                sum = g_new0(struct target_saving, 1);
+                sum->advice = advice_new(rule->kind, stream->target);
+                g_hash_table_insert(by_target, (void *)stream->target, sum);
+                g_ptr_array_add(sums, sum);
             }
-            advice_add_stream(adviser, &tally->advice, loop, stream);
-            tally->saving += saving;
-            if (saving > tally->main_saving) {
-                tally->main = reach;
-                tally->main_saving = saving;
+            advice_add_stream(adviser, &sum->advice, loop, stream);
+            sum->saving += saving;
+            if (saving > sum->main_saving) {
+                sum->main = reach;
+                sum->main_saving = saving;
             }
         }
     }
-    for (size_t i = 0; i < tallies->len; i++) {
-        struct tally_of_target *tally = tallies->pdata[i];
-        tally->advice.type = tally->main.stream->type;
-        rule->describe(profile, &tally->main, &tally->advice);
-        adviser_offer(adviser, &tally->advice, tally->saving);
+    for (size_t i = 0; i < sums->len; i++) {
+        struct target_saving *sum = sums->pdata[i];
+        sum->advice.type = sum->main.stream->type;
+        rule->describe(profile, &sum->main, &sum->advice);
+        adviser_offer(adviser, &sum->advice, sum->saving);
     }
 }
 

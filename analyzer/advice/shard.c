@@ -3,7 +3,7 @@
 #include "analyzer/advice/wording.h"
 
 /* Dividing a lock or batching a signal removes only some of the traffic. */
-static const double PARTIAL_CURE = 0.6;
+static const double PARTIAL_FIX = 0.6;
 
 #define SPIN_LOCK "pthread_spinlock_t"
 
@@ -17,11 +17,11 @@ enum purpose {
     PURPOSE_LIBRARY,
 };
 
-static const struct cure {
+static const struct fix {
     const char *remedy, *drawbacks;
     enum snippet snippet; /* SNIPPET_COUNT where no code fits every program */
     const char *comment;
-} CURES[] = {
+} FIXES[] = {
     [PURPOSE_TOTAL] = {"Let each thread accumulate in a local variable or a slot of its own, and "
                        "combine them when the total is wanted",
                        "Reading the total takes longer, and it is no longer exact at every "
@@ -62,14 +62,15 @@ static bool is_librarys(const struct profile *profile, const struct field *field
 
 /* What the fight is over: a lock before the data that it guards, and what is written before what is
  * only read. The fields are in order of cost. */
-static const struct field *prize_of(const struct profile *profile, const struct sharing *sharing) {
+static const struct field *contended_field(const struct profile *profile,
+                                           const struct sharing *sharing) {
     const struct field *best = NULL;
     int best_rank = -1;
     LIST_EACH(index, sharing->fields) {
         const struct field *field = &profile->fields.items[*index];
         bool written = false;
-        LIST_EACH(party, sharing->parties) {
-            written |= party->field == *index && party->access & ACCESS_WRITE;
+        LIST_EACH(accessor, sharing->accessors) {
+            written |= accessor->field == *index && accessor->access & ACCESS_WRITE;
         }
         int rank = 4 * !is_librarys(profile, field) + 2 * field->is_lock + written;
         if (rank > best_rank)
@@ -79,13 +80,13 @@ static const struct field *prize_of(const struct profile *profile, const struct 
 }
 
 static bool has_several_writers(const struct sharing *sharing) {
-    const struct party *first = NULL;
-    LIST_EACH(party, sharing->parties) {
-        if (!(party->access & ACCESS_WRITE))
+    const struct accessor *first = NULL;
+    LIST_EACH(accessor, sharing->accessors) {
+        if (!(accessor->access & ACCESS_WRITE))
             continue;
-        if (first && party->tid != first->tid)
+        if (first && accessor->tid != first->tid)
             return true;
-        first = party;
+        first = accessor;
     }
     return false;
 }
@@ -135,22 +136,22 @@ static enum purpose purpose_of(const struct profile *profile, const struct shari
 void advise_shard(struct adviser *adviser, int32_t finding) {
     struct profile *profile = adviser->profile;
     const struct sharing *sharing = &profile->sharing.items[finding];
-    const struct field *field = prize_of(profile, sharing);
+    const struct field *field = contended_field(profile, sharing);
     enum purpose purpose = purpose_of(profile, sharing, field);
-    const struct cure *cure = &CURES[purpose];
+    const struct fix *fix = &FIXES[purpose];
 
     struct advice advice = advice_for_finding(adviser, ADVICE_SHARD, finding);
     advice.target = field->target;
     advice.type = field->type;
     advice.why =
         profile_format(profile, "%s They want the same bytes, so padding will not help. %s.",
-                       phrase_finding(profile, sharing), cure->remedy);
-    advice.drawbacks = cure->drawbacks;
+                       phrase_finding(profile, sharing), fix->remedy);
+    advice.drawbacks = fix->drawbacks;
     const char *type = is_spin_lock(profile, field) ? SPIN_LOCK : spell_field_type(profile, field);
-    struct blanks blanks = {type, spell_name(profile, field->name), cure->comment,
+    struct blanks blanks = {type, spell_name(profile, field->name), fix->comment,
                             adviser->geometry->line_size};
-    if (cure->snippet != SNIPPET_COUNT)
-        advice.code = snippet_fill(profile, cure->snippet, field->language, blanks);
+    if (fix->snippet != SNIPPET_COUNT)
+        advice.code = snippet_fill(profile, fix->snippet, field->language, blanks);
     adviser_offer(adviser, &advice,
-                  finding_saving(profile, sharing) * (purpose == PURPOSE_TOTAL ? 1 : PARTIAL_CURE));
+                  finding_saving(profile, sharing) * (purpose == PURPOSE_TOTAL ? 1 : PARTIAL_FIX));
 }

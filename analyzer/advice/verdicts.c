@@ -5,7 +5,7 @@
 #include <math.h>
 
 /* Of the memory cost: what is smaller gets no verdict at all. */
-static const double LEAST_SHARE = 0.01;
+static const double MIN_SHARE = 0.01;
 static const double GOOD_LINE_USE = 0.75;
 
 struct subject {
@@ -56,7 +56,7 @@ static const char *reason_from_loop(struct profile *profile, const struct subjec
 }
 
 static const char *reason(struct profile *profile, const struct subject *subject) {
-    double part = run_part(profile, subject->verdict.share);
+    double part = runtime_fraction(profile, subject->verdict.share);
     /* In a long run, few samples mean a small share. */
     bool long_run = !is_worthwhile((double)SAMPLES_TO_ADVISE / MAX(profile->totals.samples, 1));
     if (subject->samples < SAMPLES_TO_ADVISE && profile->run.source != SOURCE_SIM &&
@@ -128,7 +128,7 @@ void verdicts_give(struct profile *profile) {
     g_hash_table_iter_init(&each, subjects);
     for (void *value; g_hash_table_iter_next(&each, NULL, &value);) {
         struct subject *subject = value;
-        if (subject->advised || subject->verdict.share < LEAST_SHARE)
+        if (subject->advised || subject->verdict.share < MIN_SHARE)
             continue;
         subject->verdict.why = reason(profile, subject);
         g_array_append_val(verdicts, subject->verdict);

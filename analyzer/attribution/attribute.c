@@ -1,40 +1,41 @@
 #include "analyzer/attribution/attribute.h"
 
+#include "analyzer/attribution/counter_shares.h"
 #include "analyzer/attribution/neighbourhood.h"
-#include "analyzer/attribution/tallies.h"
 #include "core/profile/data_source.h"
 
 enum { SAMPLES_BETWEEN_REPORTS = 1024 };
 
-static int by_time(const void *a, const void *b, void *ledger) {
-    return COMPARE(ledger_sample(ledger, *(const uint32_t *)a)->time,
-                   ledger_sample(ledger, *(const uint32_t *)b)->time);
+static int by_time(const void *a, const void *b, void *cost_table) {
+    return COMPARE(cost_table_sample(cost_table, *(const uint32_t *)a)->time,
+                   cost_table_sample(cost_table, *(const uint32_t *)b)->time);
 }
 
-static void select_samples(struct ledger *ledger, const struct sample_filter *filter) {
+static void select_samples(struct cost_table *cost_table, const struct sample_filter *filter) {
     g_autoptr(GHashTable) threads = g_hash_table_new(NULL, NULL);
-    uint32_t count = ledger->recording->samples->len;
+    uint32_t count = cost_table->recording->samples->len;
     uint64_t latest = 0;
     bool sorted = true;
-    ledger->samples.items = g_new0(uint32_t, count + 1);
+    cost_table->samples.items = g_new0(uint32_t, count + 1);
     for (uint32_t i = 0; i < count; i++) {
-        const struct sample *sample = ledger_sample(ledger, i);
+        const struct sample *sample = cost_table_sample(cost_table, i);
         if (!filter_passes(filter, sample->time, sample->pid, sample->tid))
             continue;
-        ledger->samples.items[ledger->samples.count++] = i;
+        cost_table->samples.items[cost_table->samples.count++] = i;
         g_hash_table_add(threads, GUINT_TO_POINTER(sample->tid));
         sorted &= sample->time >= latest;
         latest = sample->time;
     }
     if (!sorted)
-        g_qsort_with_data(ledger->samples.items, (int)ledger->samples.count, sizeof(uint32_t),
-                          by_time, ledger);
-    ledger->threads = g_hash_table_size(threads);
+        g_qsort_with_data(cost_table->samples.items, (int)cost_table->samples.count,
+                          sizeof(uint32_t), by_time, cost_table);
+    cost_table->threads = g_hash_table_size(threads);
 }
 
-static void attribute_sample(struct ledger *ledger, struct resolver *resolver, uint32_t index) {
-    const struct sample *sample = ledger_sample(ledger, index);
-    enum source source = ledger->recording->run.source;
+static void attribute_sample(struct cost_table *cost_table, struct resolver *resolver,
+                             uint32_t index) {
+    const struct sample *sample = cost_table_sample(cost_table, index);
+    enum source source = cost_table->recording->run.source;
     struct access_event event = {sample->time,
                                  sample->pid,
                                  sample->callers,
@@ -42,15 +43,15 @@ static void attribute_sample(struct ledger *ledger, struct resolver *resolver, u
                                  sample->flags & SAMPLE_NEXT_ADDRESS ? 0 : sample->address,
                                  sample->size,
                                  sample->flags & SAMPLE_IN_KERNEL};
-    ledger->run_weight += (double)sample->weight;
+    cost_table->run_weight += (double)sample->weight;
     if (sample->flags & SAMPLE_UNDECIDED)
-        ledger->undecided_weight += (double)sample->weight;
+        cost_table->undecided_weight += (double)sample->weight;
     if (event.in_kernel)
-        ledger->kernel_weight += (double)sample->weight;
+        cost_table->kernel_weight += (double)sample->weight;
     else if (source == SOURCE_TIMER)
         resolver_add_time(resolver, &event, sample->weight);
     if (source == SOURCE_HARDWARE || (sample->access && !event.in_kernel))
-        ledger->of_sample[index] = resolver_entry(resolver, &event);
+        cost_table->of_sample[index] = resolver_entry(resolver, &event);
 }
 
 static void add_hardware_cost(struct cost *cost, const struct sample *sample) {
@@ -79,9 +80,9 @@ static void add_sample_cost(struct entry *entry, const struct sample *sample, en
         cost->reads += !writes, cost->writes += writes;
 }
 
-static void attribute_touches(struct ledger *ledger, struct resolver *resolver,
+static void attribute_touches(struct cost_table *cost_table, struct resolver *resolver,
                               const struct sample_filter *filter) {
-    const struct recording *recording = ledger->recording;
+    const struct recording *recording = cost_table->recording;
     for (guint i = 0; i < recording->touches->len; i++) {
         const struct touch *touch = &g_array_index(recording->touches, struct touch, i);
         const struct burst *burst = &g_array_index(recording->bursts, struct burst, touch->burst);
@@ -94,35 +95,37 @@ static void attribute_touches(struct ledger *ledger, struct resolver *resolver,
                                      false};
         if (!filter_passes(filter, burst->time, burst->pid, touch->tid))
             continue;
-        ledger->of_touch[i] = resolver_entry(resolver, &event);
-        ledger_at(ledger, ledger->of_touch[i])->access |= touch->access;
+        cost_table->of_touch[i] = resolver_entry(resolver, &event);
+        cost_table_at(cost_table, cost_table->of_touch[i])->access |= touch->access;
     }
 }
 
-bool attribute_all(struct ledger *ledger, struct modules *modules,
+bool attribute_all(struct cost_table *cost_table, struct modules *modules,
                    const struct sample_filter *filter, const struct progress *progress) {
-    const struct recording *recording = ledger->recording;
-    SCOPED(resolver) resolver = resolver_new(ledger, modules);
-    select_samples(ledger, filter);
-    for (size_t i = 0; i < ledger->samples.count; i++) {
+    const struct recording *recording = cost_table->recording;
+    SCOPED(resolver) resolver = resolver_new(cost_table, modules);
+    select_samples(cost_table, filter);
+    for (size_t i = 0; i < cost_table->samples.count; i++) {
         if (i % SAMPLES_BETWEEN_REPORTS == 0 && progress && progress->report &&
-            !progress->report(progress->context, (double)i / (double)ledger->samples.count))
+            !progress->report(progress->context, (double)i / (double)cost_table->samples.count))
             return false;
-        attribute_sample(ledger, resolver, ledger->samples.items[i]);
+        attribute_sample(cost_table, resolver, cost_table->samples.items[i]);
     }
-    neighbourhood_name(ledger);
-    LIST_EACH(index, ledger->samples)
-        if (ledger->of_sample[*index] != UNATTRIBUTED)
-            add_sample_cost(ledger_at(ledger, ledger->of_sample[*index]),
-                            ledger_sample(ledger, *index), recording->run.source);
-    attribute_touches(ledger, resolver, filter);
+    neighbourhood_name(cost_table);
+    LIST_EACH(index, cost_table->samples)
+        if (cost_table->of_sample[*index] != UNATTRIBUTED)
+            add_sample_cost(cost_table_at(cost_table, cost_table->of_sample[*index]),
+                            cost_table_sample(cost_table, *index), recording->run.source);
+    attribute_touches(cost_table, resolver, filter);
 
-    SCOPED(tally_shares) shares = recording->tallies->len ? tally_shares_new(ledger) : NULL;
-    for (guint i = 0; i < recording->tallies->len; i++) {
-        const struct tally *tally = &g_array_index(recording->tallies, struct tally, i);
-        if (filter_passes_thread(filter, tally->pid, tally->tid))
-            ledger->of_tally[i] = tally_enter(shares, resolver, tally);
+    SCOPED(counter_shares)
+    shares = recording->counter_sets->len ? counter_shares_new(cost_table) : NULL;
+    for (guint i = 0; i < recording->counter_sets->len; i++) {
+        const struct counter_set *counter_set =
+            &g_array_index(recording->counter_sets, struct counter_set, i);
+        if (filter_passes_thread(filter, counter_set->pid, counter_set->tid))
+            cost_table->of_counter_set[i] = counter_shares_enter(shares, resolver, counter_set);
     }
-    ledger_group(ledger);
+    cost_table_group(cost_table);
     return true;
 }

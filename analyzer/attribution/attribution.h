@@ -22,5 +22,5 @@ struct attributions {
     LIST(struct attribution) all;
     const uint32_t *of_sample; /* an index into `all` for each of recording->samples */
     const uint32_t *of_touch;
-    const uint32_t *of_tally; /* the likeliest, where an instruction reaches several names */
+    const uint32_t *of_counter_set; /* the likeliest, where an instruction reaches several names */
 };

@@ -17,11 +17,11 @@ static int by_place(const void *a, const void *b) {
                                    : COMPARE(left->start, right->start);
 }
 
-static const struct entry *addressed_entry(const struct ledger *ledger, uint32_t index) {
-    const struct sample *sample = ledger_sample(ledger, index);
-    bool usable = ledger->of_sample[index] != UNATTRIBUTED && sample->address &&
+static const struct entry *addressed_entry(const struct cost_table *cost_table, uint32_t index) {
+    const struct sample *sample = cost_table_sample(cost_table, index);
+    bool usable = cost_table->of_sample[index] != UNATTRIBUTED && sample->address &&
                   !(sample->flags & (SAMPLE_NEXT_ADDRESS | SAMPLE_IN_KERNEL));
-    return usable ? ledger_at(ledger, ledger->of_sample[index]) : NULL;
+    return usable ? cost_table_at(cost_table, cost_table->of_sample[index]) : NULL;
 }
 
 static bool wants_a_name(const struct entry *entry) {
@@ -31,12 +31,13 @@ static bool wants_a_name(const struct entry *entry) {
                          : entry->site->gap != GAP_STACK);
 }
 
-static GArray *find_landmarks(const struct ledger *ledger) {
+static GArray *find_landmarks(const struct cost_table *cost_table) {
     GArray *landmarks = g_array_new(false, false, sizeof(struct landmark));
     bool any_array = false;
-    for (size_t i = 0; i < ledger->samples.count; i += ledger->samples.count / LANDMARKS_MAX + 1) {
-        const struct entry *entry = addressed_entry(ledger, ledger->samples.items[i]);
-        const struct sample *sample = ledger_sample(ledger, ledger->samples.items[i]);
+    for (size_t i = 0; i < cost_table->samples.count;
+         i += cost_table->samples.count / LANDMARKS_MAX + 1) {
+        const struct entry *entry = addressed_entry(cost_table, cost_table->samples.items[i]);
+        const struct sample *sample = cost_table_sample(cost_table, cost_table->samples.items[i]);
         if (!entry || !entry->label || entry->label->vague)
             continue;
         const struct label *label = entry->label;
@@ -83,32 +84,34 @@ static const struct landmark *array_around(GArray *landmarks, const struct sampl
     return first;
 }
 
-static void rename_sample(struct ledger *ledger, uint32_t index, const struct landmark *element) {
-    const struct sample *sample = ledger_sample(ledger, index);
-    struct entry key = *ledger_at(ledger, ledger->of_sample[index]);
+static void rename_sample(struct cost_table *cost_table, uint32_t index,
+                          const struct landmark *element) {
+    const struct sample *sample = cost_table_sample(cost_table, index);
+    struct entry key = *cost_table_at(cost_table, cost_table->of_sample[index]);
     struct displacement where = {
         .constant = (int64_t)((sample->address - element->start) % element->type->size)};
     struct access_shape shape = {.size = MAX(sample->size, 1)};
     struct reading reading;
     if (!reading_make(element->type, true, &where, &shape, &reading))
         return;
-    key.label = names_label(sites_names(ledger->sites), &reading, NULL, NULL);
+    key.label = names_label(sites_names(cost_table->sites), &reading, NULL, NULL);
     key.evidence = EVIDENCE_NEIGHBOUR;
     if (key.label)
-        ledger->of_sample[index] = ledger_entry(ledger, &key);
+        cost_table->of_sample[index] = cost_table_entry(cost_table, &key);
 }
 
-void neighbourhood_name(struct ledger *ledger) {
+void neighbourhood_name(struct cost_table *cost_table) {
     g_autoptr(GArray) landmarks = NULL;
-    LIST_EACH(index, ledger->samples) {
-        if (!wants_a_name(addressed_entry(ledger, *index)))
+    LIST_EACH(index, cost_table->samples) {
+        if (!wants_a_name(addressed_entry(cost_table, *index)))
             continue;
         if (!landmarks)
-            landmarks = find_landmarks(ledger);
+            landmarks = find_landmarks(cost_table);
         if (!landmarks->len)
             return;
-        const struct landmark *element = array_around(landmarks, ledger_sample(ledger, *index));
+        const struct landmark *element =
+            array_around(landmarks, cost_table_sample(cost_table, *index));
         if (element)
-            rename_sample(ledger, *index, element);
+            rename_sample(cost_table, *index, element);
     }
 }

@@ -1,5 +1,5 @@
 /* Names the samples whose address lies inside an array that other samples have typed. */
 #pragma once
-#include "analyzer/attribution/ledger.h"
+#include "analyzer/attribution/cost_table.h"
 
-void neighbourhood_name(struct ledger *ledger);
+void neighbourhood_name(struct cost_table *cost_table);

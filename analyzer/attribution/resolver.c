@@ -4,7 +4,7 @@
 #include "core/recording/address_spaces.h"
 
 struct resolver {
-    struct ledger *ledger;
+    struct cost_table *cost_table;
     struct address_spaces *spaces;
     struct module_files **modules; /* by the recording's numbers */
     GHashTable *asked;             /* struct asked */
@@ -31,10 +31,10 @@ static gboolean asked_equal(const void *a, const void *b) {
     return memcmp(a, b, offsetof(struct asked, naming)) == 0;
 }
 
-struct resolver *resolver_new(struct ledger *ledger, struct modules *modules) {
-    const struct recording *recording = ledger->recording;
+struct resolver *resolver_new(struct cost_table *cost_table, struct modules *modules) {
+    const struct recording *recording = cost_table->recording;
     struct resolver *resolver = g_new(struct resolver, 1);
-    *resolver = (struct resolver){ledger, address_spaces_of(recording),
+    *resolver = (struct resolver){cost_table, address_spaces_of(recording),
                                   g_new(struct module_files *, recording->modules->len + 1),
                                   g_hash_table_new_full(asked_hash, asked_equal, g_free, NULL)};
     for (guint i = 0; i < recording->modules->len; i++)
@@ -80,7 +80,8 @@ static const struct label *name_by_address(const struct resolver *resolver,
         return NULL;
     struct access_shape shape = site->shape;
     shape.size = shape.size ?: MAX(event->size, 1);
-    return global_label(data.module, sites_names(resolver->ledger->sites), data.address, &shape);
+    return global_label(data.module, sites_names(resolver->cost_table->sites), data.address,
+                        &shape);
 }
 
 static struct caller_naming ask_callers(struct resolver *resolver,
@@ -92,13 +93,13 @@ static struct caller_naming ask_callers(struct resolver *resolver,
     if (known)
         return known->naming;
     const struct callers *callers =
-        &g_array_index(resolver->ledger->recording->callers, struct callers, event->callers);
+        &g_array_index(resolver->cost_table->recording->callers, struct callers, event->callers);
     struct caller_chain chain = {.count = (int)callers->count};
     for (int i = 0; i < chain.count; i++) {
         struct linked_address linked = link_code(resolver, space, callers->addresses[i]);
         chain.modules[i] = linked.module, chain.returns[i] = linked.address;
     }
-    key.naming = sites_ask_callers(resolver->ledger->sites, site, &chain);
+    key.naming = sites_ask_callers(resolver->cost_table->sites, site, &chain);
     g_hash_table_add(resolver->asked, g_memdup2(&key, sizeof key));
     return key.naming;
 }
@@ -107,7 +108,8 @@ uint32_t resolver_entry(struct resolver *resolver, const struct access_event *ev
     const struct address_space *space =
         address_spaces_at(resolver->spaces, event->pid, event->time);
     struct linked_address code = link_code(resolver, space, event->in_kernel ? 0 : event->ip);
-    const struct code_site *site = sites_named(resolver->ledger->sites, code.module, code.address);
+    const struct code_site *site =
+        sites_named(resolver->cost_table->sites, code.module, code.address);
     struct entry key = {site, site, site->label, EVIDENCE_FLOW, .in_kernel = event->in_kernel};
     if (site->uses.count && event->callers) {
         struct caller_naming naming = ask_callers(resolver, space, event, site);
@@ -124,7 +126,7 @@ uint32_t resolver_entry(struct resolver *resolver, const struct access_event *ev
         key.label = exact;
         key.evidence = EVIDENCE_ADDRESS;
     }
-    return ledger_entry(resolver->ledger, &key);
+    return cost_table_entry(resolver->cost_table, &key);
 }
 
 void resolver_add_time(struct resolver *resolver, const struct access_event *event,
@@ -132,5 +134,5 @@ void resolver_add_time(struct resolver *resolver, const struct access_event *eve
     const struct address_space *space =
         address_spaces_at(resolver->spaces, event->pid, event->time);
     struct linked_address code = link_code(resolver, space, event->ip);
-    ledger_add_time(resolver->ledger, code.module, code.address, weight);
+    cost_table_add_time(resolver->cost_table, code.module, code.address, weight);
 }

@@ -1,6 +1,6 @@
-/* Takes one access from the target's addresses to its entry in the ledger. */
+/* Takes one access from the target's addresses to its entry in the cost table. */
 #pragma once
-#include "analyzer/attribution/ledger.h"
+#include "analyzer/attribution/cost_table.h"
 
 struct access_event {
     uint64_t time;
@@ -14,7 +14,7 @@ struct access_event {
 
 struct resolver;
 
-struct resolver *resolver_new(struct ledger *ledger, struct modules *modules);
+struct resolver *resolver_new(struct cost_table *cost_table, struct modules *modules);
 void resolver_free(struct resolver *resolver);
 DEFINE_SCOPED(resolver, resolver_free)
 

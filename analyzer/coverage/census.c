@@ -156,12 +156,13 @@ static void add_sample(struct counting *counting, const struct sample *sample) {
     program->atomics += !!(sample->access & ACCESS_ATOMIC);
 }
 
-static void add_tally(struct counting *counting, const struct tally *tally) {
-    if (code_at(counting, tally->pid, tally->time, tally->ip) == CODE_LOADER)
+static void add_counter_set(struct counting *counting, const struct counter_set *counter_set) {
+    if (code_at(counting, counter_set->pid, counter_set->time, counter_set->ip) == CODE_LOADER)
         return;
-    struct program *program = program_at(counting, tally->pid, tally->time);
-    add_work(program, thread_of(counting, program, tally->tid, tally->time), tally->accesses,
-             filter_passes_thread(counting->census->filter, tally->pid, tally->tid));
+    struct program *program = program_at(counting, counter_set->pid, counter_set->time);
+    add_work(program, thread_of(counting, program, counter_set->tid, counter_set->time),
+             counter_set->accesses,
+             filter_passes_thread(counting->census->filter, counter_set->pid, counter_set->tid));
 }
 
 static int compare_samples(const void *a, const void *b) {
@@ -190,8 +191,8 @@ struct census *census_new(const struct recording *recording, const struct sample
     ARRAY_EACH(const struct sample, sample, recording->samples) {
         add_sample(&counting, sample);
     }
-    ARRAY_EACH(const struct tally, tally, recording->tallies) {
-        add_tally(&counting, tally);
+    ARRAY_EACH(const struct counter_set, counter_set, recording->counter_sets) {
+        add_counter_set(&counting, counter_set);
     }
     for (guint i = 0; i < census->programs->len; i++)
         g_ptr_array_sort(((struct program *)census->programs->pdata[i])->samples, compare_samples);

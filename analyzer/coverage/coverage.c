@@ -12,16 +12,16 @@ enum {
     WORKING_PROGRAM_ACCESSES = 1000000,
     WORKING_THREAD_ACCESSES = 5000,
     /* sim without fair turns: threads overlapped if each had this many. */
-    TURNS_A_THREAD = 8,
+    QUANTA_PER_THREAD = 8,
     /* What a shell exits with if it cannot run a command, cannot find it, or a signal ended it. */
     SHELL_CANNOT_RUN = 126,
     SHELL_NOT_FOUND = 127,
     SHELL_SIGNALLED = 128,
 };
 /* Parts of the samples. */
-static const double LOST_MOST = 0.1, OPAQUE_MOST = 0.5, PARALLEL_LEAST = 0.5, ADDRESSED_LEAST = 0.2,
+static const double LOST_MAX = 0.1, OPAQUE_MAX = 0.5, PARALLEL_MIN = 0.5, ADDRESSED_MIN = 0.2,
                     ACCESSES_THAT_MATTER = 0.1;
-static const double NAMED_SHARE_LEAST = 0.5;
+static const double NAMED_SHARE_MIN = 0.5;
 
 static const struct sight ALL_SEEN = {SEEN_ALL, ""};
 
@@ -171,7 +171,7 @@ static struct sight judge_amount(struct profile *profile, const struct census *c
                      ", where %d are needed; %s",
                      work, SAMPLES_TO_JUDGE, remedy_for_few(census));
     double lost = (double)recording->lost / ((double)recording->lost + recording->samples->len);
-    if (lost > LOST_MOST)
+    if (lost > LOST_MAX)
         return BLIND(SEEN_PART, "%.0f%% of the samples were lost; lower the rate with -F",
                      100 * lost);
     return ALL_SEEN;
@@ -182,13 +182,13 @@ static struct sight judge_addresses(struct profile *profile, const struct census
     if (is_simulated(census))
         return ALL_SEEN;
     double work = (double)program->work, accesses = (double)program->accesses;
-    if ((double)program->opaque > OPAQUE_MOST * work)
+    if ((double)program->opaque > OPAQUE_MAX * work)
         return BLIND(SEEN_PART,
                      "%.0f%% of the samples of %s do not show an access, being in JIT code, in a "
                      "file that could not be read, or where branches meet; use --source sim",
                      100 * (double)program->opaque / work, title);
     if (accesses > ACCESSES_THAT_MATTER * work &&
-        (double)program->addressed < ADDRESSED_LEAST * accesses)
+        (double)program->addressed < ADDRESSED_MIN * accesses)
         return BLIND(program->addressed ? SEEN_PART : SEEN_NONE,
                      "only %.0f%% of the sampled accesses of %s have an address; use --source sim",
                      100 * (double)program->addressed / accesses, title);
@@ -212,8 +212,8 @@ static struct sight judge_simulated_threads(struct profile *profile, const struc
                      "the threads of %s did too little to show sharing, under %d accesses each; "
                      "give it a larger input, or leave it out with --pid",
                      title, WORKING_THREAD_ACCESSES);
-    if (workers && !(profile->run.abilities & RUN_FAIR_TURNS) &&
-        overlap_of_threads(&profile->run, program).switches < TURNS_A_THREAD * (workers + 1ULL))
+    if (workers && !(profile->run.abilities & RUN_FAIR_SCHEDULING) &&
+        overlap_of_threads(&profile->run, program).switches < QUANTA_PER_THREAD * (workers + 1ULL))
         return BLIND(SEEN_PART,
                      "the threads of %s hardly took turns in the older simulator that made this "
                      "recording; record it again",
@@ -231,7 +231,7 @@ static struct sight judge_sampled_threads(struct profile *profile, const struct 
                      "too few samples in %s, which has threads: %" PRIu64
                      ", where %d are needed; %s",
                      title, program->work, SAMPLES_TO_JUDGE, remedy_for_few(census));
-    if (competed && (double)overlap.parallel < PARALLEL_LEAST * (double)overlap.possible)
+    if (competed && (double)overlap.parallel < PARALLEL_MIN * (double)overlap.possible)
         return BLIND(overlap.parallel ? SEEN_PART : SEEN_NONE,
                      "the threads of %s %s ran at the same time on different CPUs; record on an "
                      "idle machine with two or more, or use --source sim",
@@ -305,7 +305,7 @@ static struct sight judge_sharing(struct profile *profile, const struct census *
         sight.seen = SEEN_PART;
     /* A simulator with fair turns also follows mappings, and notes the shared ones. */
     const struct program *sharer =
-        profile->run.abilities & RUN_FAIR_TURNS ? NULL : overlap_of_processes(census);
+        profile->run.abilities & RUN_FAIR_SCHEDULING ? NULL : overlap_of_processes(census);
     if (sharer)
         narrow(&sight, BLIND(SEEN_PART,
                              "%s seems to share memory with another, and sharing between processes "
@@ -315,7 +315,7 @@ static struct sight judge_sharing(struct profile *profile, const struct census *
 }
 
 void coverage_judge(struct profile *profile, const struct recording *recording,
-                    const struct sample_filter *filter, double least_gain) {
+                    const struct sample_filter *filter, double min_gain) {
     SCOPED(census) census = census_new(recording, filter);
     struct program sum = sum_programs(census);
     struct sight run = judge_notes(profile, recording, NOTES_OF_LOSS);
@@ -326,19 +326,19 @@ void coverage_judge(struct profile *profile, const struct recording *recording,
     narrow(&sharing, judge_sharing(profile, census));
     narrow(&gain, judge_notes(profile, recording, NOTES_ON_ADDRESSES));
     narrow(&gain, judge_addresses(profile, census, &sum, "the run"));
-    if (profile->totals.weight > 0 && !(profile->totals.named_share >= NAMED_SHARE_LEAST))
+    if (profile->totals.weight > 0 && !(profile->totals.named_share >= NAMED_SHARE_MIN))
         narrow(&gain, BLIND(SEEN_PART, "most of the memory cost has no name; build with -g"));
     /* Sharing that was not seen is a gain that was not. */
     if (sharing.seen != SEEN_ALL)
         narrow(&gain, (struct sight){SEEN_PART, sharing.why});
 
-    struct gain_limit limit = {least_gain, "smaller gains are not worked out; raise the rule"};
+    struct gain_limit limit = {min_gain, "smaller gains are not worked out; raise the rule"};
     double resolved = is_simulated(census) ? 0 : (double)SAMPLES_TO_ADVISE / MAX(sum.work, 1);
     if (resolved > limit.least)
         limit = (struct gain_limit){
             resolved, profile_format(profile, "%" PRIu64 " samples show no smaller one; %s",
                                      sum.work, remedy_for_few(census))};
-    else if (least_gain >= gain_of_saving(ADVICE_LEAST_SAVING))
+    else if (min_gain >= gain_of_saving(ADVICE_MIN_SAVING))
         limit.why = "an older dodprof stored this profile without its smaller advice; record "
                     "again, or add --time 0, to analyse it afresh";
     profile->coverage = (struct run_coverage){sharing, gain, limit};

@@ -5,6 +5,6 @@
 #include "core/recording/recording.h"
 
 /* Fills profile->coverage from the records and the profile's totals. It opens no binary.
- * `least_gain` is the smallest that the profile's advice goes down to. */
+ * `min_gain` is the smallest that the profile's advice goes down to. */
 void coverage_judge(struct profile *profile, const struct recording *recording,
-                    const struct sample_filter *filter, double least_gain);
+                    const struct sample_filter *filter, double min_gain);

@@ -110,7 +110,7 @@ static bool meet(struct meeting_rule rule, const struct sample *earlier,
            (earlier->cpu != later->cpu || !rule.cpus_known);
 }
 
-struct line_turns {
+struct line_users {
     const struct sample *last;
     uint32_t on_one_cpu, meetings;
     bool written;
@@ -119,14 +119,14 @@ struct line_turns {
 static bool has_line_on_one_cpu(const struct run *run, const struct program *program,
                                 struct meeting_rule rule) {
     struct numbering numbers = {0};
-    g_autoptr(GArray) lines = g_array_new(false, true, sizeof(struct line_turns));
+    g_autoptr(GArray) lines = g_array_new(false, true, sizeof(struct line_users));
     for (guint i = 0; i < program->samples->len && rule.cpus_known; i++) {
         const struct sample *sample = sample_at(program, i);
         if (!has_own_address(sample))
             continue;
         uint32_t number = numbering_get(&numbers, 0, sample->address / run->geometry.line_size);
         g_array_set_size(lines, numbers.count);
-        struct line_turns *line = &g_array_index(lines, struct line_turns, number);
+        struct line_users *line = &g_array_index(lines, struct line_users, number);
         if (line->last && line->last->tid != sample->tid) {
             line->on_one_cpu += line->last->cpu == sample->cpu;
             line->meetings += line->last->cpu != sample->cpu;
@@ -135,7 +135,7 @@ static bool has_line_on_one_cpu(const struct run *run, const struct program *pro
         line->last = sample;
     }
     numbering_clear(&numbers);
-    ARRAY_EACH(const struct line_turns, line, lines) {
+    ARRAY_EACH(const struct line_users, line, lines) {
         if (line->written && line->on_one_cpu >= LINE_SWITCHES &&
             line->on_one_cpu > 4 * line->meetings)
             return true;

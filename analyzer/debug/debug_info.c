@@ -147,7 +147,7 @@ bool debug_info_variable_named(struct debug_info *info, const char *name, Dwarf_
 }
 
 static bool variable_indexed(struct debug_info *info, GTree *tree, uint64_t address,
-                             const struct symbol *symbol, struct static_variable *variable) {
+                             const struct elf_symbol *symbol, struct static_variable *variable) {
     GTreeNode *after = g_tree_upper_bound(tree, GSIZE_TO_POINTER(address));
     GTreeNode *node = after ? g_tree_node_previous(after) : g_tree_node_last(tree);
     if (!node)
@@ -160,7 +160,7 @@ static bool variable_indexed(struct debug_info *info, GTree *tree, uint64_t addr
 }
 
 bool debug_info_variable_at(struct debug_info *info, uint64_t address, bool thread_local,
-                            const struct symbol *symbol, struct static_variable *variable) {
+                            const struct elf_symbol *symbol, struct static_variable *variable) {
     GTree *tree = thread_local ? info->thread_locals : info->variables;
     if (variable_indexed(info, tree, address, symbol, variable))
         return true;

@@ -44,7 +44,7 @@ bool debug_info_function_at(struct debug_info *info, uint64_t address, Dwarf_Die
 
 /* `symbol` is the one at that address, or NULL: only if there is one are more units searched. */
 bool debug_info_variable_at(struct debug_info *info, uint64_t address, bool thread_local,
-                            const struct symbol *symbol, struct static_variable *variable);
+                            const struct elf_symbol *symbol, struct static_variable *variable);
 /* By the linker's name for it, among the units read so far; a declaration will do. */
 bool debug_info_variable_named(struct debug_info *info, const char *name, Dwarf_Die *die);
 /* A struct, class or union by its qualified name; a typedef by "typedef " and its name. */

@@ -62,8 +62,8 @@ struct code_origin lines_find(struct profile *profile, struct debug_info *info,
         origin.language = die_language(&chain[0], info->language);
     }
     if (!origin.function) {
-        const struct symbol *symbol = ranges_find(symbols->functions, address);
-        g_autofree char *name = symbol ? symbol_demangle(symbol->name) : NULL;
+        const struct elf_symbol *symbol = ranges_find(symbols->functions, address);
+        g_autofree char *name = symbol ? elf_symbol_demangle(symbol->name) : NULL;
         origin.function = profile_text(profile, name);
     }
     origin.source.file = profile_text(profile, file);

@@ -1,38 +1,40 @@
 /* What a loop's instructions do besides reaching memory. */
 #include "analyzer/loops/region.h"
-#include "core/code/motion.h"
+#include "core/code/induction.h"
 
-enum { UNKNOWN_TRIPS = 4, INNER_TRIPS_MAX = 64, CHAIN_PASSES = 3 };
+enum { UNKNOWN_TRIPS = 4, INNER_TRIPS_MAX = 64, SIMULATED_ITERATIONS = 3 };
 
 /* gcc guards a bound against overflow by adding a masked borrow, which is 0 in practice. */
 static bool is_overflow_guard(struct values *values, int32_t id) {
     const struct instruction *all = values_function(values)->instructions.items;
-    struct atom mask = values_atom(values, id);
-    if (mask.kind != ATOM_OPAQUE || mask.input_count != 1 ||
+    struct symbol mask = values_symbol(values, id);
+    if (mask.kind != SYMBOL_OPAQUE || mask.input_count != 1 ||
         all[mask.instruction].operation != OP_AND)
         return false;
-    struct form input = values_input(values, id, 0);
-    int32_t borrow = input.count == 1 ? values_atom(values, input.terms[0].atom).instruction : NONE;
+    struct affine input = values_input(values, id, 0);
+    int32_t borrow =
+        input.count == 1 ? values_symbol(values, input.terms[0].symbol).instruction : NONE;
     return borrow != NONE && all[borrow].operation == OP_OTHER &&
            all[borrow].source == all[borrow].destination;
 }
 
 /* How many steps take the gap to zero, if that is a fixed number. */
-static uint64_t steps_to_close(struct values *values, int32_t loop, struct form gap) {
-    struct form step, start = gap;
-    if (!motion_step(values, loop, &gap, &step))
+static uint64_t steps_to_close(struct values *values, int32_t loop, struct affine gap) {
+    struct affine step, start = gap;
+    if (!induction_step(values, loop, &gap, &step))
         return 0;
     for (int i = 0; i < gap.count; i++) {
-        struct form atom = form_of_atom(gap.terms[i].atom, 1);
-        if (!motion_is_fixed(values, loop, &atom) || is_overflow_guard(values, gap.terms[i].atom))
-            start = form_without(&start, gap.terms[i].atom);
+        struct affine symbol = affine_of_symbol(gap.terms[i].symbol, 1);
+        if (!induction_is_invariant(values, loop, &symbol) ||
+            is_overflow_guard(values, gap.terms[i].symbol))
+            start = affine_without(&start, gap.terms[i].symbol);
     }
-    int64_t steps = form_divisor(&step) ? form_divisor(&start) / form_divisor(&step) : 0;
+    int64_t steps = affine_divisor(&step) ? affine_divisor(&start) / affine_divisor(&step) : 0;
     if (!step.count && !start.count)
         return step.constant && (start.constant < 0) != (step.constant < 0) ? (uint64_t)steps + 1
                                                                             : 0;
-    return form_add(&start, &step, steps) && !start.count && !start.constant ? (uint64_t)steps + 1
-                                                                             : 0;
+    return affine_add(&start, &step, steps) && !start.count && !start.constant ? (uint64_t)steps + 1
+                                                                               : 0;
 }
 
 static uint64_t trips_by_exit(struct values *values, int32_t loop, const struct block *block) {
@@ -42,12 +44,12 @@ static uint64_t trips_by_exit(struct values *values, int32_t loop, const struct 
         if (test->operation != OP_COMPARE && test->operation != OP_SUBTRACT &&
             test->operation != OP_ADD)
             continue;
-        struct form gap, other = form_of_constant(test->immediate);
+        struct affine gap, other = affine_of_constant(test->immediate);
         bool known = test->destination >= 0 &&
                      values_register(values, i, test->destination, &gap) &&
                      (test->source == OPERAND_IMMEDIATE ||
                       (test->source >= 0 && values_register(values, i, test->source, &other)));
-        return known && form_add(&gap, &other, test->operation == OP_ADD ? 1 : -1)
+        return known && affine_add(&gap, &other, test->operation == OP_ADD ? 1 : -1)
                    ? steps_to_close(values, loop, gap)
                    : 0;
     }
@@ -67,18 +69,19 @@ static uint64_t trips_of(struct values *values, int32_t loop) {
     return 0;
 }
 
-/* How often each block runs in one turn. An inner loop that only computes is part of the turn. */
-static uint32_t *runs_a_turn(const struct region *region) {
+/* How often each block runs in one iteration. An inner loop that only computes is part of the
+ * iteration. */
+static uint32_t *runs_per_iteration(const struct region *region) {
     const struct function *function = region->routine->function;
     g_autofree bool *has_stream = g_new0(bool, function->loops.count + 1);
     for (int32_t i = 0; i < (int32_t)function->instructions.count; i++) {
         int32_t loop = function_loop_at(function, i);
-        struct form address;
+        struct affine address;
         if (loop != NONE && !has_stream[loop] &&
             function->loops.items[loop].parent == region->loop &&
             values_address(region->routine->values, i, &address))
             has_stream[loop] = !values_on_stack(region->routine->values, &address) &&
-                               !motion_is_fixed(region->routine->values, loop, &address);
+                               !induction_is_invariant(region->routine->values, loop, &address);
     }
     g_autofree uint32_t *trips = g_new0(uint32_t, function->loops.count + 1);
     uint32_t *runs = g_new0(uint32_t, function->blocks.count);
@@ -116,8 +119,8 @@ static bool run_instruction(struct pass *pass, const struct instruction *instruc
     return on_data && instruction->latency && instruction->operation < OP_PUSH;
 }
 
-static uint32_t run_turn(const struct function *function, const uint32_t *runs, struct pass *pass,
-                         struct loop *loop) {
+static uint32_t run_iteration(const struct function *function, const uint32_t *runs,
+                              struct pass *pass, struct loop *loop) {
     loop->arithmetic = 0;
     LIST_EACH(b, function->order) {
         const struct block *block = &function->blocks.items[*b];
@@ -133,7 +136,7 @@ static uint32_t run_turn(const struct function *function, const uint32_t *runs, 
 
 void body_describe(const struct tables *tables, const struct region *region, struct loop *loop) {
     const struct function *function = region->routine->function;
-    g_autofree uint32_t *runs = runs_a_turn(region);
+    g_autofree uint32_t *runs = runs_per_iteration(region);
     double time = 0;
     for (size_t i = 0; i < function->instructions.count; i++) {
         const struct instruction *instruction = &function->instructions.items[i];
@@ -146,20 +149,22 @@ void body_describe(const struct tables *tables, const struct region *region, str
             loop->shape = CODE_GATHER;
         else if (instruction->packed && loop->shape == CODE_SCALAR)
             loop->shape = CODE_PACKED;
-        time += ledger_time_at(tables->ledger, region->routine->module, instruction->address);
+        time +=
+            cost_table_time_at(tables->cost_table, region->routine->module, instruction->address);
     }
-    /* What one more turn adds to the time is the chain that turns hand on. */
+    /* Loop-carried latency, in cycles. The first iteration also counts work that later ones
+     * overlap, so simulate several and keep only what the last one adds. */
     struct pass pass = {0};
-    for (uint32_t turn = 0, before = 0; turn < CHAIN_PASSES; turn++) {
-        uint32_t after = run_turn(function, runs, &pass, loop);
-        loop->chain = region->loop != NONE && after > before ? after - before : 0;
+    for (uint32_t iteration = 0, before = 0; iteration < SIMULATED_ITERATIONS; iteration++) {
+        uint32_t after = run_iteration(function, runs, &pass, loop);
+        loop->carried_latency = region->loop != NONE && after > before ? after - before : 0;
         before = after;
     }
     loop->trips = region->loop == NONE ? 0 : trips_of(region->routine->values, region->loop);
 
     const struct profile *profile = tables->profile;
     if (profile->run.source == SOURCE_TIMER)
-        loop->run_share = MIN(time / MAX(tables->ledger->run_weight, 1), 1);
+        loop->run_share = MIN(time / MAX(tables->cost_table->run_weight, 1), 1);
     else /* its arithmetic is taken to go with its memory cost */
         loop->run_share = loop->share;
 }

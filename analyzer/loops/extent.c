@@ -10,7 +10,7 @@ enum { PHASE_VOTERS = 1000 };
 
 /* An access to an array inside the element leaves several phases open, so each sample votes for
  * all that it allows. */
-static int32_t common_phase(const struct ledger *ledger, const struct group *group,
+static int32_t common_phase(const struct cost_table *cost_table, const struct group *group,
                             uint64_t period) {
     g_autofree size_t *votes = g_new0(size_t, period);
     size_t voters = 0;
@@ -23,7 +23,7 @@ static int32_t common_phase(const struct ledger *ledger, const struct group *gro
             first = label->parts[0].offset + (first - label->parts[0].offset) % step,
             reach = MIN(label->parts[0].size, period);
         for (size_t k = 0; k < entry->samples.count; k += entry->samples.count / PHASE_VOTERS + 1) {
-            uint64_t address = ledger_sample(ledger, entry->samples.items[k])->address;
+            uint64_t address = cost_table_sample(cost_table, entry->samples.items[k])->address;
             voters += address != 0;
             for (uint64_t within = 0; address && within < reach; within += MAX(step, 1))
                 votes[(address - first - within) % period]++;
@@ -42,12 +42,13 @@ static uint64_t magnitude(int64_t value) {
 /* Bytes from one element to the next that is visited; 0 if they are not visited in order. */
 static uint64_t element_step(const struct stream *stream) {
     return stream->order == ORDER_STRIDED
-               ? MAX(magnitude(stream->stride) / stream->elements_a_turn, stream->element_size)
+               ? MAX(magnitude(stream->stride) / stream->elements_per_iteration,
+                     stream->element_size)
                : 0;
 }
 
 /* The mean over every way that an element can lie on a line. Neighbours in a sweep share lines. */
-static double lines_an_element(const struct stream *stream, uint64_t step, uint64_t line) {
+static double lines_per_element(const struct stream *stream, uint64_t step, uint64_t line) {
     uint64_t period =
         (uint64_t)greatest_divisor((int64_t)(step ?: stream->element_size), (int64_t)line);
     uint64_t elements = line / period, phase = stream->phase == NONE ? 0 : (uint64_t)stream->phase;
@@ -105,7 +106,7 @@ static struct coverage coverage_of(const struct stream *stream, uint64_t line) {
     /* What a column walk skips on one pass, it takes on the next. */
     uint64_t step = element_step(stream), outer = magnitude(stream->outer_stride);
     uint64_t apart = step && outer ? MAX(MIN(step, outer), stream->element_size) : step ?: stream->element_size;
-    double lines = lines_an_element(stream, apart, line);
+    double lines = lines_per_element(stream, apart, line);
     uint64_t block = MAX(stream->element_size, line);
     return (struct coverage){block, block > line ? lines : 1,
                              MIN(1, lines * (double)line / (double)apart),
@@ -114,24 +115,24 @@ static struct coverage coverage_of(const struct stream *stream, uint64_t line) {
 
 uint32_t extent_find(const struct tables *tables, const struct group *group,
                      struct stream *stream) {
-    const struct geometry *geometry = &tables->ledger->recording->run.geometry;
+    const struct geometry *geometry = &tables->cost_table->recording->run.geometry;
     uint64_t line = geometry->line_size;
-    struct spread spread = spread_of(tables->ledger, group->entries, group->object != NULL);
+    struct spread spread = spread_of(tables->cost_table, group->entries, group->object != NULL);
     bool enough = spread.addresses.count >= FOOTPRINT_ADDRESSES_MIN;
     if (stream->order == ORDER_STRIDED && !stream->stride)
         stream->stride = spread.stride;
-    stream->in_order = succession_in_order(tables->ledger, group->entries, &spread);
+    stream->in_order = succession_in_order(tables->cost_table, group->entries, &spread);
     stream->in_array |= enough && lie_in_array(&spread, stream);
     recognise_sweep(&spread, stream);
     stream->addresses = (int64_t)spread.addresses.count;
     stream->phase =
         enough
-            ? common_phase(tables->ledger, group,
+            ? common_phase(tables->cost_table, group,
                            (uint64_t)greatest_divisor((int64_t)stream->element_size, (int64_t)line))
             : NONE;
-    stream->lines_an_element = lines_an_element(stream, element_step(stream), line);
+    stream->lines_per_element = lines_per_element(stream, element_step(stream), line);
     stream->line_use =
-        MIN(1, (double)bytes_used(stream) / MAX(stream->lines_an_element * (double)line, 1));
+        MIN(1, (double)bytes_used(stream) / MAX(stream->lines_per_element * (double)line, 1));
     struct coverage coverage = coverage_of(stream, line);
     stream->footprint = spread_footprint(&spread, &coverage, geometry);
     stream->span = enough ? spread_span(&spread) + (double)stream->element_size : NAN;

@@ -1,6 +1,6 @@
 /* Sorts a loop's accesses into groups that move together. */
 #include "analyzer/loops/region.h"
-#include "core/code/motion.h"
+#include "core/code/induction.h"
 
 enum { ACCESSES_MAX = 600, NEARBY_ELEMENTS = 4 };
 
@@ -18,69 +18,74 @@ static void clear_group(void *pointer) {
 }
 
 static bool may_be_pointer(const struct values *values, struct term term) {
-    struct atom atom = values_atom(values, term.atom);
-    return term.factor == 1 && atom.kind != ATOM_OPAQUE && atom.kind != ATOM_TURN &&
-           atom.kind != ATOM_PRODUCT && (atom.kind != ATOM_LOAD || atom.detail == WORD_SIZE);
+    struct symbol symbol = values_symbol(values, term.symbol);
+    return term.factor == 1 && symbol.kind != SYMBOL_OPAQUE && symbol.kind != SYMBOL_ITERATION &&
+           symbol.kind != SYMBOL_PRODUCT &&
+           (symbol.kind != SYMBOL_LOAD || symbol.detail == WORD_SIZE);
 }
 
 /* The struct's address, without the terms that index an array inside it. */
-static struct form object_address(const struct values *values, const struct form *address,
-                                  const struct label *label) {
-    struct form object = *address;
+static struct affine object_address(const struct values *values, const struct affine *address,
+                                    const struct label *label) {
+    struct affine object = *address;
     object.constant = wrapping_difference(object.constant, (int64_t)label->object_offset);
     int64_t size = (int64_t)MAX(label->object->size, 1);
     bool open_ended = data_type_open_ended(label->object);
     for (int i = 0; label->parts[0].name->element_size && i < address->count; i++)
         if ((open_ended || address->terms[i].factor % size) &&
             !may_be_pointer(values, address->terms[i]))
-            object = form_without(&object, address->terms[i].atom);
+            object = affine_without(&object, address->terms[i].symbol);
     return object;
 }
 
-static bool is_fixed(const struct sorter *sorter, const struct form *form) {
+static bool is_invariant(const struct sorter *sorter, const struct affine *affine) {
     return sorter->region->loop == NONE ||
-           motion_is_fixed(sorter->values, sorter->region->loop, form);
+           induction_is_invariant(sorter->values, sorter->region->loop, affine);
 }
 
 static struct group group_for(const struct sorter *sorter, struct loop_access *access,
-                              const struct form *address) {
+                              const struct affine *address) {
     const struct label *label = access->label;
     struct group group = {.name = label->parts[0].name};
     access->element = *address;
     group.element_size =
         group.name->element_size ?: MAX(group.name->nodes_of ? 0 : group.name->leaf.size, 1);
     if (label->object) {
-        struct form object = object_address(sorter->values, address, label);
+        struct affine object = object_address(sorter->values, address, label);
         /* An array inside a struct that stays put is a stream of its own. */
-        if (form_same_terms(&object, address) || label->indexed || !is_fixed(sorter, &object)) {
+        if (affine_same_terms(&object, address) || label->indexed ||
+            !is_invariant(sorter, &object)) {
             group.object = label->object;
             group.element_size = MAX(label->object->size, 1);
             access->element = object;
         }
     }
-    group.steps = sorter->region->loop != NONE &&
-                  motion_step(sorter->values, sorter->region->loop, &access->element, &group.step);
+    group.steps =
+        sorter->region->loop != NONE &&
+        induction_step(sorter->values, sorter->region->loop, &access->element, &group.step);
     return group;
 }
 
 static bool moves_with(const struct group *group, const struct group *other,
                        const struct loop_access *access) {
-    const struct form *first = &group_first(group)->element;
+    const struct affine *first = &group_first(group)->element;
     if (group->object ? !other->object || !data_type_same(group->object, other->object)
                       : other->object || group->name != other->name)
         return false;
-    /* Where the step is known only at run time, so are the distances within an unrolled turn. */
-    if (group->steps && other->steps && group->step.count && form_equal(&group->step, &other->step))
+    /* Where the step is known only at run time, so are the distances within an unrolled iteration.
+     */
+    if (group->steps && other->steps && group->step.count &&
+        affine_equal(&group->step, &other->step))
         return true;
     uint64_t distance = (uint64_t)greatest_divisor(
         wrapping_difference(access->element.constant, first->constant), 0);
     uint64_t reach = group->steps ? (uint64_t)greatest_divisor(group->step.constant, 0) : 0;
-    return form_same_terms(first, &access->element) &&
+    return affine_same_terms(first, &access->element) &&
            (distance < reach || distance <= NEARBY_ELEMENTS * group->element_size);
 }
 
 static struct group *add_access(struct sorter *sorter, struct loop_access access,
-                                const struct form *address) {
+                                const struct affine *address) {
     struct group fresh = group_for(sorter, &access, address);
     struct group *home = NULL;
     ARRAY_EACH(struct group, group, sorter->groups)
@@ -98,10 +103,10 @@ static struct group *add_access(struct sorter *sorter, struct loop_access access
 /* The same instruction may have been named better from its callers or its addresses than its code
  * allows, and then what holds for it holds for the unsampled ones beside it. */
 static const struct label *label_beside(const struct sorter *sorter, const struct code_site *site,
-                                        const struct form *address) {
+                                        const struct affine *address) {
     ARRAY_EACH(struct group, group, sorter->groups) {
         const struct loop_access *first = group_first(group);
-        if (!group->entries->len || !form_same_terms(&first->element, address) || !address->count)
+        if (!group->entries->len || !affine_same_terms(&first->element, address) || !address->count)
             continue;
         int64_t offset = wrapping_difference(address->constant, first->element.constant);
         int64_t reach =
@@ -113,7 +118,8 @@ static const struct label *label_beside(const struct sorter *sorter, const struc
         if (!group->object)
             return first->label;
         if (reading_make(group->object, true, &where, &site->shape, &reading))
-            return names_label(sites_names(sorter->tables->ledger->sites), &reading, NULL, NULL);
+            return names_label(sites_names(sorter->tables->cost_table->sites), &reading, NULL,
+                               NULL);
     }
     return site->label;
 }
@@ -124,7 +130,7 @@ static void add_sampled(struct sorter *sorter, GPtrArray *entries) {
         if (((struct entry *)entries->pdata[i])->cost.weight > costliest->cost.weight)
             costliest = entries->pdata[i];
     struct loop_access access = {costliest->site->instruction, costliest->label, {0}};
-    struct form address;
+    struct affine address;
     if (!access.label || !values_address(sorter->values, access.instruction, &address))
         return;
     struct group *group = add_access(sorter, access, &address);
@@ -142,12 +148,12 @@ static void add_sampled(struct sorter *sorter, GPtrArray *entries) {
 static void add_unsampled(struct sorter *sorter, int32_t index) {
     struct routine *routine = sorter->region->routine;
     const struct instruction *instruction = &routine->function->instructions.items[index];
-    struct form address;
+    struct affine address;
     if (instruction->operation == OP_PREFETCH || !values_address(sorter->values, index, &address) ||
         (address.count == 1 && values_on_stack(sorter->values, &address)))
         return;
     const struct code_site *site =
-        sites_named(sorter->tables->ledger->sites, routine->module, instruction->address);
+        sites_named(sorter->tables->cost_table->sites, routine->module, instruction->address);
     const struct label *label =
         site->label && !site->label->weak ? site->label : label_beside(sorter, site, &address);
     if (label)

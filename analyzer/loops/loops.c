@@ -2,7 +2,7 @@
 
 #include "analyzer/debug/lines.h"
 #include "analyzer/loops/region.h"
-#include "core/code/motion.h"
+#include "core/code/induction.h"
 
 #include <math.h>
 
@@ -23,12 +23,12 @@ static void clear_region(void *region) {
 }
 
 /* A library's loops are not the user's to change, so its cost goes to the loop that calls it. */
-static GArray *find_regions(const struct ledger *ledger) {
+static GArray *find_regions(const struct cost_table *cost_table) {
     GArray *regions = g_array_new(false, false, sizeof(struct region));
     g_array_set_clear_func(regions, clear_region);
     g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < ledger->entries->len; i++) {
-        struct entry *entry = ledger_at(ledger, i);
+    for (guint i = 0; i < cost_table->entries->len; i++) {
+        struct entry *entry = cost_table_at(cost_table, i);
         struct region region = {.routine = entry->shown->routine};
         if (entry->shown->instruction == NONE || !entry->access)
             continue;
@@ -82,13 +82,13 @@ static void list_uses(struct tables *tables, const struct region *region, const 
     PROFILE_FILL(tables->profile, stream->uses, uses);
 }
 
-static uint32_t elements_a_turn(const struct region *region, const struct group *group,
-                                const struct stream *stream) {
+static uint32_t elements_per_iteration(const struct region *region, const struct group *group,
+                                       const struct stream *stream) {
     uint64_t elements = 0;
     ARRAY_EACH(struct loop_access, access, group->accesses) {
         bool first = true;
         for (const struct loop_access *earlier = group_first(group); earlier < access; earlier++)
-            first &= !form_equal(&earlier->element, &access->element);
+            first &= !affine_equal(&earlier->element, &access->element);
         uint64_t size =
             region->routine->function->instructions.items[access->instruction].memory.size;
         elements += first ? MAX(size / group->element_size, 1) : 0;
@@ -101,25 +101,26 @@ static uint32_t elements_a_turn(const struct region *region, const struct group 
 }
 
 /* The part of the address that changes, without its scale. */
-static struct form index_of(const struct region *region, const struct group *group) {
-    struct form address = group_first(group)->element, index = address;
+static struct affine index_of(const struct region *region, const struct group *group) {
+    struct affine address = group_first(group)->element, index = address;
     index.constant = 0;
     for (int i = 0; i < address.count; i++) {
-        struct form atom = form_of_atom(address.terms[i].atom, 1);
-        if (region->loop != NONE ? motion_is_fixed(region->routine->values, region->loop, &atom)
-                                 : address.terms[i].factor == 1 && address.count > 1)
-            index = form_without(&index, address.terms[i].atom);
+        struct affine symbol = affine_of_symbol(address.terms[i].symbol, 1);
+        if (region->loop != NONE
+                ? induction_is_invariant(region->routine->values, region->loop, &symbol)
+                : address.terms[i].factor == 1 && address.count > 1)
+            index = affine_without(&index, address.terms[i].symbol);
     }
-    return index.count ? form_divided(&index, form_divisor(&index)) : index;
+    return index.count ? affine_divided(&index, affine_divisor(&index)) : index;
 }
 
 static int32_t index_number(const struct region *region, GArray *groups,
                             const struct group *group) {
-    struct form index = index_of(region, group);
+    struct affine index = index_of(region, group);
     int32_t number = 0;
     for (; index.count && &g_array_index(groups, struct group, number) != group; number++) {
-        struct form other = index_of(region, &g_array_index(groups, struct group, number));
-        if (form_equal(&index, &other))
+        struct affine other = index_of(region, &g_array_index(groups, struct group, number));
+        if (affine_equal(&index, &other))
             break;
     }
     return index.count ? number : NONE;
@@ -148,7 +149,7 @@ static struct stream describe_stream(struct tables *tables, const struct region 
     order_find(tables, region, groups, group, &stream);
     stream.stride = CLAMP(stream.stride, -STRIDE_MAX, STRIDE_MAX);
     stream.outer_stride = CLAMP(stream.outer_stride, -STRIDE_MAX, STRIDE_MAX);
-    stream.elements_a_turn = elements_a_turn(region, group, &stream);
+    stream.elements_per_iteration = elements_per_iteration(region, group, &stream);
     uint32_t threads = extent_find(tables, group, &stream);
     loop->threads = MAX(loop->threads, threads);
     return stream;
@@ -216,7 +217,7 @@ static struct loop describe_loop(struct tables *tables, const struct region *reg
 }
 
 void loops_find(struct tables *tables) {
-    g_autoptr(GArray) regions = find_regions(tables->ledger);
+    g_autoptr(GArray) regions = find_regions(tables->cost_table);
     g_autoptr(GArray) loops = g_array_new(false, false, sizeof(struct loop));
     ARRAY_EACH(struct region, region, regions) {
         if (loops->len == LOOPS_MAX || tables_share(tables, region->weight) < LOOP_SHARE_MIN)

@@ -1,14 +1,14 @@
 /* Reads from the code how a stream's address moves. */
 #include "analyzer/loops/region.h"
 #include "analyzer/naming/variants.h"
-#include "core/code/motion.h"
+#include "core/code/induction.h"
 
 /* An address in some loop: the stream's own, or the argument in its caller's. */
 struct movement {
     struct tables *tables;
     struct routine *routine;
     int32_t loop;
-    struct form address;
+    struct affine address;
     GArray *groups; /* NULL in a caller */
     const struct group *group;
 };
@@ -19,14 +19,15 @@ static const struct label *label_of_load(const struct movement *movement, int32_
     *owner = movement->groups ? groups_owner(movement->groups, instruction, &label) : NULL;
     uint64_t address = movement->routine->function->instructions.items[instruction].address;
     return label
-               ?: sites_named(movement->tables->ledger->sites, movement->routine->module, address)
+               ?: sites_named(movement->tables->cost_table->sites, movement->routine->module,
+                              address)
                       ->label;
 }
 
 static bool feeds_itself(const struct movement *movement, int32_t load) {
-    struct form address = values_input(movement->routine->values, load, 0);
+    struct affine address = values_input(movement->routine->values, load, 0);
     g_autoptr(GArray) loads = g_array_new(false, false, sizeof(int32_t));
-    motion_loads(movement->routine->values, movement->loop, &address, loads);
+    induction_loads(movement->routine->values, movement->loop, &address, loads);
     ARRAY_EACH(int32_t, other, loads)
         if (*other == load)
             return true;
@@ -35,39 +36,39 @@ static bool feeds_itself(const struct movement *movement, int32_t load) {
 
 static enum order order_by_load(const struct movement *movement, int32_t load, int32_t *via) {
     struct values *values = movement->routine->values;
-    struct atom atom = values_atom(values, load);
-    struct form address = values_input(values, load, 0), step;
+    struct symbol symbol = values_symbol(values, load);
+    struct affine address = values_input(values, load, 0), step;
     /* State kept in memory, such as a random generator's. */
-    if (motion_is_fixed(values, movement->loop, &address))
+    if (induction_is_invariant(values, movement->loop, &address))
         return ORDER_UNKNOWN;
     const struct group *owner;
-    const struct label *label = label_of_load(movement, atom.instruction, &owner);
+    const struct label *label = label_of_load(movement, symbol.instruction, &owner);
     *via = label ? tables_field(movement->tables, label->parts[0].name) : NONE;
     if (owner == movement->group || (!movement->groups && feeds_itself(movement, load))) {
         const struct name *link = label ? label->parts[0].name : NULL;
-        bool by_index = atom.detail != WORD_SIZE ||
+        bool by_index = symbol.detail != WORD_SIZE ||
                         (link && link->element && link->element->kind == DATA_SCALAR);
         return by_index ? ORDER_DEPENDENT : ORDER_CHASE;
     }
-    return motion_step(values, movement->loop, &address, &step) ? ORDER_INDIRECT : ORDER_RANDOM;
+    return induction_step(values, movement->loop, &address, &step) ? ORDER_INDIRECT : ORDER_RANDOM;
 }
 
-/* A cursor that some turns advance and others do not, as a filter's output has. */
+/* A cursor that some iterations advance and others do not, as a filter's output has. */
 static int64_t uneven_step(const struct movement *movement) {
     struct values *values = movement->routine->values;
     int64_t step = 0;
     for (int i = 0; i < movement->address.count; i++) {
-        struct form atom = form_of_atom(movement->address.terms[i].atom, 1);
-        if (motion_is_fixed(values, movement->loop, &atom))
+        struct affine symbol = affine_of_symbol(movement->address.terms[i].symbol, 1);
+        if (induction_is_invariant(values, movement->loop, &symbol))
             continue;
         g_autofree struct variants *variants = g_new(struct variants, 1);
-        variants_find(values, &atom, variants);
+        variants_find(values, &symbol, variants);
         for (int k = 0; k < variants->count; k++) {
-            const struct form *variant = &variants->forms[k];
+            const struct affine *variant = &variants->expressions[k];
             for (int t = 0; t < variant->count; t++) {
-                struct form part = form_of_atom(variant->terms[t].atom, 1);
-                if (values_atom(values, variant->terms[t].atom).kind != ATOM_MERGE &&
-                    !motion_is_fixed(values, movement->loop, &part))
+                struct affine part = affine_of_symbol(variant->terms[t].symbol, 1);
+                if (values_symbol(values, variant->terms[t].symbol).kind != SYMBOL_MERGE &&
+                    !induction_is_invariant(values, movement->loop, &part))
                     return 0;
             }
         }
@@ -82,11 +83,11 @@ static bool comes_from_call(const struct movement *movement) {
     g_autofree struct variants *variants = g_new(struct variants, 1);
     variants_find(movement->routine->values, &movement->address, variants);
     for (int k = 0; k < variants->count; k++) {
-        for (int t = 0; t < variants->forms[k].count; t++) {
-            struct term term = variants->forms[k].terms[t];
-            struct atom atom = values_atom(movement->routine->values, term.atom);
-            if (term.factor == 1 && atom.kind == ATOM_CALL &&
-                function_loop_holds(movement->routine->function, movement->loop, atom.block))
+        for (int t = 0; t < variants->expressions[k].count; t++) {
+            struct term term = variants->expressions[k].terms[t];
+            struct symbol symbol = values_symbol(movement->routine->values, term.symbol);
+            if (term.factor == 1 && symbol.kind == SYMBOL_CALL &&
+                function_loop_holds(movement->routine->function, movement->loop, symbol.block))
                 return true;
         }
     }
@@ -101,10 +102,10 @@ static void classify(const struct movement *movement, struct stream *stream) {
     struct values *values = movement->routine->values;
     for (int i = 0; i < movement->address.count; i++)
         stream->in_array |= is_whole_elements(movement->address.terms[i].factor, stream);
-    struct form step;
-    if (motion_step(values, movement->loop, &movement->address, &step)) {
+    struct affine step;
+    if (induction_step(values, movement->loop, &movement->address, &step)) {
         stream->in_array |= is_whole_elements(step.constant, stream);
-        stream->order = step.count || step.constant ? ORDER_STRIDED : ORDER_FIXED;
+        stream->order = step.count || step.constant ? ORDER_STRIDED : ORDER_INVARIANT;
         stream->stride = step.count ? 0 : step.constant;
         return;
     }
@@ -114,7 +115,7 @@ static void classify(const struct movement *movement, struct stream *stream) {
         return;
     }
     g_autoptr(GArray) loads = g_array_new(false, false, sizeof(int32_t));
-    motion_loads(values, movement->loop, &movement->address, loads);
+    induction_loads(values, movement->loop, &movement->address, loads);
     /* Of several causes, the one that is hardest to see ahead decides. */
     static const int hardness[] = {
         [ORDER_INDIRECT] = 1, [ORDER_RANDOM] = 2, [ORDER_DEPENDENT] = 3, [ORDER_CHASE] = 4};
@@ -133,9 +134,10 @@ static void classify(const struct movement *movement, struct stream *stream) {
         stream->order = ORDER_RANDOM;
 }
 
-static bool has_computed_index(struct values *values, const struct form *form) {
-    for (int i = 0; i < form->count; i++)
-        if (form->terms[i].factor > 1 && values_atom(values, form->terms[i].atom).kind != ATOM_TURN)
+static bool has_computed_index(struct values *values, const struct affine *affine) {
+    for (int i = 0; i < affine->count; i++)
+        if (affine->terms[i].factor > 1 &&
+            values_symbol(values, affine->terms[i].symbol).kind != SYMBOL_ITERATION)
             return true;
     return false;
 }
@@ -146,14 +148,14 @@ static bool starts_at_bucket(const struct movement *movement) {
     g_autofree struct variants *variants = g_new(struct variants, 1);
     variants_find(values, &movement->address, variants);
     for (int k = 0; k < variants->count; k++) {
-        const struct form *variant = &variants->forms[k];
+        const struct affine *variant = &variants->expressions[k];
         bool in_loop = false, indexed = has_computed_index(values, variant);
         for (int t = 0; t < variant->count; t++) {
-            struct atom atom = values_atom(values, variant->terms[t].atom);
-            in_loop |= atom.block != NONE &&
-                       function_loop_holds(movement->routine->function, movement->loop, atom.block);
-            if (atom.kind == ATOM_LOAD && variant->terms[t].factor == 1) {
-                struct form source = values_input(values, variant->terms[t].atom, 0);
+            struct symbol symbol = values_symbol(values, variant->terms[t].symbol);
+            in_loop |= symbol.block != NONE && function_loop_holds(movement->routine->function,
+                                                                   movement->loop, symbol.block);
+            if (symbol.kind == SYMBOL_LOAD && variant->terms[t].factor == 1) {
+                struct affine source = values_input(values, variant->terms[t].symbol, 0);
                 indexed |= has_computed_index(values, &source);
             }
         }
@@ -184,31 +186,31 @@ static const struct code_site *usual_caller(const struct tables *tables,
     }
     if (!costliest || !costliest->samples.count)
         return NULL;
-    const struct sample *sample =
-        ledger_sample(tables->ledger, costliest->samples.items[costliest->samples.count / 2]);
+    const struct sample *sample = cost_table_sample(
+        tables->cost_table, costliest->samples.items[costliest->samples.count / 2]);
     const struct callers *callers =
-        &g_array_index(tables->ledger->recording->callers, struct callers, sample->callers);
+        &g_array_index(tables->cost_table->recording->callers, struct callers, sample->callers);
     uint64_t linked = callers->addresses[0] - sample->ip + costliest->site->address;
     return callers->count && range_holds(costliest->site->module->extent, linked)
-               ? sites_call(tables->ledger->sites, costliest->site->module, linked)
+               ? sites_call(tables->cost_table->sites, costliest->site->module, linked)
                : NULL;
 }
 
 /* A function that is called for each element moves as its argument does in the caller's loop. */
 static void classify_in_caller(struct movement movement, struct stream *stream) {
     const struct code_site *call = usual_caller(movement.tables, movement.group);
-    struct form inner = movement.address;
+    struct affine inner = movement.address;
     if (!call || call->instruction == NONE)
         return;
-    movement.address = form_of_constant(0);
+    movement.address = affine_of_constant(0);
     for (int i = 0; i < inner.count; i++) {
-        struct atom atom = values_atom(movement.routine->values, inner.terms[i].atom);
-        struct form argument;
-        if (atom.kind == ATOM_IMAGE)
+        struct symbol symbol = values_symbol(movement.routine->values, inner.terms[i].symbol);
+        struct affine argument;
+        if (symbol.kind == SYMBOL_IMAGE)
             continue;
-        if (atom.kind != ATOM_ENTRY ||
-            !values_register(call->routine->values, call->instruction, atom.detail, &argument) ||
-            !form_add(&movement.address, &argument, inner.terms[i].factor))
+        if (symbol.kind != SYMBOL_ENTRY ||
+            !values_register(call->routine->values, call->instruction, symbol.detail, &argument) ||
+            !affine_add(&movement.address, &argument, inner.terms[i].factor))
             return;
     }
     movement.routine = call->routine;
@@ -231,8 +233,8 @@ void order_find(struct tables *tables, const struct region *region, GArray *grou
                         can_end_early(region->routine->function, region->loop) &&
                         starts_at_bucket(&movement);
     int32_t outer = region->routine->function->loops.items[region->loop].parent;
-    struct form step;
-    if (outer != NONE && motion_step(region->routine->values, outer, &movement.address, &step) &&
+    struct affine step;
+    if (outer != NONE && induction_step(region->routine->values, outer, &movement.address, &step) &&
         !step.count)
         stream->outer_stride = step.constant;
 }

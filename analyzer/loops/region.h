@@ -14,7 +14,7 @@ struct region {
 struct loop_access {
     int32_t instruction;
     const struct label *label;
-    struct form element; /* the address of the struct or scalar that it touches */
+    struct affine element; /* the address of the struct or scalar that it touches */
 };
 
 /* Accesses that move together, on their way to being a stream. */
@@ -25,8 +25,8 @@ struct group {
     GArray *accesses;
     GPtrArray *entries;
     struct cost cost;
-    bool steps; /* by the same amount every turn */
-    struct form step;
+    bool steps; /* by the same amount every iteration */
+    struct affine step;
 };
 
 /* A GArray of struct group, costliest first, which frees them. */

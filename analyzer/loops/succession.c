@@ -23,14 +23,14 @@ static int by_thread_and_time(const void *left, const void *right) {
 }
 
 /* Of too many samples, whole runs are kept, so that neighbours stay neighbours. */
-static GArray *list_visits(const struct ledger *ledger, const GPtrArray *entries,
+static GArray *list_visits(const struct cost_table *cost_table, const GPtrArray *entries,
                            const struct spread *spread) {
     GArray *visits = g_array_new(false, false, sizeof(struct visit));
     size_t one_in = spread->samples / VISITS_MAX + 1;
     for (guint i = 0; i < entries->len; i++) {
         const struct entry *entry = entries->pdata[i];
         LIST_EACH(index, entry->samples) {
-            const struct sample *sample = ledger_sample(ledger, *index);
+            const struct sample *sample = cost_table_sample(cost_table, *index);
             struct visit visit = {sample, sample->address - spread_offset(spread, entry)};
             if (sample->address && sample->pid == spread->pid && *index / RUN_LENGTH % one_in == 0)
                 g_array_append_val(visits, visit);
@@ -93,9 +93,9 @@ static double steady_part(GArray *visits) {
     return steady / visits->len;
 }
 
-double succession_in_order(const struct ledger *ledger, const GPtrArray *entries,
+double succession_in_order(const struct cost_table *cost_table, const GPtrArray *entries,
                            const struct spread *spread) {
-    g_autoptr(GArray) visits = list_visits(ledger, entries, spread);
+    g_autoptr(GArray) visits = list_visits(cost_table, entries, spread);
     const struct visit *first = (const struct visit *)visits->data;
     double one_way = visits->len > STEPS_MIN ? one_way_part(first, visits->len) : NAN;
     if (isnan(one_way))

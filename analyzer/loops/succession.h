@@ -3,5 +3,5 @@
 #include "analyzer/tables/footprint.h"
 
 /* As `in_order` in struct stream, or NAN. `spread` is that of the entries. */
-double succession_in_order(const struct ledger *ledger, const GPtrArray *entries,
+double succession_in_order(const struct cost_table *cost_table, const GPtrArray *entries,
                            const struct spread *spread);

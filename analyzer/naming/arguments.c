@@ -2,12 +2,12 @@
 
 #include "analyzer/naming/variants.h"
 
-enum { FORMS_SEARCHED_MAX = 24 };
+enum { EXPRESSIONS_SEARCHED_MAX = 24 };
 
 struct search {
     struct routine *routine;
     struct argument_uses *uses;
-    int forms;
+    int expressions;
 };
 
 static bool is_argument(int reg) {
@@ -41,66 +41,68 @@ static void add_use(struct argument_uses *uses, const struct argument_use *use) 
         uses->items[uses->count++] = *use;
 }
 
-static void search_form(struct search *search, const struct form *address, struct argument_use use);
+static void search_affine(struct search *search, const struct affine *address,
+                          struct argument_use use);
 
-static void search_base(struct search *search, const struct form *form, int32_t base,
+static void search_base(struct search *search, const struct affine *affine, int32_t base,
                         struct argument_use use) {
-    struct atom atom = values_atom(search->routine->values, base);
-    struct form rest = form_without(form, base);
+    struct symbol symbol = values_symbol(search->routine->values, base);
+    struct affine rest = affine_without(affine, base);
     struct hop *hop = first_hop(&use);
     hop->offset = wrapping_sum(hop->offset, rest.constant);
     rest.constant = hop->spread;
-    hop->spread = form_divisor(&rest);
-    if (atom.kind == ATOM_ENTRY && is_argument(atom.detail)) {
-        use.reg = atom.detail;
+    hop->spread = affine_divisor(&rest);
+    if (symbol.kind == SYMBOL_ENTRY && is_argument(symbol.detail)) {
+        use.reg = symbol.detail;
         add_use(search->uses, &use);
-    } else if (atom.kind == ATOM_LOAD && atom.detail == WORD_SIZE) {
-        struct form from = values_input(search->routine->values, base, 0);
+    } else if (symbol.kind == SYMBOL_LOAD && symbol.detail == WORD_SIZE) {
+        struct affine from = values_input(search->routine->values, base, 0);
         use.wanders |= use.hop_count == HOPS_MAX;
         use.hop_count = MIN(use.hop_count + 1, HOPS_MAX);
         *first_hop(&use) = (struct hop){0};
-        search_form(search, &from, use);
+        search_affine(search, &from, use);
     }
 }
 
-static void search_variant(struct search *search, const struct form *form,
+static void search_variant(struct search *search, const struct affine *affine,
                            struct argument_use use) {
     struct values *values = search->routine->values;
     bool has_base = false;
-    for (int i = 0; i < form->count; i++) {
-        if (form->terms[i].factor == 1 &&
-            values_atom(values, form->terms[i].atom).kind != ATOM_OPAQUE) {
-            search_base(search, form, form->terms[i].atom, use);
+    for (int i = 0; i < affine->count; i++) {
+        if (affine->terms[i].factor == 1 &&
+            values_symbol(values, affine->terms[i].symbol).kind != SYMBOL_OPAQUE) {
+            search_base(search, affine, affine->terms[i].symbol, use);
             has_base = true;
         }
     }
     /* String functions round a pointer to a vector's size, which hides it in an opaque value. */
     *first_hop(&use) = (struct hop){0, 1};
-    for (int i = 0; !has_base && i < form->count; i++) {
-        struct atom atom = values_atom(values, form->terms[i].atom);
-        if (atom.kind == ATOM_OPAQUE && atom.input_count == 1 && form->terms[i].factor > 0) {
-            struct form from = values_input(values, form->terms[i].atom, 0);
-            search_form(search, &from, use);
+    for (int i = 0; !has_base && i < affine->count; i++) {
+        struct symbol symbol = values_symbol(values, affine->terms[i].symbol);
+        if (symbol.kind == SYMBOL_OPAQUE && symbol.input_count == 1 &&
+            affine->terms[i].factor > 0) {
+            struct affine from = values_input(values, affine->terms[i].symbol, 0);
+            search_affine(search, &from, use);
         }
     }
 }
 
-static void search_form(struct search *search, const struct form *address,
-                        struct argument_use use) {
-    if (++search->forms > FORMS_SEARCHED_MAX)
+static void search_affine(struct search *search, const struct affine *address,
+                          struct argument_use use) {
+    if (++search->expressions > EXPRESSIONS_SEARCHED_MAX)
         return;
     g_autofree struct variants *variants = g_new(struct variants, 1);
     variants_find(search->routine->values, address, variants);
     first_hop(&use)->spread = greatest_divisor(first_hop(&use)->spread, variants->step);
     for (int i = 0; i < variants->count; i++)
-        if (!values_on_stack(search->routine->values, &variants->forms[i]))
-            search_variant(search, &variants->forms[i], use);
+        if (!values_on_stack(search->routine->values, &variants->expressions[i]))
+            search_variant(search, &variants->expressions[i], use);
 }
 
-void arguments_find(struct routine *routine, const struct form *address, int64_t spread,
+void arguments_find(struct routine *routine, const struct affine *address, int64_t spread,
                     struct argument_uses *uses) {
-    search_form(&(struct search){routine, uses, 0}, address,
-                (struct argument_use){.hop_count = 1, .hops = {{0, spread}}});
+    search_affine(&(struct search){routine, uses, 0}, address,
+                  (struct argument_use){.hop_count = 1, .hops = {{0, spread}}});
 }
 
 static int container_arguments(const char *symbol) {
@@ -115,7 +117,7 @@ static int container_arguments(const char *symbol) {
 }
 
 void arguments_of_container(struct routine *routine, struct argument_uses *uses) {
-    const struct symbol *symbol =
+    const struct elf_symbol *symbol =
         ranges_find(module_symbols(routine->module)->functions, routine->start);
     for (int i = symbol ? container_arguments(symbol->name) : 0; i-- > 0;) {
         struct argument_use use = {.reg = convention.arguments[i], .hop_count = 1, .wanders = true};
@@ -131,10 +133,10 @@ static bool is_void_pointer(const struct data_type *type) {
     return type && type->kind == DATA_POINTER && data_type_target(type)->kind == DATA_VOID;
 }
 
-static struct flow_answer take_first_hop(const struct flow_query *call, struct form argument,
+static struct flow_answer take_first_hop(const struct flow_query *call, struct affine argument,
                                          struct hop hop, bool is_last) {
     struct flow_query query = *call;
-    struct form moved = argument;
+    struct affine moved = argument;
     moved.constant = wrapping_sum(moved.constant, hop.offset);
     query.spread = hop.spread;
     query.shape = is_last ? call->shape : (struct access_shape){.size = WORD_SIZE};
@@ -170,7 +172,7 @@ static struct flow_answer take_hop(const struct flow_query *call, struct flow_an
     return (struct flow_answer){.label = contained ? names_label_behind(call->names, owner) : NULL};
 }
 
-static const struct label *name_use(const struct flow_query *call, const struct form *argument,
+static const struct label *name_use(const struct flow_query *call, const struct affine *argument,
                                     const struct argument_use *use) {
     int hop = use->hop_count - 1;
     struct flow_answer answer =
@@ -191,14 +193,14 @@ const struct label *arguments_name(const struct flow_query *call, const struct a
     bool disputed = false, wanders = false;
     outer->count = 0;
     for (const struct argument_use *use = uses->items; use < uses->items + uses->count; use++) {
-        struct form argument;
+        struct affine argument;
         if (!values_register(call->routine->values, call->instruction, use->reg, &argument))
             continue;
         const struct label *label = name_use(call, &argument, use);
         disputed |= label && found && label->parts[0].name != found->parts[0].name;
         found = label ?: found;
         if (!label || label->weak)
-            search_form(&(struct search){call->routine, outer, 0}, &argument, *use);
+            search_affine(&(struct search){call->routine, outer, 0}, &argument, *use);
         wanders |= use->wanders;
     }
     if (!found && wanders)

@@ -24,7 +24,7 @@ struct argument_uses {
 };
 
 /* Adds the arguments that an access comes from. `spread` is as in a hop. */
-void arguments_find(struct routine *routine, const struct form *address, int64_t spread,
+void arguments_find(struct routine *routine, const struct affine *address, int64_t spread,
                     struct argument_uses *uses);
 
 /* In the code of a node container, whatever is not traced belongs to the container all the same.

@@ -8,7 +8,8 @@ static bool decode_at(struct module_files *module, uint64_t address, struct inst
     return bytes && instruction_decode(bytes, available, address, decoded);
 }
 
-static const struct symbol *slot_of(struct module_files *module, const struct instruction *jump) {
+static const struct elf_symbol *slot_of(struct module_files *module,
+                                        const struct instruction *jump) {
     return jump->memory.access && jump->memory.in_image
                ? ranges_find(module_symbols(module)->slots, (uint64_t)jump->memory.displacement)
                : NULL;
@@ -16,7 +17,7 @@ static const struct symbol *slot_of(struct module_files *module, const struct in
 
 struct callee callee_of(struct module_files *module, const struct instruction *call) {
     GArray *functions = module_symbols(module)->functions;
-    const struct symbol *slot = slot_of(module, call);
+    const struct elf_symbol *slot = slot_of(module, call);
     struct callee callee = {call->has_immediate ? (uint64_t)call->immediate : 0, NULL};
     struct instruction stub;
     uint64_t at = callee.address;
@@ -27,7 +28,8 @@ struct callee callee_of(struct module_files *module, const struct instruction *c
     }
     if (slot)
         callee = (struct callee){slot->name ? 0 : slot->addend, slot->name};
-    const struct symbol *symbol = callee.address ? ranges_find(functions, callee.address) : NULL;
+    const struct elf_symbol *symbol =
+        callee.address ? ranges_find(functions, callee.address) : NULL;
     if (symbol)
         callee.name = symbol->name;
     return callee;

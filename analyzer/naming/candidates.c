@@ -45,7 +45,7 @@ static int compare(const struct candidate *next, const struct candidate *best) {
     return next->standing ? COMPARE(next->root->size, best->root->size) : 0;
 }
 
-bool candidate_find(const struct flow_query *query, const struct form *address, int64_t step,
+bool candidate_find(const struct flow_query *query, const struct affine *address, int64_t step,
                     struct candidate *best) {
     struct proposals all;
     all.query = query, all.address = address, all.step = step, all.count = 0, all.from_void = false;

@@ -1,4 +1,4 @@
-/* The types that one form of an address may point into, and the choice among them. */
+/* The types that one affine expression of an address may point into, and the choice among them. */
 #pragma once
 #include "analyzer/naming/flow.h"
 
@@ -19,7 +19,7 @@ struct candidate {
 };
 
 /* `step` is as in struct variants. */
-bool candidate_find(const struct flow_query *query, const struct form *address, int64_t step,
+bool candidate_find(const struct flow_query *query, const struct affine *address, int64_t step,
                     struct candidate *best);
 
 /* Whether it names a member of one of the user's structs for certain. */

@@ -30,13 +30,13 @@ static bool inherit(const struct flow_query *query, const struct variants *varia
     bool found = false, some_unknown = false, all_interior = true;
     g_autofree struct candidate *next = g_new(struct candidate, 1);
     for (int i = 1; i < variants->count; i++) {
-        if (!candidate_find(query, &variants->forms[i],
+        if (!candidate_find(query, &variants->expressions[i],
                             greatest_divisor(variants->step, query->spread), next)) {
             some_unknown |= !variants->opened[i];
             continue;
         }
-        all_interior &=
-            next->is_variable || variants->forms[i].constant != variants->forms[0].constant;
+        all_interior &= next->is_variable ||
+                        variants->expressions[i].constant != variants->expressions[0].constant;
         if (!found)
             *common = *next;
         else if (!reconcile(common, next, variants->step != 0))
@@ -50,7 +50,7 @@ static bool inherit(const struct flow_query *query, const struct variants *varia
 
 static bool choose(const struct flow_query *query, const struct variants *variants,
                    struct candidate *best) {
-    bool found = candidate_find(query, &variants->forms[0], query->spread, best);
+    bool found = candidate_find(query, &variants->expressions[0], query->spread, best);
     if (variants->count == 1)
         return found;
     g_autofree struct candidate *inherited = g_new(struct candidate, 1);
@@ -76,7 +76,7 @@ static const struct data_type *holder_on_every_path(const struct flow_query *que
     for (int i = 1; i < variants->count; i++) {
         if (variants->opened[i])
             continue;
-        if (!candidate_find(query, &variants->forms[i], query->spread, path) ||
+        if (!candidate_find(query, &variants->expressions[i], query->spread, path) ||
             !candidate_is_definite(path) ||
             (holder && !data_type_same(holder, path->reading.leaves[0].holder)))
             return NULL;
@@ -86,7 +86,7 @@ static const struct data_type *holder_on_every_path(const struct flow_query *que
 }
 
 /* A container's nodes are larger than the base class that its pointers are declared with. */
-static void name_in_node(const struct flow_query *query, const struct form *address,
+static void name_in_node(const struct flow_query *query, const struct affine *address,
                          struct reading *reading, struct flow_answer *answer) {
     answer->label = names_label_behind(query->names, answer->owner);
     const struct name *nodes = answer->label->parts[0].name;
@@ -104,7 +104,7 @@ static void name_in_node(const struct flow_query *query, const struct form *addr
     answer->label = names_label(query->names, reading, NULL, nodes);
 }
 
-struct flow_answer flow_name(const struct flow_query *query, const struct form *address) {
+struct flow_answer flow_name(const struct flow_query *query, const struct affine *address) {
     /* On the heap, as questions nest. */
     g_autofree struct variants *variants = g_new(struct variants, 1);
     g_autofree struct candidate *best = g_new(struct candidate, 1);
@@ -132,7 +132,7 @@ struct flow_answer flow_name(const struct flow_query *query, const struct form *
     return answer;
 }
 
-const struct label *flow_name_range(const struct flow_query *start, const struct form *address) {
+const struct label *flow_name_range(const struct flow_query *start, const struct affine *address) {
     struct flow_query query = *start;
     query.shape = (struct access_shape){.size = 1};
     const struct label *label = flow_name(&query, address).label;

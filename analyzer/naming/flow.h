@@ -18,6 +18,6 @@ struct flow_answer {
     bool typed;                      /* the type at the address is known, with a name or not */
 };
 
-struct flow_answer flow_name(const struct flow_query *query, const struct form *address);
+struct flow_answer flow_name(const struct flow_query *query, const struct affine *address);
 /* For accesses somewhere at or after the address, as a copy makes. NULL if they have no name. */
-const struct label *flow_name_range(const struct flow_query *query, const struct form *address);
+const struct label *flow_name_range(const struct flow_query *query, const struct affine *address);

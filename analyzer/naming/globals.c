@@ -18,7 +18,7 @@ static void set_variable(struct module_files *module, Dwarf_Die *die, struct glo
 bool global_at(struct module_files *module, uint64_t address, bool thread_local,
                struct global *global) {
     const struct symbols *symbols = module_symbols(module);
-    const struct symbol *symbol =
+    const struct elf_symbol *symbol =
         ranges_find(thread_local ? symbols->thread_locals : symbols->objects, address);
     struct static_variable found;
     *global = (struct global){0};
@@ -37,7 +37,7 @@ bool global_at(struct module_files *module, uint64_t address, bool thread_local,
     if (!symbol || g_str_has_prefix(symbol->name, "_ZT") ||
         g_str_has_prefix(symbol->name, "CSWTCH.") || symbol->name[0] == '.')
         return false;
-    g_autofree char *name = symbol_demangle(symbol->name);
+    g_autofree char *name = elf_symbol_demangle(symbol->name);
     global->variable.name = g_intern_string(name);
     global->offset = (int64_t)(address - symbol->range.start);
     global->size = symbol->range.end - symbol->range.start;
@@ -47,7 +47,7 @@ bool global_at(struct module_files *module, uint64_t address, bool thread_local,
 
 bool global_of_slot(struct module_files *module, uint64_t slot, bool thread_local, int64_t offset,
                     struct global *global) {
-    const struct symbol *found = ranges_find(module_symbols(module)->slots, slot);
+    const struct elf_symbol *found = ranges_find(module_symbols(module)->slots, slot);
     Dwarf_Die die;
     if (found && !found->name) {
         /* __tls_get_addr takes two words, of which the second is the offset in the block. */

@@ -41,16 +41,17 @@ static bool fits_exactly(const struct proposals *all, struct candidate *best) {
  * or else the source has only one that it can be. */
 static bool find_for_block(const struct proposals *all, struct candidate *best) {
     struct values *values = all->query->routine->values;
-    struct form offset = *all->address;
+    struct affine offset = *all->address;
     int64_t step = 0;
     bool is_argument = false;
     for (int i = 0; i < all->address->count; i++) {
         struct term term = all->address->terms[i];
-        enum atom_kind kind = values_atom(values, term.atom).kind;
-        if (kind == ATOM_TURN)
+        enum symbol_kind kind = values_symbol(values, term.symbol).kind;
+        if (kind == SYMBOL_ITERATION)
             step = term.factor;
-        else if (term.factor == 1 && (kind == ATOM_CALL || kind == ATOM_ENTRY || kind == ATOM_LOAD))
-            offset = form_without(&offset, term.atom), is_argument = kind == ATOM_ENTRY;
+        else if (term.factor == 1 &&
+                 (kind == SYMBOL_CALL || kind == SYMBOL_ENTRY || kind == SYMBOL_LOAD))
+            offset = affine_without(&offset, term.symbol), is_argument = kind == SYMBOL_ENTRY;
     }
     if (all->count || offset.count != all->address->count - 1 ||
         values_on_stack(values, all->address))

@@ -5,17 +5,18 @@
 enum { STACK_MAX = 8 };
 
 struct machine {
-    struct form stack[STACK_MAX];
+    struct affine stack[STACK_MAX];
     int depth;
 };
 
-static bool read_register(struct location_context *context, uint64_t number, struct form *form) {
+static bool read_register(struct location_context *context, uint64_t number,
+                          struct affine *affine) {
     int reg = register_of_dwarf(number);
     context->registers_read |= register_bit(reg);
-    return reg != NONE && values_register(context->values, context->instruction, reg, form);
+    return reg != NONE && values_register(context->values, context->instruction, reg, affine);
 }
 
-static bool entry_value(struct location_context *context, Dwarf_Op *op, struct form *form) {
+static bool entry_value(struct location_context *context, Dwarf_Op *op, struct affine *affine) {
     Dwarf_Attribute inner;
     Dwarf_Op *ops;
     size_t count;
@@ -23,56 +24,56 @@ static bool entry_value(struct location_context *context, Dwarf_Op *op, struct f
         dwarf_getlocation(&inner, &ops, &count) != 0 || count != 1 || ops->atom < DW_OP_reg0 ||
         ops->atom >= DW_OP_reg0 + GENERAL_REGISTERS)
         return false;
-    *form = form_of_atom(FIRST_ENTRY_ATOM + ops->atom - DW_OP_reg0, 1);
+    *affine = affine_of_symbol(FIRST_ENTRY_SYMBOL + ops->atom - DW_OP_reg0, 1);
     return true;
 }
 
 /* False if the operation is none that pushes a value, or its value is unknown. */
-static bool operand_of(struct location_context *context, Dwarf_Op *op, struct form *form) {
+static bool operand_of(struct location_context *context, Dwarf_Op *op, struct affine *affine) {
     int64_t offset = (int64_t)op->number;
     if (op->atom >= DW_OP_lit0 && op->atom <= DW_OP_lit31) {
-        *form = form_of_constant(0);
+        *affine = affine_of_constant(0);
         offset = op->atom - DW_OP_lit0;
     } else if (op->atom >= DW_OP_const1u && op->atom <= DW_OP_consts) {
-        *form = form_of_constant(0);
+        *affine = affine_of_constant(0);
     } else if (op->atom == DW_OP_addr) {
-        *form = form_of_atom(IMAGE_ATOM, 1);
+        *affine = affine_of_symbol(IMAGE_SYMBOL, 1);
     } else if (op->atom == DW_OP_call_frame_cfa) {
-        *form = form_of_atom(FIRST_ENTRY_ATOM + convention.stack_pointer, 1);
+        *affine = affine_of_symbol(FIRST_ENTRY_SYMBOL + convention.stack_pointer, 1);
         offset = WORD_SIZE;
     } else if (op->atom == DW_OP_fbreg && context->frame_base) {
-        *form = *context->frame_base;
+        *affine = *context->frame_base;
     } else if (op->atom == DW_OP_entry_value || op->atom == DW_OP_GNU_entry_value) {
-        return entry_value(context, op, form);
+        return entry_value(context, op, affine);
     } else if (op->atom < DW_OP_breg0 || op->atom > DW_OP_breg31 ||
-               !read_register(context, op->atom - DW_OP_breg0, form)) {
+               !read_register(context, op->atom - DW_OP_breg0, affine)) {
         return false;
     }
-    form->constant = wrapping_sum(form->constant, offset);
+    affine->constant = wrapping_sum(affine->constant, offset);
     return true;
 }
 
-/* Masks and pairs of shifts only widen a number here, and forms have no width. */
-static bool combine(uint8_t atom, struct form *left, const struct form *right) {
-    if (atom == DW_OP_plus || atom == DW_OP_minus)
-        return form_add(left, right, atom == DW_OP_plus ? 1 : -1);
-    if (atom == DW_OP_mul && (!right->count || !left->count)) {
-        *left =
-            right->count ? form_scaled(right, left->constant) : form_scaled(left, right->constant);
+/* Masks and pairs of shifts only widen a number here, and affine expressions have no width. */
+static bool combine(uint8_t symbol, struct affine *left, const struct affine *right) {
+    if (symbol == DW_OP_plus || symbol == DW_OP_minus)
+        return affine_add(left, right, symbol == DW_OP_plus ? 1 : -1);
+    if (symbol == DW_OP_mul && (!right->count || !left->count)) {
+        *left = right->count ? affine_scaled(right, left->constant)
+                             : affine_scaled(left, right->constant);
         return true;
     }
-    if (right->count || atom == DW_OP_and)
+    if (right->count || symbol == DW_OP_and)
         return !right->count && right->constant == UINT32_MAX;
     if ((uint64_t)right->constant > 32)
         return false;
     int64_t power = (int64_t)1 << right->constant;
-    if (atom == DW_OP_shl) {
-        *left = form_scaled(left, power);
+    if (symbol == DW_OP_shl) {
+        *left = affine_scaled(left, power);
         return true;
     }
-    if ((atom != DW_OP_shra && atom != DW_OP_shr) || form_divisor(left) % power)
+    if ((symbol != DW_OP_shra && symbol != DW_OP_shr) || affine_divisor(left) % power)
         return false;
-    *left = form_divided(left, power);
+    *left = affine_divided(left, power);
     return true;
 }
 
@@ -83,7 +84,7 @@ static bool run_operation(struct location_context *context, struct machine *mach
     }
     if (!machine->depth)
         return false;
-    struct form *top = &machine->stack[machine->depth - 1], address = *top;
+    struct affine *top = &machine->stack[machine->depth - 1], address = *top;
     switch (op->atom) {
     case DW_OP_convert:
     case DW_OP_GNU_convert:
@@ -93,7 +94,7 @@ static bool run_operation(struct location_context *context, struct machine *mach
         top->constant = wrapping_sum(top->constant, (int64_t)op->number);
         return true;
     case DW_OP_neg:
-        *top = form_scaled(top, -1);
+        *top = affine_scaled(top, -1);
         return true;
     case DW_OP_deref:
     case DW_OP_deref_size:
@@ -105,7 +106,7 @@ static bool run_operation(struct location_context *context, struct machine *mach
 }
 
 enum location_kind location_evaluate(struct location_context *context, Dwarf_Op *ops, size_t count,
-                                     struct form *result) {
+                                     struct affine *result) {
     if (count &&
         ((ops->atom >= DW_OP_reg0 && ops->atom <= DW_OP_reg31) || ops->atom == DW_OP_regx)) {
         uint64_t number = ops->atom == DW_OP_regx ? ops->number : (uint64_t)ops->atom - DW_OP_reg0;

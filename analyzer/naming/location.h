@@ -1,4 +1,4 @@
-/* Evaluates a DWARF location over forms instead of numbers. */
+/* Evaluates a DWARF location over affine expressions instead of numbers. */
 #pragma once
 #include "core/code/values.h"
 
@@ -7,7 +7,7 @@
 struct location_context {
     struct values *values;
     int32_t instruction;
-    const struct form *frame_base; /* or NULL */
+    const struct affine *frame_base; /* or NULL */
     Dwarf_Attribute *attribute;
     uint64_t registers_read; /* set by evaluating; all bits if it read the stack */
 };
@@ -16,4 +16,4 @@ enum location_kind { LOCATION_UNKNOWN, LOCATION_VALUE, LOCATION_ADDRESS };
 
 /* One piece's operations, without the DW_OP_piece. */
 enum location_kind location_evaluate(struct location_context *context, Dwarf_Op *ops, size_t count,
-                                     struct form *result);
+                                     struct affine *result);

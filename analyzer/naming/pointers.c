@@ -4,20 +4,20 @@ enum { QUESTIONS_NESTED_MAX = 24 };
 
 struct hint *pointer_definition(const struct flow_query *query, int32_t id) {
     struct routine *routine = query->routine;
-    struct atom atom = values_atom(routine->values, id);
-    if (atom.kind != ATOM_CALL && (atom.kind != ATOM_LOAD || atom.detail != WORD_SIZE))
+    struct symbol symbol = values_symbol(routine->values, id);
+    if (symbol.kind != SYMBOL_CALL && (symbol.kind != SYMBOL_LOAD || symbol.detail != WORD_SIZE))
         return NULL;
-    enum hint_kind kind = atom.kind == ATOM_CALL ? HINT_RESULT : HINT_MOVED;
+    enum hint_kind kind = symbol.kind == SYMBOL_CALL ? HINT_RESULT : HINT_MOVED;
     GPtrArray *hints = routine_hints(routine, id);
     for (guint i = 0; hints && i < hints->len; i++) {
         struct hint *hint = hints->pdata[i];
-        if (hint->kind == kind && hint->first == atom.instruction)
+        if (hint->kind == kind && hint->first == symbol.instruction)
             return hint;
     }
     routine_add_hint(routine, &(struct hint){.kind = kind,
-                                             .form = form_of_atom(id, 1),
-                                             .first = atom.instruction,
-                                             .last = atom.instruction});
+                                             .affine = affine_of_symbol(id, 1),
+                                             .first = symbol.instruction,
+                                             .last = symbol.instruction});
     return routine->hints->pdata[routine->hints->len - 1];
 }
 
@@ -72,7 +72,7 @@ static struct pointer read_variable(const struct flow_query *query, struct hint 
 static struct pointer read_memory(const struct flow_query *outer, const struct hint *hint) {
     struct flow_query query = {outer->routine,      outer->names, hint->first,
                                {.size = WORD_SIZE}, false,        0};
-    struct form address;
+    struct affine address;
     if (!values_address(query.routine->values, hint->first, &address))
         return (struct pointer){0};
     struct flow_answer answer = flow_name(&query, &address);
@@ -146,9 +146,9 @@ static void offer_owner(struct owners *owners, const struct hint *hint, bool def
 
 /* A pointer to a struct does not own the scalars that are found past the struct's bounds. */
 static const struct name *owner_by(const struct flow_query *query, struct hint *hint,
-                                   const struct form *address) {
+                                   const struct affine *address) {
     struct pointer pointer = pointer_of_hint(query, hint);
-    if (pointer.to_one && !form_equal(&hint->form, address))
+    if (pointer.to_one && !affine_equal(&hint->affine, address))
         return NULL;
     bool in_container =
         pointer.owner && (pointer.owner->nodes_of || pointer.owner->leaf.storage > STORAGE_ARRAY);
@@ -157,13 +157,13 @@ static const struct name *owner_by(const struct flow_query *query, struct hint *
     return to_struct && !in_container ? NULL : pointer.owner;
 }
 
-static void offer_atom(const struct flow_query *query, const struct form *address, int32_t atom,
-                       struct owners *owners) {
-    struct hint *definition = pointer_definition(query, atom);
+static void offer_symbol(const struct flow_query *query, const struct affine *address,
+                         int32_t symbol, struct owners *owners) {
+    struct hint *definition = pointer_definition(query, symbol);
     const struct name *defined = definition ? owner_by(query, definition, address) : NULL;
     if (defined)
         offer_owner(owners, definition, true, defined);
-    GPtrArray *hints = routine_hints(query->routine, atom);
+    GPtrArray *hints = routine_hints(query->routine, symbol);
     for (guint i = 0; hints && i < hints->len; i++) {
         struct hint *hint = hints->pdata[i];
         const struct name *name = hint == definition || (defined && hint->kind != HINT_VALUE)
@@ -178,13 +178,13 @@ static void offer_atom(const struct flow_query *query, const struct form *addres
 
 const struct name *pointer_owner(const struct flow_query *query, const struct variants *variants) {
     struct owners owners = {0};
-    for (const struct form *form = variants->forms; form < variants->forms + variants->count;
-         form++) {
-        if (values_on_stack(query->routine->values, form) || form_factor(form, IMAGE_ATOM))
+    for (const struct affine *affine = variants->expressions;
+         affine < variants->expressions + variants->count; affine++) {
+        if (values_on_stack(query->routine->values, affine) || affine_factor(affine, IMAGE_SYMBOL))
             continue;
-        for (int i = 0; i < form->count; i++)
-            if (form->terms[i].factor == 1)
-                offer_atom(query, form, form->terms[i].atom, &owners);
+        for (int i = 0; i < affine->count; i++)
+            if (affine->terms[i].factor == 1)
+                offer_symbol(query, affine, affine->terms[i].symbol, &owners);
     }
     /* Two buffers that swap roles are named by the variable that they take turns in. */
     if (owners.disputed[BY_DEFINITION])
@@ -197,17 +197,17 @@ const struct name *pointer_owner(const struct flow_query *query, const struct va
 
 const struct label *pointer_spilled(const struct flow_query *query) {
     struct routine *routine = query->routine;
-    struct form address, value;
+    struct affine address, value;
     if (!values_moved(routine->values, query->instruction, &value) &&
         !(values_address(routine->values, query->instruction, &address) &&
           values_slot(routine->values, query->instruction, &address, &value)))
         return NULL;
     const struct hint *outermost = NULL;
     GPtrArray *hints =
-        value.count ? routine_hints(routine, value.terms[value.count - 1].atom) : NULL;
+        value.count ? routine_hints(routine, value.terms[value.count - 1].symbol) : NULL;
     for (guint i = 0; hints && i < hints->len; i++) {
         const struct hint *hint = hints->pdata[i];
-        if (hint->kind == HINT_VALUE && form_equal(&hint->form, &value) &&
+        if (hint->kind == HINT_VALUE && affine_equal(&hint->affine, &value) &&
             (!outermost || hint->depth < outermost->depth) && is_users_variable(hint->variable))
             outermost = hint;
     }

@@ -3,8 +3,8 @@
 #include "analyzer/naming/flow.h"
 #include "analyzer/naming/variants.h"
 
-/* The hint that an atom's own definition gives, or NULL. */
-struct hint *pointer_definition(const struct flow_query *query, int32_t atom);
+/* The hint that a symbol's own definition gives, or NULL. */
+struct hint *pointer_definition(const struct flow_query *query, int32_t symbol);
 /* Empty while the same hint is being read, which ends the cycles of linked structures. */
 struct pointer pointer_of_hint(const struct flow_query *query, struct hint *hint);
 struct variable pointer_variable(const struct routine *routine, const struct hint *hint);

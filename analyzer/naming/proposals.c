@@ -6,12 +6,13 @@
 
 enum { MOVES_READ_MAX = 12, BASES_NESTED_MAX = 6 };
 
-struct displacement proposals_displacement(const struct proposals *all, const struct form *offset) {
+struct displacement proposals_displacement(const struct proposals *all,
+                                           const struct affine *offset) {
     int64_t step = all->step;
     struct displacement where = {.constant = offset->constant, .swept = step != 0};
     for (int i = 0; i < offset->count; i++)
-        where.swept |=
-            values_atom(all->query->routine->values, offset->terms[i].atom).kind == ATOM_TURN;
+        where.swept |= values_symbol(all->query->routine->values, offset->terms[i].symbol).kind ==
+                       SYMBOL_ITERATION;
     for (int i = 0; i < offset->count; i++)
         where.factors[where.count++] =
             offset->terms[i].factor == INT64_MIN ? 1 : offset->terms[i].factor;
@@ -58,7 +59,7 @@ static enum standing standing_of(const struct flow_query *query, const struct hi
 
 static void propose_object(struct proposals *all, struct hint *hint, struct proposal *proposal) {
     struct routine *routine = all->query->routine;
-    bool on_stack = values_on_stack(routine->values, &hint->form);
+    bool on_stack = values_on_stack(routine->values, &hint->affine);
     if (proposal->standing != STANDING_IN_SCOPE && on_stack && hint->for_a_time)
         return;
     /* Variables of scopes that have ended share their memory with others. */
@@ -83,11 +84,11 @@ static void propose_object(struct proposals *all, struct hint *hint, struct prop
 
 /* A virtual base lies at a distance that is read from before the virtual table's start. */
 static bool is_base_distance(struct values *values, struct term term) {
-    if (term.factor != 1 || values_atom(values, term.atom).kind != ATOM_LOAD)
+    if (term.factor != 1 || values_symbol(values, term.symbol).kind != SYMBOL_LOAD)
         return false;
-    struct form from = values_input(values, term.atom, 0);
+    struct affine from = values_input(values, term.symbol, 0);
     return from.count == 1 && from.constant <= -3 * WORD_SIZE &&
-           values_atom(values, from.terms[0].atom).kind == ATOM_LOAD;
+           values_symbol(values, from.terms[0].symbol).kind == SYMBOL_LOAD;
 }
 
 static void find_virtual_bases(const struct data_type *record, int depth,
@@ -104,7 +105,7 @@ static void find_virtual_bases(const struct data_type *record, int depth,
 }
 
 /* False if the access goes to a virtual base that cannot be told. */
-static bool enter_virtual_base(const struct proposals *all, struct form offset,
+static bool enter_virtual_base(const struct proposals *all, struct affine offset,
                                struct proposal *proposal) {
     for (int i = 0; proposal->root->kind == DATA_RECORD && i < offset.count; i++) {
         if (!is_base_distance(all->query->routine->values, offset.terms[i]))
@@ -112,7 +113,7 @@ static bool enter_virtual_base(const struct proposals *all, struct form offset,
         const struct data_type *base = NULL;
         bool several = false;
         find_virtual_bases(proposal->root, 0, &base, &several);
-        offset = form_without(&offset, offset.terms[i].atom);
+        offset = affine_without(&offset, offset.terms[i].symbol);
         proposal->root = base;
         proposal->where = proposals_displacement(all, &offset);
         return base && !several;
@@ -121,8 +122,9 @@ static bool enter_virtual_base(const struct proposals *all, struct form offset,
 }
 
 static void propose_hint(struct proposals *all, struct hint *hint) {
-    struct form offset = *all->address;
-    if ((hint->state == HINT_READ && !hint->pointer.pointee) || !form_add(&offset, &hint->form, -1))
+    struct affine offset = *all->address;
+    if ((hint->state == HINT_READ && !hint->pointer.pointee) ||
+        !affine_add(&offset, &hint->affine, -1))
         return;
     struct proposal proposal = {.where = proposals_displacement(all, &offset),
                                 .standing = standing_of(all->query, hint)};
@@ -131,9 +133,9 @@ static void propose_hint(struct proposals *all, struct hint *hint) {
         return;
     }
     /* A frame or a module holds many objects, so a pointer to one says nothing of the others. */
-    bool among_others = values_on_stack(all->query->routine->values, &hint->form) ||
-                        form_factor(&hint->form, IMAGE_ATOM) ||
-                        form_factor(&hint->form, THREAD_ATOM);
+    bool among_others = values_on_stack(all->query->routine->values, &hint->affine) ||
+                        affine_factor(&hint->affine, IMAGE_SYMBOL) ||
+                        affine_factor(&hint->affine, THREAD_SYMBOL);
     if (among_others &&
         (offset.count || offset.constant < 0 || proposal.standing != STANDING_IN_SCOPE))
         return;
@@ -149,56 +151,56 @@ static void propose_hint(struct proposals *all, struct hint *hint) {
         propose(all, &proposal);
 }
 
-static bool slot_in(const struct form *form, uint64_t *slot) {
-    *slot = (uint64_t)form->constant;
-    return form->count == 1 && form_factor(form, IMAGE_ATOM) == 1;
+static bool slot_in(const struct affine *affine, uint64_t *slot) {
+    *slot = (uint64_t)affine->constant;
+    return affine->count == 1 && affine_factor(affine, IMAGE_SYMBOL) == 1;
 }
 
-/* The variable that the atom is the module's, the thread's or the GOT's way to. */
+/* The variable that the symbol is the module's, the thread's or the GOT's way to. */
 static bool find_global(const struct proposals *all, int32_t id, struct global *global) {
     struct routine *routine = all->query->routine;
-    struct atom atom = values_atom(routine->values, id);
+    struct symbol symbol = values_symbol(routine->values, id);
     int64_t constant = all->address->constant;
-    bool in_thread = form_factor(all->address, THREAD_ATOM) == 1;
-    struct form from;
+    bool in_thread = affine_factor(all->address, THREAD_SYMBOL) == 1;
+    struct affine from;
     uint64_t slot;
-    if (id == IMAGE_ATOM)
+    if (id == IMAGE_SYMBOL)
         return global_at(routine->module, (uint64_t)constant, false, global);
-    if (id == THREAD_ATOM)
+    if (id == THREAD_SYMBOL)
         return global_in_thread(routine->module, constant, global);
-    if (atom.kind == ATOM_LOAD) {
+    if (symbol.kind == SYMBOL_LOAD) {
         from = values_input(routine->values, id, 0);
         return slot_in(&from, &slot) &&
                !ranges_find(module_symbols(routine->module)->objects, slot) &&
                global_of_slot(routine->module, slot, in_thread, constant, global);
     }
-    return atom.kind == ATOM_CALL &&
-           values_register(routine->values, atom.instruction, convention.arguments[0], &from) &&
+    return symbol.kind == SYMBOL_CALL &&
+           values_register(routine->values, symbol.instruction, convention.arguments[0], &from) &&
            slot_in(&from, &slot) &&
-           g_strcmp0(
-               callee_of(routine->module, &routine->function->instructions.items[atom.instruction])
-                   .name,
-               "__tls_get_addr") == 0 &&
+           g_strcmp0(callee_of(routine->module,
+                               &routine->function->instructions.items[symbol.instruction])
+                         .name,
+                     "__tls_get_addr") == 0 &&
            global_of_slot(routine->module, slot, true, constant, global);
 }
 
-static void propose_global(struct proposals *all, const struct global *global, struct form rest) {
+static void propose_global(struct proposals *all, const struct global *global, struct affine rest) {
     rest.constant = global->offset;
     if (global->type)
         propose(all, &(struct proposal){global->type, proposals_displacement(all, &rest), true,
                                         global->variable, STANDING_IN_SCOPE});
 }
 
-static void propose_atom(struct proposals *all, int32_t atom) {
+static void propose_symbol(struct proposals *all, int32_t symbol) {
     struct global global;
-    if (find_global(all, atom, &global)) {
-        struct form rest = form_without(all->address, atom);
-        propose_global(all, &global, form_without(&rest, THREAD_ATOM));
+    if (find_global(all, symbol, &global)) {
+        struct affine rest = affine_without(all->address, symbol);
+        propose_global(all, &global, affine_without(&rest, THREAD_SYMBOL));
     }
-    struct hint *definition = pointer_definition(all->query, atom);
+    struct hint *definition = pointer_definition(all->query, symbol);
     if (definition)
         propose_hint(all, definition);
-    GPtrArray *hints = routine_hints(all->query->routine, atom);
+    GPtrArray *hints = routine_hints(all->query->routine, symbol);
     int moves = 0;
     for (guint i = 0; hints && i < hints->len; i++) {
         struct hint *hint = hints->pdata[i];
@@ -208,10 +210,10 @@ static void propose_atom(struct proposals *all, int32_t atom) {
 }
 
 void proposals_gather(struct proposals *all) {
-    const struct form *address = all->address;
+    const struct affine *address = all->address;
     for (int i = 0; i < address->count; i++)
         if (address->terms[i].factor == 1)
-            propose_atom(all, address->terms[i].atom);
+            propose_symbol(all, address->terms[i].symbol);
     /* Code that is linked to a fixed address has its globals' addresses as plain numbers. */
     struct module_files *module = all->query->routine->module;
     struct global global;

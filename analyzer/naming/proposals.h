@@ -1,4 +1,4 @@
-/* Every type that the hints about a form's atoms offer for an address. */
+/* Every type that the hints about an affine expression's symbols offer for an address. */
 #pragma once
 #include "analyzer/naming/candidates.h"
 
@@ -15,7 +15,7 @@ struct proposal {
 
 struct proposals {
     const struct flow_query *query;
-    const struct form *address;
+    const struct affine *address;
     int64_t step;
     bool from_void; /* the address is made from a void pointer */
     int count;
@@ -24,7 +24,8 @@ struct proposals {
 
 /* Fills the items, given the first three members. */
 void proposals_gather(struct proposals *all);
-struct displacement proposals_displacement(const struct proposals *all, const struct form *offset);
+struct displacement proposals_displacement(const struct proposals *all,
+                                           const struct affine *offset);
 
 /* For when no proposal fits: a guess from the variables in scope, where only one is possible. */
 bool proposals_guess(const struct proposals *all, struct candidate *best);

@@ -2,7 +2,7 @@
 #pragma once
 #include "analyzer/debug/data_type.h"
 #include "core/arch/instruction.h"
-#include "core/code/form.h"
+#include "core/code/affine.h"
 
 enum { LEAVES_MAX = 20, PATH_MAX_LENGTH = 160, RECORDS_PASSED_MAX = 12 };
 

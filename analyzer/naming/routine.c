@@ -6,7 +6,7 @@
 
 static void routine_free(void *pointer) {
     struct routine *routine = pointer;
-    g_hash_table_unref(routine->hints_by_atom);
+    g_hash_table_unref(routine->hints_by_symbol);
     g_hash_table_unref(routine->call_origins);
     g_ptr_array_unref(routine->hints);
     values_free(routine->values);
@@ -16,21 +16,22 @@ static void routine_free(void *pointer) {
 
 void routine_add_hint(struct routine *routine, const struct hint *hint) {
     struct hint *kept = NULL;
-    for (int i = 0; i < hint->form.count; i++) {
-        if (hint->form.terms[i].factor != 1)
+    for (int i = 0; i < hint->affine.count; i++) {
+        if (hint->affine.terms[i].factor != 1)
             continue;
         if (!kept)
             g_ptr_array_add(routine->hints, kept = g_memdup2(hint, sizeof *hint));
-        GPtrArray *list = routine_hints(routine, hint->form.terms[i].atom);
+        GPtrArray *list = routine_hints(routine, hint->affine.terms[i].symbol);
         if (!list)
-            g_hash_table_insert(routine->hints_by_atom, GINT_TO_POINTER(hint->form.terms[i].atom),
+            g_hash_table_insert(routine->hints_by_symbol,
+                                GINT_TO_POINTER(hint->affine.terms[i].symbol),
                                 list = g_ptr_array_new());
         g_ptr_array_add(list, kept);
     }
 }
 
-GPtrArray *routine_hints(const struct routine *routine, int32_t atom) {
-    return g_hash_table_lookup(routine->hints_by_atom, GINT_TO_POINTER(atom));
+GPtrArray *routine_hints(const struct routine *routine, int32_t symbol) {
+    return g_hash_table_lookup(routine->hints_by_symbol, GINT_TO_POINTER(symbol));
 }
 
 bool routine_callee(struct routine *routine, int32_t index, Dwarf_Die *callee) {
@@ -50,8 +51,10 @@ static void add_code_hints(struct routine *routine) {
     for (int32_t i = 0; i < (int32_t)routine->function->instructions.count; i++) {
         const struct instruction *instruction = &routine->function->instructions.items[i];
         struct hint hint = {.kind = HINT_MOVED, .first = i, .last = i};
-        if (instruction->memory.size == WORD_SIZE && values_moved(routine->values, i, &hint.form) &&
-            !values_on_stack(routine->values, &hint.form) && !form_factor(&hint.form, IMAGE_ATOM))
+        if (instruction->memory.size == WORD_SIZE &&
+            values_moved(routine->values, i, &hint.affine) &&
+            !values_on_stack(routine->values, &hint.affine) &&
+            !affine_factor(&hint.affine, IMAGE_SYMBOL))
             routine_add_hint(routine, &hint);
     }
 }
@@ -93,7 +96,8 @@ struct routine *routine_at(struct module_files *module, uint64_t address) {
                                     &(struct call_oracle){call_effect_of, module}),
         .die = die,
         .hints = g_ptr_array_new_with_free_func(g_free),
-        .hints_by_atom = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
+        .hints_by_symbol =
+            g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
         .call_origins = g_hash_table_new_full(NULL, NULL, NULL, g_free),
     };
     g_hash_table_add(module->routines, routine);

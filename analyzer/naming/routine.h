@@ -7,9 +7,9 @@
 enum { HINT_TRIES_MAX = 3 };
 
 enum hint_kind {
-    HINT_VALUE,  /* the form is the value of a variable, or of a word of it */
-    HINT_OBJECT, /* the form is a variable's address */
-    HINT_MOVED,  /* instruction `first` loads or stores the form */
+    HINT_VALUE,  /* the affine expression is the value of a variable, or of a word of it */
+    HINT_OBJECT, /* the affine expression is a variable's address */
+    HINT_MOVED,  /* instruction `first` loads or stores the affine expression */
     HINT_RESULT, /* instruction `first` is a call that returns it */
 };
 
@@ -22,7 +22,7 @@ struct pointer {
 
 struct hint {
     enum hint_kind kind;
-    struct form form;
+    struct affine affine;
     int32_t first, last; /* the instructions that it is stated for */
     Dwarf_Die variable;
     uint32_t piece;  /* the word's offset in the variable */
@@ -40,9 +40,9 @@ struct routine {
     struct values *values;
     Dwarf_Die die; /* its `addr` is NULL without debug information */
     GPtrArray *hints;
-    GHashTable *hints_by_atom; /* GPtrArray of the hints that have that atom with factor 1 */
-    GHashTable *call_origins;  /* the callee's entry, by return address */
-    int depth;                 /* of the questions being answered */
+    GHashTable *hints_by_symbol; /* GPtrArray of the hints that have that symbol with factor 1 */
+    GHashTable *call_origins;    /* the callee's entry, by return address */
+    int depth;                   /* of the questions being answered */
 };
 
 /* NULL if no function is known there. The module keeps it. */
@@ -50,6 +50,6 @@ struct routine *routine_at(struct module_files *module, uint64_t address);
 
 void routine_add_hint(struct routine *routine, const struct hint *hint);
 /* May be NULL. */
-GPtrArray *routine_hints(const struct routine *routine, int32_t atom);
+GPtrArray *routine_hints(const struct routine *routine, int32_t symbol);
 /* The debugging entry of the function that an instruction calls. */
 bool routine_callee(struct routine *routine, int32_t call, Dwarf_Die *callee);

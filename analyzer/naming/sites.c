@@ -70,7 +70,7 @@ enum gap gap_of_module(struct module_files *module) {
 }
 
 static void name_site(struct sites *sites, struct code_site *site) {
-    struct form address;
+    struct affine address;
     site->gap = gap_of_module(site->module);
     if (site->instruction == NONE ||
         !values_address(site->routine->values, site->instruction, &address))
@@ -86,7 +86,7 @@ static void name_site(struct sites *sites, struct code_site *site) {
         site->label = pointer_spilled(&query);
     if (!site->label || site->label->weak)
         arguments_find(site->routine, &address, repeats, &site->uses);
-    if (!site->label && !on_stack && !form_factor(&address, IMAGE_ATOM))
+    if (!site->label && !on_stack && !affine_factor(&address, IMAGE_SYMBOL))
         arguments_of_container(site->routine, &site->uses);
     g_autofree char *file = site->uses.count && site->routine->die.addr
                                 ? die_file(&site->routine->die, DW_AT_decl_file)
@@ -96,7 +96,7 @@ static void name_site(struct sites *sites, struct code_site *site) {
     if (on_stack)
         site->gap = GAP_STACK;
     else if (site->routine->die.addr)
-        site->gap = form_factor(&address, IMAGE_ATOM) ? GAP_CONSTANTS : GAP_UNTYPED;
+        site->gap = affine_factor(&address, IMAGE_SYMBOL) ? GAP_CONSTANTS : GAP_UNTYPED;
 }
 
 const struct code_site *sites_named(struct sites *sites, struct module_files *module,
@@ -124,7 +124,7 @@ static struct routine *entered_by(struct module_files *module, const struct inst
     struct callee callee = callee_of(module, call);
     if (callee.address)
         return callee.name ? routine_at(module, callee.address) : NULL;
-    const struct symbol *symbol =
+    const struct elf_symbol *symbol =
         callee.name ? symbols_function(module_symbols(likely), callee.name) : NULL;
     return symbol ? routine_at(likely, symbol->range.start) : NULL;
 }

@@ -7,7 +7,7 @@ enum { HINTS_MAX = 400000 };
 
 struct collector {
     struct routine *routine;
-    struct form frame_base;
+    struct affine frame_base;
     bool has_frame_base;
 };
 
@@ -25,13 +25,13 @@ static void find_frame_base(struct collector *collector) {
     int lead = 0;
     for (; context.instruction < (int32_t)routine->function->instructions.count;
          context.instruction++) {
-        struct form base;
+        struct affine base;
         if (!location_evaluate(&context, ops, count, &base) ||
             !values_on_stack(routine->values, &base))
             continue;
         if (!lead)
             collector->frame_base = base;
-        lead += form_equal(&base, &collector->frame_base) ? 1 : -1;
+        lead += affine_equal(&base, &collector->frame_base) ? 1 : -1;
         collector->has_frame_base = true;
         if (!context.registers_read)
             break;
@@ -43,9 +43,9 @@ static void finish_hint(struct routine *routine, struct hint *hint, enum locatio
     hint->kind = kind == LOCATION_VALUE ? HINT_VALUE : HINT_OBJECT;
     if (kind == LOCATION_ADDRESS && is_piece) {
         /* A piece lies alone, so its address says nothing of the bytes beside it. */
-        struct form address = hint->form;
+        struct affine address = hint->affine;
         hint->kind = HINT_VALUE;
-        if (!values_slot(routine->values, hint->first, &address, &hint->form))
+        if (!values_slot(routine->values, hint->first, &address, &hint->affine))
             return;
     }
     if (kind != LOCATION_UNKNOWN && routine->hints->len < HINTS_MAX)
@@ -65,14 +65,14 @@ static void follow_piece(struct collector *collector, struct location_context *c
         if (i > first && function->block_of[i] == function->block_of[i - 1] &&
             !(function->instructions.items[i - 1].writes & context->registers_read))
             continue;
-        struct form form = {0};
+        struct affine affine = {0};
         context->instruction = i;
-        enum location_kind found = location_evaluate(context, ops, count, &form);
-        if (found == kind && (!kind || form_equal(&form, &hint.form)))
+        enum location_kind found = location_evaluate(context, ops, count, &affine);
+        if (found == kind && (!kind || affine_equal(&affine, &hint.affine)))
             continue;
         hint.last = i - 1;
         finish_hint(collector->routine, &hint, kind, is_piece);
-        hint.first = i, hint.form = form, kind = found;
+        hint.first = i, hint.affine = affine, kind = found;
     }
     hint.last = last;
     finish_hint(collector->routine, &hint, kind, is_piece);

@@ -1,8 +1,8 @@
 #include "analyzer/naming/variants.h"
 
 struct opened {
-    int32_t atom;
-    struct form rest; /* what went with it */
+    int32_t symbol;
+    struct affine rest; /* what went with it */
 };
 
 struct search {
@@ -12,18 +12,20 @@ struct search {
     int opened_count;
 };
 
-static void note_difference(struct variants *variants, struct form a, const struct form *b) {
-    variants->step = form_add(&a, b, -1) ? greatest_divisor(variants->step, form_divisor(&a)) : 1;
+static void note_difference(struct variants *variants, struct affine a, const struct affine *b) {
+    variants->step =
+        affine_add(&a, b, -1) ? greatest_divisor(variants->step, affine_divisor(&a)) : 1;
     variants->moves_by_unknowns |= a.count > 0;
 }
 
 /* A merge that leads back to one already opened is a pointer that a loop moves unevenly. */
-static bool leads_back(struct search *search, const struct form *form) {
-    for (int t = 0; t < form->count; t++) {
-        for (int i = 0; form->terms[t].factor == 1 && i < search->opened_count; i++) {
+static bool leads_back(struct search *search, const struct affine *affine) {
+    for (int t = 0; t < affine->count; t++) {
+        for (int i = 0; affine->terms[t].factor == 1 && i < search->opened_count; i++) {
             const struct opened *opened = &search->opened[i];
-            if (opened->atom == form->terms[t].atom) {
-                note_difference(search->variants, form_without(form, opened->atom), &opened->rest);
+            if (opened->symbol == affine->terms[t].symbol) {
+                note_difference(search->variants, affine_without(affine, opened->symbol),
+                                &opened->rest);
                 return true;
             }
         }
@@ -31,28 +33,29 @@ static bool leads_back(struct search *search, const struct form *form) {
     return false;
 }
 
-static void add_variant(struct search *search, const struct form *form) {
+static void add_variant(struct search *search, const struct affine *affine) {
     struct variants *variants = search->variants;
-    if (leads_back(search, form) || variants->count == VARIANTS_MAX)
+    if (leads_back(search, affine) || variants->count == VARIANTS_MAX)
         return;
     for (int i = 0; i < variants->count; i++)
-        if (form_equal(&variants->forms[i], form))
+        if (affine_equal(&variants->expressions[i], affine))
             return;
-    variants->forms[variants->count++] = *form;
+    variants->expressions[variants->count++] = *affine;
 }
 
-static bool open_merge(struct search *search, const struct form *form) {
-    for (int i = form->count; i-- > 0;) {
-        int32_t id = form->terms[i].atom;
-        struct atom atom = values_atom(search->values, id);
-        if (form->terms[i].factor != 1 || (atom.kind != ATOM_MERGE && atom.kind != ATOM_MASKED))
+static bool open_merge(struct search *search, const struct affine *affine) {
+    for (int i = affine->count; i-- > 0;) {
+        int32_t id = affine->terms[i].symbol;
+        struct symbol symbol = values_symbol(search->values, id);
+        if (affine->terms[i].factor != 1 ||
+            (symbol.kind != SYMBOL_MERGE && symbol.kind != SYMBOL_MASKED))
             continue;
-        struct opened opened = {id, form_without(form, id)};
+        struct opened opened = {id, affine_without(affine, id)};
         search->opened[search->opened_count++] = opened;
-        for (int32_t k = 0; k < atom.input_count && search->variants->count < VARIANTS_MAX; k++) {
-            struct form input = values_input(search->values, id, k), variant = opened.rest;
+        for (int32_t k = 0; k < symbol.input_count && search->variants->count < VARIANTS_MAX; k++) {
+            struct affine input = values_input(search->values, id, k), variant = opened.rest;
             bool is_null = !input.count && !input.constant && !variant.count;
-            if (!is_null && form_add(&variant, &input, 1))
+            if (!is_null && affine_add(&variant, &input, 1))
                 add_variant(search, &variant);
         }
         return true;
@@ -60,14 +63,14 @@ static bool open_merge(struct search *search, const struct form *form) {
     return false;
 }
 
-void variants_find(struct values *values, const struct form *address, struct variants *variants) {
+void variants_find(struct values *values, const struct affine *address, struct variants *variants) {
     struct search search;
     search.values = values, search.variants = variants, search.opened_count = 0;
-    variants->forms[0] = *address;
+    variants->expressions[0] = *address;
     variants->count = 1;
     variants->step = 0;
     variants->moves_by_unknowns = false;
     for (int i = 0; i < variants->count; i++)
-        variants->opened[i] =
-            leads_back(&search, &variants->forms[i]) || open_merge(&search, &variants->forms[i]);
+        variants->opened[i] = leads_back(&search, &variants->expressions[i]) ||
+                              open_merge(&search, &variants->expressions[i]);
 }

@@ -6,13 +6,13 @@
 
 /* The span is exact for one array, but takes in the gaps between several. It is trusted while the
  * estimate of distinct pages comes this near to it. */
-static const double LEAST_PAGES_OF_SPAN = 0.6;
+static const double MIN_PAGES_OF_SPAN = 0.6;
 /* Estimates of distinct lines can be low by half, so a stream that seems to visit this part of its
  * elements is taken to visit all. */
-static const double LEAST_DENSE = 0.5;
-static const double MOST_SLOTS = 1e15;
+static const double MIN_DENSE = 0.5;
+static const double MAX_SLOTS = 1e15;
 
-enum { USUAL_PREFETCH = 16, MOST_PREFETCH = 1024, LEAST_TILE = 8 };
+enum { USUAL_PREFETCH = 16, MAX_PREFETCH = 1024, MIN_TILE = 8 };
 
 /* In elements. */
 static uint64_t step_of(const struct stream *stream) {
@@ -24,20 +24,19 @@ double stream_slots(const struct geometry *geometry, const struct stream *stream
     double bytes = stream->pages * geometry->page_size;
     /* An element larger than a page may have just one of its pages touched. */
     bytes *= fmax(1, (double)stream->element_size / geometry->page_size);
-    if (bytes >= LEAST_PAGES_OF_SPAN * stream->span || spacing > geometry->page_size ||
-        isnan(bytes))
+    if (bytes >= MIN_PAGES_OF_SPAN * stream->span || spacing > geometry->page_size || isnan(bytes))
         bytes = stream->span > 0 ? stream->span + stream->element_size : bytes;
     double slots = ceil(bytes / stream->element_size);
-    return slots >= 1 && slots < MOST_SLOTS ? slots : NAN;
+    return slots >= 1 && slots < MAX_SLOTS ? slots : NAN;
 }
 
 /* How many of the slots a scattered stream visits. */
 static uint64_t visited_slots(const struct geometry *geometry, const struct stream *stream,
                               double slots) {
     double lines = stream->footprint / geometry->line_size;
-    double visited = ceil(lines / fmax(1, stream->lines_an_element));
+    double visited = ceil(lines / fmax(1, stream->lines_per_element));
     double if_dense = slots * fmin(1, (double)stream->element_size / geometry->line_size);
-    return visited >= 1 && visited < LEAST_DENSE * if_dense ? visited : slots;
+    return visited >= 1 && visited < MIN_DENSE * if_dense ? visited : slots;
 }
 
 /* Whether the enclosing loop fills in what the stream's steps skip. */
@@ -108,7 +107,7 @@ static void change_traversal(const struct geometry *geometry, const struct loop 
         cursor->levels[1] = down;
         return;
     }
-    uint64_t tile = MIN(MAX(geometry->line_size / stream->element_size, LEAST_TILE), down.count);
+    uint64_t tile = MIN(MAX(geometry->line_size / stream->element_size, MIN_TILE), down.count);
     cursor->levels[0] = (struct pattern_level){tile, down.step};
     cursor->levels[1] = across;
     cursor->levels[2] = (struct pattern_level){down.count / tile, tile * down.step};
@@ -128,7 +127,7 @@ void cursor_after(const struct geometry *geometry, const struct advice *advice,
     bool strided = cursor->kind == CURSOR_STRIDED;
     if (advice->kind == ADVICE_TRAVERSAL && strided)
         change_traversal(geometry, loop, stream, cursor);
-    if (!scene_concerns(advice, stream))
+    if (!replay_case_concerns(advice, stream))
         return;
     if (advice->kind == ADVICE_STRIDE && strided)
         change_pitch(stream, advice->amount, cursor);
@@ -137,5 +136,5 @@ void cursor_after(const struct geometry *geometry, const struct advice *advice,
     else if (advice->kind == ADVICE_LINEARIZE && !strided)
         *cursor = (struct pattern_cursor){.kind = CURSOR_STRIDED, .levels = {{cursor->count, 1}}};
     if (advice->kind == ADVICE_PREFETCH && cursor->kind == CURSOR_LISTED)
-        cursor->prefetch = MIN(advice->amount ?: USUAL_PREFETCH, MOST_PREFETCH);
+        cursor->prefetch = MIN(advice->amount ?: USUAL_PREFETCH, MAX_PREFETCH);
 }

@@ -9,19 +9,19 @@ struct builder {
     const struct advice *advice;
     bool advised; /* the advice has been followed */
     struct pattern *pattern;
-    const struct stream *leaders[PATTERN_MOST_CURSORS]; /* the stream that each cursor is from */
+    const struct stream *leaders[PATTERN_MAX_CURSORS]; /* the stream that each cursor is from */
 };
 
 static bool is_changed(const struct builder *builder, const struct stream *stream,
                        enum advice_kind kind) {
     return builder->advised && builder->advice->kind == kind &&
-           scene_concerns(builder->advice, stream);
+           replay_case_concerns(builder->advice, stream);
 }
 
 /* A listed cursor brings its own table of indexes, which stands for this stream. */
 static bool only_supplies_indexes(const struct builder *builder, const struct stream *stream) {
     if (stream->order != ORDER_STRIDED || stream->uses.count != 1 ||
-        (builder->advice->structs.count && scene_concerns(builder->advice, stream)))
+        (builder->advice->structs.count && replay_case_concerns(builder->advice, stream)))
         return false;
     LIST_EACH(other, builder->loop->streams)
         if (other->order == ORDER_INDIRECT && other->via != NONE &&
@@ -46,7 +46,7 @@ static int32_t cursor_for(struct builder *builder, const struct stream *stream) 
         if (builder->leaders[i] && move_together(builder->leaders[i], stream))
             return i;
     struct pattern_cursor cursor;
-    if (stream->order == ORDER_FIXED || loop->cursor_count == PATTERN_MOST_CURSORS ||
+    if (stream->order == ORDER_INVARIANT || loop->cursor_count == PATTERN_MAX_CURSORS ||
         !cursor_before(geometry, builder->loop, stream, &cursor))
         return NONE;
     if (builder->advised)
@@ -57,7 +57,7 @@ static int32_t cursor_for(struct builder *builder, const struct stream *stream) 
 }
 
 static int32_t add_array(struct pattern *pattern, struct pattern_array array) {
-    if (pattern->array_count == PATTERN_MOST_ARRAYS)
+    if (pattern->array_count == PATTERN_MAX_ARRAYS)
         return NONE;
     pattern->arrays[pattern->array_count] = array;
     return pattern->array_count++;
@@ -65,7 +65,7 @@ static int32_t add_array(struct pattern *pattern, struct pattern_array array) {
 
 static struct pattern_array array_of(const struct builder *builder, const struct stream *stream) {
     struct pattern_array array = {stream->element_size, MAX(stream->phase, 0), PAGING_DEFAULT};
-    if (builder->advice->kind == ADVICE_HUGEPAGES && scene_concerns(builder->advice, stream))
+    if (builder->advice->kind == ADVICE_HUGEPAGES && replay_case_concerns(builder->advice, stream))
         array.paging = builder->advised ? PAGING_HUGE : PAGING_SMALL;
     /* Elements whose phase varies, or was not seen, lie half a line out at worst. */
     if (builder->advice->kind == ADVICE_ALIGN && stream->phase == NONE)
@@ -107,7 +107,7 @@ static void add_use(struct builder *builder, const struct stream *stream, const 
     access.access = use->access;
     access.is_link = is_link(builder->profile, stream, use);
     if (builder->loop->shape != CODE_PACKED || !widen_last(loop, access, use->size))
-        scene_add_accesses(loop, access, use->size);
+        replay_case_add_accesses(loop, access, use->size);
 }
 
 /* The proposed struct that the byte at `*offset` moves to, and its offset there; or NULL. */
@@ -159,10 +159,10 @@ static GPtrArray *merged_streams(const struct builder *builder) {
     GPtrArray *parts = g_ptr_array_new();
     LIST_EACH(loop, builder->profile->loops)
         LIST_EACH(stream, loop->streams) {
-            bool wanted = stream->uses.count && scene_concerns(builder->advice, stream);
+            bool wanted = stream->uses.count && replay_case_concerns(builder->advice, stream);
             for (size_t i = 0; wanted && i < parts->len; i++)
                 wanted = !same_array(parts->pdata[i], stream);
-            if (wanted && parts->len < PATTERN_MOST_ARRAYS)
+            if (wanted && parts->len < PATTERN_MAX_ARRAYS)
                 g_ptr_array_add(parts, (void *)stream);
         }
     return parts;
@@ -217,7 +217,7 @@ static bool add_stream(struct builder *builder, const struct stream *stream, int
     return true;
 }
 
-/* Where the advice is to mend the order, an unknown one is scattered. Elsewhere the gain would
+/* Where the advice is to fix the order, an unknown one is scattered. Elsewhere the gain would
  * depend too much on the guess. */
 static bool order_is_clear(const struct advice *advice, const struct stream *stream) {
     return stream->order != ORDER_UNKNOWN || advice->kind == ADVICE_LINEARIZE ||
@@ -232,7 +232,7 @@ static bool build(struct builder builder, GError **error) {
             only_supplies_indexes(&builder, stream))
             continue;
         int32_t cursor = cursor_for(&builder, stream);
-        moves |= cursor != NONE && scene_concerns(builder.advice, stream) &&
+        moves |= cursor != NONE && replay_case_concerns(builder.advice, stream) &&
                  order_is_clear(builder.advice, stream);
         if (!add_stream(&builder, stream, cursor))
             return fail_with(error, ERROR_UNAVAILABLE, "%s uses too many arrays to replay",
@@ -243,22 +243,24 @@ static bool build(struct builder builder, GError **error) {
                               builder.loop->function);
 }
 
-static uint32_t elements_a_turn(const struct advice *advice, const struct loop *loop) {
+static uint32_t elements_per_iteration(const struct advice *advice, const struct loop *loop) {
     LIST_EACH(stream, loop->streams)
-        if (scene_concerns(advice, stream))
-            return MAX(stream->elements_a_turn, 1);
+        if (replay_case_concerns(advice, stream))
+            return MAX(stream->elements_per_iteration, 1);
     return 1;
 }
 
-bool scene_of_loop(const struct profile *profile, const struct advice *advice,
-                   const struct loop *loop, struct scene *scene, GError **error) {
-    *scene = (struct scene){.run_share = loop->run_share};
-    if (!build((struct builder){profile, loop, advice, .pattern = &scene->before}, error) ||
-        !build((struct builder){profile, loop, advice, true, .pattern = &scene->after}, error))
+bool replay_case_of_loop(const struct profile *profile, const struct advice *advice,
+                         const struct loop *loop, struct replay_case *replay_case, GError **error) {
+    *replay_case = (struct replay_case){.run_share = loop->run_share};
+    if (!build((struct builder){profile, loop, advice, .pattern = &replay_case->before}, error) ||
+        !build((struct builder){profile, loop, advice, true, .pattern = &replay_case->after},
+               error))
         return false;
-    scene_add_work(scene->before.loops, loop, elements_a_turn(advice, loop));
-    scene->after.loops[0].work = scene->before.loops[0].work;
+    replay_case_add_work(replay_case->before.loops, loop, elements_per_iteration(advice, loop));
+    replay_case->after.loops[0].work = replay_case->before.loops[0].work;
     if (advice->kind == ADVICE_TRAVERSAL)
-        scene->after.loops[0].work.chain = 0; /* it ran down a column, and now spans many turns */
+        /* The dependency ran down a column, and now spans many iterations. */
+        replay_case->after.loops[0].work.carried_latency = 0;
     return true;
 }

@@ -1,6 +1,6 @@
 #include "analyzer/predict/predict.h"
 
-#include "analyzer/predict/scene.h"
+#include "analyzer/predict/replay_case.h"
 #include "core/base/statistics.h"
 #include "kernels/replay/replay.h"
 #include "kernels/timing/arena.h"
@@ -9,21 +9,21 @@
 #include <math.h>
 
 enum {
-    MOST_SCENES = 4,
-    MOST_ROUNDS = 9,
+    MAX_CASES = 4,
+    MAX_ROUNDS = 9,
     BYTES_TIMES_LLC = 6,
-    LEAST_BYTES = 192 << 20,
-    MOST_BYTES = 384 << 20,
+    MIN_BYTES = 192 << 20,
+    MAX_BYTES = 384 << 20,
 };
 
-/* The rest of PREDICT_MOST_SECONDS is for the step that is under way, and for unmapping. */
+/* The rest of PREDICT_MAX_SECONDS is for the step that is under way, and for unmapping. */
 static const double BUDGET_SECONDS = 2.6;
 static const double TIMING_SECONDS = 0.03;
-static const double LEAST_RUN_SHARE = 0.02;
+static const double MIN_RUN_SHARE = 0.02;
 
 struct prediction {
-    struct scene scenes[MOST_SCENES];
-    size_t scene_count;
+    struct replay_case cases[MAX_CASES];
+    size_t replay_case_count;
     double like_first; /* of the run: loops that gain but are not replayed */
     const struct progress *progress;
     double start;
@@ -41,56 +41,56 @@ static bool gains(const struct profile *profile, const struct advice *advice,
 static bool may_lose(const struct advice *advice, const struct loop *loop) {
     if (advice->structs.count || advice->kind == ADVICE_MERGE)
         LIST_EACH(stream, loop->streams)
-            if (scene_concerns(advice, stream))
+            if (replay_case_concerns(advice, stream))
                 return true;
     return false;
 }
 
-static bool add_loop_scenes(struct prediction *prediction, const struct profile *profile,
-                            const struct advice *advice, GError **error) {
+static bool add_loop_cases(struct prediction *prediction, const struct profile *profile,
+                           const struct advice *advice, GError **error) {
     const struct loop *first = NULL;
     LIST_EACH(loop, profile->loops)
         if (!first && gains(profile, advice, loop))
             first = loop;
     if (!first)
         return fail_with(error, ERROR_UNAVAILABLE, "it is about no particular loop");
-    if (!scene_of_loop(profile, advice, first, &prediction->scenes[prediction->scene_count++],
-                       error))
+    if (!replay_case_of_loop(profile, advice, first,
+                             &prediction->cases[prediction->replay_case_count++], error))
         return false;
 
     LIST_EACH(loop, profile->loops) {
         bool gaining = gains(profile, advice, loop);
         if (loop == first || !(gaining || may_lose(advice, loop)))
             continue;
-        if (prediction->scene_count < MOST_SCENES && loop->run_share >= LEAST_RUN_SHARE &&
-            scene_of_loop(profile, advice, loop, &prediction->scenes[prediction->scene_count],
-                          NULL))
-            prediction->scene_count++;
+        if (prediction->replay_case_count < MAX_CASES && loop->run_share >= MIN_RUN_SHARE &&
+            replay_case_of_loop(profile, advice, loop,
+                                &prediction->cases[prediction->replay_case_count], NULL))
+            prediction->replay_case_count++;
         else if (gaining)
             prediction->like_first += loop->run_share;
     }
     return true;
 }
 
-static bool add_scenes(struct prediction *prediction, const struct profile *profile,
-                       const struct advice *advice, GError **error) {
+static bool add_cases(struct prediction *prediction, const struct profile *profile,
+                      const struct advice *advice, GError **error) {
     if (advice->kind == ADVICE_HUGEPAGES && !arena_has_huge_pages())
         return fail_with(error, ERROR_UNAVAILABLE,
                          "transparent huge pages are off on this machine");
     if (advice->sharing == NONE
-            ? !add_loop_scenes(prediction, profile, advice, error)
-            : !scene_of_sharing(profile, advice, &prediction->scenes[prediction->scene_count++],
-                                error))
+            ? !add_loop_cases(prediction, profile, advice, error)
+            : !replay_case_of_sharing(profile, advice,
+                                      &prediction->cases[prediction->replay_case_count++], error))
         return false;
-    prediction->scenes[0].run_share += prediction->like_first;
+    prediction->cases[0].run_share += prediction->like_first;
 
     uint64_t bytes = BYTES_TIMES_LLC * geometry_of_this_machine().llc.size;
-    bytes = CLAMP(bytes, LEAST_BYTES, MOST_BYTES);
-    for (size_t i = 0; i < prediction->scene_count; i++) {
-        if (!(prediction->scenes[i].run_share > 0))
+    bytes = CLAMP(bytes, MIN_BYTES, MAX_BYTES);
+    for (size_t i = 0; i < prediction->replay_case_count; i++) {
+        if (!(prediction->cases[i].run_share > 0))
             return fail_with(error, ERROR_UNAVAILABLE, "its part of the run is unknown");
-        scene_shrink(&prediction->scenes[i].before, bytes);
-        scene_shrink(&prediction->scenes[i].after, bytes);
+        replay_case_shrink(&prediction->cases[i].before, bytes);
+        replay_case_shrink(&prediction->cases[i].after, bytes);
     }
     return true;
 }
@@ -105,7 +105,7 @@ static bool may_go_on(const struct prediction *prediction, GError **error) {
     if (progress && progress->report && !progress->report(progress->context, fmin(used, 1)))
         return fail_with(error, ERROR_CANCELLED, "the prediction was cancelled");
     return used < 1 || fail_with(error, ERROR_UNAVAILABLE,
-                                 "replaying it takes over %d seconds here", PREDICT_MOST_SECONDS);
+                                 "replaying it takes over %d seconds here", PREDICT_MAX_SECONDS);
 }
 
 static bool time_pattern(const struct prediction *prediction, const struct pattern *pattern,
@@ -121,23 +121,23 @@ static bool time_pattern(const struct prediction *prediction, const struct patte
     return true;
 }
 
-/* Times every scene once, and gives the speed-up of the whole run. */
+/* Times every replay case once, and gives the speed-up of the whole run. */
 static bool time_round(const struct prediction *prediction, uint64_t seed, double *speedup,
                        GError **error) {
     double replayed = 0, time_after = 0;
-    for (size_t i = 0; i < prediction->scene_count; i++) {
-        const struct scene *scene = &prediction->scenes[i];
-        double before[PATTERN_MOST_THREADS], after[PATTERN_MOST_THREADS];
-        if (!time_pattern(prediction, &scene->before, seed, before, error) ||
-            !time_pattern(prediction, &scene->after, seed, after, error))
+    for (size_t i = 0; i < prediction->replay_case_count; i++) {
+        const struct replay_case *replay_case = &prediction->cases[i];
+        double before[PATTERN_MAX_THREADS], after[PATTERN_MAX_THREADS];
+        if (!time_pattern(prediction, &replay_case->before, seed, before, error) ||
+            !time_pattern(prediction, &replay_case->after, seed, after, error))
             return false;
-        size_t threads = scene->before.loop_count;
+        size_t threads = replay_case->before.loop_count;
         for (size_t thread = 0; thread < threads; thread++) {
-            time_after += scene->run_share / threads * after[thread] / before[thread];
+            time_after += replay_case->run_share / threads * after[thread] / before[thread];
             g_debug("scene %zu, thread %zu, %.0f%% of the run: %.2f ns a turn, then %.2f", i,
-                    thread, 100 * scene->run_share / threads, before[thread], after[thread]);
+                    thread, 100 * replay_case->run_share / threads, before[thread], after[thread]);
         }
-        replayed += scene->run_share;
+        replayed += replay_case->run_share;
     }
     *speedup = fmax(replayed, 1) / (fmax(1 - replayed, 0) + time_after);
     return true;
@@ -148,14 +148,14 @@ bool predict_speedup(const struct profile *profile, size_t advice, const struct 
     g_autofree struct prediction *prediction = g_new0(struct prediction, 1);
     prediction->progress = progress;
     prediction->start = clock_seconds();
-    if (!add_scenes(prediction, profile, &profile->advice.items[advice], error))
+    if (!add_cases(prediction, profile, &profile->advice.items[advice], error))
         return false;
 
-    double speedups[MOST_ROUNDS];
+    double speedups[MAX_ROUNDS];
     size_t rounds = 0;
     g_autoptr(GError) cause = NULL;
     while (time_round(prediction, rounds + 1, &speedups[rounds], &cause))
-        if (++rounds == MOST_ROUNDS || budget_used(prediction) * (rounds + 1) / rounds > 1)
+        if (++rounds == MAX_ROUNDS || budget_used(prediction) * (rounds + 1) / rounds > 1)
             break;
     if (rounds == 0 || g_error_matches(cause, DODPROF_ERROR, ERROR_CANCELLED)) {
         g_propagate_error(error, g_steal_pointer(&cause));

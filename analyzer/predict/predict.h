@@ -5,7 +5,7 @@
 #include "core/base/progress.h"
 #include "core/profile/profile.h"
 
-enum { PREDICT_MOST_SECONDS = 3 };
+enum { PREDICT_MAX_SECONDS = 3 };
 
 /* Sets *speedup, with the basis SPEEDUP_REPLAY, for profile->advice.items[advice].
  * On failure *speedup is untouched, so that the model's figure stays. The error is then

@@ -10,7 +10,8 @@ enum {
     /* A thread that must fetch the line for shared bytes gets its private ones for free, so these
      * count only if the traffic beside them is this many times that on the shared ones. */
     BESIDE_OVER_CARRIED = 2,
-    /* A hand-over stalls both sides, so one side cannot lose more than this many times the other.
+    /* A cache-line transfer stalls both sides, so one side cannot lose more than this many times
+     * the other.
      */
     LOSS_RATIO_MAX = 10,
     /* A thread with more rivals than this is compared with all threads, to bound the work. */
@@ -23,7 +24,7 @@ static const double SLIGHT_USE = 0.25;
  */
 static const double TOUCH_WEIGHT = 0.2;
 /* The part of a thread's watched accesses that must take the line to show steady contention. */
-static const double STEADY_HANDOVERS = 0.25;
+static const double STEADY_TRANSFERS = 0.25;
 
 /* Accesses to one byte, as parts of all that were seen on the line. */
 struct byte_use {
@@ -35,7 +36,7 @@ struct tallied {
     struct byte_use *bytes;
     double activity, share;
     double reads, writes; /* samples */
-    uint64_t threads, sightings, hitm, touches, handovers, plain_stores;
+    uint64_t threads, sightings, hitm, touches, transfers, plain_stores;
 };
 
 /* One thread's actors. */
@@ -70,11 +71,11 @@ static double activity(const struct line *line, const struct actor *actor) {
            TOUCH_WEIGHT * actor->touches / MAX(line->suspect->touches, 1);
 }
 
-static void tally_clear(const struct line *line, struct tallied *sum) {
+static void counter_set_clear(const struct line *line, struct tallied *sum) {
     *sum = (struct tallied){.bytes = memset(sum->bytes, 0, line->size * sizeof *sum->bytes)};
 }
 
-static void tally_add(const struct line *line, struct tallied *sum, struct visitor visitor) {
+static void counter_set_add(const struct line *line, struct tallied *sum, struct visitor visitor) {
     sum->threads++;
     for (const struct actor *actor = visitor.from; actor < visitor.to; actor++) {
         double part = activity(line, actor);
@@ -90,7 +91,7 @@ static void tally_add(const struct line *line, struct tallied *sum, struct visit
         sum->sightings += actor->samples + actor->touches;
         sum->hitm += actor->hitm;
         sum->touches += actor->touches;
-        sum->handovers += actor->handovers;
+        sum->transfers += actor->transfers;
         if (actor->access == ACCESS_WRITE)
             sum->plain_stores += actor->touches;
     }
@@ -150,7 +151,7 @@ static double contended_part(const struct line *line) {
     if (line->profile->run.source == SOURCE_SIM || line->suspect->signs.hitm)
         return 1;
     /* A plain store retires without waiting, so samples may not show that side at all. */
-    if (all->plain_stores > own->plain_stores && own->handovers > STEADY_HANDOVERS * own->touches)
+    if (all->plain_stores > own->plain_stores && own->transfers > STEADY_TRANSFERS * own->touches)
         return 1;
     return own->share > 0 ? MIN(1, LOSS_RATIO_MAX * (all->share - own->share) / own->share) : 0;
 }
@@ -191,20 +192,20 @@ static bool judge_actor(const struct line *line, struct actor *actor, struct pre
     bool undisturbed = !falsely && overlap == 0 && pressure.shared == 0;
     actor->kind = falsely ? SHARING_FALSE : SHARING_TRUE;
     actor->contended = undisturbed ? 0 : actor->share * contended_part(line);
-    /* A rare look at bytes that are another thread's own makes no one a party. */
+    /* A rare look at bytes that are another thread's own makes no one an accessor. */
     bool slight =
         (own->reads + own->writes) * line->all->threads < SLIGHT_USE * (all->reads + all->writes);
-    actor->party_to[SHARING_FALSE] = falsely && !slight;
-    actor->party_to[SHARING_TRUE] =
+    actor->accessor_to[SHARING_FALSE] = falsely && !slight;
+    actor->accessor_to[SHARING_TRUE] =
         !falsely && overlap > 0 && !(slight && beside > pressure.shared);
-    return actor->party_to[SHARING_FALSE] && own->sightings >= OWNERSHIP_SIGHTINGS;
+    return actor->accessor_to[SHARING_FALSE] && own->sightings >= OWNERSHIP_SIGHTINGS;
 }
 
 /* Where no bytes are clearly one thread's own, the cost goes with the line's true sharing, if any.
  */
-static void drop_false_parties(struct suspect *suspect) {
+static void drop_false_accessors(struct suspect *suspect) {
     LIST_EACH(actor, suspect->actors) {
-        actor->party_to[SHARING_FALSE] = false;
+        actor->accessor_to[SHARING_FALSE] = false;
         actor->kind = SHARING_TRUE;
     }
 }
@@ -214,14 +215,15 @@ static void add_missing_writers(const struct line *line) {
     const struct actor *first = NULL;
     bool has_writer = false, has_two_threads = false;
     LIST_EACH(actor, line->suspect->actors) {
-        if (!actor->party_to[SHARING_FALSE])
+        if (!actor->accessor_to[SHARING_FALSE])
             continue;
         first = first ? first : actor;
         has_writer |= writes(line, actor);
         has_two_threads |= actor->tid != first->tid;
     }
     LIST_EACH(actor, line->suspect->actors) {
-        actor->party_to[SHARING_FALSE] |= !(has_writer && has_two_threads) && writes(line, actor);
+        actor->accessor_to[SHARING_FALSE] |=
+            !(has_writer && has_two_threads) && writes(line, actor);
     }
 }
 
@@ -238,7 +240,7 @@ static GArray *visitors_of(const struct suspect *suspect) {
 
 /* Sets line->all for a visitor. They are taken oldest first, and `older` keeps the ones before it
  * that may still be running. */
-static void tally_rivals(struct line *line, GArray *visitors, size_t index, GArray *older) {
+static void counter_set_rivals(struct line *line, GArray *visitors, size_t index, GArray *older) {
     struct visitor own = g_array_index(visitors, struct visitor, index), rivals[RIVALS_MAX];
     size_t count = 0;
     for (size_t i = older->len; i > 0 && count < RIVALS_MAX; i--) {
@@ -259,10 +261,10 @@ static void tally_rivals(struct line *line, GArray *visitors, size_t index, GArr
     if (count == RIVALS_MAX || count + 1 == visitors->len)
         return;
     line->all = &line->group;
-    tally_clear(line, &line->group);
-    tally_add(line, &line->group, own);
+    counter_set_clear(line, &line->group);
+    counter_set_add(line, &line->group, own);
     for (size_t i = 0; i < count; i++)
-        tally_add(line, &line->group, rivals[i]);
+        counter_set_add(line, &line->group, rivals[i]);
 }
 
 /* Returns whether it is certain that the thread suffers false sharing. */
@@ -302,22 +304,22 @@ void line_judge(struct suspect *suspect, const struct profile *profile) {
     }
     settle_sizes(&line);
     ARRAY_EACH(const struct visitor, visitor, visitors) {
-        tally_add(&line, &line.whole, *visitor);
+        counter_set_add(&line, &line.whole, *visitor);
     }
 
     bool certain = false;
     double pairs = 0, samples = MAX(suspect->samples, 1);
     for (size_t i = 0; i < visitors->len; i++) {
         struct visitor visitor = g_array_index(visitors, struct visitor, i);
-        tally_clear(&line, &line.own);
-        tally_add(&line, &line.own, visitor);
-        tally_rivals(&line, visitors, i, older);
+        counter_set_clear(&line, &line.own);
+        counter_set_add(&line, &line.own, visitor);
+        counter_set_rivals(&line, visitors, i, older);
         certain |= judge_visitor(&line, visitor);
         pairs += conflicting_pairs(&line);
     }
     if (certain)
         add_missing_writers(&line);
     else
-        drop_false_parties(suspect);
+        drop_false_accessors(suspect);
     suspect->signs.expected_meetings = suspect->close_pairs * pairs / (samples * samples);
 }

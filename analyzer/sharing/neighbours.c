@@ -2,7 +2,7 @@
 #include "analyzer/sharing/suspects.h"
 
 /* glibc's malloc puts a size word before each block, and rounds up. */
-enum { MALLOC_HEADER = 8, MALLOC_STEP = 16, MALLOC_LEAST = 32 };
+enum { MALLOC_HEADER = 8, MALLOC_STEP = 16, MALLOC_MIN = 32 };
 
 /* The struct or variable that an actor's bytes belong to. */
 struct object {
@@ -28,7 +28,7 @@ static struct object object_of(const struct actor *actor, const struct profile *
 
 static bool could_be_blocks(struct object a, uint64_t distance) {
     uint64_t chunk = (a.size + MALLOC_HEADER + MALLOC_STEP - 1) / MALLOC_STEP * MALLOC_STEP;
-    return !a.global && a.start % MALLOC_STEP == 0 && distance % MAX(chunk, MALLOC_LEAST) == 0;
+    return !a.global && a.start % MALLOC_STEP == 0 && distance % MAX(chunk, MALLOC_MIN) == 0;
 }
 
 static enum neighbours of_one_type(struct object a, struct object b) {
@@ -63,8 +63,8 @@ static enum neighbours relate(struct object a, struct object b) {
     return NEIGHBOURS_ALLOCATIONS;
 }
 
-static bool is_named_party(const struct actor *actor) {
-    return actor->party_to[SHARING_FALSE] && actor->attribution->fields.count;
+static bool is_named_accessor(const struct actor *actor) {
+    return actor->accessor_to[SHARING_FALSE] && actor->attribution->fields.count;
 }
 
 static bool are_rivals(const struct actor *a, const struct actor *b) {
@@ -72,11 +72,11 @@ static bool are_rivals(const struct actor *a, const struct actor *b) {
            lifetimes_overlap(a->lifetime, b->lifetime);
 }
 
-/* The busiest named party; of the rivals of `rival_of`, if that is given. */
+/* The busiest named accessor; of the rivals of `rival_of`, if that is given. */
 static const struct actor *busiest(const struct suspect *suspect, const struct actor *rival_of) {
     const struct actor *best = NULL;
     LIST_EACH(actor, suspect->actors) {
-        if (!is_named_party(actor) || (rival_of && !are_rivals(actor, rival_of)))
+        if (!is_named_accessor(actor) || (rival_of && !are_rivals(actor, rival_of)))
             continue;
         if (!best || actor->samples + actor->touches > best->samples + best->touches)
             best = actor;
@@ -88,7 +88,7 @@ static const struct actor *busiest(const struct suspect *suspect, const struct a
 static enum neighbours of_unnamed_rivals(const struct suspect *suspect, const struct actor *named,
                                          struct object object) {
     LIST_EACH(actor, suspect->actors) {
-        if (actor->party_to[SHARING_FALSE] && are_rivals(actor, named) && object.placed &&
+        if (actor->accessor_to[SHARING_FALSE] && are_rivals(actor, named) && object.placed &&
             (uint64_t)(actor->offset - object.start) < object.size)
             return NEIGHBOURS_FIELDS;
     }
@@ -99,7 +99,7 @@ static enum neighbours of_unnamed_rivals(const struct suspect *suspect, const st
 static bool has_element_beside(const struct suspect *suspect, struct object object,
                                const struct profile *profile) {
     LIST_EACH(actor, suspect->actors) {
-        if (is_named_party(actor) &&
+        if (is_named_accessor(actor) &&
             relate(object, object_of(actor, profile)) == NEIGHBOURS_ELEMENTS)
             return true;
     }

@@ -5,8 +5,8 @@
 #include "analyzer/sharing/suspects.h"
 
 enum {
-    LEAST_MEETINGS = 8,
-    LEAST_HITM = 3,
+    MIN_MEETINGS = 8,
+    MIN_HITM = 3,
     /* So many bursts that saw the line used, but not change hands, clear it. */
     CLEARING_BURSTS = 3,
     /* Below this, the count of meetings is too coarse to scale a cost by. */
@@ -14,11 +14,11 @@ enum {
     /* On fewer lines, every element is seen often enough to tell whose it is. */
     TABLE_LINES = 4,
     TABLE_ELEMENTS = 3,
-    PARTIES_MAX = 256,
+    ACCESSORS_MAX = 256,
 };
 /* Of the meetings expected. Threads that work in phases meet only where one gives way. */
 static const double CONCURRENT_MEETINGS = 0.3;
-static const double LEAST_CONFIRMED_SHARE = 0.002, LEAST_UNCONFIRMED_SHARE = 0.01;
+static const double MIN_CONFIRMED_SHARE = 0.002, MIN_UNCONFIRMED_SHARE = 0.01;
 
 /* Lines that are shared in one way and have fields in common. */
 struct pattern {
@@ -27,7 +27,7 @@ struct pattern {
     struct signs signs;
     double share;
     const struct suspect *costliest;
-    const struct actor *lead; /* its costliest party */
+    const struct actor *lead; /* its costliest accessor */
     double costliest_share;
     GPtrArray *suspects;
 };
@@ -68,7 +68,7 @@ static void signs_add(struct signs *sum, const struct signs *more) {
     sum->expected_meetings += more->expected_meetings;
     sum->busy_bursts += more->busy_bursts;
     sum->quiet_bursts += more->quiet_bursts;
-    sum->handovers += more->handovers;
+    sum->transfers += more->transfers;
 }
 
 static void patterns_add(struct patterns *patterns, const struct suspect *suspect,
@@ -79,7 +79,7 @@ static void patterns_add(struct patterns *patterns, const struct suspect *suspec
     LIST_EACH(actor, suspect->actors) {
         share += actor->kind == kind ? actor->contended : 0;
         hitm += actor->kind == kind ? actor->hitm : 0;
-        if (actor->party_to[kind] && (!lead || actor->share > lead->share))
+        if (actor->accessor_to[kind] && (!lead || actor->share > lead->share))
             lead = actor;
     }
     if (!lead)
@@ -93,7 +93,7 @@ static void patterns_add(struct patterns *patterns, const struct suspect *suspec
     }
     LIST_EACH(actor, suspect->actors) {
         int32_t *slot =
-            actor->party_to[kind] ? pattern_slot(patterns, actor, kind, neighbours) : NULL;
+            actor->accessor_to[kind] ? pattern_slot(patterns, actor, kind, neighbours) : NULL;
         if (slot && *slot == NONE)
             *slot = index;
     }
@@ -130,7 +130,7 @@ static bool is_chance(struct patterns *patterns, const struct pattern *pattern) 
     bool outweighed = false;
     LIST_EACH(actor, pattern->costliest->actors) {
         /* What is only read has no twin: it comes along with the elements that change hands. */
-        if (!actor->party_to[pattern->kind] || (falsely && !(actor->access & ACCESS_WRITE)))
+        if (!actor->accessor_to[pattern->kind] || (falsely && !(actor->access & ACCESS_WRITE)))
             continue;
         outweighed = true;
         int32_t index = falsely
@@ -147,7 +147,7 @@ static bool is_chance(struct patterns *patterns, const struct pattern *pattern) 
 }
 
 static bool is_confirmed(const struct signs *signs) {
-    return signs->busy_bursts || signs->hitm >= LEAST_HITM;
+    return signs->busy_bursts || signs->hitm >= MIN_HITM;
 }
 
 /* The part of the pattern's time during which its threads were at work together. */
@@ -161,18 +161,18 @@ static bool is_reported(const struct pattern *pattern, const struct run *run) {
     const struct signs *signs = &pattern->signs;
     double share = pattern->share * concurrent_part(signs);
     if (is_confirmed(signs))
-        return share >= LEAST_CONFIRMED_SHARE;
+        return share >= MIN_CONFIRMED_SHARE;
     /* Threads that take turns faster than they are sampled meet all the time, so no number of
      * meetings outweighs the bursts. */
     if (run->source == SOURCE_SIM || run->abilities & RUN_SEES_HITM ||
         signs->quiet_bursts >= CLEARING_BURSTS)
         return false;
-    return share >= LEAST_UNCONFIRMED_SHARE && signs->meetings >= LEAST_MEETINGS &&
+    return share >= MIN_UNCONFIRMED_SHARE && signs->meetings >= MIN_MEETINGS &&
            signs->meetings >= CONCURRENT_MEETINGS * signs->expected_meetings;
 }
 
-static int compare_parties(const void *left, const void *right) {
-    const struct party *a = left, *b = right;
+static int compare_accessors(const void *left, const void *right) {
+    const struct accessor *a = left, *b = right;
     return a->share != b->share ? COMPARE(b->share, a->share) : COMPARE(a->offset, b->offset);
 }
 
@@ -180,38 +180,38 @@ static const char *thread_name(struct profile *profile, GHashTable *names, uint3
     return profile_text(profile, g_hash_table_lookup(names, GUINT_TO_POINTER(tid)));
 }
 
-/* One party for each offset, and each thread that ran beside the costliest. */
-static void fill_parties(struct profile *profile, struct sharing *sharing,
-                         const struct pattern *pattern, GHashTable *names) {
-    g_autoptr(GArray) parties = g_array_new(false, true, sizeof(struct party));
-    struct party *party = NULL;
+/* One accessor for each offset, and each thread that ran beside the costliest. */
+static void fill_accessors(struct profile *profile, struct sharing *sharing,
+                           const struct pattern *pattern, GHashTable *names) {
+    g_autoptr(GArray) accessors = g_array_new(false, true, sizeof(struct accessor));
+    struct accessor *accessor = NULL;
     const struct actor *main_actor = NULL;
     LIST_EACH(actor, pattern->costliest->actors) {
-        if (!actor->party_to[pattern->kind] ||
+        if (!actor->accessor_to[pattern->kind] ||
             !lifetimes_overlap(actor->lifetime, pattern->lead->lifetime))
             continue;
-        if (!party || party->tid != actor->tid || party->offset != actor->offset) {
-            struct party fresh = {actor->tid, thread_name(profile, names, actor->tid), NONE, NONE,
-                                  .offset = actor->offset};
-            g_array_append_val(parties, fresh);
-            party = &g_array_index(parties, struct party, parties->len - 1);
+        if (!accessor || accessor->tid != actor->tid || accessor->offset != actor->offset) {
+            struct accessor fresh = {actor->tid, thread_name(profile, names, actor->tid), NONE,
+                                     NONE, .offset = actor->offset};
+            g_array_append_val(accessors, fresh);
+            accessor = &g_array_index(accessors, struct accessor, accessors->len - 1);
             main_actor = NULL;
         }
         bool costlier = !main_actor || actor->share > main_actor->share;
         if (costlier) {
             main_actor = actor;
-            party->site = actor->attribution->site;
+            accessor->site = actor->attribution->site;
         }
-        if (actor->attribution->fields.count && (costlier || party->field == NONE))
-            party->field = actor->attribution->fields.items[0];
-        party->size = MAX(party->size, actor->size);
-        party->access |= actor->access;
+        if (actor->attribution->fields.count && (costlier || accessor->field == NONE))
+            accessor->field = actor->attribution->fields.items[0];
+        accessor->size = MAX(accessor->size, actor->size);
+        accessor->access |= actor->access;
         if (actor->kind == pattern->kind)
-            party->share += actor->contended * concurrent_part(&pattern->signs);
+            accessor->share += actor->contended * concurrent_part(&pattern->signs);
     }
-    g_array_sort(parties, compare_parties);
-    g_array_set_size(parties, MIN(parties->len, PARTIES_MAX));
-    PROFILE_FILL(profile, sharing->parties, parties);
+    g_array_sort(accessors, compare_accessors);
+    g_array_set_size(accessors, MIN(accessors->len, ACCESSORS_MAX));
+    PROFILE_FILL(profile, sharing->accessors, accessors);
 }
 
 static int compare_fields(const void *a, const void *b) {
@@ -226,7 +226,7 @@ static void fill_fields(struct profile *profile, struct sharing *sharing,
     for (size_t i = 0; i < pattern->suspects->len; i++) {
         const struct suspect *suspect = pattern->suspects->pdata[i];
         LIST_EACH(actor, suspect->actors) {
-            if (!actor->party_to[pattern->kind])
+            if (!actor->accessor_to[pattern->kind])
                 continue;
             LIST_EACH(field, actor->attribution->fields) {
                 if (g_hash_table_add(seen, GINT_TO_POINTER(*field + 1)))
@@ -252,7 +252,7 @@ static struct sharing finding_of(const struct pattern *pattern, const struct run
         .lines = pattern->suspects->len,
         .share = MIN(1, pattern->share * concurrent_part(signs)),
         .confirmed = is_confirmed(signs),
-        .handovers = watched ? (int64_t)signs->handovers : COUNT_UNKNOWN,
+        .transfers = watched ? (int64_t)signs->transfers : COUNT_UNKNOWN,
         .hitm = run->abilities & RUN_SEES_HITM ? (int64_t)signs->hitm : COUNT_UNKNOWN,
     };
 }
@@ -279,7 +279,7 @@ static void report(struct profile *profile, struct patterns *patterns,
         if (!is_reported(pattern, &profile->run) || is_chance(patterns, pattern))
             continue;
         struct sharing sharing = finding_of(pattern, &profile->run);
-        fill_parties(profile, &sharing, pattern, names);
+        fill_accessors(profile, &sharing, pattern, names);
         fill_fields(profile, &sharing, pattern, contended);
         g_array_append_val(findings, sharing);
     }

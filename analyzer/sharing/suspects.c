@@ -11,12 +11,13 @@
 enum {
     /* Samples this close in time meet, unless the sampling period is shorter still. */
     MEETING_NS_MAX = 1100000,
-    /* Fewer hand-overs in a burst may be one phase giving way to the next. */
-    BUSY_BURST_HANDOVERS = 6,
+    /* Fewer cache-line transfers in a burst may be one phase giving way to the next. */
+    BUSY_BURST_TRANSFERS = 6,
     /* A burst that saw fewer accesses says nothing either way. */
     QUIET_BURST_TOUCHES = 12,
-    /* A simulated hand-over is never charged more: the rest of its site's cost has other causes. */
-    HANDOVER_CYCLES_MAX = 300,
+    /* A simulated cache-line transfer is never charged more: the rest of its site's cost has other
+       causes. */
+    TRANSFER_CYCLES_MAX = 300,
     NO_SUSPECT = INT32_MAX,
 };
 
@@ -136,36 +137,37 @@ static struct actor *actor_for(struct search *search, uint32_t suspect, uint32_t
     return &g_array_index(search->actors, struct actor, number);
 }
 
-/* sim: for each attribution, the share of all cost that one hand-over there stands for. It goes by
- * the site, as a tally is for an instruction, whichever names that reaches. */
-static double *handover_shares(const struct search *search) {
+/* sim: for each attribution, the share of all cost that one cache-line transfer there stands for.
+ * It goes by the site, as a counter set is for an instruction, whichever names that reaches. */
+static double *transfer_shares(const struct search *search) {
     const struct attributions *attributions = search->attributions;
     g_autofree struct {
         double cycles, transfers;
     } *sites = g_malloc0_n(search->profile->sites.count + 1, sizeof *sites);
-    for (size_t i = 0; i < search->recording->tallies->len; i++) {
-        const struct tally *tally = &g_array_index(search->recording->tallies, struct tally, i);
-        if (attributions->of_tally[i] == UNATTRIBUTED || !tally->transfers)
+    for (size_t i = 0; i < search->recording->counter_sets->len; i++) {
+        const struct counter_set *counter_set =
+            &g_array_index(search->recording->counter_sets, struct counter_set, i);
+        if (attributions->of_counter_set[i] == UNATTRIBUTED || !counter_set->transfers)
             continue;
-        int32_t site = attributions->all.items[attributions->of_tally[i]].site;
+        int32_t site = attributions->all.items[attributions->of_counter_set[i]].site;
         if (site == NONE)
             continue;
-        sites[site].cycles += tally->cycles;
-        sites[site].transfers += tally->transfers;
+        sites[site].cycles += counter_set->cycles;
+        sites[site].transfers += counter_set->transfers;
     }
     double *shares = g_new0(double, attributions->all.count + 1);
     for (size_t i = 0; i < attributions->all.count; i++) {
         int32_t site = attributions->all.items[i].site;
         if (site != NONE && sites[site].transfers)
-            shares[i] = MIN(sites[site].cycles / sites[site].transfers, HANDOVER_CYCLES_MAX) /
+            shares[i] = MIN(sites[site].cycles / sites[site].transfers, TRANSFER_CYCLES_MAX) /
                         MAX(search->profile->totals.weight, 1);
     }
     return shares;
 }
 
 static void count_burst(struct signs *signs, const struct burst *burst, uint64_t touches) {
-    signs->handovers += burst->handovers;
-    if (burst->handovers >= BUSY_BURST_HANDOVERS)
+    signs->transfers += burst->transfers;
+    if (burst->transfers >= BUSY_BURST_TRANSFERS)
         signs->busy_bursts++;
     else if (touches >= QUIET_BURST_TOUCHES)
         signs->quiet_bursts++;
@@ -182,7 +184,7 @@ static void add_bursts(struct search *search) {
                                 touch->address, touch->tid, touch->access & ACCESS_WRITE);
     }
 
-    g_autofree double *shares = handover_shares(search);
+    g_autofree double *shares = transfer_shares(search);
     g_autofree struct {
         uint32_t suspect;
         uint64_t touches;
@@ -196,8 +198,8 @@ static void add_bursts(struct search *search) {
         struct actor *actor = actor_for(search, suspect, touch->tid, attribution[i], touch->address,
                                         touch->size, touch->access);
         actor->touches += touch->count;
-        actor->handovers += touch->handovers;
-        actor->share += touch->handovers * shares[attribution[i]];
+        actor->transfers += touch->transfers;
+        actor->share += touch->transfers * shares[attribution[i]];
         g_array_index(search->suspects, struct suspect, suspect).touches += touch->count;
         seen[touch->burst].suspect = suspect;
         seen[touch->burst].touches += touch->count;

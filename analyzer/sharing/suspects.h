@@ -20,13 +20,13 @@ struct actor {
     uint32_t offset, size;
     uint8_t access;
     uint64_t samples, hitm;
-    uint64_t touches, handovers;
+    uint64_t touches, transfers;
     double share; /* of all memory cost */
 
     /* From line_judge. */
     enum sharing_kind kind; /* what its cost is due to */
     double contended;       /* the part of `share` that is due to it */
-    bool party_to[2];       /* by enum sharing_kind */
+    bool accessor_to[2];    /* by enum sharing_kind */
 };
 
 /* The signs that a line changes hands. They add up over lines. */
@@ -34,7 +34,7 @@ struct signs {
     uint64_t meetings;        /* pairs of samples from two threads at nearly one moment */
     double expected_meetings; /* had the threads been at work on the line all the while */
     uint64_t busy_bursts, quiet_bursts;
-    uint64_t handovers, hitm;
+    uint64_t transfers, hitm;
 };
 
 struct suspect {

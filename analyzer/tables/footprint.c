@@ -27,14 +27,15 @@ static int by_value(const void *a, const void *b) {
     return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-struct spread spread_of(const struct ledger *ledger, const GPtrArray *entries, bool of_objects) {
+struct spread spread_of(const struct cost_table *cost_table, const GPtrArray *entries,
+                        bool of_objects) {
     struct spread spread = {.of_objects = of_objects};
     struct vote pid = {0}, stride = {0};
     for (guint i = 0; i < entries->len; i++) {
         const struct entry *entry = entries->pdata[i];
         spread.samples += entry->samples.count;
         for (size_t k = 0; k < entry->samples.count; k += entry->samples.count / ADDRESSES_MAX + 1)
-            vote_for(&pid, ledger_sample(ledger, entry->samples.items[k])->pid);
+            vote_for(&pid, cost_table_sample(cost_table, entry->samples.items[k])->pid);
     }
     spread.pid = (uint32_t)pid.value;
 
@@ -44,7 +45,7 @@ struct spread spread_of(const struct ledger *ledger, const GPtrArray *entries, b
     for (guint i = 0; i < entries->len; i++) {
         const struct entry *entry = entries->pdata[i];
         LIST_EACH(index, entry->samples) {
-            const struct sample *sample = ledger_sample(ledger, *index);
+            const struct sample *sample = cost_table_sample(cost_table, *index);
             if (sample->pid != spread.pid || seen++ / RUN_LENGTH % one_in)
                 continue;
             g_hash_table_add(threads, GUINT_TO_POINTER(sample->tid));

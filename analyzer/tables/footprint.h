@@ -1,6 +1,6 @@
 /* Estimates how much memory was touched, from a sample of the addresses. */
 #pragma once
-#include "analyzer/attribution/ledger.h"
+#include "analyzer/attribution/cost_table.h"
 
 /* Fewer addresses than this support no estimate. */
 enum { FOOTPRINT_ADDRESSES_MIN = 12 };
@@ -15,7 +15,8 @@ struct spread {
 };
 
 /* With `of_objects`, each address is moved to the start of the struct that it lies in. */
-struct spread spread_of(const struct ledger *ledger, const GPtrArray *entries, bool of_objects);
+struct spread spread_of(const struct cost_table *cost_table, const GPtrArray *entries,
+                        bool of_objects);
 void spread_clear(struct spread *spread);
 
 /* How far the entry's addresses are moved back. */

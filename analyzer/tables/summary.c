@@ -18,11 +18,11 @@ static int by_weight(const void *a, const void *b) {
                    ((const struct gap_account *)a)->weight);
 }
 
-static GArray *sum_gaps(const struct ledger *ledger) {
+static GArray *sum_gaps(const struct cost_table *cost_table) {
     GArray *gaps = g_array_new(false, false, sizeof(struct gap_account));
     g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < ledger->entries->len; i++) {
-        const struct entry *entry = ledger_at(ledger, i);
+    for (guint i = 0; i < cost_table->entries->len; i++) {
+        const struct entry *entry = cost_table_at(cost_table, i);
         struct gap_account gap = {entry->site->module,
                                   entry->in_kernel ? GAP_KERNEL : entry->site->gap, 0};
         if (entry->label || entry->cost.weight <= 0)
@@ -45,7 +45,7 @@ static const char *problem_of(const struct module_files *module) {
 /* Returns its share. */
 static double write_unnamed(const struct tables *tables) {
     struct profile *profile = tables->profile;
-    g_autoptr(GArray) gaps = sum_gaps(tables->ledger);
+    g_autoptr(GArray) gaps = sum_gaps(tables->cost_table);
     g_autoptr(GHashTable) warned = g_hash_table_new(NULL, NULL);
     PROFILE_RESERVE(profile, profile->unnamed, gaps->len);
     struct unnamed *unnamed = profile->unnamed.items;
@@ -67,21 +67,23 @@ static double write_unnamed(const struct tables *tables) {
 }
 
 /* The timer cannot tell a memory access in code that has no file, so that time is in no share. */
-static double jit_share(const struct ledger *ledger) {
-    g_autoptr(GList) modules = g_hash_table_get_keys(ledger->time_by_module);
+static double jit_share(const struct cost_table *cost_table) {
+    g_autoptr(GList) modules = g_hash_table_get_keys(cost_table->time_by_module);
     double time = 0;
     for (const GList *module = modules; module; module = module->next)
         if (gap_of_module(module->data) == GAP_JIT)
-            time += ledger_time_in(ledger, module->data);
-    return ledger->run_weight > 0 ? MIN(time / ledger->run_weight, 1) : 0;
+            time += cost_table_time_in(cost_table, module->data);
+    return cost_table->run_weight > 0 ? MIN(time / cost_table->run_weight, 1) : 0;
 }
 
-static double seconds_covered(const struct ledger *ledger, const struct sample_filter *filter) {
-    const struct recording *recording = ledger->recording;
+static double seconds_covered(const struct cost_table *cost_table,
+                              const struct sample_filter *filter) {
+    const struct recording *recording = cost_table->recording;
     uint64_t from = 0, to = recording->end.time;
-    if (!recording->finished && ledger->samples.count) {
-        from = ledger_sample(ledger, ledger->samples.items[0])->time;
-        to = ledger_sample(ledger, ledger->samples.items[ledger->samples.count - 1])->time;
+    if (!recording->finished && cost_table->samples.count) {
+        from = cost_table_sample(cost_table, cost_table->samples.items[0])->time;
+        to = cost_table_sample(cost_table, cost_table->samples.items[cost_table->samples.count - 1])
+                 ->time;
     }
     if (filter) {
         from = MAX(from, filter->from);
@@ -112,43 +114,43 @@ static void warn_of_samples(struct profile *profile, const struct cost *all,
 }
 
 void summary_write(const struct tables *tables, const struct sample_filter *filter) {
-    const struct ledger *ledger = tables->ledger;
-    const struct recording *recording = ledger->recording;
+    const struct cost_table *cost_table = tables->cost_table;
+    const struct recording *recording = cost_table->recording;
     struct profile *profile = tables->profile;
     for (guint i = 0; i < recording->notes->len; i++)
         profile_warn(profile, "%s", (const char *)recording->notes->pdata[i]);
     struct cost all = {0};
-    for (guint i = 0; i < ledger->entries->len; i++)
-        cost_add(&all, &ledger_at(ledger, i)->cost, 1);
+    for (guint i = 0; i < cost_table->entries->len; i++)
+        cost_add(&all, &cost_table_at(cost_table, i)->cost, 1);
 
     enum source source = recording->run.source;
-    double run = source == SOURCE_SIM ? (double)recording->end.cycles : ledger->run_weight;
+    double run = source == SOURCE_SIM ? (double)recording->end.cycles : cost_table->run_weight;
     double unnamed = write_unnamed(tables);
     bool sees_kernel = source == SOURCE_TIMER && (recording->run.abilities & RUN_SEES_KERNEL);
     profile->totals = (struct totals){
-        .samples = (int64_t)ledger->samples.count,
+        .samples = (int64_t)cost_table->samples.count,
         .lost = (int64_t)MIN(recording->lost, INT64_MAX),
-        .seconds = seconds_covered(ledger, filter),
-        .threads = ledger->threads,
+        .seconds = seconds_covered(cost_table, filter),
+        .threads = cost_table->threads,
         .weight = all.weight,
         .memory_share = source == SOURCE_HARDWARE ? NAN
                         : run > 0                 ? MIN(all.weight / run, 1)
                                                   : 0,
         .named_share = all.weight > 0 ? 1 - unnamed : 0,
-        .kernel_share = sees_kernel && run > 0 ? ledger->kernel_weight / run : NAN,
+        .kernel_share = sees_kernel && run > 0 ? cost_table->kernel_weight / run : NAN,
         .misses = tables_misses(tables, &all),
     };
     warn_of_samples(profile, &all, filter);
-    double jit = source == SOURCE_TIMER ? jit_share(ledger) : 0;
+    double jit = source == SOURCE_TIMER ? jit_share(cost_table) : 0;
     if (jit >= JIT_SHARE_WORTH_A_WARNING)
         profile_warn(profile,
                      "%.0f%% of the run was in JIT code, which has no types, so its memory cost is "
                      "not counted",
                      100 * jit);
-    if (ledger->undecided_weight > UNDECIDED_SHARE_WORTH_A_WARNING * ledger->run_weight)
+    if (cost_table->undecided_weight > UNDECIDED_SHARE_WORTH_A_WARNING * cost_table->run_weight)
         profile_warn(profile,
                      "%.0f%% of the run was at places where branches meet. The timer cannot tell "
                      "whether that time went to an access on one of them, so it is not counted; "
                      "--source sim sees every access",
-                     100 * ledger->undecided_weight / ledger->run_weight);
+                     100 * cost_table->undecided_weight / cost_table->run_weight);
 }

@@ -83,13 +83,13 @@ int32_t tables_field(struct tables *tables, const struct name *name) {
 }
 
 static enum level estimate_level(const struct tables *tables, const struct account *account) {
-    const struct geometry *geometry = &tables->ledger->recording->run.geometry;
+    const struct geometry *geometry = &tables->cost_table->recording->run.geometry;
     const struct name *name = account->name;
     double step =
         name->kind == FIELD_MEMBER && !name->element_size ? (double)name->leaf.holder->size : 0;
     struct coverage coverage = {geometry->line_size, 1, MIN(1, geometry->line_size / MAX(step, 1)),
                                 false};
-    struct spread spread = spread_of(tables->ledger, account->entries, false);
+    struct spread spread = spread_of(tables->cost_table, account->entries, false);
     double bytes = spread_footprint(&spread, &coverage, geometry);
     spread_clear(&spread);
     return isnan(bytes) ? LEVEL_UNKNOWN : geometry_level_holding(geometry, bytes);
@@ -106,7 +106,7 @@ static void add_field(struct tables *tables, const struct account *account) {
     field->writes = llround(MIN(cost->writes, 0x1p62));
     field->latency = cost->timed_loads > 0 ? cost->latency / cost->timed_loads : NAN;
     field->misses = tables_misses(tables, cost);
-    field->served_from = tables->ledger->recording->run.source == SOURCE_TIMER
+    field->served_from = tables->cost_table->recording->run.source == SOURCE_TIMER
                              ? estimate_level(tables, account)
                              : cost_level(cost);
     for (enum evidence evidence = 0; evidence <= EVIDENCE_NEIGHBOUR; evidence++)
@@ -138,12 +138,12 @@ static void clear_account(void *account) {
     g_ptr_array_unref(((struct account *)account)->entries);
 }
 
-static GArray *open_accounts(const struct ledger *ledger) {
+static GArray *open_accounts(const struct cost_table *cost_table) {
     GArray *accounts = g_array_new(false, false, sizeof(struct account));
     g_array_set_clear_func(accounts, clear_account);
-    g_autofree guint *numbers = g_new0(guint, names_count(sites_names(ledger->sites)) + 1);
-    for (guint i = 0; i < ledger->entries->len; i++) {
-        struct entry *entry = ledger_at(ledger, i);
+    g_autofree guint *numbers = g_new0(guint, names_count(sites_names(cost_table->sites)) + 1);
+    for (guint i = 0; i < cost_table->entries->len; i++) {
+        struct entry *entry = cost_table_at(cost_table, i);
         for (int k = 0; entry->label && entry->access && k < entry->label->count; k++) {
             const struct label_part *part = &entry->label->parts[k];
             if (!numbers[part->name->id]) {
@@ -181,7 +181,7 @@ static void add_types_by_cost(struct tables *tables, GArray *accounts) {
 }
 
 void tables_add_fields(struct tables *tables) {
-    g_autoptr(GArray) accounts = open_accounts(tables->ledger);
+    g_autoptr(GArray) accounts = open_accounts(tables->cost_table);
     add_types_by_cost(tables, accounts);
     ARRAY_EACH(struct account, account, accounts)
         add_field(tables, account);

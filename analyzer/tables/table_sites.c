@@ -84,12 +84,12 @@ static void add_site(struct tables *tables, const struct account *account, GPtrA
                         GUINT_TO_POINTER(tables->sites->len));
 }
 
-static GArray *open_accounts(const struct ledger *ledger) {
+static GArray *open_accounts(const struct cost_table *cost_table) {
     GArray *accounts = g_array_new(false, false, sizeof(struct account));
     g_array_set_clear_func(accounts, clear_account);
     g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < ledger->entries->len; i++) {
-        struct entry *entry = ledger_at(ledger, i);
+    for (guint i = 0; i < cost_table->entries->len; i++) {
+        struct entry *entry = cost_table_at(cost_table, i);
         if (!entry->access)
             continue;
         guint number = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, entry->shown));
@@ -107,7 +107,7 @@ static GArray *open_accounts(const struct ledger *ledger) {
 }
 
 void tables_add_sites(struct tables *tables) {
-    g_autoptr(GArray) accounts = open_accounts(tables->ledger);
+    g_autoptr(GArray) accounts = open_accounts(tables->cost_table);
     g_autoptr(GPtrArray) of_fields = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     while (of_fields->len < tables->fields->len)
         g_ptr_array_add(of_fields, g_array_new(false, false, sizeof(struct site_part)));

@@ -14,7 +14,7 @@ static int64_t count_if_known(int64_t zero_or_unknown, double count) {
 }
 
 struct misses tables_misses(const struct tables *tables, const struct cost *cost) {
-    const struct run *run = &tables->ledger->recording->run;
+    const struct run *run = &tables->cost_table->recording->run;
     int64_t none = run->source == SOURCE_SIM ? 0 : COUNT_UNKNOWN;
     struct misses known = run->source == SOURCE_HARDWARE
                               ? data_source_no_misses(run->abilities)
@@ -34,7 +34,7 @@ enum level cost_level(const struct cost *cost) {
 }
 
 int32_t tables_type(struct tables *tables, const struct data_type *record) {
-    const char *name = names_of_type(sites_names(tables->ledger->sites), record);
+    const char *name = names_of_type(sites_names(tables->cost_table->sites), record);
     int32_t number = GPOINTER_TO_INT(g_hash_table_lookup(tables->type_indices, name));
     if (!number) {
         struct type type;
@@ -49,11 +49,11 @@ int32_t tables_site(const struct tables *tables, const struct code_site *site) {
     return GPOINTER_TO_INT(g_hash_table_lookup(tables->site_indices, site)) - 1;
 }
 
-struct tables *tables_new(struct profile *profile, const struct ledger *ledger) {
+struct tables *tables_new(struct profile *profile, const struct cost_table *cost_table) {
     struct tables *tables = g_new(struct tables, 1);
     *tables = (struct tables){
         .profile = profile,
-        .ledger = ledger,
+        .cost_table = cost_table,
         .types = g_array_new(false, false, sizeof(struct type)),
         .fields = g_array_new(false, false, sizeof(struct field)),
         .sites = g_array_new(false, false, sizeof(struct site)),
@@ -61,8 +61,8 @@ struct tables *tables_new(struct profile *profile, const struct ledger *ledger) 
         .field_indices = g_hash_table_new(NULL, NULL),
         .site_indices = g_hash_table_new(NULL, NULL),
     };
-    for (guint i = 0; i < ledger->entries->len; i++)
-        tables->weight += ledger_at(ledger, i)->cost.weight;
+    for (guint i = 0; i < cost_table->entries->len; i++)
+        tables->weight += cost_table_at(cost_table, i)->cost.weight;
     tables_add_fields(tables);
     tables_add_sites(tables);
     return tables;

@@ -1,17 +1,17 @@
-/* Builds the profile's types, fields and sites from a ledger. */
+/* Builds the profile's types, fields and sites from a cost table. */
 #pragma once
-#include "analyzer/attribution/ledger.h"
+#include "analyzer/attribution/cost_table.h"
 
 struct tables {
     struct profile *profile;
-    const struct ledger *ledger;
+    const struct cost_table *cost_table;
     double weight; /* all memory cost */
     GArray *types, *fields, *sites;
     GHashTable *type_indices, *field_indices, *site_indices; /* each holds the index plus 1 */
 };
 
 /* With everything that has a cost, in order. */
-struct tables *tables_new(struct profile *profile, const struct ledger *ledger);
+struct tables *tables_new(struct profile *profile, const struct cost_table *cost_table);
 void tables_free(struct tables *tables);
 DEFINE_SCOPED(tables, tables_free)
 

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_SECONDS = 24 * 60 * 60 };
+enum { MAX_SECONDS = 24 * 60 * 60 };
 
 enum naming { NAME_NONE, NAME_OPTIONAL, NAME_NEEDED };
 
@@ -83,18 +83,18 @@ static bool choose_size(struct kernels_request *request, const char *text, GErro
     if (!geometry_parse_size(text, &request->bytes) || request->bytes == 0)
         return fail_with(error, ERROR_USAGE, "--size '%s' is no size; write it as 64K, 8M or 1G",
                          text);
-    if (request->bytes > kernels_most_bytes())
+    if (request->bytes > kernels_max_bytes())
         return fail_with(error, ERROR_USAGE, "--size %s is too much for this machine; at most %s",
-                         text, text_bytes(kernels_most_bytes()).text);
+                         text, text_bytes(kernels_max_bytes()).text);
     return true;
 }
 
 static bool choose_seconds(struct kernels_request *request, const char *text, GError **error) {
     char *end;
     request->seconds = g_ascii_strtod(text, &end);
-    return (!*end && request->seconds > 0 && request->seconds <= MOST_SECONDS) ||
+    return (!*end && request->seconds > 0 && request->seconds <= MAX_SECONDS) ||
            fail_with(error, ERROR_USAGE, "--seconds '%s' must be a number above 0, up to %d", text,
-                     MOST_SECONDS);
+                     MAX_SECONDS);
 }
 
 static bool check_profile_options(const struct kernels_request *request,

@@ -10,7 +10,7 @@
 
 extern const struct command command_top;
 
-enum { USUAL_WINDOW = 10, LEAST_WINDOW = 1, MOST_WINDOW = 3600, REFRESH_SECONDS = 1 };
+enum { USUAL_WINDOW = 10, MIN_WINDOW = 1, MAX_WINDOW = 3600, REFRESH_SECONDS = 1 };
 
 struct top_flags {
     struct record_flags record;
@@ -44,9 +44,9 @@ static bool flags_parse(struct top_flags *flags, int argc, char **argv, struct p
         return fail_with(error, ERROR_USAGE, "top watches a running process; give it -p PID");
     if (flags->record.output)
         return fail_with(error, ERROR_USAGE, "top writes no file; for one, use dodprof record -p");
-    if (!(flags->window >= LEAST_WINDOW && flags->window <= MOST_WINDOW))
-        return fail_with(error, ERROR_USAGE, "--window takes from %d to %d seconds", LEAST_WINDOW,
-                         MOST_WINDOW);
+    if (!(flags->window >= MIN_WINDOW && flags->window <= MAX_WINDOW))
+        return fail_with(error, ERROR_USAGE, "--window takes from %d to %d seconds", MIN_WINDOW,
+                         MAX_WINDOW);
     return present_check(&flags->present, error) &&
            record_flags_apply(&flags->record, (char *[]){NULL}, probe, error);
 }

@@ -243,9 +243,9 @@ static bool check_options(const char *build, int pairs, int argc, GError **error
         return fail_with(error, ERROR_USAGE,
                          "tune needs a build command and a program, as in dodprof tune --build "
                          "make -- ./game");
-    if (pairs && (pairs < INTERVAL_LEAST_VALUES || pairs > PAIRS_MAX))
+    if (pairs && (pairs < INTERVAL_MIN_VALUES || pairs > PAIRS_MAX))
         return fail_with(error, ERROR_USAGE, "--pairs is %d; give %d to %d", pairs,
-                         INTERVAL_LEAST_VALUES, PAIRS_MAX);
+                         INTERVAL_MIN_VALUES, PAIRS_MAX);
     return true;
 }
 

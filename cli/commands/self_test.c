@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 /* Of all memory cost; the rest is setting the data up. */
-#define HOT_SHARE_LEAST 0.6
+#define HOT_SHARE_MIN 0.6
 
 enum result { RESULT_RIGHT, RESULT_WRONG, RESULT_SKIPPED };
 
@@ -38,7 +38,7 @@ static enum result result_of(bool right) {
 static enum result check_fields(const struct subject *subject, GString *seen) {
     g_string_printf(seen, "%.0f%% of the memory cost is at %s", 100 * subject->hot.share,
                     subject->kernel->answer.hot_fields);
-    return result_of(subject->hot.share >= HOT_SHARE_LEAST);
+    return result_of(subject->hot.share >= HOT_SHARE_MIN);
 }
 
 static enum result check_advice(const struct subject *subject, GString *seen) {

@@ -9,9 +9,9 @@
 
 enum {
     /* A busier target gets a shorter window. */
-    MOST_SAMPLES = 200000,
+    MAX_SAMPLES = 200000,
     /* Mappings, forks and call chains outlive the window; past this many, sampling starts anew. */
-    MOST_LASTING_RECORDS = 300000,
+    MAX_LASTING_RECORDS = 300000,
     /* The analysis rests this many times as long as it worked, to leave the target its CPUs. */
     REST_FACTOR = 4,
 };
@@ -74,8 +74,8 @@ static void slide_window(struct live *live) {
     uint64_t length = live->options.window * 1e9;
     live->to = (g_get_monotonic_time() - live->began) * 1000;
     live->from = live->to > length ? live->to - length : 0;
-    if (samples->len > MOST_SAMPLES)
-        live->from = CLAMP(g_array_index(samples, struct sample, samples->len - MOST_SAMPLES).time,
+    if (samples->len > MAX_SAMPLES)
+        live->from = CLAMP(g_array_index(samples, struct sample, samples->len - MAX_SAMPLES).time,
                            live->from, live->to);
     recording_trim(live->recording, live->from);
 }
@@ -87,7 +87,7 @@ static bool on_tick(void *context) {
     slide_window(live);
     live->overfull = recording->mappings->len + recording->forks->len + recording->execs->len +
                          recording->callers->len + recording->threads->len >
-                     MOST_LASTING_RECORDS;
+                     MAX_LASTING_RECORDS;
     live->started = true;
     g_cond_broadcast(&live->changed);
     return !live->overfull;

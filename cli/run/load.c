@@ -27,7 +27,7 @@ static void add_coverage(struct profile *profile, const char *path) {
     g_autoptr(GError) cause = NULL;
     SCOPED(recording) recording = recording_read(path, &cause);
     if (recording)
-        coverage_judge(profile, recording, NULL, gain_of_saving(ADVICE_LEAST_SAVING));
+        coverage_judge(profile, recording, NULL, gain_of_saving(ADVICE_MIN_SAVING));
     else
         profile->coverage.sharing = profile->coverage.gain =
             (struct sight){SEEN_NONE, profile_text(profile, cause->message)};

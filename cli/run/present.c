@@ -12,7 +12,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { LEAST_COLUMNS = 60, USUAL_COLUMNS = 100, MOST_COLUMNS = 120 };
+enum { MIN_COLUMNS = 60, USUAL_COLUMNS = 100, MAX_COLUMNS = 120 };
 
 bool present_check(const struct present_options *options, GError **error) {
     static const char *const whens[] = {"auto", "always", "never", NULL};
@@ -36,7 +36,7 @@ struct tui_options present_style(const struct present_options *options) {
 struct page *present_page_new(const struct present_options *options) {
     struct winsize size = {0};
     ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
-    int width = size.ws_col ? CLAMP(size.ws_col, LEAST_COLUMNS, MOST_COLUMNS) : USUAL_COLUMNS;
+    int width = size.ws_col ? CLAMP(size.ws_col, MIN_COLUMNS, MAX_COLUMNS) : USUAL_COLUMNS;
     return page_new((struct page_style){.width = width, .ascii = present_style(options).ascii});
 }
 
@@ -76,9 +76,9 @@ static const char *host_source_text(void *context, struct source_line line) {
 
 static bool present_text(struct host *host, const struct present_options *options, GError **error) {
     SCOPED(heat_map) heat = heat_map_new(host->profile);
-    struct scene scene = {host->profile, heat, host_source_text, host};
+    struct view_context view_context = {host->profile, heat, host_source_text, host};
     SCOPED(page) page = present_page_new(options);
-    report_text(page, &scene,
+    report_text(page, &view_context,
                 (struct text_options){options->verbose, options->percent_limit / 100});
     bool written = present_page(page, options, error);
     present_warnings(host->profile);
@@ -98,11 +98,11 @@ bool present_profile(struct profile *profile, const struct present_options *opti
 
 bool present_type(const struct profile *profile, int32_t type,
                   const struct present_options *options, GError **error) {
-    struct scene scene = {.profile = profile};
+    struct view_context view_context = {.profile = profile};
     SCOPED(page) page = present_page_new(options);
-    describe_type(page, &scene, type, NONE);
+    describe_type(page, &view_context, type, NONE);
     page_gap(page);
-    SCOPED(table) members = list_members(&scene, type);
+    SCOPED(table) members = list_members(&view_context, type);
     table_put(members, page);
     return present_page(page, options, error);
 }

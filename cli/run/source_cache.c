@@ -4,7 +4,7 @@
 
 #include <sys/stat.h>
 
-enum { LARGEST_FILE = 32 << 20, MOST_FILES = 64, LONGEST_LINE = 400 };
+enum { LARGEST_FILE = 32 << 20, MAX_FILES = 64, LONGEST_LINE = 400 };
 
 struct source_cache {
     int64_t since;
@@ -53,7 +53,7 @@ void source_cache_free(struct source_cache *cache) {
 const char *source_cache_line(struct source_cache *cache, struct source_line line) {
     struct source_file *file = g_hash_table_lookup(cache->files, line.file);
     if (!file) {
-        if (g_hash_table_size(cache->files) == MOST_FILES)
+        if (g_hash_table_size(cache->files) == MAX_FILES)
             g_hash_table_remove_all(cache->files);
         file = file_read(line.file, cache->since);
         g_hash_table_insert(cache->files, g_strdup(line.file), file);

@@ -30,8 +30,8 @@ bool timings_are_plain(const struct timings *timings) {
 struct speed_verdict timings_judge(const struct timings *timings) {
     struct interval speedup = statistics_ratio(timings->old, timings->new, timings->pairs);
     return (struct speed_verdict){
-        .change = timings->pairs < INTERVAL_LEAST_VALUES ? SPEED_UNCLEAR
-                                                         : change_beyond(speedup, CLEAR_RATIO),
+        .change = timings->pairs < INTERVAL_MIN_VALUES ? SPEED_UNCLEAR
+                                                       : change_beyond(speedup, CLEAR_RATIO),
         .speedup = speedup,
         .old_seconds = statistics_median(timings->old, timings->pairs),
         .new_seconds = statistics_median(timings->new, timings->pairs),

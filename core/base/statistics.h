@@ -3,7 +3,7 @@
 #include <stddef.h>
 
 /* No 95% interval exists for fewer values than this; their whole range is given instead. */
-enum { INTERVAL_LEAST_VALUES = 6 };
+enum { INTERVAL_MIN_VALUES = 6 };
 
 /* A median, and bounds that hold the true median with at least 95% confidence. */
 struct interval {

@@ -50,7 +50,7 @@ struct traffic {
 struct traffic proposal_traffic(const struct proposal *proposal, const struct type *type,
                                 const struct stream *stream, uint32_t line_size);
 /* Whether a finding would be gone if profile->types.items[type] were laid out this way. */
-bool proposal_mends(const struct proposal *proposal, const struct profile *profile, int32_t type,
+bool proposal_fixes(const struct proposal *proposal, const struct profile *profile, int32_t type,
                     const struct sharing *sharing);
 
 /* The declarations, in the type's language. The caller frees them. */

@@ -79,9 +79,9 @@ bool stream_is_ordered(const struct stream *stream) {
 static uint64_t elements_apart(const struct stream *stream, const struct type *type) {
     if (stream->order != ORDER_STRIDED)
         return stream_is_ordered(stream);
-    uint64_t turn = MAX(type->size, 1) * MAX(stream->elements_a_turn, 1);
+    uint64_t iteration = MAX(type->size, 1) * MAX(stream->elements_per_iteration, 1);
     uint64_t stride = stream->stride < 0 ? -(uint64_t)stream->stride : (uint64_t)stream->stride;
-    return MAX(stride / turn, 1);
+    return MAX(stride / iteration, 1);
 }
 
 struct traffic proposal_traffic(const struct proposal *proposal, const struct type *type,
@@ -109,10 +109,11 @@ struct traffic proposal_traffic(const struct proposal *proposal, const struct ty
     return traffic;
 }
 
-/* The bytes of a party's field in the proposal. False if the field is not in the type. */
+/* The bytes of an accessor's field in the proposal. False if the field is not in the type. */
 static bool locate(const struct proposal *proposal, const struct profile *profile, int32_t type,
-                   const struct party *party, size_t *part, struct range *range) {
-    const struct field *field = party->field == NONE ? NULL : &profile->fields.items[party->field];
+                   const struct accessor *accessor, size_t *part, struct range *range) {
+    const struct field *field =
+        accessor->field == NONE ? NULL : &profile->fields.items[accessor->field];
     if (!field || field->type != type || field->kind != FIELD_MEMBER)
         return false;
     if (field_is_any_member(field)) {
@@ -140,9 +141,9 @@ static bool always_apart(struct range a, struct range b, uint32_t align, uint32_
     return true;
 }
 
-static bool pair_mended(const struct proposal *proposal, const struct profile *profile,
-                        int32_t type, enum neighbours neighbours, const struct party *a,
-                        const struct party *b) {
+static bool pair_fixed(const struct proposal *proposal, const struct profile *profile, int32_t type,
+                       enum neighbours neighbours, const struct accessor *a,
+                       const struct accessor *b) {
     uint32_t line_size = profile->run.geometry.line_size;
     size_t part_a, part_b;
     struct range range_a, range_b;
@@ -159,26 +160,27 @@ static bool pair_mended(const struct proposal *proposal, const struct profile *p
     return always_apart(range_a, range_b, align, line_size);
 }
 
-static bool thread_writes(const struct sharing *sharing, uint32_t tid, const struct party *bytes) {
-    LIST_EACH(party, sharing->parties) {
-        if (party->tid == tid && party->offset < bytes->offset + bytes->size &&
-            bytes->offset < party->offset + party->size && (party->access & ACCESS_WRITE))
+static bool thread_writes(const struct sharing *sharing, uint32_t tid,
+                          const struct accessor *bytes) {
+    LIST_EACH(accessor, sharing->accessors) {
+        if (accessor->tid == tid && accessor->offset < bytes->offset + bytes->size &&
+            bytes->offset < accessor->offset + accessor->size && (accessor->access & ACCESS_WRITE))
             return true;
     }
     return false;
 }
 
-bool proposal_mends(const struct proposal *proposal, const struct profile *profile, int32_t type,
+bool proposal_fixes(const struct proposal *proposal, const struct profile *profile, int32_t type,
                     const struct sharing *sharing) {
     if (sharing->kind != SHARING_FALSE)
         return false;
     bool any = false;
-    LIST_EACH(a, sharing->parties) {
-        LIST_EACH(b, sharing->parties) {
+    LIST_EACH(a, sharing->accessors) {
+        LIST_EACH(b, sharing->accessors) {
             bool overlap = a->offset < b->offset + b->size && b->offset < a->offset + a->size;
             if (a->tid == b->tid || overlap || !(a->access & ACCESS_WRITE))
                 continue;
-            if (pair_mended(proposal, profile, type, sharing->neighbours, a, b))
+            if (pair_fixed(proposal, profile, type, sharing->neighbours, a, b))
                 any = true;
             else if (!thread_writes(sharing, a->tid, b))
                 return false;

@@ -1,24 +1,24 @@
 #include "core/code/blame.h"
 
-#include "core/code/recipe.h"
-#include "core/code/ways.h"
+#include "core/code/address_expression.h"
+#include "core/code/edges.h"
 
 /* Decoded functions are dropped past this many instructions; the answers stay. */
 enum { INSTRUCTIONS_KEPT = 100000 };
 
 /* Where more paths meet, as after a large switch, nothing is blamed. */
-enum { WAYS_MAX = 16 };
+enum { EDGES_MAX = 16 };
 
 /* One way to an address, and the access that it ends with. */
 struct candidate {
-    struct way way;
+    struct incoming_edge edge;
     uint64_t ip;
     uint16_t size;
     uint8_t access; /* 0 if there is none */
     bool next_address;
-    bool guards;     /* the other ways pass this access too */
+    bool guards;     /* the other edges pass this access too */
     bool base_stays; /* and leave its address in the registers */
-    struct recipe address, stride;
+    struct address_expression address, stride;
 };
 
 struct blame {
@@ -114,8 +114,8 @@ static int32_t certain_access(const struct function *function, int stop, uint64_
     return stop == STOP_TIMER && in_block ? access_ending(function, at - 1) : NONE;
 }
 
-/* The blocks that lead to this one, except the ways into a loop, which are taken just once. */
-static size_t list_ways(const struct function *function, int32_t b, int32_t *ways) {
+/* The blocks that lead to this one, except the edges into a loop, which are taken just once. */
+static size_t list_edges(const struct function *function, int32_t b, int32_t *edges) {
     const struct block *block = &function->blocks.items[b];
     bool heads_loop = block->loop != NONE && function->loops.items[block->loop].header == b;
     size_t count = 0;
@@ -125,9 +125,9 @@ static size_t list_ways(const struct function *function, int32_t b, int32_t *way
         if (function->blocks.items[*from].rank == NONE ||
             (heads_loop && !function_loop_holds(function, block->loop, *from)))
             continue;
-        if (count == WAYS_MAX)
+        if (count == EDGES_MAX)
             return 0;
-        ways[count++] = *from;
+        edges[count++] = *from;
     }
     return count;
 }
@@ -143,7 +143,7 @@ static bool computes_with_literal(const struct blamer *blamer,
 /* `has_run` says whether the registers are from after the instruction. */
 static struct candidate candidate_at(const struct blamer *blamer, struct decoded *decoded, int stop,
                                      int32_t access, bool has_run) {
-    struct candidate candidate = {.way.states = UINT32_MAX};
+    struct candidate candidate = {.edge.states = UINT32_MAX};
     const struct instruction *instruction =
         access == NONE ? NULL : &decoded->function->instructions.items[access];
     if (!instruction || !instruction->memory.access ||
@@ -153,36 +153,36 @@ static struct candidate candidate_at(const struct blamer *blamer, struct decoded
     candidate.size = instruction->memory.size;
     candidate.access = instruction->memory.access;
     if (!has_run) {
-        candidate.address = recipe_of_operand(&instruction->memory, 0);
+        candidate.address = expression_of_operand(&instruction->memory, 0);
         return candidate;
     }
     if (!decoded->values)
         decoded->values = values_compute(decoded->function);
-    candidate.address = recipe_for_address(decoded->values, access, &candidate.next_address);
-    candidate.stride = recipe_for_stride(decoded->values, access);
+    candidate.address = expression_for_address(decoded->values, access, &candidate.next_address);
+    candidate.stride = expression_for_stride(decoded->values, access);
     return candidate;
 }
 
 static size_t step_into(const struct blamer *blamer, struct decoded *decoded, int32_t block,
                         struct candidate *candidates) {
     const struct function *function = decoded->function;
-    int32_t ways[WAYS_MAX];
-    size_t count = list_ways(function, block, ways);
+    int32_t edges[EDGES_MAX];
+    size_t count = list_edges(function, block, edges);
     for (size_t i = 0; i < count; i++) {
-        const struct block *from = &function->blocks.items[ways[i]];
+        const struct block *from = &function->blocks.items[edges[i]];
         int32_t access =
             from->count ? access_ending(function, from->first + from->count - 1) : NONE;
         struct candidate *candidate = &candidates[i];
         *candidate = candidate_at(blamer, decoded, STOP_TIMER, access, true);
         if (count > 1)
-            candidate->way = way_between(function, ways[i], block);
+            candidate->edge = edge_between(function, edges[i], block);
         uint64_t written = 0;
         candidate->guards = candidate->access;
         for (size_t other = 0; other < count && candidate->guards; other++)
-            candidate->guards = way_passes(function, ways[i], ways[other], block, &written);
+            candidate->guards = edge_passes(function, edges[i], edges[other], block, &written);
         candidate->base_stays =
             candidate->guards &&
-            recipe_of_operand(&function->instructions.items[access].memory, written).possible;
+            expression_of_operand(&function->instructions.items[access].memory, written).possible;
     }
     return count;
 }
@@ -194,7 +194,7 @@ static struct blame *work_out(struct blamer *blamer, int stop, uint64_t address)
     const struct function *function = decoded->function;
     int32_t at = function_index_at(function, address);
     int32_t access = certain_access(function, stop, address, at);
-    struct candidate candidates[WAYS_MAX];
+    struct candidate candidates[EDGES_MAX];
     size_t count = 0;
     if (access != NONE)
         candidates[count++] =
@@ -225,23 +225,23 @@ static const struct blame *blame_for(struct blamer *blamer, int stop, uint64_t a
     return blame;
 }
 
-/* The access that the thread came from, or NULL. Where other ways fit too, it must be the only
+/* The access that the thread came from, or NULL. Where other edges fit too, it must be the only
  * access among them, and one that they have all passed: so what never ran is never blamed. */
 static const struct candidate *choose(const struct blame *blame, const struct registers *registers,
-                                      bool *only_way, struct sample *sample) {
+                                      bool *only_edge, struct sample *sample) {
     const struct candidate *chosen = NULL;
-    int ways = 0, accesses = 0;
+    int edges = 0, accesses = 0;
     for (size_t i = 0; i < blame->count; i++) {
-        if (!way_fits(&blame->candidates[i].way, registers))
+        if (!edge_fits(&blame->candidates[i].edge, registers))
             continue;
-        ways++;
+        edges++;
         if (blame->candidates[i].access) {
             accesses++;
             chosen = &blame->candidates[i];
         }
     }
-    *only_way = ways == 1;
-    if (!chosen || *only_way || (accesses == 1 && chosen->guards))
+    *only_edge = edges == 1;
+    if (!chosen || *only_edge || (accesses == 1 && chosen->guards))
         return chosen;
     sample->flags |= SAMPLE_UNDECIDED;
     return NULL;
@@ -260,19 +260,19 @@ void blamer_fill(struct blamer *blamer, enum stop stop, uint64_t bias,
             registers = &at_call;
         }
     }
-    bool only_way;
-    const struct candidate *chosen = choose(blame, registers, &only_way, sample);
+    bool only_edge;
+    const struct candidate *chosen = choose(blame, registers, &only_edge, sample);
     sample->ip = chosen ? chosen->ip + bias : sample->raw_ip;
     sample->access = chosen ? chosen->access : 0;
     sample->size = chosen ? chosen->size : 0;
-    if (!chosen || !registers || stop == STOP_EXACT || !(only_way || chosen->base_stays))
+    if (!chosen || !registers || stop == STOP_EXACT || !(only_edge || chosen->base_stays))
         return;
     uint64_t value;
-    if (!sample->address && recipe_apply(&chosen->address, registers, bias, &value)) {
+    if (!sample->address && expression_apply(&chosen->address, registers, bias, &value)) {
         sample->address = value;
         sample->flags |= chosen->next_address ? SAMPLE_NEXT_ADDRESS : 0;
     }
-    if (only_way && recipe_apply(&chosen->stride, registers, bias, &value) &&
+    if (only_edge && expression_apply(&chosen->stride, registers, bias, &value) &&
         (int64_t)value == (int32_t)value)
         sample->stride = (int32_t)value;
 }

@@ -12,10 +12,10 @@ char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status
 
 struct symbols *symbols_new(void) {
     struct symbols *symbols = g_new0(struct symbols, 1);
-    symbols->functions = g_array_new(false, false, sizeof(struct symbol));
-    symbols->objects = g_array_new(false, false, sizeof(struct symbol));
-    symbols->thread_locals = g_array_new(false, false, sizeof(struct symbol));
-    symbols->slots = g_array_new(false, false, sizeof(struct symbol));
+    symbols->functions = g_array_new(false, false, sizeof(struct elf_symbol));
+    symbols->objects = g_array_new(false, false, sizeof(struct elf_symbol));
+    symbols->thread_locals = g_array_new(false, false, sizeof(struct elf_symbol));
+    symbols->slots = g_array_new(false, false, sizeof(struct elf_symbol));
     return symbols;
 }
 
@@ -45,7 +45,7 @@ static void add_table(struct symbols *symbols, Elf *elf, Elf_Scn *section, size_
                        : type == STT_OBJECT ? symbols->objects
                        : type == STT_TLS    ? symbols->thread_locals
                                             : NULL;
-        struct symbol symbol = {
+        struct elf_symbol symbol = {
             {raw.st_value, raw.st_value + raw.st_size}, elf_strptr(elf, strings, raw.st_name), 0};
         /* An old version of a function, such as memcpy's, is not what its name leads to. */
         if (list && symbol.name && !is_old_version(versions, i) && raw.st_size &&
@@ -72,9 +72,9 @@ static void add_relocations(struct symbols *symbols, Elf *elf, Elf_Scn *section,
         int index = (int)GELF_R_SYM(relocation.r_info);
         if (!gelf_getsym(symbol_data, index, &raw))
             continue;
-        struct symbol slot = {{relocation.r_offset, relocation.r_offset + sizeof(uint64_t)},
-                              index ? elf_strptr(elf, header.sh_link, raw.st_name) : NULL,
-                              (uint64_t)relocation.r_addend};
+        struct elf_symbol slot = {{relocation.r_offset, relocation.r_offset + sizeof(uint64_t)},
+                                  index ? elf_strptr(elf, header.sh_link, raw.st_name) : NULL,
+                                  (uint64_t)relocation.r_addend};
         if (slot.name || in_got(relocation.r_offset, &got))
             g_array_append_val(symbols->slots, slot);
     }
@@ -100,17 +100,17 @@ void symbols_add(struct symbols *symbols, Elf *elf) {
     g_clear_pointer(&symbols->functions_by_name, g_hash_table_unref);
 }
 
-const struct symbol *symbols_function(struct symbols *symbols, const char *name) {
+const struct elf_symbol *symbols_function(struct symbols *symbols, const char *name) {
     if (!symbols->functions_by_name) {
         symbols->functions_by_name = g_hash_table_new(g_str_hash, g_str_equal);
-        ARRAY_EACH(struct symbol, symbol, symbols->functions)
+        ARRAY_EACH(struct elf_symbol, symbol, symbols->functions)
             if (!g_hash_table_contains(symbols->functions_by_name, symbol->name))
                 g_hash_table_insert(symbols->functions_by_name, (char *)symbol->name, symbol);
     }
     return g_hash_table_lookup(symbols->functions_by_name, name);
 }
 
-char *symbol_demangle(const char *name) {
+char *elf_symbol_demangle(const char *name) {
     int status;
     char *plain = g_str_has_prefix(name, "_Z") ? __cxa_demangle(name, NULL, NULL, &status) : NULL;
     char *result = g_strdup(plain ? plain : name);

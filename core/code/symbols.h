@@ -4,13 +4,13 @@
 
 #include <libelf.h>
 
-struct symbol {
+struct elf_symbol {
     struct range range; /* a thread-local's: offsets in the module's block */
     const char *name;   /* mangled; borrowed from the Elf */
     uint64_t addend;    /* a slot's; one that leads within the module has only this, and no name */
 };
 
-/* Sorted arrays of struct symbol, for ranges_find. */
+/* Sorted arrays of struct elf_symbol, for ranges_find. */
 struct symbols {
     GArray *functions, *objects, *thread_locals;
     GArray *slots;
@@ -23,9 +23,9 @@ void symbols_free(struct symbols *symbols);
 void symbols_add(struct symbols *symbols, Elf *elf);
 
 /* NULL also for a function that is chosen at load time. */
-const struct symbol *symbols_function(struct symbols *symbols, const char *name);
+const struct elf_symbol *symbols_function(struct symbols *symbols, const char *name);
 
 /* The caller frees it. */
-char *symbol_demangle(const char *name);
+char *elf_symbol_demangle(const char *name);
 /* The first section of that name that has contents, or NULL. */
 Elf_Scn *section_named(Elf *elf, const char *name);

@@ -8,36 +8,36 @@ struct changes {
 };
 
 struct pending_merge {
-    int32_t atom, block, variable;
+    int32_t symbol, block, variable;
 };
 
-int32_t values_add_form(struct values *values, const struct form *form) {
-    g_array_append_vals(values->forms, form, 1);
-    return (int32_t)values->forms->len - 1;
+int32_t values_add_affine(struct values *values, const struct affine *affine) {
+    g_array_append_vals(values->expressions, affine, 1);
+    return (int32_t)values->expressions->len - 1;
 }
 
-int32_t values_add_atom(struct values *values, struct atom atom, const int32_t *inputs) {
-    atom.first_input = (int32_t)values->inputs->len;
-    g_array_append_vals(values->inputs, inputs, atom.input_count);
-    g_array_append_val(values->atoms, atom);
-    return (int32_t)values->atoms->len - 1;
+int32_t values_add_symbol(struct values *values, struct symbol symbol, const int32_t *inputs) {
+    symbol.first_input = (int32_t)values->inputs->len;
+    g_array_append_vals(values->inputs, inputs, symbol.input_count);
+    g_array_append_val(values->symbols, symbol);
+    return (int32_t)values->symbols->len - 1;
 }
 
-int32_t values_add_unknown(struct values *values, struct atom atom, const int32_t *inputs) {
-    struct form form = form_of_atom(values_add_atom(values, atom, inputs), 1);
-    return values_add_form(values, &form);
+int32_t values_add_unknown(struct values *values, struct symbol symbol, const int32_t *inputs) {
+    struct affine affine = affine_of_symbol(values_add_symbol(values, symbol, inputs), 1);
+    return values_add_affine(values, &affine);
 }
 
-struct form values_multiply(struct values *values, int32_t block, const struct form *a,
-                            const struct form *b) {
+struct affine values_multiply(struct values *values, int32_t block, const struct affine *a,
+                              const struct affine *b) {
     if (!a->count || !b->count)
-        return a->count ? form_scaled(a, b->constant) : form_scaled(b, a->constant);
-    int64_t divisors[] = {form_divisor(a), form_divisor(b)};
-    struct form left = form_divided(a, divisors[0]), right = form_divided(b, divisors[1]);
-    int32_t inputs[] = {values_add_form(values, &left), values_add_form(values, &right)};
-    int32_t atom =
-        values_add_atom(values, (struct atom){ATOM_PRODUCT, block, NONE, 0, 2, 0}, inputs);
-    return form_of_atom(atom, wrapping_product(divisors[0], divisors[1]));
+        return a->count ? affine_scaled(a, b->constant) : affine_scaled(b, a->constant);
+    int64_t divisors[] = {affine_divisor(a), affine_divisor(b)};
+    struct affine left = affine_divided(a, divisors[0]), right = affine_divided(b, divisors[1]);
+    int32_t inputs[] = {values_add_affine(values, &left), values_add_affine(values, &right)};
+    int32_t symbol =
+        values_add_symbol(values, (struct symbol){SYMBOL_PRODUCT, block, NONE, 0, 2, 0}, inputs);
+    return affine_of_symbol(symbol, wrapping_product(divisors[0], divisors[1]));
 }
 
 static void note_changes(const struct values *values, int32_t index, struct changes *changes) {
@@ -119,8 +119,8 @@ static int32_t value_on_entry(struct walk *walk, int32_t b, int variable) {
             continue;
         if (seen && variable != convention.stack_pointer)
             differs |= value == NONE || first == NONE ||
-                       !form_equal(&g_array_index(values->forms, struct form, value),
-                                   &g_array_index(values->forms, struct form, first));
+                       !affine_equal(&g_array_index(values->expressions, struct affine, value),
+                                     &g_array_index(values->expressions, struct affine, first));
         if (!seen)
             first = value;
         seen = true;
@@ -128,11 +128,12 @@ static int32_t value_on_entry(struct walk *walk, int32_t b, int variable) {
     if (!differs && !changes_on_the_way_back(walk, b, variable))
         return first;
     /* A call forgets a constant that it was lent, but a merge would carry it past the call. */
-    if (first != NONE && !values_form(values, first).count && block->loop != NONE && !differs &&
+    if (first != NONE && !values_affine(values, first).count && block->loop != NONE && !differs &&
         loop_lends(walk, block->loop, variable) && !loop_writes(walk, block->loop, variable))
         return NONE;
-    int32_t value = values_add_unknown(values, (struct atom){ATOM_MERGE, b, NONE, 0, 0, 0}, NULL);
-    struct pending_merge merge = {(int32_t)values->atoms->len - 1, b, variable};
+    int32_t value =
+        values_add_unknown(values, (struct symbol){SYMBOL_MERGE, b, NONE, 0, 0, 0}, NULL);
+    struct pending_merge merge = {(int32_t)values->symbols->len - 1, b, variable};
     g_array_append_val(walk->pending, merge);
     return value;
 }
@@ -142,14 +143,15 @@ static void add_merge_input(struct walk *walk, const struct pending_merge *merge
                             int32_t value) {
     struct values *values = walk->values;
     if (value == NONE)
-        value = values_add_unknown(values, (struct atom){ATOM_OPAQUE, from, NONE, 0, 0, 0}, NULL);
+        value =
+            values_add_unknown(values, (struct symbol){SYMBOL_OPAQUE, from, NONE, 0, 0, 0}, NULL);
     g_array_append_val(values->inputs, value);
-    g_array_index(values->atoms, struct atom, merge->atom).input_count++;
+    g_array_index(values->symbols, struct symbol, merge->symbol).input_count++;
 }
 
 static void finish_merge(struct walk *walk, const struct pending_merge *merge) {
     struct values *values = walk->values;
-    g_array_index(values->atoms, struct atom, merge->atom).first_input =
+    g_array_index(values->symbols, struct symbol, merge->symbol).first_input =
         (int32_t)values->inputs->len;
     if (merge->block == values->function->entry)
         add_merge_input(walk, merge, NONE, walk->at_start[merge->variable]);
@@ -180,11 +182,11 @@ static void equate_at_loop_exit(struct values *values, int32_t b, int32_t *state
         return;
     int sides[] = {test->destination, test->source};
     for (int side = 0; side < 2; side++) {
-        struct form end = values_form(values, state[sides[side]]);
+        struct affine end = values_affine(values, state[sides[side]]);
         bool from_before = end.count > 0;
         for (int i = 0; i < end.count; i++)
             from_before &= !function_loop_holds(function, from->loop,
-                                                values_atom(values, end.terms[i].atom).block);
+                                                values_symbol(values, end.terms[i].symbol).block);
         if (from_before)
             state[sides[!side]] = state[sides[side]];
     }
@@ -205,10 +207,11 @@ static void walk_blocks(struct values *values) {
     values->on_entry = new_table(cells);
     for (int reg = 0; reg < GENERAL_REGISTERS; reg++)
         at_start[reg] =
-            values_add_unknown(values, (struct atom){ATOM_ENTRY, NONE, NONE, reg, 0, 0}, NULL);
+            values_add_unknown(values, (struct symbol){SYMBOL_ENTRY, NONE, NONE, reg, 0, 0}, NULL);
     for (int32_t loop = 0; loop < (int32_t)function->loops.count; loop++) {
-        struct atom turn = {ATOM_TURN, function->loops.items[loop].header, NONE, loop, 0, 0};
-        values->turns[loop] = values_add_atom(values, turn, NULL);
+        struct symbol iteration = {
+            SYMBOL_ITERATION, function->loops.items[loop].header, NONE, loop, 0, 0};
+        values->iterations[loop] = values_add_symbol(values, iteration, NULL);
     }
 
     LIST_EACH(b, function->order) {
@@ -229,19 +232,19 @@ static void walk_blocks(struct values *values) {
 struct values *values_compute(const struct function *function) {
     struct values *values = g_new0(struct values, 1);
     values->function = function;
-    values->atoms = g_array_new(false, false, sizeof(struct atom));
-    values->forms = g_array_new(false, false, sizeof(struct form));
+    values->symbols = g_array_new(false, false, sizeof(struct symbol));
+    values->expressions = g_array_new(false, false, sizeof(struct affine));
     values->inputs = g_array_new(false, false, sizeof(int32_t));
     values->assignments = g_array_new(false, false, sizeof(struct assignment));
     values->folded = g_array_new(false, true, sizeof(int32_t));
-    values->turns = new_table(function->loops.count);
+    values->iterations = new_table(function->loops.count);
     values->steps = g_new(struct step, function->instructions.count);
     for (size_t i = 0; i < function->instructions.count; i++)
         values->steps[i] = (struct step){.address = NONE, .moved = NONE};
     frame_find(&values->frame, function);
     values->variable_count = ALL_REGISTERS + values->frame.slot_count;
-    values_add_atom(values, (struct atom){ATOM_IMAGE, NONE, NONE, 0, 0, 0}, NULL);
-    values_add_atom(values, (struct atom){ATOM_THREAD, NONE, NONE, 0, 0, 0}, NULL);
+    values_add_symbol(values, (struct symbol){SYMBOL_IMAGE, NONE, NONE, 0, 0, 0}, NULL);
+    values_add_symbol(values, (struct symbol){SYMBOL_THREAD, NONE, NONE, 0, 0, 0}, NULL);
     walk_blocks(values);
     return values;
 }
@@ -249,14 +252,14 @@ struct values *values_compute(const struct function *function) {
 void values_free(struct values *values) {
     if (!values)
         return;
-    g_array_unref(values->atoms);
-    g_array_unref(values->forms);
+    g_array_unref(values->symbols);
+    g_array_unref(values->expressions);
     g_array_unref(values->inputs);
     g_array_unref(values->assignments);
     g_array_unref(values->folded);
     g_free(values->frame.touched);
     g_free(values->steps);
     g_free(values->on_entry);
-    g_free(values->turns);
+    g_free(values->iterations);
     g_free(values);
 }

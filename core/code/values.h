@@ -1,29 +1,29 @@
-/* What each register and stack slot of a function holds, as forms over atoms: static single
- * assignment, with address arithmetic folded. A register that a loop steps becomes its first value
- * plus a multiple of that loop's turn, which undoes strength reduction. */
+/* What each register and stack slot of a function holds, as affine expressions over symbols: static
+ * single assignment, with address arithmetic folded. A register that a loop steps becomes its first
+ * value plus a multiple of that loop's iteration, which undoes strength reduction. */
 #pragma once
-#include "core/code/form.h"
+#include "core/code/affine.h"
 #include "core/code/function.h"
 
-enum atom_kind {
-    ATOM_IMAGE,   /* where the module is loaded, less where it was linked */
-    ATOM_THREAD,  /* the thread pointer */
-    ATOM_ENTRY,   /* register `detail`, when the function was entered */
-    ATOM_STACK,   /* the stack pointer after it was realigned or moved by a variable amount */
-    ATOM_LOAD,    /* `detail` bytes, from the address in its one input */
-    ATOM_CALL,    /* what a call returns */
-    ATOM_MERGE,   /* one of its inputs, by the path taken or by a conditional move */
-    ATOM_TURN,    /* how many turns loop `detail` has made */
-    ATOM_PRODUCT, /* of its two inputs, less the constant factors */
-    ATOM_MASKED,  /* its input without the low bits, as when a tag is cleared from a pointer */
-    ATOM_OPAQUE,  /* some function of its inputs, if it has any */
+enum symbol_kind {
+    SYMBOL_IMAGE,     /* where the module is loaded, less where it was linked */
+    SYMBOL_THREAD,    /* the thread pointer */
+    SYMBOL_ENTRY,     /* register `detail`, when the function was entered */
+    SYMBOL_STACK,     /* the stack pointer after it was realigned or moved by a variable amount */
+    SYMBOL_LOAD,      /* `detail` bytes, from the address in its one input */
+    SYMBOL_CALL,      /* what a call returns */
+    SYMBOL_MERGE,     /* one of its inputs, by the path taken or by a conditional move */
+    SYMBOL_ITERATION, /* how many iterations loop `detail` has made */
+    SYMBOL_PRODUCT,   /* of its two inputs, less the constant factors */
+    SYMBOL_MASKED,    /* its input without the low bits, as when a tag is cleared from a pointer */
+    SYMBOL_OPAQUE,    /* some function of its inputs, if it has any */
 };
 
-/* Every function's first atoms. */
-enum { IMAGE_ATOM, THREAD_ATOM, FIRST_ENTRY_ATOM };
+/* Every function's first symbols. */
+enum { IMAGE_SYMBOL, THREAD_SYMBOL, FIRST_ENTRY_SYMBOL };
 
-struct atom {
-    enum atom_kind kind;
+struct symbol {
+    enum symbol_kind kind;
     int32_t block;       /* where it is defined; NONE if before the function */
     int32_t instruction; /* or NONE */
     int32_t detail;
@@ -39,19 +39,19 @@ void values_free(struct values *values);
 DEFINE_SCOPED(values, values_free)
 
 const struct function *values_function(const struct values *values);
-/* A copy, as asking for forms can add atoms. */
-struct atom values_atom(const struct values *values, int32_t atom);
-struct form values_input(struct values *values, int32_t atom, int32_t input);
+/* A copy, as asking for affine expressions can add symbols. */
+struct symbol values_symbol(const struct values *values, int32_t symbol);
+struct affine values_input(struct values *values, int32_t symbol, int32_t input);
 
 /* Just before the instruction runs. False if nothing is known, as in code that is never reached. */
-bool values_register(struct values *values, int32_t instruction, int reg, struct form *form);
+bool values_register(struct values *values, int32_t instruction, int reg, struct affine *affine);
 /* The word in the stack slot at that address, likewise. */
-bool values_slot(struct values *values, int32_t instruction, const struct form *address,
-                 struct form *form);
+bool values_slot(struct values *values, int32_t instruction, const struct affine *address,
+                 struct affine *affine);
 /* Of the instruction's memory operand. */
-bool values_address(struct values *values, int32_t instruction, struct form *form);
+bool values_address(struct values *values, int32_t instruction, struct affine *affine);
 /* What a plain load reads or a plain store writes. */
-bool values_moved(struct values *values, int32_t instruction, struct form *form);
+bool values_moved(struct values *values, int32_t instruction, struct affine *affine);
 
-/* Whether the form is an address in the function's own frame, or in its caller's. */
-bool values_on_stack(const struct values *values, const struct form *form);
+/* Whether the affine expression is an address in the function's own frame, or in its caller's. */
+bool values_on_stack(const struct values *values, const struct affine *affine);

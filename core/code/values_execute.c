@@ -13,11 +13,11 @@ struct execution {
     int32_t loaded; /* the memory operand's value, once asked for */
 };
 
-static int32_t new_unknown(struct execution *run, enum atom_kind kind, int32_t detail,
+static int32_t new_unknown(struct execution *run, enum symbol_kind kind, int32_t detail,
                            const int32_t *inputs, int32_t count) {
-    struct atom atom = {
+    struct symbol symbol = {
         kind, run->values->function->block_of[run->index], run->index, detail, count, 0};
-    return values_add_unknown(run->values, atom, inputs);
+    return values_add_unknown(run->values, symbol, inputs);
 }
 
 static void assign(struct execution *run, int variable, int32_t value) {
@@ -29,47 +29,48 @@ static void assign(struct execution *run, int variable, int32_t value) {
 
 static int32_t read_register(struct execution *run, int reg) {
     if (run->state[reg] == NONE)
-        assign(run, reg, new_unknown(run, ATOM_OPAQUE, 0, NULL, 0));
+        assign(run, reg, new_unknown(run, SYMBOL_OPAQUE, 0, NULL, 0));
     return run->state[reg];
 }
 
 static int32_t constant(struct execution *run, int64_t number) {
-    struct form form = form_of_constant(number);
-    return values_add_form(run->values, &form);
+    struct affine affine = affine_of_constant(number);
+    return values_add_affine(run->values, &affine);
 }
 
 static int32_t sum(struct execution *run, int32_t a, int32_t b, int64_t factor) {
-    struct form form = values_form(run->values, a), other = values_form(run->values, b);
-    if (form_add(&form, &other, factor))
-        return values_add_form(run->values, &form);
-    return new_unknown(run, ATOM_OPAQUE, 0, (int32_t[]){a, b}, 2);
+    struct affine affine = values_affine(run->values, a), other = values_affine(run->values, b);
+    if (affine_add(&affine, &other, factor))
+        return values_add_affine(run->values, &affine);
+    return new_unknown(run, SYMBOL_OPAQUE, 0, (int32_t[]){a, b}, 2);
 }
 
 static int32_t scaled(struct execution *run, int32_t value, int64_t factor) {
-    struct form form = values_form(run->values, value);
-    form = form_scaled(&form, factor);
-    return values_add_form(run->values, &form);
+    struct affine affine = values_affine(run->values, value);
+    affine = affine_scaled(&affine, factor);
+    return values_add_affine(run->values, &affine);
 }
 
 static int32_t address_of(struct execution *run, const struct memory_operand *memory) {
-    struct form form = form_of_constant(0);
+    struct affine affine = affine_of_constant(0);
     if (memory->in_image || memory->in_thread)
-        form = form_of_atom(memory->in_image ? IMAGE_ATOM : THREAD_ATOM, 1);
-    form.constant = memory->displacement;
-    int32_t address = values_add_form(run->values, &form);
+        affine = affine_of_symbol(memory->in_image ? IMAGE_SYMBOL : THREAD_SYMBOL, 1);
+    affine.constant = memory->displacement;
+    int32_t address = values_add_affine(run->values, &affine);
     if (memory->base != NONE)
         address = sum(run, address, read_register(run, memory->base), 1);
     if (memory->index == NONE)
         return address;
     int32_t index = read_register(run, memory->index);
     if (memory->index >= GENERAL_REGISTERS) /* a gather's lanes */
-        index = new_unknown(run, ATOM_OPAQUE, 0, &index, 1);
+        index = new_unknown(run, SYMBOL_OPAQUE, 0, &index, 1);
     return sum(run, address, index, memory->scale);
 }
 
 static int32_t load(struct execution *run, int32_t address, int size) {
-    struct form form = values_form(run->values, address), thread = form_of_atom(THREAD_ATOM, 1);
-    if (form_equal(&form, &thread)) /* the first word of a thread's block points at itself */
+    struct affine affine = values_affine(run->values, address),
+                  thread = affine_of_symbol(THREAD_SYMBOL, 1);
+    if (affine_equal(&affine, &thread)) /* the first word of a thread's block points at itself */
         return address;
     const struct frame *frame = &run->values->frame;
     int slot = frame_slot_at(frame, frame->touched[run->index]);
@@ -77,7 +78,7 @@ static int32_t load(struct execution *run, int32_t address, int size) {
                    run->instruction->operation != OP_PUSH;
     if (tracked && run->state[ALL_REGISTERS + slot] != NONE)
         return run->state[ALL_REGISTERS + slot];
-    int32_t value = new_unknown(run, ATOM_LOAD, size, &address, 1);
+    int32_t value = new_unknown(run, SYMBOL_LOAD, size, &address, 1);
     if (tracked && size == frame->slots[slot].size)
         assign(run, ALL_REGISTERS + slot, value);
     return value;
@@ -85,9 +86,9 @@ static int32_t load(struct execution *run, int32_t address, int size) {
 
 /* An empty list or string points into itself, until some callee fills it. */
 static bool points_at_itself(const struct execution *run, const struct slot *slot, int32_t value) {
-    struct form form = values_form(run->values, value);
-    return slot->may_escape && values_on_stack(run->values, &form) &&
-           greatest_divisor(wrapping_difference(form.constant, slot->address.offset), 0) <=
+    struct affine affine = values_affine(run->values, value);
+    return slot->may_escape && values_on_stack(run->values, &affine) &&
+           greatest_divisor(wrapping_difference(affine.constant, slot->address.offset), 0) <=
                SELF_POINTER_REACH;
 }
 
@@ -110,7 +111,7 @@ static int32_t read_operand(struct execution *run, int operand) {
     if (operand == OPERAND_IMMEDIATE)
         return constant(run, run->instruction->immediate);
     if (operand != OPERAND_MEMORY || run->step->address == NONE)
-        return new_unknown(run, ATOM_OPAQUE, 0, NULL, 0);
+        return new_unknown(run, SYMBOL_OPAQUE, 0, NULL, 0);
     if (run->loaded == NONE)
         run->loaded = load(run, run->step->address, run->instruction->memory.size);
     return run->loaded;
@@ -130,7 +131,7 @@ static int32_t opaque_result(struct execution *run) {
     for (uint64_t left = run->instruction->reads; left && count < OPAQUE_INPUTS_MAX;
          left &= left - 1)
         inputs[count++] = read_register(run, __builtin_ctzll(left));
-    return new_unknown(run, ATOM_OPAQUE, 0, inputs, count);
+    return new_unknown(run, SYMBOL_OPAQUE, 0, inputs, count);
 }
 
 static int32_t masked(struct execution *run) {
@@ -138,8 +139,8 @@ static int32_t masked(struct execution *run) {
             low_bit = (int64_t)((uint64_t)mask & -(uint64_t)mask);
     int32_t value = read_operand(run, run->instruction->destination);
     if (mask < 0 && mask >= -TAG_MASK_MAX && low_bit == -mask)
-        return new_unknown(run, ATOM_MASKED, (int32_t)low_bit, &value, 1);
-    return scaled(run, new_unknown(run, ATOM_OPAQUE, 0, &value, 1), low_bit);
+        return new_unknown(run, SYMBOL_MASKED, (int32_t)low_bit, &value, 1);
+    return scaled(run, new_unknown(run, SYMBOL_OPAQUE, 0, &value, 1), low_bit);
 }
 
 /* The value that the instruction gives its first operand, or NONE if it is no arithmetic of ours.
@@ -166,17 +167,17 @@ static int32_t compute(struct execution *run) {
         return scaled(run, read_operand(run, target), (int64_t)1 << instruction->immediate);
     case OP_MULTIPLY: {
         int other = instruction->has_immediate ? OPERAND_IMMEDIATE : target;
-        struct form a = values_form(run->values, read_operand(run, source));
-        struct form b = values_form(run->values, read_operand(run, other));
+        struct affine a = values_affine(run->values, read_operand(run, source));
+        struct affine b = values_affine(run->values, read_operand(run, other));
         a = values_multiply(run->values, run->values->function->block_of[run->index], &a, &b);
-        return values_add_form(run->values, &a);
+        return values_add_affine(run->values, &a);
     }
     case OP_AND:
         return by_constant ? masked(run) : NONE;
     case OP_OR: {
         /* Setting bits that are known to be clear is an addition. */
-        struct form old = values_form(run->values, read_operand(run, target));
-        int64_t divisor = form_divisor(&old);
+        struct affine old = values_affine(run->values, read_operand(run, target));
+        int64_t divisor = affine_divisor(&old);
         if (!by_constant || instruction->immediate < 0 ||
             instruction->immediate >= (divisor & -divisor))
             return NONE;
@@ -184,7 +185,7 @@ static int32_t compute(struct execution *run) {
     }
     case OP_SELECT: {
         int32_t choices[] = {read_operand(run, target), read_operand(run, source)};
-        return new_unknown(run, ATOM_MERGE, 0, choices, 2);
+        return new_unknown(run, SYMBOL_MERGE, 0, choices, 2);
     }
     default:
         return NONE;
@@ -196,7 +197,7 @@ static int32_t compute(struct execution *run) {
 static bool callee_may_replace(const struct execution *run, int number) {
     const struct slot *slot = &run->values->frame.slots[number];
     return slot->escapes || (slot->may_escape &&
-                             !values_form(run->values, run->state[ALL_REGISTERS + number]).count);
+                             !values_affine(run->values, run->state[ALL_REGISTERS + number]).count);
 }
 
 static void call(struct execution *run) {
@@ -205,7 +206,7 @@ static void call(struct execution *run) {
         if ((run->instruction->writes & register_bit(reg)) && run->state[reg] != NONE)
             assign(run, reg, NONE);
     if (run->instruction->writes & register_bit(convention.result))
-        assign(run, convention.result, new_unknown(run, ATOM_CALL, 0, NULL, 0));
+        assign(run, convention.result, new_unknown(run, SYMBOL_CALL, 0, NULL, 0));
     for (int i = 0; i < frame->slot_count; i++)
         if (run->state[ALL_REGISTERS + i] != NONE && callee_may_replace(run, i))
             assign(run, ALL_REGISTERS + i, NONE);
@@ -237,7 +238,7 @@ static void other(struct execution *run) {
     bool first = true;
     for (uint64_t left = instruction->writes; left; left &= left - 1, first = false)
         assign(run, __builtin_ctzll(left),
-               first ? result : new_unknown(run, ATOM_OPAQUE, 0, &result, 1));
+               first ? result : new_unknown(run, SYMBOL_OPAQUE, 0, &result, 1));
 }
 
 static void dispatch(struct execution *run) {
@@ -274,8 +275,8 @@ void values_execute(struct values *values, int32_t index, int32_t *state) {
     bool sets_stack =
         instruction->destination == stack && (instruction->writes & register_bit(stack));
     if (sets_stack && instruction->operation != OP_PUSH) {
-        struct form top = values_form(values, read_register(&run, stack));
+        struct affine top = values_affine(values, read_register(&run, stack));
         if (!values_on_stack(values, &top) || top.count != 1)
-            assign(&run, stack, new_unknown(&run, ATOM_STACK, 0, NULL, 0));
+            assign(&run, stack, new_unknown(&run, SYMBOL_STACK, 0, NULL, 0));
     }
 }

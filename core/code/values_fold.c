@@ -1,6 +1,6 @@
 /* Answers questions about values, rewriting on the way each merge that is really a loop counter or
  * that has only one outcome. */
-#include "core/code/motion.h"
+#include "core/code/induction.h"
 #include "core/code/values_private.h"
 
 /* In values->folded, which otherwise holds the folded value plus FIRST_FOLDED. */
@@ -11,69 +11,71 @@ const struct function *values_function(const struct values *values) {
     return values->function;
 }
 
-struct atom values_atom(const struct values *values, int32_t atom) {
-    return g_array_index(values->atoms, struct atom, atom);
+struct symbol values_symbol(const struct values *values, int32_t symbol) {
+    return g_array_index(values->symbols, struct symbol, symbol);
 }
 
-static int32_t input_of(const struct values *values, const struct atom *atom, int32_t input) {
-    return g_array_index(values->inputs, int32_t, atom->first_input + input);
+static int32_t input_of(const struct values *values, const struct symbol *symbol, int32_t input) {
+    return g_array_index(values->inputs, int32_t, symbol->first_input + input);
 }
 
-static bool is_loop_merge(const struct values *values, const struct atom *atom) {
+static bool is_loop_merge(const struct values *values, const struct symbol *symbol) {
     const struct function *function = values->function;
-    int32_t loop = function->blocks.items[atom->block].loop;
-    return atom->instruction == NONE && loop != NONE &&
-           function->loops.items[loop].header == atom->block;
+    int32_t loop = function->blocks.items[symbol->block].loop;
+    return symbol->instruction == NONE && loop != NONE &&
+           function->loops.items[loop].header == symbol->block;
 }
 
 /* Replaces the merges within the loop whose paths all bring the same, as when both arms of a
  * branch step the counter. It folds nothing else, since the loop's own merges are still open. */
-static struct form see_through(struct values *values, int32_t value, int32_t loop, int depth) {
-    struct form form = values_form(values, value), result = form;
-    for (int i = 0; depth && i < form.count; i++) {
-        int32_t id = form.terms[i].atom;
-        struct atom atom = values_atom(values, id);
-        if (atom.kind != ATOM_MERGE || !function_loop_holds(values->function, loop, atom.block) ||
-            is_loop_merge(values, &atom) || atom.input_count > SEE_THROUGH_DEPTH)
+static struct affine see_through(struct values *values, int32_t value, int32_t loop, int depth) {
+    struct affine affine = values_affine(values, value), result = affine;
+    for (int i = 0; depth && i < affine.count; i++) {
+        int32_t id = affine.terms[i].symbol;
+        struct symbol symbol = values_symbol(values, id);
+        if (symbol.kind != SYMBOL_MERGE ||
+            !function_loop_holds(values->function, loop, symbol.block) ||
+            is_loop_merge(values, &symbol) || symbol.input_count > SEE_THROUGH_DEPTH)
             continue;
-        struct form common = see_through(values, input_of(values, &atom, 0), loop, depth - 1);
+        struct affine common = see_through(values, input_of(values, &symbol, 0), loop, depth - 1);
         bool agree = true;
-        for (int32_t input = 1; agree && input < atom.input_count; input++) {
-            struct form other =
-                see_through(values, input_of(values, &atom, input), loop, depth - 1);
-            agree = form_equal(&common, &other);
+        for (int32_t input = 1; agree && input < symbol.input_count; input++) {
+            struct affine other =
+                see_through(values, input_of(values, &symbol, input), loop, depth - 1);
+            agree = affine_equal(&common, &other);
         }
-        struct form replaced = form_without(&result, id);
-        if (agree && form_add(&replaced, &common, form.terms[i].factor))
+        struct affine replaced = affine_without(&result, id);
+        if (agree && affine_add(&replaced, &common, affine.terms[i].factor))
             result = replaced;
     }
     return result;
 }
 
-static struct form fold_form(struct values *values, const struct form *form);
+static struct affine fold_affine(struct values *values, const struct affine *affine);
 
-/* first + step * turn, if every way round the loop adds the same unchanging step. */
-static bool fold_counter(struct values *values, int32_t id, struct form *result) {
-    struct atom atom = values_atom(values, id);
-    int32_t loop = values->function->blocks.items[atom.block].loop;
-    struct form step = {0}, firsts[TERMS_MAX];
+/* first + step * iteration, if every way round the loop adds the same unchanging step. */
+static bool fold_counter(struct values *values, int32_t id, struct affine *result) {
+    struct symbol symbol = values_symbol(values, id);
+    int32_t loop = values->function->blocks.items[symbol.block].loop;
+    struct affine step = {0}, firsts[TERMS_MAX];
     int steps = 0, first_count = 0;
-    for (int32_t i = 0; i < atom.input_count; i++) {
-        struct form input =
-            see_through(values, input_of(values, &atom, i), loop, SEE_THROUGH_DEPTH);
-        struct form rest = form_without(&input, id);
-        if (!motion_is_fixed(values, loop, &rest))
+    for (int32_t i = 0; i < symbol.input_count; i++) {
+        struct affine input =
+            see_through(values, input_of(values, &symbol, i), loop, SEE_THROUGH_DEPTH);
+        struct affine rest = affine_without(&input, id);
+        if (!induction_is_invariant(values, loop, &rest))
             return false;
-        if (form_factor(&input, id) == 1 && (!steps++ || form_equal(&step, &rest)))
+        if (affine_factor(&input, id) == 1 && (!steps++ || affine_equal(&step, &rest)))
             step = rest;
-        else if (!form_factor(&input, id) && first_count < TERMS_MAX)
+        else if (!affine_factor(&input, id) && first_count < TERMS_MAX)
             firsts[first_count++] = input;
         else
             return false;
     }
-    /* A fixed value that comes round the loop restarts the counter, so it is not a first value. */
-    int entries = atom.block == values->function->entry;
-    LIST_EACH(from, values->function->blocks.items[atom.block].predecessors)
+    /* An invariant value that comes round the loop restarts the counter, so it is not a first
+     * value. */
+    int entries = symbol.block == values->function->entry;
+    LIST_EACH(from, values->function->blocks.items[symbol.block].predecessors)
         entries += values->function->blocks.items[*from].rank != NONE &&
                    !function_loop_holds(values->function, loop, *from);
     if (!steps || !first_count || first_count != entries)
@@ -81,27 +83,27 @@ static bool fold_counter(struct values *values, int32_t id, struct form *result)
 
     int32_t inputs[TERMS_MAX];
     for (int i = 0; i < first_count; i++)
-        inputs[i] = values_add_form(values, &firsts[i]);
-    int32_t before = values->function->blocks.items[atom.block].dominator;
-    struct atom start = {ATOM_MERGE, before, before == NONE ? NONE : 0, 0, first_count, 0};
+        inputs[i] = values_add_affine(values, &firsts[i]);
+    int32_t before = values->function->blocks.items[symbol.block].dominator;
+    struct symbol start = {SYMBOL_MERGE, before, before == NONE ? NONE : 0, 0, first_count, 0};
     *result = values_fold(values, first_count == 1 || before == NONE
                                       ? inputs[0]
                                       : values_add_unknown(values, start, inputs));
-    struct form turn = form_of_atom(values->turns[loop], 1);
-    step = fold_form(values, &step);
-    struct form travelled = values_multiply(values, atom.block, &step, &turn);
-    return form_add(result, &travelled, 1);
+    struct affine iteration = affine_of_symbol(values->iterations[loop], 1);
+    step = fold_affine(values, &step);
+    struct affine travelled = values_multiply(values, symbol.block, &step, &iteration);
+    return affine_add(result, &travelled, 1);
 }
 
-static bool fold_single_outcome(struct values *values, int32_t id, struct form *result) {
-    struct atom atom = values_atom(values, id);
-    struct form itself = form_of_atom(id, 1);
+static bool fold_single_outcome(struct values *values, int32_t id, struct affine *result) {
+    struct symbol symbol = values_symbol(values, id);
+    struct affine itself = affine_of_symbol(id, 1);
     bool seen = false;
-    for (int32_t i = 0; i < atom.input_count; i++) {
-        struct form input = values_fold(values, input_of(values, &atom, i));
-        if (form_equal(&input, &itself))
+    for (int32_t i = 0; i < symbol.input_count; i++) {
+        struct affine input = values_fold(values, input_of(values, &symbol, i));
+        if (affine_equal(&input, &itself))
             continue;
-        if (form_factor(&input, id) || (seen && !form_equal(&input, result)))
+        if (affine_factor(&input, id) || (seen && !affine_equal(&input, result)))
             return false;
         *result = input;
         seen = true;
@@ -109,56 +111,56 @@ static bool fold_single_outcome(struct values *values, int32_t id, struct form *
     return seen;
 }
 
-static struct form fold_atom(struct values *values, int32_t id) {
-    struct atom atom = values_atom(values, id);
-    struct form result = form_of_atom(id, 1);
-    if (atom.kind != ATOM_MERGE || values->fold_depth > FOLD_DEPTH_MAX)
+static struct affine fold_symbol(struct values *values, int32_t id) {
+    struct symbol symbol = values_symbol(values, id);
+    struct affine result = affine_of_symbol(id, 1);
+    if (symbol.kind != SYMBOL_MERGE || values->fold_depth > FOLD_DEPTH_MAX)
         return result;
-    if (values->folded->len < values->atoms->len)
-        g_array_set_size(values->folded, values->atoms->len);
+    if (values->folded->len < values->symbols->len)
+        g_array_set_size(values->folded, values->symbols->len);
     int32_t known = g_array_index(values->folded, int32_t, id);
     if (known != NOT_FOLDED)
-        return known == FOLDING ? result : values_form(values, known - FIRST_FOLDED);
+        return known == FOLDING ? result : values_affine(values, known - FIRST_FOLDED);
 
     g_array_index(values->folded, int32_t, id) = FOLDING;
     values->fold_depth++;
-    struct form folded;
-    if ((is_loop_merge(values, &atom) && fold_counter(values, id, &folded)) ||
+    struct affine folded;
+    if ((is_loop_merge(values, &symbol) && fold_counter(values, id, &folded)) ||
         fold_single_outcome(values, id, &folded))
         result = folded;
     values->fold_depth--;
-    g_array_index(values->folded, int32_t, id) = values_add_form(values, &result) + FIRST_FOLDED;
+    g_array_index(values->folded, int32_t, id) = values_add_affine(values, &result) + FIRST_FOLDED;
     return result;
 }
 
-static struct form fold_form(struct values *values, const struct form *form) {
+static struct affine fold_affine(struct values *values, const struct affine *affine) {
     bool has_merge = false;
-    for (int i = 0; i < form->count; i++)
-        has_merge |= values_atom(values, form->terms[i].atom).kind == ATOM_MERGE;
+    for (int i = 0; i < affine->count; i++)
+        has_merge |= values_symbol(values, affine->terms[i].symbol).kind == SYMBOL_MERGE;
     if (!has_merge)
-        return *form;
-    struct form result = form_of_constant(form->constant);
-    for (int i = 0; i < form->count; i++) {
-        struct form part = fold_atom(values, form->terms[i].atom);
-        if (!form_add(&result, &part, form->terms[i].factor))
-            return *form;
+        return *affine;
+    struct affine result = affine_of_constant(affine->constant);
+    for (int i = 0; i < affine->count; i++) {
+        struct affine part = fold_symbol(values, affine->terms[i].symbol);
+        if (!affine_add(&result, &part, affine->terms[i].factor))
+            return *affine;
     }
     return result;
 }
 
-struct form values_fold(struct values *values, int32_t value) {
-    struct form form = values_form(values, value);
-    return fold_form(values, &form);
+struct affine values_fold(struct values *values, int32_t value) {
+    struct affine affine = values_affine(values, value);
+    return fold_affine(values, &affine);
 }
 
-struct form values_input(struct values *values, int32_t atom, int32_t input) {
-    struct atom found = values_atom(values, atom);
+struct affine values_input(struct values *values, int32_t symbol, int32_t input) {
+    struct symbol found = values_symbol(values, symbol);
     return values_fold(values, input_of(values, &found, input));
 }
 
-static bool answer(struct values *values, int32_t value, struct form *form) {
+static bool answer(struct values *values, int32_t value, struct affine *affine) {
     if (value != NONE)
-        *form = values_fold(values, value);
+        *affine = values_fold(values, value);
     return value != NONE;
 }
 
@@ -176,35 +178,36 @@ static int32_t value_before(const struct values *values, int32_t instruction, in
     return values->on_entry[(size_t)block * values->variable_count + variable];
 }
 
-bool values_register(struct values *values, int32_t instruction, int reg, struct form *form) {
-    return answer(values, value_before(values, instruction, reg), form);
+bool values_register(struct values *values, int32_t instruction, int reg, struct affine *affine) {
+    return answer(values, value_before(values, instruction, reg), affine);
 }
 
-bool values_slot(struct values *values, int32_t instruction, const struct form *address,
-                 struct form *form) {
+bool values_slot(struct values *values, int32_t instruction, const struct affine *address,
+                 struct affine *affine) {
     if (address->count != 1 || !values_on_stack(values, address))
         return false;
-    struct atom anchor = values_atom(values, address->terms[0].atom);
-    struct stack_address place = {anchor.kind == ATOM_STACK ? anchor.instruction : ANCHOR_ENTRY,
+    struct symbol anchor = values_symbol(values, address->terms[0].symbol);
+    struct stack_address place = {anchor.kind == SYMBOL_STACK ? anchor.instruction : ANCHOR_ENTRY,
                                   address->constant};
     int slot = frame_slot_at(&values->frame, place);
     return slot != NONE &&
-           answer(values, value_before(values, instruction, ALL_REGISTERS + slot), form);
+           answer(values, value_before(values, instruction, ALL_REGISTERS + slot), affine);
 }
 
-bool values_address(struct values *values, int32_t instruction, struct form *form) {
-    return answer(values, values->steps[instruction].address, form);
+bool values_address(struct values *values, int32_t instruction, struct affine *affine) {
+    return answer(values, values->steps[instruction].address, affine);
 }
 
-bool values_moved(struct values *values, int32_t instruction, struct form *form) {
-    return answer(values, values->steps[instruction].moved, form);
+bool values_moved(struct values *values, int32_t instruction, struct affine *affine) {
+    return answer(values, values->steps[instruction].moved, affine);
 }
 
-bool values_on_stack(const struct values *values, const struct form *form) {
-    for (int i = 0; i < form->count; i++) {
-        int32_t atom = form->terms[i].atom;
-        if (form->terms[i].factor == 1 && (atom == FIRST_ENTRY_ATOM + convention.stack_pointer ||
-                                           values_atom(values, atom).kind == ATOM_STACK))
+bool values_on_stack(const struct values *values, const struct affine *affine) {
+    for (int i = 0; i < affine->count; i++) {
+        int32_t symbol = affine->terms[i].symbol;
+        if (affine->terms[i].factor == 1 &&
+            (symbol == FIRST_ENTRY_SYMBOL + convention.stack_pointer ||
+             values_symbol(values, symbol).kind == SYMBOL_STACK))
             return true;
     }
     return false;

@@ -1,4 +1,4 @@
-/* Shared by the files that compute values. A value is an index into `forms`. */
+/* Shared by the files that compute values. A value is an index into `expressions`. */
 #pragma once
 #include "core/code/values.h"
 
@@ -46,28 +46,28 @@ struct values {
     const struct function *function;
     struct frame frame;
     int variable_count;
-    GArray *atoms, *forms;
+    GArray *symbols, *expressions;
     GArray *inputs; /* values */
     GArray *assignments;
-    struct step *steps; /* for each instruction */
-    int32_t *on_entry;  /* for each block, its variables' values */
-    int32_t *turns;     /* for each loop, its atom */
-    GArray *folded;     /* for each atom, the value that it folds to; see values_fold.c */
+    struct step *steps;  /* for each instruction */
+    int32_t *on_entry;   /* for each block, its variables' values */
+    int32_t *iterations; /* for each loop, its symbol */
+    GArray *folded;      /* for each symbol, the value that it folds to; see values_fold.c */
     int fold_depth;
 };
 
-int32_t values_add_form(struct values *values, const struct form *form);
-/* Returns the atom. */
-int32_t values_add_atom(struct values *values, struct atom atom, const int32_t *inputs);
-int32_t values_add_unknown(struct values *values, struct atom atom, const int32_t *inputs);
-struct form values_multiply(struct values *values, int32_t block, const struct form *a,
-                            const struct form *b);
+int32_t values_add_affine(struct values *values, const struct affine *affine);
+/* Returns the symbol. */
+int32_t values_add_symbol(struct values *values, struct symbol symbol, const int32_t *inputs);
+int32_t values_add_unknown(struct values *values, struct symbol symbol, const int32_t *inputs);
+struct affine values_multiply(struct values *values, int32_t block, const struct affine *a,
+                              const struct affine *b);
 
-static inline struct form values_form(const struct values *values, int32_t value) {
-    return g_array_index(values->forms, struct form, value);
+static inline struct affine values_affine(const struct values *values, int32_t value) {
+    return g_array_index(values->expressions, struct affine, value);
 }
 
 /* Runs one instruction on the variables' values, and notes what it assigns. */
 void values_execute(struct values *values, int32_t instruction, int32_t *state);
 /* With loop counters and needless merges rewritten. */
-struct form values_fold(struct values *values, int32_t value);
+struct affine values_fold(struct values *values, int32_t value);

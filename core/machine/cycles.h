@@ -2,7 +2,7 @@
 #pragma once
 
 enum {
-    INSTRUCTIONS_A_CYCLE = 2,
+    INSTRUCTIONS_PER_CYCLE = 2,
 
     /* A miss that nothing foresaw waits for the level that serves it. */
     CYCLES_L2 = 10,

@@ -80,13 +80,13 @@ struct unnamed {
     double share;
 };
 
-/* How an address moves from one turn of a loop to the next. */
+/* How an address moves from one iteration of a loop to the next. */
 enum order {
     ORDER_UNKNOWN,
-    ORDER_FIXED,
-    ORDER_STRIDED,   /* by `stride` bytes: sequential if that is `elements_a_turn` elements */
-    ORDER_RANDOM,    /* by a computed index */
-    ORDER_INDIRECT,  /* by an index or pointer read from a strided stream, so known ahead */
+    ORDER_INVARIANT,
+    ORDER_STRIDED,  /* by `stride` bytes: sequential if that is `elements_per_iteration` elements */
+    ORDER_RANDOM,   /* by a computed index */
+    ORDER_INDIRECT, /* by an index or pointer read from a strided stream, so known ahead */
     ORDER_DEPENDENT, /* by an index that this stream's previous access loaded */
     ORDER_CHASE,     /* by a pointer that this stream's previous access loaded */
 };
@@ -109,12 +109,12 @@ struct stream {
     /* A search along a chain that an index picks, as in a hash table: it has no order of use. */
     bool is_lookup;
     enum order order;
-    int64_t stride;           /* ORDER_STRIDED: bytes a turn; 0 if unknown */
-    uint32_t elements_a_turn; /* above 1 in unrolled and vectorised loops */
-    int64_t outer_stride;     /* bytes a turn of the enclosing loop; 0 if unknown or none */
-    int32_t index;            /* streams of a loop with the same number share their index */
-    int32_t via;              /* the field that supplies the index or the link, or NONE */
-    LIST(struct use) uses;    /* by offset */
+    int64_t stride;                  /* ORDER_STRIDED: bytes an iteration; 0 if unknown */
+    uint32_t elements_per_iteration; /* above 1 in unrolled and vectorised loops */
+    int64_t outer_stride;  /* bytes an iteration of the enclosing loop; 0 if unknown or none */
+    int32_t index;         /* streams of a loop with the same number share their index */
+    int32_t via;           /* the field that supplies the index or the link, or NONE */
+    LIST(struct use) uses; /* by offset */
 
     double share;
     int64_t addresses; /* sampled addresses behind the estimates below */
@@ -126,7 +126,7 @@ struct stream {
     int32_t phase;
     /* By successive samples: 0.5 if the elements are visited in no order, near 1 if by address. */
     double in_order;
-    double lines_an_element;
+    double lines_per_element;
     double line_use; /* bytes used, of those fetched */
     enum level served_from;
     struct misses misses;
@@ -142,11 +142,11 @@ struct loop {
     enum language language;
     bool is_loop;
     double share;
-    double run_share;      /* of the whole run, its arithmetic included */
-    uint32_t instructions; /* in its body */
-    uint32_t arithmetic;   /* of those, the ones that compute on loaded data */
-    uint32_t chain;        /* cycles of the longest dependency carried between turns, loads aside */
-    uint64_t trips;        /* turns each time it is entered, where the code fixes that; else 0 */
+    double run_share;         /* of the whole run, its arithmetic included */
+    uint32_t instructions;    /* in its body */
+    uint32_t arithmetic;      /* of those, the ones that compute on loaded data */
+    uint32_t carried_latency; /* loop-carried, in cycles, loads aside */
+    uint64_t trips; /* iterations each time it is entered, where the code fixes that; else 0 */
     bool calls;
     bool prefetches;
     enum code_shape shape;

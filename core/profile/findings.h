@@ -14,7 +14,7 @@ enum neighbours {
 };
 
 /* What one thread does to some bytes of a contended line. One that only reads is a victim. */
-struct party {
+struct accessor {
     uint32_t tid;
     const char *thread_name;
     int32_t field;         /* or NONE */
@@ -32,10 +32,10 @@ struct sharing {
     uint32_t lines; /* how many do */
     double share;
     bool confirmed;
-    int64_t handovers; /* seen in bursts or simulated: proof, not a rate; or COUNT_UNKNOWN */
+    int64_t transfers; /* seen in bursts or simulated: proof, not a rate; or COUNT_UNKNOWN */
     int64_t hitm;      /* or COUNT_UNKNOWN */
     LIST(int32_t) fields;
-    LIST(struct party) parties;
+    LIST(struct accessor) accessors;
 };
 
 enum advice_kind {
@@ -93,19 +93,19 @@ struct advice {
     const char *drawbacks; /* what it makes worse; "" if nothing */
     const char *code;
     int32_t type;    /* or NONE */
-    int32_t sharing; /* the finding that it mends, or NONE */
+    int32_t sharing; /* the finding that it fixes, or NONE */
     LIST(int32_t) fields;
     LIST(int32_t) loops;              /* the ones that it speeds up */
     double lines_before, lines_after; /* an element, in the costliest of them; or NAN */
     /* pad and align: the alignment. chunk: the batch, in elements. stride: the pitch, in bytes.
-     * prefetch: the distance, in turns. Else 0. */
+     * prefetch: the distance, in iterations. Else 0. */
     uint64_t amount;
     struct proposal structs; /* empty if `type` is unchanged */
     struct speedup speedup;
 };
 
 /* Of the run. A smaller saving is lost in noise, and is not worth a programmer's time. */
-#define ADVICE_LEAST_SAVING 0.04
+#define ADVICE_MIN_SAVING 0.04
 
 /* The speed-up, less one, from saving this part of the run. */
 static inline double gain_of_saving(double saving) {

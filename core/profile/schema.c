@@ -232,7 +232,7 @@ SLOTS(stream,
       SLOT("is_lookup", is_lookup, FLAG),
       SLOT("order", order, UP_TO(ORDER_CHASE)),
       SLOT("stride", stride, STRIDE),
-      SLOT("elements_a_turn", elements_a_turn, ANY_32),
+      SLOT("elements_a_turn", elements_per_iteration, ANY_32),
       SLOT("outer_stride", outer_stride, STRIDE),
       SLOT("index", index, NUMBER_OR_NONE),
       SLOT("via", via, INDEX_OR_NONE("fields")),
@@ -244,7 +244,7 @@ SLOTS(stream,
       SLOT("span", span, REAL),
       SLOT("phase", phase, RANGE(NONE, LINE_MAX_BYTES, NONE)),
       SLOT("in_order", in_order, REAL),
-      SLOT("lines_an_element", lines_an_element, REAL),
+      SLOT("lines_an_element", lines_per_element, REAL),
       SLOT("line_use", line_use, REAL),
       SLOT("served_from", served_from, UP_TO(LEVEL_COUNT - 1)),
       SLOT("misses", misses, STRUCT(misses)),
@@ -261,7 +261,7 @@ SLOTS(loop,
       SLOT("run_share", run_share, REAL),
       SLOT("instructions", instructions, ANY_32),
       SLOT("arithmetic", arithmetic, ANY_32),
-      SLOT("chain", chain, ANY_32),
+      SLOT("chain", carried_latency, ANY_32),
       SLOT("trips", trips, BYTES),
       SLOT("calls", calls, FLAG),
       SLOT("prefetches", prefetches, FLAG),
@@ -270,8 +270,8 @@ SLOTS(loop,
       SLOT("streams", streams, STRUCTS(stream)));
 #undef OWNER
 
-#define OWNER party
-SLOTS(party,
+#define OWNER accessor
+SLOTS(accessor,
       SLOT("tid", tid, ANY_32),
       SLOT("thread_name", thread_name, TEXT),
       SLOT("field", field, INDEX_OR_NONE("fields")),
@@ -291,10 +291,10 @@ SLOTS(sharing,
       SLOT("lines", lines, ANY_32),
       SLOT("share", share, SHARE),
       SLOT("confirmed", confirmed, FLAG),
-      SLOT("handovers", handovers, COUNT),
+      SLOT("handovers", transfers, COUNT),
       SLOT("hitm", hitm, COUNT),
       SLOT("fields", fields, INDICES("fields")),
-      SLOT("parties", parties, STRUCTS(party)));
+      SLOT("parties", accessors, STRUCTS(accessor)));
 #undef OWNER
 
 #define OWNER placement

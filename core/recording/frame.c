@@ -18,7 +18,7 @@ static void swap_byte_order(struct frame_header *header) {
     header->records = GUINT32_TO_LE(header->records);
 }
 
-static size_t least_stored_size(size_t plain_size, uint32_t records) {
+static size_t min_stored_size(size_t plain_size, uint32_t records) {
     return MAX(plain_size / FRAME_EXPANSION_MAX, records);
 }
 
@@ -35,7 +35,7 @@ GBytes *frame_pack(enum frame_kind kind, const void *content, size_t size, uint3
     if (ZSTD_isError(compressed)) /* out of memory, which GLib treats the same way */
         g_error("cannot compress: %s", ZSTD_getErrorName(compressed));
 
-    size_t padded = MAX(compressed, least_stored_size(size, records));
+    size_t padded = MAX(compressed, min_stored_size(size, records));
     memset(stored + compressed, 0, padded - compressed);
     *header = (struct frame_header){kind, padded, size, records, 0};
     swap_byte_order(header);
@@ -54,7 +54,7 @@ bool frame_header_within_limits(const struct frame_header *header) {
         header->kind == FRAME_RECORDS ? FRAME_RECORD_BYTES_MAX : FRAME_PROFILE_BYTES_MAX;
     return header->plain_size <= plain_max &&
            header->stored_size <= ZSTD_compressBound(header->plain_size) &&
-           header->stored_size >= least_stored_size(header->plain_size, header->records);
+           header->stored_size >= min_stored_size(header->plain_size, header->records);
 }
 
 GBytes *frame_unpack(const struct frame_header *header, const void *stored) {

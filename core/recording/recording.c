@@ -18,7 +18,7 @@ struct recording *recording_new(void) {
         .threads = array_of(sizeof(struct thread)),
         .callers = array_of(sizeof(struct callers)),
         .samples = array_of(sizeof(struct sample)),
-        .tallies = array_of(sizeof(struct tally)),
+        .counter_sets = array_of(sizeof(struct counter_set)),
         .bursts = array_of(sizeof(struct burst)),
         .touches = array_of(sizeof(struct touch)),
         .notes = g_ptr_array_new(),
@@ -32,9 +32,9 @@ struct recording *recording_new(void) {
 void recording_free(struct recording *recording) {
     if (!recording)
         return;
-    GArray *arrays[] = {recording->modules, recording->mappings, recording->forks,
-                        recording->execs,   recording->threads,  recording->callers,
-                        recording->samples, recording->tallies,  recording->bursts,
+    GArray *arrays[] = {recording->modules, recording->mappings,     recording->forks,
+                        recording->execs,   recording->threads,      recording->callers,
+                        recording->samples, recording->counter_sets, recording->bursts,
                         recording->touches};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_array_unref(arrays[i]);
@@ -84,9 +84,10 @@ static bool add_sample(struct recording *recording, struct sample sample) {
            g_array_append_val(recording->samples, sample);
 }
 
-static bool add_tally(struct recording *recording, struct tally tally) {
-    tally.access &= KNOWN_ACCESS;
-    return tally.callers < recording->callers->len && g_array_append_val(recording->tallies, tally);
+static bool add_counter_set(struct recording *recording, struct counter_set counter_set) {
+    counter_set.access &= KNOWN_ACCESS;
+    return counter_set.callers < recording->callers->len &&
+           g_array_append_val(recording->counter_sets, counter_set);
 }
 
 static bool add_touch(struct recording *recording, struct touch touch) {
@@ -120,8 +121,8 @@ bool recording_add(struct recording *recording, const struct record *record) {
         return add_callers(recording, record->callers);
     case RECORD_SAMPLE:
         return add_sample(recording, record->sample);
-    case RECORD_TALLY:
-        return add_tally(recording, record->tally);
+    case RECORD_COUNTER_SET:
+        return add_counter_set(recording, record->counter_set);
     case RECORD_BURST:
         return g_array_append_val(recording->bursts, record->burst);
     case RECORD_TOUCH:
@@ -192,7 +193,7 @@ static void trim_threads(struct recording *recording, uint64_t time) {
 
 void recording_trim(struct recording *recording, uint64_t time) {
     ARRAY_KEEP(struct sample, sample, recording->samples, sample->time >= time);
-    ARRAY_KEEP(struct tally, tally, recording->tallies, tally->time >= time);
+    ARRAY_KEEP(struct counter_set, counter_set, recording->counter_sets, counter_set->time >= time);
     trim_bursts(recording, time);
     trim_threads(recording, time);
 }
@@ -220,7 +221,7 @@ struct recording *recording_copy(const struct recording *recording) {
     copy_items(copy->execs, recording->execs);
     copy_items(copy->callers, recording->callers);
     copy_items(copy->samples, recording->samples);
-    copy_items(copy->tallies, recording->tallies);
+    copy_items(copy->counter_sets, recording->counter_sets);
     copy_items(copy->bursts, recording->bursts);
     copy_items(copy->touches, recording->touches);
     for (guint i = 0; i < recording->notes->len; i++)

@@ -12,7 +12,7 @@ struct recording {
     uint64_t lost;
     GArray *modules, *mappings, *forks, *execs, *threads;
     GArray *callers; /* item 0 is empty */
-    GArray *samples, *tallies, *bursts, *touches;
+    GArray *samples, *counter_sets, *bursts, *touches;
     GPtrArray *notes;       /* const char * */
     GBytes *cached_profile; /* see profile_decode; NULL if the file has none */
     GStringChunk *strings;
@@ -28,8 +28,8 @@ DEFINE_SCOPED(recording, recording_free)
 bool recording_add(struct recording *recording, const struct record *record);
 struct record_sink recording_sink(struct recording *recording);
 
-/* Forgets the samples, tallies and bursts from before `time`, and the threads' history. The source
- * may go on adding, so modules, mappings and callers stay. */
+/* Forgets the samples, counter sets and bursts from before `time`, and the threads' history. The
+ * source may go on adding, so modules, mappings and callers stay. */
 void recording_trim(struct recording *recording, uint64_t time);
 /* Shares nothing that changes, so another thread can read it while the original grows. */
 struct recording *recording_copy(const struct recording *recording);

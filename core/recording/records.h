@@ -14,10 +14,10 @@ enum run_ability {
     RUN_SEES_KERNEL = 1 << 0, /* time in the kernel is sampled too */
     RUN_SEES_HITM = 1 << 1,
     RUN_SEES_TLB = 1 << 2,
-    RUN_WATCHES = 1 << 3,       /* suspect lines can be confirmed by bursts */
-    RUN_SEES_LEVELS = 1 << 4,   /* which cache level served a load */
-    RUN_ON_HUGE_PAGES = 1 << 5, /* most of the target's anonymous memory was in huge pages */
-    RUN_FAIR_TURNS = 1 << 6,    /* sim: threads took turns whatever the machine's load */
+    RUN_WATCHES = 1 << 3,         /* suspect lines can be confirmed by bursts */
+    RUN_SEES_LEVELS = 1 << 4,     /* which cache level served a load */
+    RUN_ON_HUGE_PAGES = 1 << 5,   /* most of the target's anonymous memory was in huge pages */
+    RUN_FAIR_SCHEDULING = 1 << 6, /* sim: threads took turns whatever the machine's load */
 };
 
 /* Comes first. A later one replaces it. */
@@ -116,7 +116,7 @@ struct sample {
 };
 
 /* sim: exact counts for one instruction's accesses in one thread. Several records may add up. */
-struct tally {
+struct counter_set {
     uint64_t time; /* a moment at which `ip` was mapped */
     uint64_t ip;
     uint32_t pid, tid;
@@ -137,7 +137,7 @@ struct burst {
     uint64_t time, duration;
     uint32_t pid;
     uint64_t line;
-    uint64_t handovers; /* times the line passed between threads, with a write on either side */
+    uint64_t transfers; /* times the line passed between threads, with a write on either side */
 };
 
 /* What one instruction of one thread did to the line during a burst. */
@@ -150,7 +150,7 @@ struct touch {
     uint16_t size;
     uint8_t access;
     uint64_t count;
-    uint64_t handovers; /* of those, how many took the line from another thread */
+    uint64_t transfers; /* of those, how many took the line from another thread */
 };
 
 struct lost {
@@ -168,7 +168,7 @@ enum record_kind {
     RECORD_THREAD,
     RECORD_CALLERS,
     RECORD_SAMPLE,
-    RECORD_TALLY,
+    RECORD_COUNTER_SET,
     RECORD_BURST,
     RECORD_TOUCH,
     RECORD_LOST,
@@ -188,7 +188,7 @@ struct record {
         struct thread thread;
         struct callers callers;
         struct sample sample;
-        struct tally tally;
+        struct counter_set counter_set;
         struct burst burst;
         struct touch touch;
         struct lost lost;

@@ -136,7 +136,7 @@ static void put(void *context, const struct record *record) {
 
     bool was_short = batch->bytes->len < BATCH_BYTES;
     codec_encode(&batch->codec, record, batch->bytes);
-    batch->has_samples |= record->kind == RECORD_SAMPLE || record->kind == RECORD_TALLY;
+    batch->has_samples |= record->kind == RECORD_SAMPLE || record->kind == RECORD_COUNTER_SET;
     batch->records++;
     writer->records++;
     writer->samples += record->kind == RECORD_SAMPLE;

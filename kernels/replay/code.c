@@ -7,18 +7,18 @@
 
 /* The first three are the function's arguments. */
 #define MEMORY ZYDIS_REGISTER_RDI
-#define TURNS ZYDIS_REGISTER_RSI
+#define ITERATIONS ZYDIS_REGISTER_RSI
 #define STATE ZYDIS_REGISTER_RDX
-#define VALUE ZYDIS_REGISTER_RAX /* what the turn has loaded so far */
+#define VALUE ZYDIS_REGISTER_RAX /* what the iteration has loaded so far */
 #define INDEX ZYDIS_REGISTER_RCX
 #define SCALED ZYDIS_REGISTER_R8
 /* Always 0, but the processor knows so only when the last link has been loaded. No address depends
  * on what the memory holds in any other way. */
 #define LINK ZYDIS_REGISTER_R9
-#define CHAIN ZYDIS_REGISTER_R10
+#define CARRIED_LATENCY ZYDIS_REGISTER_R10
 #define SPARE ZYDIS_REGISTER_R11
 
-static const ZydisRegister CURSORS[PATTERN_MOST_CURSORS] = {
+static const ZydisRegister CURSORS[PATTERN_MAX_CURSORS] = {
     ZYDIS_REGISTER_RBX, ZYDIS_REGISTER_RBP, ZYDIS_REGISTER_R12,
     ZYDIS_REGISTER_R13, ZYDIS_REGISTER_R14, ZYDIS_REGISTER_R15,
 };
@@ -35,10 +35,10 @@ struct writer {
     const uint64_t *places;
     GByteArray *bytes;
     /* Where each cursor jumps when it runs out, and where it comes back to. */
-    size_t wraps[PATTERN_MOST_CURSORS], returns[PATTERN_MOST_CURSORS];
+    size_t wraps[PATTERN_MAX_CURSORS], returns[PATTERN_MAX_CURSORS];
     size_t lead;        /* bytes from the start of a fetch block to the top of the loop */
     bool straddles;     /* one of its branches reaches the end of such a block */
-    bool loaded;        /* VALUE is of this turn */
+    bool loaded;        /* VALUE is of this iteration */
     uint64_t scaled_by; /* SCALED is the current index times this; 0 if it is not */
 };
 
@@ -130,7 +130,7 @@ static bool is_linked(const struct pattern_loop *loop, int32_t cursor) {
     return false;
 }
 
-/* Returns the register that then holds this turn's index. */
+/* Returns the register that then holds this iteration's index. */
 static ZydisRegister write_index(struct writer *writer, int32_t number) {
     const struct pattern_cursor *cursor = &writer->loop->cursors[number];
     ZydisRegister position = CURSORS[number];
@@ -175,10 +175,10 @@ static void write_accesses(struct writer *writer, int32_t cursor) {
 }
 
 static void write_work(struct writer *writer, struct pattern_work work) {
-    for (uint32_t i = 0; i < work.chain / MULTIPLY_CYCLES; i++)
-        EMIT(IMUL, in_register(CHAIN), in_register(VALUE));
-    for (uint32_t i = 0; i < work.chain % MULTIPLY_CYCLES; i++)
-        EMIT(ADD, in_register(CHAIN), in_register(VALUE));
+    for (uint32_t i = 0; i < work.carried_latency / MULTIPLY_CYCLES; i++)
+        EMIT(IMUL, in_register(CARRIED_LATENCY), in_register(VALUE));
+    for (uint32_t i = 0; i < work.carried_latency % MULTIPLY_CYCLES; i++)
+        EMIT(ADD, in_register(CARRIED_LATENCY), in_register(VALUE));
     for (uint32_t i = 0; i < work.arithmetic; i++)
         EMIT(LEA, in_register(SPARE), indexed(in_memory(VALUE, 0), VALUE, 1));
     for (uint32_t i = 0; i < work.other; i++)
@@ -228,7 +228,7 @@ static void write_wrap(struct writer *writer, int32_t number) {
              in_memory(position, cursor->levels[0].count * step_of(writer, number)));
         EMIT(MOV, STATE_OF(number, run_end), in_register(INDEX));
         /* An inner loop starts its sums afresh, so the processor overlaps it with the last. */
-        EMIT(MOV, in_low_bytes(CHAIN, 4), immediate(1));
+        EMIT(MOV, in_low_bytes(CARRIED_LATENCY, 4), immediate(1));
     }
     assemble_jump(writer->bytes, ZYDIS_MNEMONIC_JMP, writer->returns[number]);
 }
@@ -254,7 +254,7 @@ static void write_function(struct writer *writer) {
     for (int32_t i = 0; i < cursors; i++)
         write_advance(writer, i);
     size_t start = writer->bytes->len;
-    EMIT(DEC, in_register(TURNS));
+    EMIT(DEC, in_register(ITERATIONS));
     write_branch(writer, start, ZYDIS_MNEMONIC_JNZ, top);
 
     for (int32_t i = cursors - 1; i >= 0; i--) {
@@ -270,8 +270,9 @@ uint32_t loop_code_operations(const struct pattern_loop *loop) {
     static const uint32_t of_cursor[] = {
         [CURSOR_STRIDED] = 2, [CURSOR_RANDOM] = 5, [CURSOR_LISTED] = 3};
     enum { OF_BRANCH = 1, OF_LINK = 3, OF_UPDATE = 3 };
-    uint32_t chain = loop->work.chain / MULTIPLY_CYCLES + loop->work.chain % MULTIPLY_CYCLES;
-    uint32_t count = OF_BRANCH + chain + loop->work.arithmetic + loop->work.other;
+    uint32_t carried_latency =
+        loop->work.carried_latency / MULTIPLY_CYCLES + loop->work.carried_latency % MULTIPLY_CYCLES;
+    uint32_t count = OF_BRANCH + carried_latency + loop->work.arithmetic + loop->work.other;
     for (size_t i = 0; i < loop->cursor_count; i++)
         count += of_cursor[loop->cursors[i].kind];
     for (size_t i = 0; i < loop->access_count; i++) {
@@ -292,8 +293,8 @@ struct loop_code *loop_code_new(const struct pattern *pattern, const struct patt
     g_autoptr(GByteArray) bytes = g_byte_array_new();
     struct writer writer = {.pattern = pattern, .loop = loop, .places = places, .bytes = bytes};
     write_function(&writer);
-    /* Skylake and its kin decode such a branch anew each turn, which would slow one layout's loop
-     * and not the other's by mere chance. */
+    /* Skylake and its kin decode such a branch anew each iteration, which would slow one layout's
+     * loop and not the other's by mere chance. */
     while (writer.straddles && writer.lead < FETCH_BLOCK - 1) {
         writer.lead++;
         write_function(&writer);

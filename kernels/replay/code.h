@@ -16,13 +16,13 @@ struct cursor_state {
 };
 
 struct loop_state {
-    struct cursor_state cursors[PATTERN_MOST_CURSORS];
+    struct cursor_state cursors[PATTERN_MAX_CURSORS];
     uint64_t multiplier; /* of the random number generator */
 };
 
 struct loop_code {
-    /* Makes that many turns, at least one. */
-    void (*run)(char *memory, uint64_t turns, struct loop_state *state);
+    /* Makes that many iterations, at least one. */
+    void (*run)(char *memory, uint64_t iterations, struct loop_state *state);
 };
 
 /* `places` holds each array's distance from `memory`. All addresses must lie within 2 GB of it. */
@@ -30,10 +30,10 @@ struct loop_code *loop_code_new(const struct pattern *pattern, const struct patt
                                 const uint64_t *places, GError **error);
 void loop_code_free(struct loop_code *code);
 
-/* About how many operations the processor issues for a turn. */
+/* About how many operations the processor issues for an iteration. */
 uint32_t loop_code_operations(const struct pattern_loop *loop);
 
 /* What a cursor's indexes are multiplied by in advance: its arrays' element size if they have just
- * one, which saves a multiplication each turn, and otherwise 1. */
+ * one, which saves a multiplication each iteration, and otherwise 1. */
 uint64_t cursor_unit(const struct pattern *pattern, const struct pattern_loop *loop,
                      int32_t cursor);

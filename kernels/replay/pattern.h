@@ -1,15 +1,15 @@
 /* A loop reduced to what the memory system sees: arrays, the order in which their elements are
- * visited, the bytes touched in each, and the amount of other work in a turn. */
+ * visited, the bytes touched in each, and the amount of other work in an iteration. */
 #pragma once
 #include "core/base/list.h"
 #include "core/recording/records.h"
 
 enum {
-    PATTERN_MOST_ARRAYS = 32,
-    PATTERN_MOST_THREADS = 4,
-    PATTERN_MOST_CURSORS = 6, /* each needs a register */
-    PATTERN_MOST_ACCESSES = 96,
-    PATTERN_MOST_WORK = 1000,
+    PATTERN_MAX_ARRAYS = 32,
+    PATTERN_MAX_THREADS = 4,
+    PATTERN_MAX_CURSORS = 6, /* each needs a register */
+    PATTERN_MAX_ACCESSES = 96,
+    PATTERN_MAX_WORK = 1000,
     PATTERN_LEVELS = 3,
 };
 
@@ -23,11 +23,11 @@ struct pattern_array {
 
 enum cursor_kind {
     CURSOR_STRIDED, /* nested counted loops */
-    CURSOR_RANDOM,  /* a fresh random number below `slots` each turn */
+    CURSOR_RANDOM,  /* a fresh random number below `slots` each iteration */
     CURSOR_LISTED,  /* `count` elements spread over `slots`, read from a table over and over */
 };
 
-/* Picks an element's index each turn. */
+/* Picks an element's index each iteration. */
 struct pattern_cursor {
     enum cursor_kind kind;
     struct pattern_level {
@@ -35,7 +35,7 @@ struct pattern_cursor {
     } levels[PATTERN_LEVELS]; /* innermost first; a count of 0 ends them */
     uint64_t slots, count;
     bool sorted;       /* the table is in address order, not shuffled */
-    uint32_t prefetch; /* how many turns ahead a listed element is asked for; 0 for never */
+    uint32_t prefetch; /* how many iterations ahead a listed element is asked for; 0 for never */
 };
 
 struct pattern_access {
@@ -47,22 +47,22 @@ struct pattern_access {
     bool is_link;    /* the next link, and the cursor's next element, wait for this load */
 };
 
-/* What a turn does besides the accesses and the loop's own counting. */
+/* What an iteration does besides the accesses and the loop's own counting. */
 struct pattern_work {
-    uint32_t chain;      /* cycles that wait for the loads and for the turn before */
-    uint32_t arithmetic; /* instructions that wait for the loads */
+    uint32_t carried_latency; /* cycles that wait for the loads and for the iteration before */
+    uint32_t arithmetic;      /* instructions that wait for the loads */
     uint32_t other;
 };
 
 struct pattern_loop {
-    struct pattern_cursor cursors[PATTERN_MOST_CURSORS];
-    struct pattern_access accesses[PATTERN_MOST_ACCESSES];
+    struct pattern_cursor cursors[PATTERN_MAX_CURSORS];
+    struct pattern_access accesses[PATTERN_MAX_ACCESSES];
     size_t cursor_count, access_count;
     struct pattern_work work;
 };
 
 struct pattern {
-    struct pattern_array arrays[PATTERN_MOST_ARRAYS];
-    struct pattern_loop loops[PATTERN_MOST_THREADS]; /* one a thread, all running at once */
+    struct pattern_array arrays[PATTERN_MAX_ARRAYS];
+    struct pattern_loop loops[PATTERN_MAX_THREADS]; /* one a thread, all running at once */
     size_t array_count, loop_count;
 };

@@ -11,7 +11,7 @@ enum {
     FILL_STEP = 4 << 20,
     FILL_BYTE = 0x5a, /* some processors treat lines of zeros specially */
     HUGE_PAGE = 2 << 20,
-    TURNS_BETWEEN_CLOCKS = 1 << 14,
+    ITERATIONS_BETWEEN_CLOCKS = 1 << 14,
     WARM_PASSES = 3,
     WARM_TIMES_TIMED = 2,
 };
@@ -21,16 +21,16 @@ struct runner {
     char padding[128];
     struct loop_state state;
     struct loop_code *code;
-    uint32_t *tables[PATTERN_MOST_CURSORS];
-    double pass_turns; /* after which every cursor has been everywhere */
+    uint32_t *tables[PATTERN_MAX_CURSORS];
+    double pass_iterations; /* after which every cursor has been everywhere */
     double nanoseconds;
 };
 
 struct replay {
     struct arena *arena;
     char *memory;
-    uint64_t places[PATTERN_MOST_ARRAYS], sizes[PATTERN_MOST_ARRAYS];
-    struct runner *runners[PATTERN_MOST_THREADS];
+    uint64_t places[PATTERN_MAX_ARRAYS], sizes[PATTERN_MAX_ARRAYS];
+    struct runner *runners[PATTERN_MAX_THREADS];
     size_t array_count, runner_count;
     size_t filled_arrays, filled_bytes;
     double seconds;
@@ -60,19 +60,20 @@ static bool cursor_is_sound(const struct pattern *pattern, const struct pattern_
     const struct pattern_cursor *cursor = &loop->cursors[number];
     double run = (double)cursor->levels[0].count * cursor->levels[0].step;
     if (cursor->kind == CURSOR_STRIDED &&
-        (run == 0 || run * cursor_unit(pattern, loop, number) > REPLAY_MOST_BYTES))
+        (run == 0 || run * cursor_unit(pattern, loop, number) > REPLAY_MAX_BYTES))
         return false;
     if (cursor->kind == CURSOR_LISTED && (cursor->count == 0 || cursor->count > cursor->slots))
         return false;
-    return last_index(cursor) >= 0 && last_index(cursor) < REPLAY_MOST_BYTES &&
-           table_entries(cursor) + cursor->prefetch <= REPLAY_MOST_TABLE_ENTRIES;
+    return last_index(cursor) >= 0 && last_index(cursor) < REPLAY_MAX_BYTES &&
+           table_entries(cursor) + cursor->prefetch <= REPLAY_MAX_TABLE_ENTRIES;
 }
 
 /* Finds how many bytes each array needs. False if they cannot be had. */
 static bool measure_arrays(const struct pattern *pattern, double *sizes) {
     for (const struct pattern_loop *loop = pattern->loops;
          loop < pattern->loops + pattern->loop_count; loop++) {
-        if (MAX(loop->work.chain, MAX(loop->work.arithmetic, loop->work.other)) > PATTERN_MOST_WORK)
+        if (MAX(loop->work.carried_latency, MAX(loop->work.arithmetic, loop->work.other)) >
+            PATTERN_MAX_WORK)
             return false;
         for (size_t i = 0; i < loop->cursor_count; i++)
             if (!cursor_is_sound(pattern, loop, i))
@@ -80,7 +81,7 @@ static bool measure_arrays(const struct pattern *pattern, double *sizes) {
         for (const struct pattern_access *access = loop->accesses;
              access < loop->accesses + loop->access_count; access++) {
             uint64_t size = pattern->arrays[access->array].element_size;
-            if (size == 0 || size > REPLAY_MOST_BYTES)
+            if (size == 0 || size > REPLAY_MAX_BYTES)
                 return false;
             double last = access->cursor == NONE ? 0 : last_index(&loop->cursors[access->cursor]);
             sizes[access->array] =
@@ -91,11 +92,11 @@ static bool measure_arrays(const struct pattern *pattern, double *sizes) {
 }
 
 static bool place_arrays(struct replay *replay, const struct pattern *pattern, GError **error) {
-    double sizes[PATTERN_MOST_ARRAYS] = {0}, total = 0;
+    double sizes[PATTERN_MAX_ARRAYS] = {0}, total = 0;
     bool sound = measure_arrays(pattern, sizes);
     for (size_t i = 0; i < pattern->array_count; i++)
         total += sizes[i] + pattern->arrays[i].phase + 2 * HUGE_PAGE;
-    if (!sound || total > REPLAY_MOST_BYTES)
+    if (!sound || total > REPLAY_MAX_BYTES)
         return fail_with(error, ERROR_UNAVAILABLE, "its loops are too large to replay");
     replay->arena = arena_new(total, error);
     if (!replay->arena)
@@ -142,7 +143,7 @@ static void start_cursor(struct runner *runner, size_t number, const struct patt
     struct cursor_state *state = &runner->state.cursors[number];
     if (cursor->kind == CURSOR_RANDOM) {
         state->position = random_below(seed, UINT32_MAX);
-        runner->pass_turns = fmax(runner->pass_turns, cursor->slots);
+        runner->pass_iterations = fmax(runner->pass_iterations, cursor->slots);
         return;
     }
     size_t entries = table_entries(cursor);
@@ -151,12 +152,12 @@ static void start_cursor(struct runner *runner, size_t number, const struct patt
     if (cursor->kind == CURSOR_LISTED) {
         list_elements(cursor, table, seed);
         state->position = (uintptr_t)table;
-        runner->pass_turns = fmax(runner->pass_turns, entries);
+        runner->pass_iterations = fmax(runner->pass_iterations, entries);
     } else {
         list_runs(cursor, table, entries);
         state->next_run = table + 1;
         state->run_end = cursor->levels[0].count * cursor->levels[0].step * unit;
-        runner->pass_turns = fmax(runner->pass_turns, entries * cursor->levels[0].count);
+        runner->pass_iterations = fmax(runner->pass_iterations, entries * cursor->levels[0].count);
     }
     for (size_t i = 0; i < entries; i++)
         table[i] *= unit;
@@ -182,7 +183,7 @@ struct replay *replay_new(const struct pattern *pattern, uint64_t seed, GError *
 
 void replay_free(struct replay *replay) {
     for (size_t i = 0; i < replay->runner_count; i++) {
-        for (size_t cursor = 0; cursor < PATTERN_MOST_CURSORS; cursor++)
+        for (size_t cursor = 0; cursor < PATTERN_MAX_CURSORS; cursor++)
             g_free(replay->runners[i]->tables[cursor]);
         loop_code_free(replay->runners[i]->code);
         g_free(replay->runners[i]);
@@ -212,33 +213,35 @@ bool replay_fill_some(struct replay *replay) {
     return true;
 }
 
-void replay_turn(struct replay *replay, size_t loop, uint64_t turns) {
+void replay_iteration(struct replay *replay, size_t loop, uint64_t iterations) {
     struct runner *runner = replay->runners[loop];
-    runner->code->run(replay->memory, turns, &runner->state);
+    runner->code->run(replay->memory, iterations, &runner->state);
 }
 
-/* Returns the nanoseconds that a turn took. */
-static double turn_until(struct replay *replay, size_t loop, double seconds, double most_turns) {
+/* Returns the nanoseconds that an iteration took. */
+static double iteration_until(struct replay *replay, size_t loop, double seconds,
+                              double max_iterations) {
     double start = clock_seconds(), spent;
-    uint64_t turns = 0;
+    uint64_t iterations = 0;
     do {
-        replay_turn(replay, loop, TURNS_BETWEEN_CLOCKS);
-        turns += TURNS_BETWEEN_CLOCKS;
+        replay_iteration(replay, loop, ITERATIONS_BETWEEN_CLOCKS);
+        iterations += ITERATIONS_BETWEEN_CLOCKS;
         spent = clock_seconds() - start;
-    } while (spent < seconds && turns < most_turns);
-    return spent * 1e9 / turns;
+    } while (spent < seconds && iterations < max_iterations);
+    return spent * 1e9 / iterations;
 }
 
 static void time_loop(void *context, unsigned loop) {
     struct replay *replay = context;
     struct runner *runner = replay->runners[loop];
     /* Threads must overlap throughout, so none of them may finish warming up early. */
-    double warm_turns = replay->runner_count > 1 ? INFINITY : WARM_PASSES * runner->pass_turns;
-    turn_until(replay, loop, WARM_TIMES_TIMED * replay->seconds, warm_turns);
-    runner->nanoseconds = turn_until(replay, loop, replay->seconds, INFINITY);
+    double warm_iterations =
+        replay->runner_count > 1 ? INFINITY : WARM_PASSES * runner->pass_iterations;
+    iteration_until(replay, loop, WARM_TIMES_TIMED * replay->seconds, warm_iterations);
+    runner->nanoseconds = iteration_until(replay, loop, replay->seconds, INFINITY);
 }
 
-void replay_time(struct replay *replay, double seconds, double nanoseconds[PATTERN_MOST_THREADS]) {
+void replay_time(struct replay *replay, double seconds, double nanoseconds[PATTERN_MAX_THREADS]) {
     replay->seconds = seconds;
     threads_time(replay->runner_count, time_loop, replay);
     for (size_t i = 0; i < replay->runner_count; i++)

@@ -4,7 +4,7 @@
 #include "core/base/scoped.h"
 #include "kernels/replay/pattern.h"
 
-enum { REPLAY_MOST_BYTES = 1 << 30, REPLAY_MOST_TABLE_ENTRIES = 1 << 22 };
+enum { REPLAY_MAX_BYTES = 1 << 30, REPLAY_MAX_TABLE_ENTRIES = 1 << 22 };
 
 struct replay;
 
@@ -17,10 +17,10 @@ DEFINE_SCOPED(replay, replay_free)
  * they are full, and only then is a timing worth anything. */
 bool replay_fill_some(struct replay *replay);
 
-/* Runs all the loops at once, and gives each one's nanoseconds a turn. It takes up to three times
- * `seconds`, as caches must first be brought to the state that the loop keeps them in. */
-void replay_time(struct replay *replay, double seconds, double nanoseconds[PATTERN_MOST_THREADS]);
+/* Runs all the loops at once, and gives each one's nanoseconds an iteration. It takes up to three
+ * times `seconds`, as caches must first be brought to the state that the loop keeps them in. */
+void replay_time(struct replay *replay, double seconds, double nanoseconds[PATTERN_MAX_THREADS]);
 
-/* For tests: the exact number of turns of one loop, and the bytes of one array. */
-void replay_turn(struct replay *replay, size_t loop, uint64_t turns);
+/* For tests: the exact number of iterations of one loop, and the bytes of one array. */
+void replay_iteration(struct replay *replay, size_t loop, uint64_t iterations);
 uint8_t *replay_array(const struct replay *replay, size_t array, size_t *bytes);

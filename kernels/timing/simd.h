@@ -11,7 +11,7 @@ bool simd_available(enum simd simd);
 enum simd simd_widest(void);
 
 /* Of 32 bits each. */
-enum { SIMD_MOST_LANES = 16 };
+enum { SIMD_MAX_LANES = 16 };
 
 /* A loop is written once, as a macro over the types floats_SET and ints_SET, and SIMD_PATHS turns
  * it into a function for each set and a table of them by `enum simd`. */

@@ -127,7 +127,7 @@ static uint64_t soa_checksum(const void *data, size_t count) {
     return sum;
 }
 
-enum { LANES = SIMD_MOST_LANES };
+enum { LANES = SIMD_MAX_LANES };
 
 struct AgentBlock {
     float x[LANES], y[LANES], dx[LANES], dy[LANES];

@@ -40,7 +40,7 @@ bool comparison_run(const struct trial *trial, struct comparison *comparison, GE
             return false;
     }
 
-    double times[KERNEL_MOST_LAYOUTS][ROUNDS];
+    double times[KERNEL_MAX_LAYOUTS][ROUNDS];
     for (size_t round = 0; round < ROUNDS; round++)
         for (size_t i = 0; i < comparison->count; i++) {
             struct instance *instance = instances->pdata[i];

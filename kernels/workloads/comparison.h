@@ -22,7 +22,7 @@ struct layout_timing {
 
 struct comparison {
     size_t count;
-    struct layout_timing timings[KERNEL_MOST_LAYOUTS];
+    struct layout_timing timings[KERNEL_MAX_LAYOUTS];
 };
 
 /* Fails if the layouts' checksums differ. */

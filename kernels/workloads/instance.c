@@ -5,7 +5,7 @@
 #include <math.h>
 
 /* A batch of passes is sized from the ones before it, so it may be only so much longer. */
-enum { MOST_GROWTH = 50 };
+enum { MAX_GROWTH = 50 };
 
 struct instance *instance_new(const struct kernel *kernel, const struct kernel_layout *layout,
                               enum simd simd, size_t count, GError **error) {
@@ -48,7 +48,7 @@ struct lap instance_run(struct instance *instance, uint64_t passes) {
 struct lap instance_run_for(struct instance *instance, double seconds) {
     struct lap total = instance_run(instance, 1);
     while (total.seconds < seconds) {
-        double growth = fmin(seconds / total.seconds - 1, MOST_GROWTH);
+        double growth = fmin(seconds / total.seconds - 1, MAX_GROWTH);
         struct lap lap = instance_run(instance, ceil(total.passes * growth));
         total.passes += lap.passes;
         total.seconds += lap.seconds;

@@ -21,7 +21,7 @@ const struct kernel *kernel_find(const char *name) {
 
 size_t kernel_layout_count(const struct kernel *kernel) {
     size_t count = 0;
-    while (count < KERNEL_MOST_LAYOUTS && kernel->layouts[count].name)
+    while (count < KERNEL_MAX_LAYOUTS && kernel->layouts[count].name)
         count++;
     return count;
 }
@@ -43,5 +43,5 @@ size_t kernel_count_for(const struct kernel *kernel, uint64_t bytes) {
     size_t count = bytes / kernel->element_size;
     if (kernel->round_count)
         return kernel->round_count(count);
-    return MAX(count / SIMD_MOST_LANES, 1) * SIMD_MOST_LANES;
+    return MAX(count / SIMD_MAX_LANES, 1) * SIMD_MAX_LANES;
 }

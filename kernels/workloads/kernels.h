@@ -5,7 +5,7 @@
 #include "kernels/timing/arena.h"
 #include "kernels/timing/simd.h"
 
-enum { KERNEL_MOST_LAYOUTS = 4 };
+enum { KERNEL_MAX_LAYOUTS = 4 };
 
 /* One thread's orders for one pass. */
 struct kernel_pass {
@@ -38,11 +38,11 @@ struct kernel {
     size_t element_size;  /* bytes of the slow layout for each of `count` */
     size_t default_bytes; /* a size at which the slow layout is slow on most machines */
     bool fixed_size;      /* only that size makes sense */
-    /* The nearest count that it can work on. If NULL, any multiple of SIMD_MOST_LANES will do. */
+    /* The nearest count that it can work on. If NULL, any multiple of SIMD_MAX_LANES will do. */
     size_t (*round_count)(size_t count);
     unsigned extra_visits; /* a pass visits each element once, and this many times more */
     const char *fast;      /* the layout that the advice leads to */
-    struct kernel_layout layouts[KERNEL_MOST_LAYOUTS]; /* the slow one first */
+    struct kernel_layout layouts[KERNEL_MAX_LAYOUTS]; /* the slow one first */
 };
 
 /* Ends with NULL. */

@@ -130,7 +130,7 @@ static uint64_t soa_checksum(const void *data, size_t count) {
 
 /* An array of structs of short arrays, each a cache line long. */
 
-enum { LANES = SIMD_MOST_LANES };
+enum { LANES = SIMD_MAX_LANES };
 
 struct ParticleBlock {
     float x[LANES], y[LANES], z[LANES], vx[LANES], vy[LANES], vz[LANES];

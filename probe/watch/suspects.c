@@ -286,15 +286,15 @@ bool suspects_nominate(struct suspects *suspects, uint64_t now, struct nominatio
 }
 
 void suspects_watched(struct suspects *suspects, const struct nomination *nomination, uint64_t now,
-                      uint64_t handovers) {
+                      uint64_t transfers) {
     struct history *history = history_of(suspects, nomination);
     history->bursts++;
-    if (handovers && handovers < CLEAR_HANDOVERS && history->retries < RETRIES_MAX) {
+    if (transfers && transfers < CLEAR_TRANSFERS && history->retries < RETRIES_MAX) {
         history->retries++;
         return;
     }
     history->retries = 0;
-    history->changed_hands |= handovers >= CLEAR_HANDOVERS;
+    history->changed_hands |= transfers >= CLEAR_TRANSFERS;
     for (size_t i = 0; i < nomination->span_count; i++) {
         size_t offset = nomination->spans[i].address - nomination->line;
         history->covered[offset] = nomination->spans[i].size == span_size(history, offset);

@@ -13,7 +13,7 @@ enum {
     WATCHPOINTS = 4,
     WATCH_BYTES_MAX = 8,
     /* With fewer, one thread may have used up its hits before another was back on its CPU. */
-    CLEAR_HANDOVERS = 6,
+    CLEAR_TRANSFERS = 6,
 };
 
 struct span {
@@ -51,7 +51,7 @@ bool suspects_nominate(struct suspects *suspects, uint64_t now, struct nominatio
 /* A burst has covered the nomination's spans, unless its result is unclear: then they get a longer
  * one. A line that is wholly covered rests for a while. */
 void suspects_watched(struct suspects *suspects, const struct nomination *nomination, uint64_t now,
-                      uint64_t handovers);
+                      uint64_t transfers);
 /* A burst proved nothing, as its threads may have had no CPUs: the same spans are tried again. */
 void suspects_missed(struct suspects *suspects, const struct nomination *nomination);
 /* An access of `size` bytes lay somewhere in this wider span, so later bursts divide the span. */

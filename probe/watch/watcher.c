@@ -3,7 +3,7 @@
 #include "core/base/list.h"
 #include "probe/target/clock.h"
 #include "probe/target/procfs.h"
-#include "probe/watch/handovers.h"
+#include "probe/watch/transfers.h"
 #include "probe/watch/watchpoints.h"
 
 #include <errno.h>
@@ -48,7 +48,7 @@ struct watcher {
     struct watchpoints *armed; /* NULL between bursts */
     struct nomination nomination;
     uint64_t armed_at;
-    struct handovers *handovers;
+    struct transfer_counter *transfers;
 };
 
 struct watcher *watcher_new(struct session *session, struct code_map *code, struct tasks *tasks,
@@ -126,7 +126,7 @@ static void take_hit(void *context, const struct trap *trap) {
                           .address = access.address,
                           .size = access.size,
                           .access = access.access};
-    handovers_add(watcher->handovers, access.time, &touch);
+    transfer_counter_add(watcher->transfers, access.time, &touch);
 }
 
 /* dodprof is running too, so it is left out. */
@@ -135,15 +135,16 @@ static bool is_machine_crowded(const struct watcher *watcher) {
 }
 
 static void end_burst(struct watcher *watcher, uint64_t now) {
-    SCOPED(handovers) handovers = watcher->handovers = handovers_new();
+    SCOPED(transfer_counter) transfers = watcher->transfers = transfer_counter_new();
     watchpoints_collect(g_steal_pointer(&watcher->armed), take_hit, watcher);
     struct burst burst = {.time = code_map_time(watcher->code, watcher->armed_at),
                           .duration = now - watcher->armed_at,
                           .pid = watcher->nomination.pid,
                           .line = watcher->nomination.line};
-    uint64_t count = handovers_put(handovers, burst, watcher->bursts++, watcher->session->sink);
-    watcher->busy_bursts += count >= CLEAR_HANDOVERS;
-    if (count >= CLEAR_HANDOVERS || !watcher->nomination.doubtful || !is_machine_crowded(watcher)) {
+    uint64_t count =
+        transfer_counter_put(transfers, burst, watcher->bursts++, watcher->session->sink);
+    watcher->busy_bursts += count >= CLEAR_TRANSFERS;
+    if (count >= CLEAR_TRANSFERS || !watcher->nomination.doubtful || !is_machine_crowded(watcher)) {
         suspects_watched(watcher->suspects, &watcher->nomination, burst.time, count);
         return;
     }

@@ -5,7 +5,7 @@
 #include "report/describe/words.h"
 #include "report/page/figures.h"
 
-enum { MAP_GAP = 2, MOST_STRUCTS_DRAWN = 8 };
+enum { MAP_GAP = 2, MAX_STRUCTS_DRAWN = 8 };
 
 void describe_advice_title(struct page *page, const struct advice *advice) {
     const struct speedup *speedup = &advice->speedup;
@@ -22,23 +22,24 @@ void describe_advice_title(struct page *page, const struct advice *advice) {
         page_flowf(page, 2, ROLE_DIM, " (estimated by %s)", basis);
 }
 
-static void put_maps(struct page *page, const struct scene *scene, const struct advice *advice) {
-    const struct type *type = &scene->profile->types.items[advice->type];
+static void put_maps(struct page *page, const struct view_context *view,
+                     const struct advice *advice) {
+    const struct type *type = &view->profile->types.items[advice->type];
     int width = (page->style.width - MAP_GAP) / 2;
     SCOPED(page) old = page_like(page, width);
     page_put(old, ROLE_DIM, "  now ");
-    map_put_title(old, scene, type->name, type->size);
+    map_put_title(old, view, type->name, type->size);
     page_end(old);
-    map_put(old, scene, advice->type, NULL, NONE);
+    map_put(old, view, advice->type, NULL, NONE);
 
     SCOPED(page) new = page_like(page, width);
-    size_t drawn = MIN(advice->structs.count, MOST_STRUCTS_DRAWN);
+    size_t drawn = MIN(advice->structs.count, MAX_STRUCTS_DRAWN);
     for (size_t i = 0; i < drawn; i++) {
         const struct proposed_struct *part = &advice->structs.items[i];
         page_put(new, ROLE_DIM, i ? "  and " : "  new ");
-        map_put_title(new, scene, part->name, part->size);
+        map_put_title(new, view, part->name, part->size);
         page_end(new);
-        map_put(new, scene, advice->type, part, NONE);
+        map_put(new, view, advice->type, part, NONE);
     }
     if (drawn < advice->structs.count) {
         page_putf(new, ROLE_DIM, "  and %zu more", advice->structs.count - drawn);
@@ -46,12 +47,12 @@ static void put_maps(struct page *page, const struct scene *scene, const struct 
     }
     page_gap(page);
     page_beside(page, old, new);
-    map_put_legend(page, scene, advice->type);
+    map_put_legend(page, view, advice->type);
 }
 
-void describe_advice(struct page *page, const struct scene *scene, int32_t index,
+void describe_advice(struct page *page, const struct view_context *view, int32_t index,
                      enum detail detail) {
-    const struct advice *advice = &scene->profile->advice.items[index];
+    const struct advice *advice = &view->profile->advice.items[index];
     page_gap(page);
     page_putf(page, ROLE_HEADING, "%d. ", index + 1);
     describe_advice_title(page, advice);
@@ -64,9 +65,9 @@ void describe_advice(struct page *page, const struct scene *scene, int32_t index
     if (*advice->drawbacks)
         fact_put(page, "drawback", "%s", advice->drawbacks);
     if (detail == DETAIL_FULL && advice->structs.count)
-        put_maps(page, scene, advice);
+        put_maps(page, view, advice);
     if (*advice->code) {
-        g_autofree char *code = advice_code_abridged(scene->profile, advice);
+        g_autofree char *code = advice_code_abridged(view->profile, advice);
         page_gap(page);
         page_code(page, 4, code);
     }

@@ -6,7 +6,7 @@
 #include "report/page/columns.h"
 #include "report/page/figures.h"
 
-enum { MOST_MEMBER_FIELDS = 32, MOST_UNNAMED_SITES = 40 };
+enum { MAX_MEMBER_FIELDS = 32, MAX_UNNAMED_SITES = 40 };
 
 static const double NOTABLE_KERNEL_SHARE = 0.005;
 
@@ -70,7 +70,7 @@ void describe_sharing_coverage(struct page *page, const struct profile *profile)
     page_end(page);
 }
 
-void describe_unnamed(struct page *page, const struct profile *profile, size_t most_causes) {
+void describe_unnamed(struct page *page, const struct profile *profile, size_t max_causes) {
     static const struct column columns[] = {
         {"share", FORMAT_SHARE, NEED_ALWAYS},
         {"in", FORMAT_SOURCE, NEED_ALWAYS},
@@ -79,7 +79,7 @@ void describe_unnamed(struct page *page, const struct profile *profile, size_t m
     page_heading(page, "Unnamed",
                  profile->unnamed.count ? "memory cost that no field is known for" : "nothing");
     SCOPED(table) table = TABLE_NEW(columns);
-    for (size_t i = 0; i < MIN(profile->unnamed.count, most_causes); i++) {
+    for (size_t i = 0; i < MIN(profile->unnamed.count, max_causes); i++) {
         const struct unnamed *unnamed = &profile->unnamed.items[i];
         TABLE_ADD(table, place_at(PLACE_NONE, 0), share_value(unnamed->share),
                   ((struct value){unnamed->module, 0, ROLE_PLAIN}),
@@ -99,7 +99,7 @@ static void describe_unnamed_sites(struct page *page, const struct profile *prof
     SCOPED(table) table = TABLE_NEW(columns);
     LIST_EACH(site, profile->sites) {
         LIST_EACH(part, site->parts) {
-            if (part->field == NONE && table_rows(table) < MOST_UNNAMED_SITES)
+            if (part->field == NONE && table_rows(table) < MAX_UNNAMED_SITES)
                 TABLE_ADD(table, place_at(PLACE_NONE, 0), share_value(part->share),
                           TEXT(site->function, ROLE_PLAIN), SOURCE(site->source),
                           TEXT(site->instruction, ROLE_DIM));
@@ -111,13 +111,14 @@ static void describe_unnamed_sites(struct page *page, const struct profile *prof
     }
 }
 
-static void describe_member(struct page *page, const struct scene *scene, struct place place) {
-    const struct profile *profile = scene->profile;
+static void describe_member(struct page *page, const struct view_context *view,
+                            struct place place) {
+    const struct profile *profile = view->profile;
     size_t found = 0;
-    for (size_t i = 0; i < profile->fields.count && found < MOST_MEMBER_FIELDS; i++) {
+    for (size_t i = 0; i < profile->fields.count && found < MAX_MEMBER_FIELDS; i++) {
         const struct field *field = &profile->fields.items[i];
         if (field->type == place.index && field->member == place.member) {
-            describe_field(page, scene, i);
+            describe_field(page, view, i);
             found++;
         }
     }
@@ -127,14 +128,14 @@ static void describe_member(struct page *page, const struct scene *scene, struct
                      "no sample fell on it, and no hot loop uses it");
 }
 
-static void describe_verdict(struct page *page, const struct scene *scene,
+static void describe_verdict(struct page *page, const struct view_context *view,
                              const struct verdict *verdict) {
     page_flowf(page, 0, ROLE_HEADING, "Leave %s alone", verdict->target);
     page_end(page);
     page_flow(page, 2, ROLE_PLAIN, verdict->why);
     page_end(page);
     if (verdict->type != NONE)
-        describe_type(page, scene, verdict->type, NONE);
+        describe_type(page, view, verdict->type, NONE);
 }
 
 static void describe_warnings(struct page *page, const struct profile *profile) {
@@ -146,36 +147,36 @@ static void describe_warnings(struct page *page, const struct profile *profile) 
     }
 }
 
-void describe_place(struct page *page, const struct scene *scene, struct place place) {
-    const struct profile *profile = scene->profile;
+void describe_place(struct page *page, const struct view_context *view, struct place place) {
+    const struct profile *profile = view->profile;
     switch (place.kind) {
     case PLACE_NONE:
         break;
     case PLACE_TYPE:
-        describe_type(page, scene, place.index, NONE);
-        describe_usage(page, scene, place.index);
+        describe_type(page, view, place.index, NONE);
+        describe_usage(page, view, place.index);
         break;
     case PLACE_MEMBER:
-        describe_member(page, scene, place);
+        describe_member(page, view, place);
         break;
     case PLACE_FIELD:
-        describe_field(page, scene, place.index);
+        describe_field(page, view, place.index);
         break;
     case PLACE_UNNAMED:
-        describe_unnamed(page, profile, MOST_UNNAMED_SITES);
+        describe_unnamed(page, profile, MAX_UNNAMED_SITES);
         describe_unnamed_sites(page, profile);
         break;
     case PLACE_LOOP:
-        describe_loop(page, scene, place.index);
+        describe_loop(page, view, place.index);
         break;
     case PLACE_SHARING:
-        describe_sharing(page, scene, place.index, DETAIL_FULL);
+        describe_sharing(page, view, place.index, DETAIL_FULL);
         break;
     case PLACE_ADVICE:
-        describe_advice(page, scene, place.index, DETAIL_FULL);
+        describe_advice(page, view, place.index, DETAIL_FULL);
         break;
     case PLACE_VERDICT:
-        describe_verdict(page, scene, &profile->verdicts.items[place.index]);
+        describe_verdict(page, view, &profile->verdicts.items[place.index]);
         break;
     case PLACE_WARNING:
         describe_warnings(page, profile);

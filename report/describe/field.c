@@ -4,7 +4,7 @@
 #include "report/describe/words.h"
 #include "report/page/figures.h"
 
-enum { MOST_LINES = 40, MOST_SITES = 400, SITE_INDENT = 10 };
+enum { MAX_LINES = 40, MAX_SITES = 400, SITE_INDENT = 10 };
 
 static void put_cost(struct page *page, enum source source, const struct field *field) {
     const char *how = provenance_of(source).share;
@@ -60,7 +60,7 @@ static int compare_visits(const void *first, const void *second) {
 
 /* The costliest line first, with its sites together. */
 static GArray *visits_of(const struct profile *profile, int32_t field) {
-    size_t count = MIN(profile->fields.items[field].sites.count, MOST_SITES);
+    size_t count = MIN(profile->fields.items[field].sites.count, MAX_SITES);
     GArray *array = g_array_set_size(g_array_new(false, true, sizeof(struct visit)), count);
     struct visit *visits = (struct visit *)(void *)array->data;
     for (size_t i = 0; i < count; i++) {
@@ -79,7 +79,7 @@ static GArray *visits_of(const struct profile *profile, int32_t field) {
     return array;
 }
 
-static void put_source_line(struct page *page, const struct scene *scene,
+static void put_source_line(struct page *page, const struct view_context *view,
                             const struct visit *visit) {
     const struct site *site = visit->site;
     page_putf(page, figure_role(visit->line_share), "  %6s  ",
@@ -94,7 +94,7 @@ static void put_source_line(struct page *page, const struct scene *scene,
         page_name(page, ROLE_PLAIN, site->function, page_room(page));
     }
     page_end(page);
-    const char *text = scene->source_text ? scene->source_text(scene->context, site->source) : NULL;
+    const char *text = view->source_text ? view->source_text(view->context, site->source) : NULL;
     if (text)
         page_code(page, SITE_INDENT, text);
 }
@@ -108,21 +108,21 @@ static void put_instruction(struct page *page, const struct visit *visit) {
     page_end(page);
 }
 
-static void put_sites(struct page *page, const struct scene *scene, int32_t field) {
-    g_autoptr(GArray) visits = visits_of(scene->profile, field);
+static void put_sites(struct page *page, const struct view_context *view, int32_t field) {
+    g_autoptr(GArray) visits = visits_of(view->profile, field);
     size_t line = SIZE_MAX, lines = 0, shown = 0;
     if (visits->len)
         page_heading(page, "Source lines and instructions", NULL);
     ARRAY_EACH(struct visit, visit, visits) {
-        if (visit->first_of_line != line && lines++ == MOST_LINES)
+        if (visit->first_of_line != line && lines++ == MAX_LINES)
             break;
         if (visit->first_of_line != line)
-            put_source_line(page, scene, visit);
+            put_source_line(page, view, visit);
         line = visit->first_of_line;
         put_instruction(page, visit);
         shown++;
     }
-    size_t all = scene->profile->fields.items[field].sites.count;
+    size_t all = view->profile->fields.items[field].sites.count;
     if (shown < all) {
         page_putf(page, ROLE_DIM, "  and %s, which --json lists",
                   figure_counted(all - shown, "more instruction").text);
@@ -130,18 +130,18 @@ static void put_sites(struct page *page, const struct scene *scene, int32_t fiel
     }
 }
 
-void describe_field(struct page *page, const struct scene *scene, int32_t index) {
+void describe_field(struct page *page, const struct view_context *view, int32_t index) {
     static const char *const evidence[] = {
         [EVIDENCE_ADDRESS] = "its address",
         [EVIDENCE_FLOW] = "the type that flows to the instruction's register",
         [EVIDENCE_CALLER] = "the argument of a call into a library",
         [EVIDENCE_NEIGHBOUR] = "its place in an array that other samples typed",
     };
-    const struct field *field = &scene->profile->fields.items[index];
+    const struct field *field = &view->profile->fields.items[index];
     put_title(page, field);
-    put_cost(page, scene->profile->run.source, field);
+    put_cost(page, view->profile->run.source, field);
     fact_put(page, "named by", "%s", evidence[field->evidence]);
     if (!field->sites.count)
         fact_put(page, "use", "a loop uses it, but the cost fell on its neighbours");
-    put_sites(page, scene, index);
+    put_sites(page, view, index);
 }

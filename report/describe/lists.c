@@ -25,7 +25,7 @@ static const char *sharing_text(struct table *table, const struct profile *profi
     return table_text(table, "%s", title);
 }
 
-struct table *list_findings(const struct scene *scene) {
+struct table *list_findings(const struct view_context *view) {
     static const struct column columns[] = {
         {"finding", FORMAT_WORD, NEED_ALWAYS},
         {"about", FORMAT_NAME, NEED_ALWAYS},
@@ -33,7 +33,7 @@ struct table *list_findings(const struct scene *scene) {
         {"share", FORMAT_SHARE, NEED_ALWAYS},
         {"", FORMAT_BAR, NEED_LOW},
     };
-    const struct profile *profile = scene->profile;
+    const struct profile *profile = view->profile;
     struct table *table = TABLE_NEW(columns);
     for (size_t i = 0; i < MIN(profile->advice.count, FINDINGS_OF_A_KIND); i++) {
         const struct advice *advice = &profile->advice.items[i];
@@ -70,14 +70,14 @@ static const char *hottest_member(const struct type *type) {
     return hottest ? member_title(hottest) : NULL;
 }
 
-struct table *list_types(const struct scene *scene) {
+struct table *list_types(const struct view_context *view) {
     static const struct column columns[] = {
         {"share", FORMAT_SHARE, NEED_ALWAYS}, {"", FORMAT_BAR, NEED_MEDIUM},
         {"type", FORMAT_NAME, NEED_ALWAYS},   {"size", FORMAT_BYTES, NEED_ALWAYS},
         {"holes", FORMAT_BYTES, NEED_MEDIUM}, {"advice", FORMAT_WORD, NEED_HIGH},
         {"hottest", FORMAT_NAME, NEED_LOW},   {"declared", FORMAT_SOURCE, NEED_LOW},
     };
-    const struct profile *profile = scene->profile;
+    const struct profile *profile = view->profile;
     g_autofree const char **advised = g_new0(const char *, profile->types.count + 1);
     LIST_EACH(advice, profile->advice) {
         if (advice->type != NONE && !advised[advice->type])
@@ -101,28 +101,28 @@ static void add_hole(struct table *table, int32_t type, uint64_t from, uint64_t 
                   UNKNOWN, UNKNOWN);
 }
 
-struct table *list_members(const struct scene *scene, int32_t index) {
+struct table *list_members(const struct view_context *view, int32_t index) {
     static const struct column columns[] = {
         {"offset", FORMAT_INTEGER, NEED_ALWAYS}, {"size", FORMAT_BYTES, NEED_ALWAYS},
         {"member", FORMAT_NAME, NEED_ALWAYS},    {"heat", FORMAT_WORD, NEED_ALWAYS},
         {"share", FORMAT_SHARE, NEED_ALWAYS},    {"", FORMAT_BAR, NEED_LOW},
         {"behind it", FORMAT_SHARE, NEED_HIGH},  {"thread", FORMAT_WORD, NEED_HIGH},
     };
-    const struct type *type = &scene->profile->types.items[index];
-    g_autofree char *marks = thread_marks(scene->profile, index);
+    const struct type *type = &view->profile->types.items[index];
+    g_autofree char *marks = thread_marks(view->profile, index);
     struct table *table = TABLE_NEW(columns);
     uint64_t end = 0;
     for (size_t i = 0; i < type->members.count; i++) {
         const struct member *member = &type->members.items[i];
-        enum heat heat = scene->heat ? heat_of(scene->heat, index, i) : HEAT_COLD;
+        enum heat heat = view->heat ? heat_of(view->heat, index, i) : HEAT_COLD;
         struct member_cost cost =
-            scene->heat ? heat_cost_of(scene->heat, index, i) : (struct member_cost){0};
-        struct value share = scene->heat ? NUMBER(cost.own, heat_role(heat)) : UNKNOWN;
+            view->heat ? heat_cost_of(view->heat, index, i) : (struct member_cost){0};
+        struct value share = view->heat ? NUMBER(cost.own, heat_role(heat)) : UNKNOWN;
         add_hole(table, index, end, member->offset);
         TABLE_ADD(table, ((struct place){PLACE_MEMBER, index, i}),
                   NUMBER(member->offset, ROLE_PLAIN), NUMBER(member->size, ROLE_PLAIN),
                   plain(member_declaration(member)),
-                  scene->heat ? TEXT(heat_name(heat), heat_role(heat)) : UNKNOWN, share, share,
+                  view->heat ? TEXT(heat_name(heat), heat_role(heat)) : UNKNOWN, share, share,
                   cost.behind > 0 ? share_value(cost.behind) : UNKNOWN,
                   TEXT(table_text(table, "%c", marks[i]), ROLE_BAD));
         end = MAX(end, member->offset + member->size);
@@ -149,7 +149,7 @@ const char *list_fields_remark(enum source source) {
     return remarks[source];
 }
 
-struct table *list_fields(const struct scene *scene, size_t count) {
+struct table *list_fields(const struct view_context *view, size_t count) {
     static const struct column columns[] = {
         {"share", FORMAT_SHARE, NEED_ALWAYS},    {"", FORMAT_BAR, NEED_MEDIUM},
         {"field", FORMAT_NAME, NEED_ALWAYS},     {"read", FORMAT_SHARE, NEED_MEDIUM},
@@ -160,7 +160,7 @@ struct table *list_fields(const struct scene *scene, size_t count) {
         {"level", FORMAT_WORD, NEED_HIGH},       {"where", FORMAT_SOURCE, NEED_HIGH},
         {"named by", FORMAT_WORD, NEED_LOW},
     };
-    const struct profile *profile = scene->profile;
+    const struct profile *profile = view->profile;
     bool timer = profile->run.source == SOURCE_TIMER;
     struct table *table = TABLE_NEW(columns);
     for (size_t i = 0; i < count; i++) {
@@ -218,28 +218,28 @@ static void add_loop(struct table *table, const struct profile *profile, int32_t
               plain(level_word(stream->served_from)), plain(code_shape_name(loop->shape)));
 }
 
-struct table *list_loops(const struct scene *scene) {
+struct table *list_loops(const struct view_context *view) {
     struct table *table = TABLE_NEW(loop_columns);
-    for (size_t i = 0; i < scene->profile->loops.count; i++)
-        add_loop(table, scene->profile, i, NONE);
+    for (size_t i = 0; i < view->profile->loops.count; i++)
+        add_loop(table, view->profile, i, NONE);
     return table;
 }
 
-struct table *list_loops_over(const struct scene *scene, int32_t type, const int32_t *loops,
+struct table *list_loops_over(const struct view_context *view, int32_t type, const int32_t *loops,
                               size_t count) {
     struct table *table = TABLE_NEW(loop_columns);
     for (size_t i = 0; i < count; i++)
-        add_loop(table, scene->profile, loops[i], type);
+        add_loop(table, view->profile, loops[i], type);
     return table;
 }
 
-struct table *list_sharing(const struct scene *scene) {
+struct table *list_sharing(const struct view_context *view) {
     static const struct column columns[] = {
         {"share", FORMAT_SHARE, NEED_ALWAYS}, {"", FORMAT_BAR, NEED_LOW},
         {"kind", FORMAT_WORD, NEED_ALWAYS},   {"between", FORMAT_NAME, NEED_ALWAYS},
         {"HITM", FORMAT_COUNT, NEED_HIGH},    {"proof", FORMAT_WORD, NEED_ALWAYS},
     };
-    const struct profile *profile = scene->profile;
+    const struct profile *profile = view->profile;
     struct table *table = TABLE_NEW(columns);
     for (size_t i = 0; i < profile->sharing.count; i++) {
         const struct sharing *sharing = &profile->sharing.items[i];
@@ -251,13 +251,13 @@ struct table *list_sharing(const struct scene *scene) {
     return table;
 }
 
-struct table *list_advice(const struct scene *scene) {
+struct table *list_advice(const struct view_context *view) {
     static const struct column columns[] = {
         {"change", FORMAT_WORD, NEED_ALWAYS}, {"target", FORMAT_NAME, NEED_ALWAYS},
         {"gain", FORMAT_GAIN, NEED_ALWAYS},   {"low", FORMAT_GAIN, NEED_MEDIUM},
         {"high", FORMAT_GAIN, NEED_MEDIUM},   {"estimated by", FORMAT_WORD, NEED_HIGH},
     };
-    const struct profile *profile = scene->profile;
+    const struct profile *profile = view->profile;
     struct table *table = TABLE_NEW(columns);
     for (size_t i = 0; i < profile->advice.count; i++) {
         const struct advice *advice = &profile->advice.items[i];

@@ -4,7 +4,7 @@
 #include "report/describe/words.h"
 #include "report/page/figures.h"
 
-enum { MOST_STREAMS = 24 };
+enum { MAX_STREAMS = 24 };
 
 static void put_order(struct page *page, const struct profile *profile,
                       const struct stream *stream) {
@@ -38,11 +38,11 @@ static void put_uses(struct page *page, const struct profile *profile, const str
 
 static void put_line_use(struct page *page, const struct geometry *geometry,
                          const struct stream *stream) {
-    if (isnan(stream->line_use) || isnan(stream->lines_an_element))
+    if (isnan(stream->line_use) || isnan(stream->lines_per_element))
         return;
     fact_put(page, "line use", "%s of each fetched line; %s moved for each element",
              figure_share(stream->line_use).text,
-             text_bytes(stream->lines_an_element * geometry->line_size).text);
+             text_bytes(stream->lines_per_element * geometry->line_size).text);
 }
 
 static void put_against(struct page *page, const char *before, double amount, uint64_t capacity,
@@ -110,8 +110,8 @@ static void put_summary(struct page *page, const struct profile *profile, const 
              loop->prefetches ? ", prefetches" : "", figure_counted(loop->threads, "thread").text);
 }
 
-void describe_loop(struct page *page, const struct scene *scene, int32_t index) {
-    const struct profile *profile = scene->profile;
+void describe_loop(struct page *page, const struct view_context *view, int32_t index) {
+    const struct profile *profile = view->profile;
     const struct loop *loop = &profile->loops.items[index];
     page_gap(page);
     page_flowf(page, 0, ROLE_HEADING, "#%d %s", index + 1, loop->function);
@@ -124,12 +124,12 @@ void describe_loop(struct page *page, const struct scene *scene, int32_t index) 
                 fact_put_advice(page, profile, advice);
         }
     }
-    for (size_t i = 0; i < MIN(loop->streams.count, MOST_STREAMS); i++)
+    for (size_t i = 0; i < MIN(loop->streams.count, MAX_STREAMS); i++)
         put_stream(page, profile, &loop->streams.items[i]);
-    if (loop->streams.count > MOST_STREAMS) {
+    if (loop->streams.count > MAX_STREAMS) {
         page_gap(page);
         page_putf(page, ROLE_DIM, "and %zu more, which --json lists",
-                  loop->streams.count - MOST_STREAMS);
+                  loop->streams.count - MAX_STREAMS);
         page_end(page);
     }
 }

@@ -10,10 +10,10 @@
 /* A report draws a longer struct's lines only where they have a cost, and no more than this. */
 enum { GUTTER = 6, MAX_REPORT_ROWS = 32 };
 
-static GArray *blocks_of(const struct scene *scene, int32_t index,
+static GArray *blocks_of(const struct view_context *view, int32_t index,
                          const struct proposed_struct *layout, int32_t chosen) {
-    const struct type *type = &scene->profile->types.items[index];
-    g_autofree char *marks = thread_marks(scene->profile, index);
+    const struct type *type = &view->profile->types.items[index];
+    g_autofree char *marks = thread_marks(view->profile, index);
     GArray *blocks = g_array_new(false, false, sizeof(struct block));
     for (size_t i = 0; i < (layout ? layout->placements.count : type->members.count); i++) {
         int32_t number = layout ? layout->placements.items[i].member : (int32_t)i;
@@ -22,7 +22,7 @@ static GArray *blocks_of(const struct scene *scene, int32_t index,
             .name = member_title(member),
             .offset = layout ? layout->placements.items[i].offset : member->offset,
             .size = member->size,
-            .heat = scene->heat ? heat_of(scene->heat, index, number) : HEAT_COLD,
+            .heat = view->heat ? heat_of(view->heat, index, number) : HEAT_COLD,
             .chosen = number == chosen,
             .mark = marks[number],
         };
@@ -62,15 +62,15 @@ static uint64_t cold_lines(struct stretch stretch, uint64_t from, uint32_t line_
     return (stretch.size - 1 - from) / line_size;
 }
 
-void map_put(struct page *page, const struct scene *scene, int32_t type,
+void map_put(struct page *page, const struct view_context *view, int32_t type,
              const struct proposed_struct *layout, int32_t chosen) {
-    g_autoptr(GArray) blocks = blocks_of(scene, type, layout, chosen);
+    g_autoptr(GArray) blocks = blocks_of(view, type, layout, chosen);
     struct stretch rest =
-        stretch_of(blocks, layout ? layout->size : scene->profile->types.items[type].size);
-    uint32_t line_size = scene->profile->run.geometry.line_size;
+        stretch_of(blocks, layout ? layout->size : view->profile->types.items[type].size);
+    uint32_t line_size = view->profile->run.geometry.line_size;
     struct strip strip = strip_fitting(page, line_size, GUTTER, 0);
     strip_put_ruler(page, strip);
-    bool abridged = scene->heat && !page->style.screen && rest.size / line_size > MAX_REPORT_ROWS;
+    bool abridged = view->heat && !page->style.screen && rest.size / line_size > MAX_REPORT_ROWS;
     for (uint64_t from = 0, rows = 1; from < rest.size; from += line_size, rows++) {
         for (; rest.count && rest.blocks->offset + rest.blocks->size < from; rest.count--)
             rest.blocks++;
@@ -93,13 +93,15 @@ static void put_thread_legend(struct page *page, const struct profile *profile, 
     struct thread_letters letters = thread_letters_of(profile);
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; i < letters.count; i++) {
-        const struct party *party = letters.first[i];
+        const struct accessor *accessor = letters.first[i];
         if (memchr(marks, 'A' + (int)i, count))
             g_string_append_printf(text, "%c: written by %s %u  ", 'A' + (int)i,
-                                   *party->thread_name ? party->thread_name : "thread", party->tid);
+                                   *accessor->thread_name ? accessor->thread_name : "thread",
+                                   accessor->tid);
         if (memchr(marks, 'a' + (int)i, count))
             g_string_append_printf(text, "%c: read by %s %u  ", 'a' + (int)i,
-                                   *party->thread_name ? party->thread_name : "thread", party->tid);
+                                   *accessor->thread_name ? accessor->thread_name : "thread",
+                                   accessor->tid);
     }
     if (memchr(marks, MARK_SEVERAL, count))
         g_string_append_printf(text, "%c: written by several threads", MARK_SEVERAL);
@@ -109,7 +111,7 @@ static void put_thread_legend(struct page *page, const struct profile *profile, 
     }
 }
 
-void map_put_legend(struct page *page, const struct scene *scene, int32_t type) {
+void map_put_legend(struct page *page, const struct view_context *view, int32_t type) {
     page_tab(page, GUTTER);
     for (int heat = HEAT_HOT; heat >= HEAT_COLD; heat--) {
         strip_put_sample(page, heat);
@@ -117,12 +119,13 @@ void map_put_legend(struct page *page, const struct scene *scene, int32_t type) 
     }
     page_put(page, ROLE_DIM, "·· hole");
     page_end(page);
-    g_autofree char *marks = thread_marks(scene->profile, type);
-    put_thread_legend(page, scene->profile, marks, scene->profile->types.items[type].members.count);
+    g_autofree char *marks = thread_marks(view->profile, type);
+    put_thread_legend(page, view->profile, marks, view->profile->types.items[type].members.count);
 }
 
-void map_put_title(struct page *page, const struct scene *scene, const char *name, uint64_t size) {
-    uint32_t line_size = scene->profile->run.geometry.line_size;
+void map_put_title(struct page *page, const struct view_context *view, const char *name,
+                   uint64_t size) {
+    uint32_t line_size = view->profile->run.geometry.line_size;
     uint64_t lines = (size + line_size - 1) / line_size;
     g_autofree char *facts =
         g_strdup_printf("  %s, %s", text_bytes(size).text, figure_counted(lines, "line").text);
@@ -130,10 +133,10 @@ void map_put_title(struct page *page, const struct scene *scene, const char *nam
     page_put(page, ROLE_PLAIN, facts);
 }
 
-static void put_cost_behind(struct page *page, const struct scene *scene, int32_t type) {
+static void put_cost_behind(struct page *page, const struct view_context *view, int32_t type) {
     double behind = 0;
-    for (size_t i = 0; i < scene->profile->types.items[type].members.count; i++)
-        behind += heat_cost_of(scene->heat, type, i).behind;
+    for (size_t i = 0; i < view->profile->types.items[type].members.count; i++)
+        behind += heat_cost_of(view->heat, type, i).behind;
     if (behind > 0) {
         page_flowf(page, GUTTER, ROLE_DIM,
                    "Not drawn: the memory behind its pointers, with %s of memory cost.",
@@ -142,10 +145,11 @@ static void put_cost_behind(struct page *page, const struct scene *scene, int32_
     }
 }
 
-void describe_type(struct page *page, const struct scene *scene, int32_t index, int32_t member) {
-    const struct type *type = &scene->profile->types.items[index];
+void describe_type(struct page *page, const struct view_context *view, int32_t index,
+                   int32_t member) {
+    const struct type *type = &view->profile->types.items[index];
     page_gap(page);
-    map_put_title(page, scene, type->name, type->size);
+    map_put_title(page, view, type->name, type->size);
     uint64_t padding = type_padding(type);
     if (padding)
         page_flowf(page, 2, ROLE_PLAIN, ", %s in holes", text_bytes(padding).text);
@@ -153,9 +157,9 @@ void describe_type(struct page *page, const struct scene *scene, int32_t index, 
                type->packed ? ", packed" : "", type->library ? ", a library's" : "");
     source_put(page, type->declared);
     page_end(page);
-    map_put(page, scene, index, NULL, member);
-    if (scene->heat) {
-        map_put_legend(page, scene, index);
-        put_cost_behind(page, scene, index);
+    map_put(page, view, index, NULL, member);
+    if (view->heat) {
+        map_put_legend(page, view, index);
+        put_cost_behind(page, view, index);
     }
 }

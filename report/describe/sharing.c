@@ -6,10 +6,10 @@
 #include "report/describe/words.h"
 #include "report/page/figures.h"
 
-enum { GUTTER = 6, BRIEF_PARTIES = 6, MOST_PARTIES = 200, MOST_THREAD_ROWS = 16 };
+enum { GUTTER = 6, BRIEF_ACCESSORS = 6, MAX_ACCESSORS = 200, MAX_THREAD_ROWS = 16 };
 
-static bool writes(const struct party *party) {
-    return party->access & ACCESS_WRITE;
+static bool writes(const struct accessor *accessor) {
+    return accessor->access & ACCESS_WRITE;
 }
 
 static void put_proof(struct page *page, const struct profile *profile,
@@ -23,9 +23,9 @@ static void put_proof(struct page *page, const struct profile *profile,
     } else if (sharing->hitm > 0 && source == SOURCE_HARDWARE) {
         fact_put(page, "proof", "%s found the line modified by another core (HITM)",
                  figure_counted(sharing->hitm, "sampled load").text);
-    } else if (sharing->handovers > 0) {
+    } else if (sharing->transfers > 0) {
         fact_put(page, "proof", "the line changed hands %s (%s)",
-                 figure_counted(sharing->handovers, "time").text,
+                 figure_counted(sharing->transfers, "time").text,
                  source == SOURCE_SIM ? "simulated" : "measured in watchpoint bursts; not a rate");
     } else {
         fact_put(page, "proof", "loads were served by another core's cache (measured)");
@@ -51,14 +51,15 @@ static void put_line_fact(struct page *page, const struct sharing *sharing) {
 static void put_thread_row(struct page *page, const struct profile *profile,
                            const struct sharing *sharing, struct strip strip, uint32_t tid) {
     g_autoptr(GArray) blocks = g_array_new(false, false, sizeof(struct block));
-    LIST_EACH(party, sharing->parties) {
+    LIST_EACH(accessor, sharing->accessors) {
         struct block block = {
-            .name = party->field == NONE ? "" : field_path(&profile->fields.items[party->field]),
-            .offset = party->offset,
-            .size = MAX(party->size, 1),
-            .heat = writes(party) ? HEAT_HOT : HEAT_WARM,
+            .name =
+                accessor->field == NONE ? "" : field_path(&profile->fields.items[accessor->field]),
+            .offset = accessor->offset,
+            .size = MAX(accessor->size, 1),
+            .heat = writes(accessor) ? HEAT_HOT : HEAT_WARM,
         };
-        if (party->tid == tid)
+        if (accessor->tid == tid)
             g_array_append_val(blocks, block);
     }
     strip_put(page, strip, stretch_of(blocks, strip.line_size), 0);
@@ -72,71 +73,72 @@ static void put_bytes_by_thread(struct page *page, const struct profile *profile
     page_gap(page);
     strip_put_ruler(page, strip);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_int_hash, g_int_equal);
-    LIST_EACH(party, sharing->parties) {
-        if (!g_hash_table_add(seen, (void *)&party->tid) ||
-            g_hash_table_size(seen) > MOST_THREAD_ROWS)
+    LIST_EACH(accessor, sharing->accessors) {
+        if (!g_hash_table_add(seen, (void *)&accessor->tid) ||
+            g_hash_table_size(seen) > MAX_THREAD_ROWS)
             continue;
-        page_putf(page, ROLE_STRONG, "%*c", GUTTER - 1, thread_letter(&letters, party->tid));
-        put_thread_row(page, profile, sharing, strip, party->tid);
+        page_putf(page, ROLE_STRONG, "%*c", GUTTER - 1, thread_letter(&letters, accessor->tid));
+        put_thread_row(page, profile, sharing, strip, accessor->tid);
     }
     page_tab(page, GUTTER);
     strip_put_sample(page, HEAT_HOT);
     page_put(page, ROLE_DIM, " writes  ");
     strip_put_sample(page, HEAT_WARM);
     page_put(page, ROLE_DIM, " only reads");
-    if (g_hash_table_size(seen) > MOST_THREAD_ROWS)
+    if (g_hash_table_size(seen) > MAX_THREAD_ROWS)
         page_putf(page, ROLE_DIM, "  (and %s)",
-                  figure_counted(g_hash_table_size(seen) - MOST_THREAD_ROWS, "more thread").text);
+                  figure_counted(g_hash_table_size(seen) - MAX_THREAD_ROWS, "more thread").text);
     page_end(page);
     page_gap(page);
 }
 
-static void add_party(struct table *table, const struct profile *profile, const struct party *party,
-                      char letter) {
+static void add_accessor(struct table *table, const struct profile *profile,
+                         const struct accessor *accessor, char letter) {
     static const struct site nowhere = {.source.file = ""};
-    const struct site *site = party->site == NONE ? &nowhere : &profile->sites.items[party->site];
-    const char *field = party->field == NONE ? NULL : field_title(profile, party->field);
+    const struct site *site =
+        accessor->site == NONE ? &nowhere : &profile->sites.items[accessor->site];
+    const char *field = accessor->field == NONE ? NULL : field_title(profile, accessor->field);
     const char *bytes =
-        table_text(table, "%u–%u", party->offset, party->offset + MAX(party->size, 1) - 1);
+        table_text(table, "%u–%u", accessor->offset, accessor->offset + MAX(accessor->size, 1) - 1);
     TABLE_ADD(table, place_at(PLACE_NONE, 0), TEXT(table_text(table, "%c", letter), ROLE_STRONG),
-              TEXT(table_text(table, "%u %s", party->tid, party->thread_name), ROLE_PLAIN),
-              writes(party) ? TEXT("writer", ROLE_HOT) : TEXT("victim", ROLE_WARM),
-              TEXT(field, ROLE_PLAIN), TEXT(bytes, ROLE_PLAIN), NUMBER(party->share, ROLE_PLAIN),
+              TEXT(table_text(table, "%u %s", accessor->tid, accessor->thread_name), ROLE_PLAIN),
+              writes(accessor) ? TEXT("writer", ROLE_HOT) : TEXT("victim", ROLE_WARM),
+              TEXT(field, ROLE_PLAIN), TEXT(bytes, ROLE_PLAIN), NUMBER(accessor->share, ROLE_PLAIN),
               SOURCE(site->source), TEXT(site->function, ROLE_DIM));
 }
 
 /* When some are left out, writers and victims each keep half the rows if they need them. */
-static void put_parties(struct page *page, const struct profile *profile,
-                        const struct sharing *sharing, enum detail detail) {
+static void put_accessors(struct page *page, const struct profile *profile,
+                          const struct sharing *sharing, enum detail detail) {
     static const struct column columns[] = {
         {"", FORMAT_WORD, NEED_ALWAYS},        {"thread", FORMAT_NAME, NEED_ALWAYS},
         {"role", FORMAT_WORD, NEED_ALWAYS},    {"field", FORMAT_NAME, NEED_ALWAYS},
         {"bytes", FORMAT_WORD, NEED_MEDIUM},   {"share", FORMAT_SHARE, NEED_MEDIUM},
         {"where", FORMAT_SOURCE, NEED_ALWAYS}, {"function", FORMAT_NAME, NEED_LOW},
     };
-    size_t most = detail == DETAIL_FULL ? MOST_PARTIES : BRIEF_PARTIES, in_role[2] = {0},
+    size_t most = detail == DETAIL_FULL ? MAX_ACCESSORS : BRIEF_ACCESSORS, in_role[2] = {0},
            shown[2] = {0};
-    LIST_EACH(party, sharing->parties) {
-        in_role[writes(party)]++;
+    LIST_EACH(accessor, sharing->accessors) {
+        in_role[writes(accessor)]++;
     }
     struct thread_letters letters = thread_letters_of(profile);
     SCOPED(table) table = TABLE_NEW(columns);
-    LIST_EACH(party, sharing->parties) {
-        if (shown[writes(party)]++ < most - MIN(in_role[!writes(party)], most / 2))
-            add_party(table, profile, party,
-                      detail == DETAIL_FULL ? thread_letter(&letters, party->tid) : '\0');
+    LIST_EACH(accessor, sharing->accessors) {
+        if (shown[writes(accessor)]++ < most - MIN(in_role[!writes(accessor)], most / 2))
+            add_accessor(table, profile, accessor,
+                         detail == DETAIL_FULL ? thread_letter(&letters, accessor->tid) : '\0');
     }
     if (table_rows(table))
         table_put(table, page);
-    if (table_rows(table) < sharing->parties.count) {
-        page_putf(page, ROLE_DIM, "  and %zu more", sharing->parties.count - table_rows(table));
+    if (table_rows(table) < sharing->accessors.count) {
+        page_putf(page, ROLE_DIM, "  and %zu more", sharing->accessors.count - table_rows(table));
         page_end(page);
     }
 }
 
-void describe_sharing(struct page *page, const struct scene *scene, int32_t index,
+void describe_sharing(struct page *page, const struct view_context *view, int32_t index,
                       enum detail detail) {
-    const struct profile *profile = scene->profile;
+    const struct profile *profile = view->profile;
     const struct sharing *sharing = &profile->sharing.items[index];
     g_autofree char *title = sharing_title(profile, sharing);
     page_gap(page);
@@ -153,5 +155,5 @@ void describe_sharing(struct page *page, const struct scene *scene, int32_t inde
     }
     if (detail == DETAIL_FULL)
         put_bytes_by_thread(page, profile, sharing);
-    put_parties(page, profile, sharing, detail);
+    put_accessors(page, profile, sharing, detail);
 }

@@ -3,16 +3,16 @@
 #include "report/page/columns.h"
 
 /* With a multiple of this many cells, every four-byte member of a 64-byte line is equally wide. */
-enum { CELL_STEP = 16, LEAST_TICK_CELLS = 4, LEAST_EDGED_CELLS = 2 };
+enum { CELL_STEP = 16, MIN_TICK_CELLS = 4, MIN_EDGED_CELLS = 2 };
 
 struct strip strip_fitting(const struct page *page, uint32_t line_size, int indent, int margin) {
     int cells = (page->style.width - indent - margin) / CELL_STEP * CELL_STEP;
-    return (struct strip){line_size, indent, CLAMP(cells, CELL_STEP, STRIP_MOST_CELLS)};
+    return (struct strip){line_size, indent, CLAMP(cells, CELL_STEP, STRIP_MAX_CELLS)};
 }
 
 void strip_put_ruler(struct page *page, struct strip strip) {
     uint32_t step = 8;
-    while (step * strip.cells / strip.line_size < LEAST_TICK_CELLS)
+    while (step * strip.cells / strip.line_size < MIN_TICK_CELLS)
         step *= 2;
     for (uint32_t byte = 0; byte < strip.line_size; byte += step) {
         page_tab(page, strip.indent + byte * strip.cells / strip.line_size);
@@ -42,7 +42,7 @@ static int rank(const struct block *block) {
 
 /* Where blocks overlap, or share a cell, the one that matters most is shown. */
 static void assign_cells(struct strip strip, struct stretch stretch, uint64_t from,
-                         const struct block *owners[STRIP_MOST_CELLS]) {
+                         const struct block *owners[STRIP_MAX_CELLS]) {
     for (size_t i = 0; i < stretch.count && stretch.blocks[i].offset < from + strip.line_size;
          i++) {
         const struct block *block = &stretch.blocks[i];
@@ -71,14 +71,14 @@ static void put_block(struct page *page, const struct block *block, bool starts,
         block->chosen ? ROLE_BLOCK_CHOSEN : block_role(block->heat, block->second_shade);
     int end = page_column(page) + cells;
     /* Shades already set neighbours apart, so there the name needs the cell more than the edge. */
-    if (page->style.shaded ? cells > columns_of(block->name) : cells >= LEAST_EDGED_CELLS)
+    if (page->style.shaded ? cells > columns_of(block->name) : cells >= MIN_EDGED_CELLS)
         page_put(page, role, !starts ? "…" : page->style.shaded ? "▏" : "|");
     page_clip(page, role, block->name, end - page_column(page));
     page_fill_to(page, role, block_fill(page, block->heat), end);
 }
 
 void strip_put(struct page *page, struct strip strip, struct stretch stretch, uint64_t from) {
-    const struct block *owners[STRIP_MOST_CELLS] = {0};
+    const struct block *owners[STRIP_MAX_CELLS] = {0};
     assign_cells(strip, stretch, from, owners);
     int used = cell_of(strip, from, stretch.size);
     page_tab(page, strip.indent);
@@ -96,7 +96,7 @@ void strip_put(struct page *page, struct strip strip, struct stretch stretch, ui
 }
 
 void strip_put_marks(struct page *page, struct strip strip, struct stretch stretch, uint64_t from) {
-    const struct block *owners[STRIP_MOST_CELLS] = {0};
+    const struct block *owners[STRIP_MAX_CELLS] = {0};
     assign_cells(strip, stretch, from, owners);
     for (int cell = 0; cell < strip.cells; cell++) {
         if (!owners[cell] || !owners[cell]->mark)

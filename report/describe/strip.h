@@ -12,7 +12,7 @@ struct block {
     char mark;         /* written under it, or 0 */
 };
 
-enum { STRIP_MOST_CELLS = 128 };
+enum { STRIP_MAX_CELLS = 128 };
 
 struct strip {
     uint32_t line_size;

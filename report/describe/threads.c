@@ -12,16 +12,17 @@ char thread_letter(const struct thread_letters *letters, uint32_t tid) {
 struct thread_letters thread_letters_of(const struct profile *profile) {
     struct thread_letters letters = {0};
     LIST_EACH(sharing, profile->sharing) {
-        LIST_EACH(party, sharing->parties) {
-            if (letters.count < LETTERS && thread_letter(&letters, party->tid) == MARK_UNLETTERED)
-                letters.first[letters.count++] = party;
+        LIST_EACH(accessor, sharing->accessors) {
+            if (letters.count < LETTERS &&
+                thread_letter(&letters, accessor->tid) == MARK_UNLETTERED)
+                letters.first[letters.count++] = accessor;
         }
     }
     return letters;
 }
 
-static char with_party(char mark, char letter, const struct party *party) {
-    if (!(party->access & ACCESS_WRITE))
+static char with_accessor(char mark, char letter, const struct accessor *accessor) {
+    if (!(accessor->access & ACCESS_WRITE))
         return mark || letter == MARK_UNLETTERED ? mark : g_ascii_tolower(letter);
     return !mark || g_ascii_islower(mark) || mark == letter ? letter : MARK_SEVERAL;
 }
@@ -30,13 +31,13 @@ char *thread_marks(const struct profile *profile, int32_t type) {
     struct thread_letters letters = thread_letters_of(profile);
     char *marks = g_malloc0(profile->types.items[type].members.count + 1);
     LIST_EACH(sharing, profile->sharing) {
-        LIST_EACH(party, sharing->parties) {
+        LIST_EACH(accessor, sharing->accessors) {
             const struct field *field =
-                party->field == NONE ? NULL : &profile->fields.items[party->field];
+                accessor->field == NONE ? NULL : &profile->fields.items[accessor->field];
             if (field && field->type == type && field->member != NONE &&
                 field->kind == FIELD_MEMBER)
-                marks[field->member] =
-                    with_party(marks[field->member], thread_letter(&letters, party->tid), party);
+                marks[field->member] = with_accessor(
+                    marks[field->member], thread_letter(&letters, accessor->tid), accessor);
         }
     }
     return marks;

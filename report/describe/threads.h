@@ -5,7 +5,7 @@
 enum { LETTERS = 26, MARK_SEVERAL = '*' };
 
 struct thread_letters {
-    const struct party *first[LETTERS]; /* of each thread, costliest finding first */
+    const struct accessor *first[LETTERS]; /* of each thread, costliest finding first */
     size_t count;
 };
 

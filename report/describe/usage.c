@@ -4,16 +4,16 @@
 #include "report/describe/words.h"
 #include "report/page/columns.h"
 
-enum { MOST_LOOPS = 12, FIXED_COLUMNS = 4, FIXED_WIDTH = 44, LONGEST_TITLE = 20, TITLE_GAP = 2 };
+enum { MAX_LOOPS = 12, FIXED_COLUMNS = 4, FIXED_WIDTH = 44, LONGEST_TITLE = 20, TITLE_GAP = 2 };
 /* Of a type with more members, a report lists only this many, and only those that are used. */
 enum { MAX_REPORT_MEMBERS = 100 };
 
 /* The costliest loops that use the type, and what each does to each member. */
 struct usage {
-    int32_t loops[MOST_LOOPS];
+    int32_t loops[MAX_LOOPS];
     size_t count;
     struct member_usage {
-        uint8_t own[MOST_LOOPS], behind[MOST_LOOPS]; /* enum access, by loop */
+        uint8_t own[MAX_LOOPS], behind[MAX_LOOPS]; /* enum access, by loop */
     } * members;
 };
 
@@ -44,22 +44,22 @@ static struct value access_value(uint8_t access) {
 
 /* `values` has its fixed columns filled in. */
 static void add_row(struct table *table, struct value *values, const uint8_t *access) {
-    for (size_t i = 0; i < MOST_LOOPS; i++)
+    for (size_t i = 0; i < MAX_LOOPS; i++)
         values[FIXED_COLUMNS + i] = access_value(access[i]);
     table_add(table, place_at(PLACE_NONE, 0), values);
 }
 
 static void add_behind(struct table *table, double share, const uint8_t *access) {
-    static const uint8_t unused[MOST_LOOPS];
-    struct value values[FIXED_COLUMNS + MOST_LOOPS] = {TEXT("  behind it", ROLE_PLAIN), UNKNOWN,
-                                                       UNKNOWN, share_value(share)};
+    static const uint8_t unused[MAX_LOOPS];
+    struct value values[FIXED_COLUMNS + MAX_LOOPS] = {TEXT("  behind it", ROLE_PLAIN), UNKNOWN,
+                                                      UNKNOWN, share_value(share)};
     if (share > 0 || memcmp(access, unused, sizeof unused) != 0)
         add_row(table, values, access);
 }
 
-static void put_matrix(struct page *page, const struct scene *scene, int32_t index,
+static void put_matrix(struct page *page, const struct view_context *view, int32_t index,
                        const struct usage *usage) {
-    struct column columns[FIXED_COLUMNS + MOST_LOOPS] = {
+    struct column columns[FIXED_COLUMNS + MAX_LOOPS] = {
         {"member", FORMAT_NAME, NEED_ALWAYS},
         {"size", FORMAT_BYTES, NEED_LOW},
         {"heat", FORMAT_WORD, NEED_ALWAYS},
@@ -68,7 +68,7 @@ static void put_matrix(struct page *page, const struct scene *scene, int32_t ind
     g_autoptr(GPtrArray) titles = g_ptr_array_new_with_free_func(g_free);
     int title_width = (page->style.width - FIXED_WIDTH) / (int)usage->count - TITLE_GAP;
     for (size_t i = 0; i < usage->count; i++) {
-        const char *function = scene->profile->loops.items[usage->loops[i]].function;
+        const char *function = view->profile->loops.items[usage->loops[i]].function;
         int room = MIN(title_width, LONGEST_TITLE) - (int)strlen("#12 ");
         g_autofree char *name = columns_shorten(function, room < LONGEST_TITLE / 4 ? 0 : room);
         char *title = g_strchomp(g_strdup_printf("#%d %s", usage->loops[i] + 1, name));
@@ -76,20 +76,20 @@ static void put_matrix(struct page *page, const struct scene *scene, int32_t ind
         columns[FIXED_COLUMNS + i] = (struct column){title, FORMAT_WORD, NEED_HIGH};
     }
 
-    const struct type *type = &scene->profile->types.items[index];
+    const struct type *type = &view->profile->types.items[index];
     SCOPED(table) table = table_new(columns, FIXED_COLUMNS + usage->count);
     bool abridged = !page->style.screen && type->members.count > MAX_REPORT_MEMBERS;
     size_t omitted = 0;
     for (size_t m = 0; m < type->members.count; m++) {
         const struct member *member = &type->members.items[m];
-        enum heat heat = heat_of(scene->heat, index, m);
-        struct member_cost cost = heat_cost_of(scene->heat, index, m);
+        enum heat heat = heat_of(view->heat, index, m);
+        struct member_cost cost = heat_cost_of(view->heat, index, m);
         bool idle = heat == HEAT_COLD && !(cost.own + cost.behind > 0);
         if (abridged && (idle || m - omitted >= MAX_REPORT_MEMBERS)) {
             omitted++;
             continue;
         }
-        struct value values[FIXED_COLUMNS + MOST_LOOPS] = {
+        struct value values[FIXED_COLUMNS + MAX_LOOPS] = {
             TEXT(member_title(member), heat == HEAT_COLD ? ROLE_DIM : ROLE_PLAIN),
             NUMBER(member->size, ROLE_PLAIN),
             TEXT(heat_name(heat), heat_role(heat)),
@@ -105,12 +105,12 @@ static void put_matrix(struct page *page, const struct scene *scene, int32_t ind
     }
 }
 
-void describe_usage(struct page *page, const struct scene *scene, int32_t index) {
-    const struct profile *profile = scene->profile;
+void describe_usage(struct page *page, const struct view_context *view, int32_t index) {
+    const struct profile *profile = view->profile;
     const struct type *type = &profile->types.items[index];
     g_autofree struct member_usage *members = g_new0(struct member_usage, type->members.count + 1);
     struct usage usage = {.members = members};
-    for (size_t i = 0; i < profile->loops.count && usage.count < MOST_LOOPS; i++)
+    for (size_t i = 0; i < profile->loops.count && usage.count < MAX_LOOPS; i++)
         if (note_uses(&usage, profile, &profile->loops.items[i], index))
             usage.loops[usage.count++] = i;
 
@@ -118,8 +118,8 @@ void describe_usage(struct page *page, const struct scene *scene, int32_t index)
                  usage.count ? "fields by loop: R read, W written" : "no loop is known to use it");
     if (!usage.count)
         return;
-    put_matrix(page, scene, index, &usage);
+    put_matrix(page, view, index, &usage);
     page_gap(page);
-    SCOPED(table) loops = list_loops_over(scene, index, usage.loops, usage.count);
+    SCOPED(table) loops = list_loops_over(view, index, usage.loops, usage.count);
     table_put(loops, page);
 }

@@ -9,11 +9,11 @@ const char *level_word(enum level level) {
 
 const char *order_word(const struct stream *stream) {
     static const char *const words[] = {
-        [ORDER_FIXED] = "one object",    [ORDER_STRIDED] = "strided",
-        [ORDER_RANDOM] = "random",       [ORDER_INDIRECT] = "indirect",
-        [ORDER_DEPENDENT] = "dependent", [ORDER_CHASE] = "pointer chase",
+        [ORDER_INVARIANT] = "one object", [ORDER_STRIDED] = "strided",
+        [ORDER_RANDOM] = "random",        [ORDER_INDIRECT] = "indirect",
+        [ORDER_DEPENDENT] = "dependent",  [ORDER_CHASE] = "pointer chase",
     };
-    uint64_t step = stream->element_size * MAX(stream->elements_a_turn, 1);
+    uint64_t step = stream->element_size * MAX(stream->elements_per_iteration, 1);
     if (stream->order == ORDER_STRIDED && step && (uint64_t)ABS(stream->stride) == step)
         return "sequential";
     return words[stream->order];
@@ -124,8 +124,8 @@ void fact_put_advice(struct page *page, const struct profile *profile,
 }
 
 void source_put(struct page *page, struct source_line source) {
-    enum { LEAST_ROOM = 12 };
-    if (!*source.file || page_room(page) < LEAST_ROOM)
+    enum { MIN_ROOM = 12 };
+    if (!*source.file || page_room(page) < MIN_ROOM)
         return;
     page_put(page, ROLE_PLAIN, "  ");
     figure_put_source(page, ROLE_DIM, source.file, source.line, page_room(page));

@@ -202,7 +202,7 @@ static json_t *stream_json(const struct profile *profile, const struct stream *s
                   {"element_size", nonzero(stream->element_size)},
                   {"order", text(order_name(stream->order))},
                   {"stride", nonzero(stream->stride)},
-                  {"elements_a_turn", nonzero(stream->elements_a_turn)},
+                  {"elements_a_turn", nonzero(stream->elements_per_iteration)},
                   {"outer_stride", nonzero(stream->outer_stride)},
                   {"index", known(stream->index)},
                   {"via", field_name(profile, stream->via)},
@@ -213,7 +213,7 @@ static json_t *stream_json(const struct profile *profile, const struct stream *s
                   {"span", rounded(stream->span)},
                   {"in_order", json_real(stream->in_order)},
                   {"phase", known(stream->phase)},
-                  {"lines_an_element", json_real(stream->lines_an_element)},
+                  {"lines_an_element", json_real(stream->lines_per_element)},
                   {"line_use", json_real(stream->line_use)},
                   {"served_from", text(level_name(stream->served_from))},
                   {"accesses", known(stream->accesses)},
@@ -229,7 +229,7 @@ static json_t *loop_json(const struct profile *profile, const struct loop *loop)
                   {"run_share", json_real(loop->run_share)},
                   {"instructions", json_integer(loop->instructions)},
                   {"arithmetic", json_integer(loop->arithmetic)},
-                  {"chain", json_integer(loop->chain)},
+                  {"chain", json_integer(loop->carried_latency)},
                   {"trips", nonzero(loop->trips)},
                   {"calls", json_boolean(loop->calls)},
                   {"prefetches", json_boolean(loop->prefetches)},
@@ -238,16 +238,16 @@ static json_t *loop_json(const struct profile *profile, const struct loop *loop)
                   {"streams", ARRAY(stream, loop->streams, stream_json(profile, stream))});
 }
 
-static json_t *party_json(const struct profile *profile, const struct party *party) {
-    return OBJECT({"tid", json_integer(party->tid)},
-                  {"thread", text(party->thread_name)},
-                  {"role", text(party->access & ACCESS_WRITE ? "writer" : "victim")},
-                  {"access", text(access_name(party->access))},
-                  {"field", field_name(profile, party->field)},
-                  {"offset", json_integer(party->offset)},
-                  {"size", json_integer(party->size)},
-                  {"site", known(party->site)},
-                  {"share", json_real(party->share)});
+static json_t *accessor_json(const struct profile *profile, const struct accessor *accessor) {
+    return OBJECT({"tid", json_integer(accessor->tid)},
+                  {"thread", text(accessor->thread_name)},
+                  {"role", text(accessor->access & ACCESS_WRITE ? "writer" : "victim")},
+                  {"access", text(access_name(accessor->access))},
+                  {"field", field_name(profile, accessor->field)},
+                  {"offset", json_integer(accessor->offset)},
+                  {"size", json_integer(accessor->size)},
+                  {"site", known(accessor->site)},
+                  {"share", json_real(accessor->share)});
 }
 
 static json_t *sharing_json(const struct profile *profile, const struct sharing *sharing) {
@@ -259,10 +259,10 @@ static json_t *sharing_json(const struct profile *profile, const struct sharing 
                   {"share", json_real(sharing->share)},
                   {"confirmed", json_boolean(sharing->confirmed)},
                   {"neighbours", placed ? text(neighbours_name(sharing->neighbours)) : NULL},
-                  {"handovers", known(sharing->handovers)},
+                  {"handovers", known(sharing->transfers)},
                   {"hitm", known(sharing->hitm)},
                   {"fields", ARRAY(field, sharing->fields, field_name(profile, *field))},
-                  {"parties", ARRAY(party, sharing->parties, party_json(profile, party))});
+                  {"parties", ARRAY(accessor, sharing->accessors, accessor_json(profile, accessor))});
 }
 
 static json_t *placement_json(const struct type *type, const struct placement *placement) {

@@ -6,10 +6,10 @@
 
 /* What a short report holds. */
 enum { SHORT_FIELDS = 10, SHORT_FINDINGS = 3, VERBOSE_FACTOR = 4 };
-static const double SHORT_LEAST_SHARE = 0.005, NOTABLE_UNNAMED_SHARE = 0.05;
+static const double SHORT_MIN_SHARE = 0.005, NOTABLE_UNNAMED_SHARE = 0.05;
 
 static size_t most_of(struct text_options options, size_t in_short) {
-    return options.least_share ? SIZE_MAX : in_short * (options.verbose ? VERBOSE_FACTOR : 1);
+    return options.min_share ? SIZE_MAX : in_short * (options.verbose ? VERBOSE_FACTOR : 1);
 }
 
 /* How many of a list's leading items to show. */
@@ -17,7 +17,7 @@ static size_t most_of(struct text_options options, size_t in_short) {
     ({                                                                                             \
         size_t shown = 0;                                                                          \
         while (shown < MIN((list).count, most_of(options, in_short)) &&                            \
-               (list).items[shown].share >= ((options).least_share ?: SHORT_LEAST_SHARE))          \
+               (list).items[shown].share >= ((options).min_share ?: SHORT_MIN_SHARE))              \
             shown++;                                                                               \
         shown;                                                                                     \
     })
@@ -33,7 +33,7 @@ static void put_omitted(struct page *page, size_t count, const char *what) {
 /* Hardware samples give no share of the run, and the comparison lets that NaN pass. */
 static bool sharing_leads(const struct profile *profile) {
     return SHOWN(profile->sharing, (struct text_options){0}, 1) &&
-           !(profile->sharing.items->share * profile->totals.memory_share < ADVICE_LEAST_SAVING);
+           !(profile->sharing.items->share * profile->totals.memory_share < ADVICE_MIN_SAVING);
 }
 
 static void put_answer(struct page *page, const struct profile *profile) {
@@ -58,34 +58,37 @@ static void put_answer(struct page *page, const struct profile *profile) {
     page_end(page);
 }
 
-static void put_fields(struct page *page, const struct scene *scene, struct text_options options) {
-    const struct profile *profile = scene->profile;
+static void put_fields(struct page *page, const struct view_context *view,
+                       struct text_options options) {
+    const struct profile *profile = view->profile;
     if (!profile->fields.count)
         return;
     size_t count = SHOWN(profile->fields, options, SHORT_FIELDS), costly = count;
     while (costly < profile->fields.count && profile->fields.items[costly].share > 0)
         costly++;
     page_heading(page, "Fields", list_fields_remark(profile->run.source));
-    SCOPED(table) table = list_fields(scene, count);
+    SCOPED(table) table = list_fields(view, count);
     table_put(table, page);
     put_omitted(page, costly - count, "more field");
 }
 
-static void put_sharing(struct page *page, const struct scene *scene, struct text_options options) {
-    size_t count = SHOWN(scene->profile->sharing, options, SHORT_FINDINGS);
+static void put_sharing(struct page *page, const struct view_context *view,
+                        struct text_options options) {
+    size_t count = SHOWN(view->profile->sharing, options, SHORT_FINDINGS);
     for (size_t i = 0; i < count; i++)
-        describe_sharing(page, scene, i, options.verbose ? DETAIL_FULL : DETAIL_BRIEF);
-    if (count < scene->profile->sharing.count)
+        describe_sharing(page, view, i, options.verbose ? DETAIL_FULL : DETAIL_BRIEF);
+    if (count < view->profile->sharing.count)
         page_gap(page);
-    put_omitted(page, scene->profile->sharing.count - count, "more shared line");
+    put_omitted(page, view->profile->sharing.count - count, "more shared line");
 }
 
-static void put_advice(struct page *page, const struct scene *scene, struct text_options options) {
-    const struct profile *profile = scene->profile;
+static void put_advice(struct page *page, const struct view_context *view,
+                       struct text_options options) {
+    const struct profile *profile = view->profile;
     size_t in_full =
         options.verbose ? profile->advice.count : MIN(profile->advice.count, SHORT_FINDINGS);
     for (size_t i = 0; i < in_full; i++)
-        describe_advice(page, scene, i, options.verbose ? DETAIL_FULL : DETAIL_BRIEF);
+        describe_advice(page, view, i, options.verbose ? DETAIL_FULL : DETAIL_BRIEF);
     if (in_full < profile->advice.count)
         page_heading(page, "More advice", "-v gives the reasons and the code");
     for (size_t i = in_full; i < profile->advice.count; i++) {
@@ -107,29 +110,30 @@ static void put_verdicts(struct page *page, const struct profile *profile,
     }
 }
 
-static void put_details(struct page *page, const struct scene *scene, struct text_options options) {
-    const struct profile *profile = scene->profile;
+static void put_details(struct page *page, const struct view_context *view,
+                        struct text_options options) {
+    const struct profile *profile = view->profile;
     options.verbose = false;
     for (size_t i = 0, count = SHOWN(profile->types, options, SHORT_FINDINGS); i < count; i++)
-        describe_place(page, scene, place_at(PLACE_TYPE, i));
+        describe_place(page, view, place_at(PLACE_TYPE, i));
     for (size_t i = 0, count = SHOWN(profile->loops, options, SHORT_FINDINGS); i < count; i++)
-        describe_loop(page, scene, i);
+        describe_loop(page, view, i);
     for (size_t i = 0, count = SHOWN(profile->fields, options, SHORT_FINDINGS); i < count; i++)
-        describe_field(page, scene, i);
+        describe_field(page, view, i);
 }
 
-void report_text(struct page *page, const struct scene *scene, struct text_options options) {
-    const struct profile *profile = scene->profile;
+void report_text(struct page *page, const struct view_context *view, struct text_options options) {
+    const struct profile *profile = view->profile;
     put_answer(page, profile);
     page_gap(page);
     describe_run(page, profile);
     describe_sharing_coverage(page, profile);
-    put_fields(page, scene, options);
-    if (unnamed_share(profile) >= (options.verbose ? SHORT_LEAST_SHARE : NOTABLE_UNNAMED_SHARE))
+    put_fields(page, view, options);
+    if (unnamed_share(profile) >= (options.verbose ? SHORT_MIN_SHARE : NOTABLE_UNNAMED_SHARE))
         describe_unnamed(page, profile, most_of(options, SHORT_FINDINGS));
-    put_sharing(page, scene, options);
-    put_advice(page, scene, options);
+    put_sharing(page, view, options);
+    put_advice(page, view, options);
     put_verdicts(page, profile, options);
     if (options.verbose)
-        put_details(page, scene, options);
+        put_details(page, view, options);
 }

@@ -4,7 +4,7 @@
 
 struct text_options {
     bool verbose;
-    double least_share; /* list all that costs this much; 0 for a short report */
+    double min_share; /* list all that costs this much; 0 for a short report */
 };
 
-void report_text(struct page *page, const struct scene *scene, struct text_options options);
+void report_text(struct page *page, const struct view_context *view, struct text_options options);

@@ -2,7 +2,7 @@
 
 #include "report/page/columns.h"
 
-enum { TAB_COLUMNS = 4, LEAST_WIDTH = 20 };
+enum { TAB_COLUMNS = 4, MIN_WIDTH = 20 };
 
 static struct page_line *line_new(void) {
     struct page_line *line = g_new(struct page_line, 1);
@@ -19,7 +19,7 @@ static void line_free(void *data) {
 
 struct page *page_new(struct page_style style) {
     struct page *page = g_new(struct page, 1);
-    style.width = MAX(style.width, LEAST_WIDTH);
+    style.width = MAX(style.width, MIN_WIDTH);
     *page = (struct page){style, g_ptr_array_new_with_free_func(line_free), line_new(), -1};
     return page;
 }

@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-enum { GAP = 2, MARGIN = 2, BAR_COLUMNS = 10, NAME_LEAST = 22, NAME_MOST = 100 };
+enum { GAP = 2, MARGIN = 2, BAR_COLUMNS = 10, MIN_NAME_COLUMNS = 22, MAX_NAME_COLUMNS = 100 };
 
 struct fitted_column {
     struct column column;
@@ -78,7 +78,7 @@ void table_add(struct table *table, struct place place, const struct value *valu
             continue;
         int width = format == FORMAT_SOURCE ? figure_source_width(values[i].text, values[i].number)
                                             : columns_of(values[i].text);
-        fitted->text_width = MAX(fitted->text_width, MIN(width, NAME_MOST));
+        fitted->text_width = MAX(fitted->text_width, MIN(width, MAX_NAME_COLUMNS));
     }
 }
 
@@ -229,7 +229,7 @@ static void drop_column(struct table *table, size_t column) {
 int table_fit(struct table *table, int width) {
     LIST_EACH(fitted, table->columns) {
         bool shrinks = is_text(fitted->column.format) && fitted->column.format != FORMAT_WORD;
-        int least = shrinks ? MIN(full_width(fitted), NAME_LEAST) : full_width(fitted);
+        int least = shrinks ? MIN(full_width(fitted), MIN_NAME_COLUMNS) : full_width(fitted);
         fitted->width = fitted->known ? least : 0;
     }
     for (enum need need = NEED_LOW; need > NEED_ALWAYS; need--)

@@ -73,13 +73,13 @@ def test_a_filter_that_parts_the_threads_does_not_pass(tmp_path, program):
         assert gate(tmp_path, *options).returncode == 1
 
 
-@pytest.mark.parametrize("scene, status", [("shared", 3), ("woken", 3), ("padded", 0),
+@pytest.mark.parametrize("scenario, status", [("shared", 3), ("woken", 3), ("padded", 0),
                                            ("joined", 0), ("phases", 0)])
-def test_the_answer_does_not_depend_on_load(tmp_path, program, scene, status):
+def test_the_answer_does_not_depend_on_load(tmp_path, program, scenario, status):
     with subprocess.Popen(["sh", "-c", "while :; do :; done"], preexec_fn=on_one_cpu) as load:
         try:
             for _ in range(3):
-                record(tmp_path, program, f"exec $0 {scene} 20000", preexec_fn=on_one_cpu)
+                record(tmp_path, program, f"exec $0 {scenario} 20000", preexec_fn=on_one_cpu)
                 assert gate(tmp_path).returncode == status
         finally:
             load.kill()

@@ -4,16 +4,16 @@
 #include "tests/fuzz/input.h"
 #include "tui/editor.h"
 
-static void edit(struct page *page, const struct scene *scene, int32_t type) {
-    if (editor_refusal(&scene->profile->types.items[type]))
+static void edit(struct page *page, const struct view_context *view_context, int32_t type) {
+    if (editor_refusal(&view_context->profile->types.items[type]))
         return;
-    struct editor *editor = editor_new(scene->profile, type);
+    struct editor *editor = editor_new(view_context->profile, type);
     editor_take_advice(editor);
     editor_move(editor, 0, 1);
     editor_pad(editor, 0);
     editor_toggle_cold(editor, 0);
     editor_put_scores(page, editor, true);
-    editor_put_maps(page, scene, editor, 0);
+    editor_put_maps(page, view_context, editor, 0);
     editor_put_code(page, editor);
     editor_free(editor);
 }
@@ -24,10 +24,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!profile)
         return 0;
     SCOPED(heat_map) heat = heat_map_new(profile);
-    struct scene scene = {.profile = profile, .heat = heat};
+    struct view_context view_context = {.profile = profile, .heat = heat};
     SCOPED(page) page = page_new((struct page_style){.width = 80, .screen = true});
-    report_text(page, &scene, (struct text_options){.verbose = true});
+    report_text(page, &view_context, (struct text_options){.verbose = true});
     for (size_t type = 0; type < profile->types.count; type++)
-        edit(page, &scene, type);
+        edit(page, &view_context, type);
     return 0;
 }

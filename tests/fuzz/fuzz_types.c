@@ -22,7 +22,7 @@ static void name_accesses(struct profile *profile, struct module_files *module) 
     struct sites *sites = sites_new();
     GArray *functions = module_symbols(module)->functions;
     for (guint f = 0; f < MIN(functions->len, FUNCTIONS_MAX); f++) {
-        uint64_t start = g_array_index(functions, struct symbol, f).range.start;
+        uint64_t start = g_array_index(functions, struct elf_symbol, f).range.start;
         const struct routine *routine = routine_at(module, start);
         lines_find(profile, module->debug, module->symbols, start, NULL);
         for (size_t i = 0;

@@ -39,7 +39,7 @@ TEST(a_strided_cursor_follows_its_nested_loops_and_starts_again) {
     static const size_t order[] = {0, 3, 1, 4, 2, 5, 6, 9, 7, 10, 8, 11};
     for (unsigned pass = 1; pass <= 3; pass++)
         for (size_t i = 0; i < G_N_ELEMENTS(order); i++) {
-            replay_turn(replay, 0, 1);
+            replay_iteration(replay, 0, 1);
             assert_int_equal(visits(replay, 0, order[i] * 24), pass);
         }
     assert_int_equal(all_visits(replay, 0), 3 * G_N_ELEMENTS(order));
@@ -49,7 +49,7 @@ TEST(a_listed_cursor_visits_the_same_scattered_elements_each_pass) {
     struct pattern pattern = counting_pattern(
         (struct pattern_cursor){CURSOR_LISTED, .slots = 1000, .count = 100, .prefetch = 8}, 40);
     SCOPED(replay) replay = replay_new(&pattern, 1, NULL);
-    replay_turn(replay, 0, 300);
+    replay_iteration(replay, 0, 300);
     for (size_t stretch = 0; stretch < 100; stretch++) {
         unsigned most = 0;
         for (size_t i = 0; i < 10; i++)
@@ -66,7 +66,7 @@ TEST(arrays_on_one_random_cursor_are_visited_alike_and_evenly) {
     pattern.loops[0].accesses[pattern.loops[0].access_count++] =
         (struct pattern_access){.array = 1, .offset = 9, .size = 1, .access = COUNTING};
     SCOPED(replay) replay = replay_new(&pattern, 1, NULL);
-    replay_turn(replay, 0, 5000);
+    replay_iteration(replay, 0, 5000);
     for (size_t i = 0; i < 50; i++) {
         assert_in_range(visits(replay, 0, i * 4), 60, 140);
         assert_int_equal(visits(replay, 1, i * 56 + 9), visits(replay, 0, i * 4));
@@ -87,15 +87,15 @@ static struct pattern_cursor any_cursor(GRand *random) {
     return cursor;
 }
 
-/* Array 0 only counts turns; the others get every kind of access. */
+/* Array 0 only counts iterations; the others get every kind of access. */
 static struct pattern any_pattern(GRand *random) {
     struct pattern pattern = counting_pattern(any_cursor(random), 3);
     struct pattern_loop *loop = pattern.loops;
-    while (loop->cursor_count < PATTERN_MOST_CURSORS && g_rand_int_range(random, 0, 4))
+    while (loop->cursor_count < PATTERN_MAX_CURSORS && g_rand_int_range(random, 0, 4))
         loop->cursors[loop->cursor_count++] = any_cursor(random);
     while (pattern.array_count < 4)
         pattern.arrays[pattern.array_count++].element_size = g_rand_int_range(random, 1, 70);
-    while (loop->access_count < PATTERN_MOST_ACCESSES && g_rand_int_range(random, 0, 20))
+    while (loop->access_count < PATTERN_MAX_ACCESSES && g_rand_int_range(random, 0, 20))
         loop->accesses[loop->access_count++] = (struct pattern_access){
             .cursor = g_rand_int_range(random, NONE, loop->cursor_count),
             .array = g_rand_int_range(random, 1, pattern.array_count),
@@ -108,8 +108,8 @@ static struct pattern any_pattern(GRand *random) {
     return pattern;
 }
 
-TEST(any_pattern_makes_its_turns_and_writes_only_within_its_arrays) {
-    enum { TURNS = 150, GUARD = 256 };
+TEST(any_pattern_makes_its_iterations_and_writes_only_within_its_arrays) {
+    enum { ITERATIONS = 150, GUARD = 256 };
     g_autoptr(GRand) random = g_rand_new_with_seed(7);
     for (int trial = 0; trial < 300; trial++) {
         struct pattern pattern = any_pattern(random);
@@ -120,8 +120,8 @@ TEST(any_pattern_makes_its_turns_and_writes_only_within_its_arrays) {
         size_t size;
         uint8_t *counts = replay_array(replay, 0, &size);
         memset(counts, 0, size);
-        replay_turn(replay, 0, TURNS);
-        assert_int_equal(all_visits(replay, 0), TURNS);
+        replay_iteration(replay, 0, ITERATIONS);
+        assert_int_equal(all_visits(replay, 0), ITERATIONS);
         const uint8_t *last = replay_array(replay, pattern.array_count - 1, &size);
         assert_memory_equal(last + size, (uint8_t[GUARD]){0}, GUARD);
     }
@@ -149,7 +149,7 @@ int main(void) {
         cmocka_unit_test(a_strided_cursor_follows_its_nested_loops_and_starts_again),
         cmocka_unit_test(a_listed_cursor_visits_the_same_scattered_elements_each_pass),
         cmocka_unit_test(arrays_on_one_random_cursor_are_visited_alike_and_evenly),
-        cmocka_unit_test(any_pattern_makes_its_turns_and_writes_only_within_its_arrays),
+        cmocka_unit_test(any_pattern_makes_its_iterations_and_writes_only_within_its_arrays),
         cmocka_unit_test(patterns_that_cannot_be_built_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

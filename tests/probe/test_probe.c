@@ -227,7 +227,7 @@ static void samples_lost_at_the_very_end_are_counted(void **state) {
 }
 
 static bool saw_victim(G_GNUC_UNUSED struct trial *trial, const struct record *record) {
-    return record->kind == RECORD_TOUCH && record->touch.handovers > 1 &&
+    return record->kind == RECORD_TOUCH && record->touch.transfers > 1 &&
            record->touch.access == ACCESS_READ;
 }
 
@@ -243,7 +243,7 @@ static void bursts_find_the_reader_of_a_neighbouring_word(void **state) {
         bool writes = touch->access & ACCESS_WRITE;
         assert_int_equal(touch->address, SUBJECT_LINE + (writes ? COUNTER_OFFSET : LIMIT_OFFSET));
         assert_int_equal(touch->size, writes ? 8 : 4);
-        *(writes ? &by_writer : &by_reader) += touch->handovers;
+        *(writes ? &by_writer : &by_reader) += touch->transfers;
     }
     assert_true(by_reader > 1 && by_writer > 0);
     assert_true(trial->outcome.terminated);
@@ -260,7 +260,7 @@ static void readers_hand_nothing_over(void **state) {
     const struct recording *recording = launch(trial, "readers", NULL);
     assert_true(recording->touches->len > 0);
     ARRAY_EACH(struct burst, burst, recording->bursts) {
-        assert_int_equal(burst->handovers, 0);
+        assert_int_equal(burst->transfers, 0);
     }
 }
 
@@ -314,21 +314,21 @@ static void attach_sees_old_threads_new_threads_and_children_only(void **state) 
 
 #define THROUGH(transport, test)                                                                   \
     { #test "_" transport, test, set_up, tear_down, transport }
-#define BOTH_WAYS(test) THROUGH("bpf", test), THROUGH("perf", test)
+#define BOTH_TRANSPORTS(test) THROUGH("bpf", test), THROUGH("perf", test)
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        BOTH_WAYS(samples_add_up_to_the_cpu_time),
-        BOTH_WAYS(follows_fork_exec_and_dlopen),
-        BOTH_WAYS(time_in_a_library_knows_its_caller),
-        BOTH_WAYS(time_in_the_kernel_is_marked_or_noted),
+        BOTH_TRANSPORTS(samples_add_up_to_the_cpu_time),
+        BOTH_TRANSPORTS(follows_fork_exec_and_dlopen),
+        BOTH_TRANSPORTS(time_in_a_library_knows_its_caller),
+        BOTH_TRANSPORTS(time_in_the_kernel_is_marked_or_noted),
         THROUGH("bpf", thread_locals_get_addresses),
         THROUGH("perf", notices_huge_pages),
-        BOTH_WAYS(samples_lost_at_the_very_end_are_counted),
-        BOTH_WAYS(bursts_find_the_reader_of_a_neighbouring_word),
-        BOTH_WAYS(readers_hand_nothing_over),
-        BOTH_WAYS(says_when_no_watchpoint_is_free),
-        BOTH_WAYS(attach_sees_old_threads_new_threads_and_children_only),
+        BOTH_TRANSPORTS(samples_lost_at_the_very_end_are_counted),
+        BOTH_TRANSPORTS(bursts_find_the_reader_of_a_neighbouring_word),
+        BOTH_TRANSPORTS(readers_hand_nothing_over),
+        BOTH_TRANSPORTS(says_when_no_watchpoint_is_free),
+        BOTH_TRANSPORTS(attach_sees_old_threads_new_threads_and_children_only),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

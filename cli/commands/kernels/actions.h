@@ -20,6 +20,6 @@ bool kernels_bench(const struct kernels_request *request, GError **error);
 bool kernels_profile(const struct kernels_request *request, GError **error);
 
 /* The most that the slow layout may take: a part of this machine's memory. */
-uint64_t kernels_most_bytes(void);
+uint64_t kernels_max_bytes(void);
 /* Says on stderr if this machine cannot show what the kernel is about. */
 void kernels_warn_if_moot(const struct kernel *kernel);

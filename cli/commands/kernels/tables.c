@@ -12,14 +12,14 @@
 
 enum {
     DRAM_TIMES_LLC = 4,
-    LEAST_DRAM_BYTES = 128 << 20,
+    MIN_DRAM_BYTES = 128 << 20,
     /* Up to four layouts are in memory at once, though most are far smaller than the slow one. */
-    MEMORY_TIMES_MOST = 4,
+    MEMORY_TIMES_MAX = 4,
 };
 
-uint64_t kernels_most_bytes(void) {
+uint64_t kernels_max_bytes(void) {
     uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-    return MIN(memory / MEMORY_TIMES_MOST, UINT64_C(16) << 30); /* indexes have 32 bits */
+    return MIN(memory / MEMORY_TIMES_MAX, UINT64_C(16) << 30); /* indexes have 32 bits */
 }
 
 void kernels_warn_if_moot(const struct kernel *kernel) {
@@ -140,7 +140,7 @@ static uint64_t bytes_for_level(enum level level) {
     case LEVEL_LLC:
         return geometry.llc.size / 4;
     default:
-        return MIN(MAX(geometry.llc.size * DRAM_TIMES_LLC, LEAST_DRAM_BYTES), kernels_most_bytes());
+        return MIN(MAX(geometry.llc.size * DRAM_TIMES_LLC, MIN_DRAM_BYTES), kernels_max_bytes());
     }
 }
 

@@ -76,10 +76,10 @@ static bool add_record(struct sim_receiver *receiver, struct process *process,
         record.sample.pid = process->pid;
         record.sample.callers = callers;
         break;
-    case RECORD_TALLY:
-        record.tally.pid = process->pid;
-        record.tally.callers = callers;
-        receiver->totals.stall_cycles += record.tally.cycles;
+    case RECORD_COUNTER_SET:
+        record.counter_set.pid = process->pid;
+        record.counter_set.callers = callers;
+        receiver->totals.stall_cycles += record.counter_set.cycles;
         break;
     case RECORD_BURST:
         record.burst.pid = process->pid;
@@ -157,12 +157,12 @@ static bool add_packet(struct sim_receiver *receiver, const char *at, const char
 
     for (at += sizeof header; at < end;) {
         struct wire_message message;
-        char text[WIRE_TEXT_MOST + 1];
+        char text[WIRE_TEXT_MAX + 1];
         if ((size_t)(end - at) < sizeof message)
             return false;
         memcpy(&message, at, sizeof message);
         at += sizeof message;
-        if (message.text_size > MIN(end - at, WIRE_TEXT_MOST))
+        if (message.text_size > MIN(end - at, WIRE_TEXT_MAX))
             return false;
         memcpy(text, at, message.text_size);
         text[message.text_size] = '\0';

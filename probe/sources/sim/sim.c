@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 enum {
-    PACKETS_A_TURN = 256,
+    PACKETS_PER_POLL = 256,
     PROGRESS_QUIET_US = 1000000,
     PROGRESS_US = 250000,
     /* How long processes that outlive the program get to answer, at each packet and in all. */
@@ -68,7 +68,7 @@ static char **tool_arguments(const char *tool, const struct probe_options *optio
 /* Takes some of what has arrived. Closes the socket once every process has let go of it. */
 static void receive(struct simulation *simulation) {
     char packet[WIRE_PACKET_SIZE];
-    for (int i = 0; i < PACKETS_A_TURN && simulation->socket.fd >= 0; i++) {
+    for (int i = 0; i < PACKETS_PER_POLL && simulation->socket.fd >= 0; i++) {
         ssize_t size = recv(simulation->socket.fd, packet, sizeof packet, MSG_DONTWAIT);
         if (size > 0) {
             sim_receiver_add(simulation->receiver, packet, size);
@@ -198,7 +198,7 @@ bool sim_record(struct session *session, enum transport transport, GError **erro
                          (struct run){.source = SOURCE_SIM,
                                       .transport = transport,
                                       .abilities = RUN_SEES_HITM | RUN_SEES_TLB | RUN_SEES_LEVELS |
-                                                   RUN_WATCHES | RUN_FAIR_TURNS});
+                                                   RUN_WATCHES | RUN_FAIR_SCHEDULING});
     if (target && target_release(target, error))
         return simulate(session, target, ends[0], origin, error);
     close(ends[0]);

@@ -11,7 +11,7 @@
 
 enum {
     WIRE_PACKET_SIZE = 32768,
-    WIRE_TEXT_MOST = 4096,
+    WIRE_TEXT_MAX = 4096,
 };
 
 enum wire_kind {

@@ -9,8 +9,8 @@ enum {
     TRIAL_PERIOD_NS = 250 * NS_IN_US,
     TRIAL_NS = 20 * NS_IN_MS,
     /* A shorter gap in the thread's running is the loop itself, and a longer one another thread. */
-    GAP_LEAST_NS = NS_IN_US,
-    GAP_MOST_NS = 100 * NS_IN_US,
+    GAP_MIN_NS = NS_IN_US,
+    GAP_MAX_NS = 100 * NS_IN_US,
     /* With the watchpoint bursts and the handling of samples, this keeps an attach under 2%. */
     BUDGET_NS_A_SECOND = 9 * NS_IN_MS,
 };
@@ -24,8 +24,8 @@ uint64_t rate_measure_interrupt(struct perf_event_attr event) {
     for (uint64_t last = clock_now(), end = last + TRIAL_NS; last < end;) {
         uint64_t gap = clock_now() - last;
         last += gap;
-        ran += gap < GAP_MOST_NS ? gap : 0;
-        taken += gap < GAP_MOST_NS && gap > GAP_LEAST_NS ? gap : 0;
+        ran += gap < GAP_MAX_NS ? gap : 0;
+        taken += gap < GAP_MAX_NS && gap > GAP_MIN_NS ? gap : 0;
     }
     close(fd);
     return ran ? taken * TRIAL_PERIOD_NS / ran : 0;

@@ -47,7 +47,7 @@ static struct value layout_value(struct table *table, const struct difference_ro
 }
 
 static void write_rows(const struct difference *difference, const char *title, const GArray *rows,
-                       double least_share, struct page *page) {
+                       double min_share, struct page *page) {
     const struct column columns[] = {
         {title, FORMAT_NAME, NEED_ALWAYS},    {"Old", FORMAT_WORD, NEED_ALWAYS},
         {"New", FORMAT_WORD, NEED_ALWAYS},    {"Change", FORMAT_WORD, NEED_ALWAYS},
@@ -56,7 +56,7 @@ static void write_rows(const struct difference *difference, const char *title, c
     SCOPED(table) table = TABLE_NEW(columns);
     ARRAY_EACH(struct difference_row, row, rows) {
         double share = fmax(row->sides[SIDE_OLD].share, row->sides[SIDE_NEW].share);
-        if (share > 0 && share >= least_share)
+        if (share > 0 && share >= min_share)
             TABLE_ADD(table, (struct place){0}, TEXT(row->name, ROLE_PLAIN),
                       cost_value(table, difference->unit, &row->sides[SIDE_OLD]),
                       cost_value(table, difference->unit, &row->sides[SIDE_NEW]),
@@ -105,13 +105,13 @@ static void write_coverage(const char *side, const struct profile *profile, stru
     page_end(page);
 }
 
-void difference_write_page(const struct difference *difference, double least_share,
+void difference_write_page(const struct difference *difference, double min_share,
                            struct page *page) {
     write_run("Old", difference->profiles[SIDE_OLD], page);
     write_run("New", difference->profiles[SIDE_NEW], page);
     write_total(difference, page);
-    write_rows(difference, "Type", difference->types, least_share, page);
-    write_rows(difference, "Field", difference->fields, least_share, page);
+    write_rows(difference, "Type", difference->types, min_share, page);
+    write_rows(difference, "Field", difference->fields, min_share, page);
     write_rows(difference, "Sharing", difference->sharing, 0, page);
     write_coverage("old", difference->profiles[SIDE_OLD], page);
     write_coverage("new", difference->profiles[SIDE_NEW], page);

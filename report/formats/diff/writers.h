@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-/* Leaves out rows that have less than `least_share` of the memory cost in both runs. */
-void difference_write_page(const struct difference *difference, double least_share,
+/* Leaves out rows that have less than `min_share` of the memory cost in both runs. */
+void difference_write_page(const struct difference *difference, double min_share,
                            struct page *page);
 void difference_write_json(const struct difference *difference, FILE *out);

@@ -52,7 +52,7 @@ static struct stream *add_loop(struct profile *profile, enum order order, uint32
                               .in_array = true,
                               .order = order,
                               .stride = SIZE,
-                              .elements_a_turn = 1,
+                              .elements_per_iteration = 1,
                               .index = NONE,
                               .via = NONE,
                               .share = share,
@@ -70,9 +70,9 @@ static struct stream *add_loop(struct profile *profile, enum order order, uint32
         profile->types.items[0].members.items[i].share += share / count;
     }
     SCOPED(proposal) present = proposal_of_type(profile->types.items);
-    stream->lines_an_element = proposal_traffic(present, profile->types.items, stream, 64).lines;
-    stream->footprint = elements * stream->lines_an_element * 64;
-    stream->line_use = count * 8 / (stream->lines_an_element * 64);
+    stream->lines_per_element = proposal_traffic(present, profile->types.items, stream, 64).lines;
+    stream->footprint = elements * stream->lines_per_element * 64;
+    stream->line_use = count * 8 / (stream->lines_per_element * 64);
     stream->span = elements * SIZE;
     stream->pages = stream->span / 4096;
     return stream;
@@ -220,17 +220,17 @@ static void add_false_sharing(struct profile *profile, const uint32_t *writers, 
     struct sharing *sharing = profile->sharing.items;
     *sharing = (struct sharing){SHARING_FALSE, NEIGHBOURS_FIELDS, .lines = 1, .share = share};
     PROFILE_RESERVE(profile, sharing->fields, count);
-    PROFILE_RESERVE(profile, sharing->parties, count);
+    PROFILE_RESERVE(profile, sharing->accessors, count);
     for (size_t i = 0; i < count; i++) {
         sharing->fields.items[i] = i;
-        sharing->parties.items[i] =
-            (struct party){writers[i] ? writers[i] : 9,
-                           "",
-                           i,
-                           NONE,
-                           8 * i,
-                           8,
-                           .access = writers[i] ? ACCESS_WRITE : ACCESS_READ};
+        sharing->accessors.items[i] =
+            (struct accessor){writers[i] ? writers[i] : 9,
+                              "",
+                              i,
+                              NONE,
+                              8 * i,
+                              8,
+                              .access = writers[i] ? ACCESS_WRITE : ACCESS_READ};
     }
 }
 
@@ -244,8 +244,8 @@ TEST(padding_groups_members_by_writer) {
     assert_non_null(strstr(advice->code, "aligned_alloc(64"));
 
     SCOPED(proposal) present = proposal_of_type(profile->types.items);
-    assert_false(proposal_mends(present, profile, 0, profile->sharing.items));
-    assert_true(proposal_mends(&advice->structs, profile, 0, profile->sharing.items));
+    assert_false(proposal_fixes(present, profile, 0, profile->sharing.items));
+    assert_true(proposal_fixes(&advice->structs, profile, 0, profile->sharing.items));
 }
 
 TEST(sharing_that_costs_little_is_not_advice) {

@@ -12,20 +12,20 @@ int main(int argc, char **argv) {
         return 1;
     SCOPED(modules) modules = modules_new(NULL);
     struct sites *sites = sites_new();
-    struct ledger *ledger = ledger_new(recording, sites);
-    attribute_all(ledger, modules, NULL, NULL);
-    LIST_EACH(index, ledger->samples) {
-        if (ledger->of_sample[*index] == UNATTRIBUTED)
+    struct cost_table *cost_table = cost_table_new(recording, sites);
+    attribute_all(cost_table, modules, NULL, NULL);
+    LIST_EACH(index, cost_table->samples) {
+        if (cost_table->of_sample[*index] == UNATTRIBUTED)
             continue;
-        const struct sample *sample = ledger_sample(ledger, *index);
-        const struct entry *entry = ledger_at(ledger, ledger->of_sample[*index]);
+        const struct sample *sample = cost_table_sample(cost_table, *index);
+        const struct entry *entry = cost_table_at(cost_table, cost_table->of_sample[*index]);
         printf("%" PRIx64 "\t%" PRIx64 "\t%u", entry->site->address,
                sample->flags & SAMPLE_NEXT_ADDRESS ? 0 : sample->address, sample->size);
         for (int i = 0; entry->label && i < entry->label->count; i++)
             printf("\t%s\t%g", entry->label->parts[i].name->text, entry->label->parts[i].weight);
         putchar('\n');
     }
-    ledger_free(ledger);
+    cost_table_free(cost_table);
     sites_free(sites);
     return 0;
 }

@@ -1,6 +1,6 @@
 /* Checks the patterns that advice is turned into. How near their timings come is a benchmark. */
 #include "analyzer/predict/predict.h"
-#include "analyzer/predict/scene.h"
+#include "analyzer/predict/replay_case.h"
 #include "kernels/timing/threads.h"
 #include "tests/support/unit.h"
 
@@ -17,12 +17,12 @@ struct story {
     struct stream streams[2];
     struct loop loop;
     struct site site;
-    struct party parties[2];
+    struct accessor accessors[2];
     struct sharing sharing;
     struct advice advice;
     int32_t indexes[2];
     struct profile profile;
-    struct scene scene;
+    struct replay_case replay_case;
 };
 
 static void cover(struct stream *stream, double bytes) {
@@ -44,16 +44,16 @@ static struct story *story_new(enum advice_kind kind) {
                      .order = ORDER_STRIDED,
                      .stride = 200,
                      .via = NONE,
-                     .elements_a_turn = 1,
+                     .elements_per_iteration = 1,
                      .uses = {s->uses, 2},
                      .phase = NONE,
-                     .lines_an_element = 1}},
+                     .lines_per_element = 1}},
         .loop = {.function = "step",
                  .is_loop = true,
                  .run_share = 0.5,
                  .instructions = 12,
                  .arithmetic = 3,
-                 .chain = 1,
+                 .carried_latency = 1,
                  .streams = {s->streams, 1}},
         .advice = {kind, "T", .sharing = NONE, .fields = {s->indexes, 2}, .loops = {s->indexes, 1}},
         .indexes = {0, 1},
@@ -77,10 +77,10 @@ static struct stream *scalar_stream(struct story *s, size_t n, enum order order,
                                     .element_size = size,
                                     .order = order,
                                     .stride = stride,
-                                    .elements_a_turn = 1,
+                                    .elements_per_iteration = 1,
                                     .via = NONE,
                                     .uses = {&s->uses[n], 1},
-                                    .lines_an_element = 1};
+                                    .lines_per_element = 1};
     cover(&s->streams[n], size * COUNT * 64);
     s->loop.streams.count = n + 1;
     return &s->streams[n];
@@ -88,9 +88,9 @@ static struct stream *scalar_stream(struct story *s, size_t n, enum order order,
 
 static const struct pattern_loop *stage(struct story *s) {
     assert_true(s->advice.sharing == NONE
-                    ? scene_of_loop(&s->profile, &s->advice, &s->loop, &s->scene, NULL)
-                    : scene_of_sharing(&s->profile, &s->advice, &s->scene, NULL));
-    return s->scene.after.loops;
+                    ? replay_case_of_loop(&s->profile, &s->advice, &s->loop, &s->replay_case, NULL)
+                    : replay_case_of_sharing(&s->profile, &s->advice, &s->replay_case, NULL));
+    return s->replay_case.after.loops;
 }
 
 static void assert_level(struct pattern_level level, uint64_t count, uint64_t step) {
@@ -104,11 +104,11 @@ TEST(a_split_moves_uses_to_the_hot_struct_and_keeps_the_work) {
     struct proposed_struct structs[] = {{"Hot", 16, 8, {hot, 2}}, {"Cold", 184, 1, {cold, 1}}};
     s->advice.structs.items = structs;
     s->advice.structs.count = 2;
-    const struct pattern_loop *after = stage(s), *before = s->scene.before.loops;
-    assert_int_equal(s->scene.before.arrays[0].element_size, 200);
+    const struct pattern_loop *after = stage(s), *before = s->replay_case.before.loops;
+    assert_int_equal(s->replay_case.before.arrays[0].element_size, 200);
     assert_int_equal(before->accesses[1].offset, 192);
-    assert_int_equal(s->scene.after.array_count, 1);
-    assert_int_equal(s->scene.after.arrays[0].element_size, 16);
+    assert_int_equal(s->replay_case.after.array_count, 1);
+    assert_int_equal(s->replay_case.after.arrays[0].element_size, 16);
     assert_int_equal(after->accesses[1].offset, 8);
     assert_level(after->cursors[0].levels[0], COUNT, 1);
     assert_memory_equal(&before->work, &((struct pattern_work){0, 3, 1}), sizeof before->work);
@@ -120,10 +120,10 @@ TEST(a_merge_puts_parallel_arrays_into_one_without_holes) {
     scalar_stream(s, 0, ORDER_RANDOM, 0);
     scalar_stream(s, 1, ORDER_RANDOM, 0);
     const struct pattern_loop *after = stage(s);
-    assert_int_equal(s->scene.before.array_count, 2);
-    assert_int_equal(s->scene.before.loops[0].cursor_count, 1);
-    assert_int_equal(s->scene.after.array_count, 1);
-    assert_int_equal(s->scene.after.arrays[0].element_size, 16);
+    assert_int_equal(s->replay_case.before.array_count, 2);
+    assert_int_equal(s->replay_case.before.loops[0].cursor_count, 1);
+    assert_int_equal(s->replay_case.after.array_count, 1);
+    assert_int_equal(s->replay_case.after.arrays[0].element_size, 16);
     assert_int_equal(after->cursors[0].kind, CURSOR_RANDOM);
     assert_int_equal(after->accesses[0].offset, 8);
     assert_int_equal(after->accesses[1].offset, 0);
@@ -133,8 +133,8 @@ TEST(a_column_walk_is_swapped_or_padded) {
     g_autofree struct story *s = story_new(ADVICE_TRAVERSAL);
     scalar_stream(s, 0, ORDER_STRIDED, 4 * COUNT)->outer_stride = 4;
     assert_level(stage(s)->cursors[0].levels[0], COUNT, 1);
-    assert_level(s->scene.before.loops[0].cursors[0].levels[0], 64, COUNT);
-    assert_level(s->scene.before.loops[0].cursors[0].levels[1], COUNT, 1);
+    assert_level(s->replay_case.before.loops[0].cursors[0].levels[0], 64, COUNT);
+    assert_level(s->replay_case.before.loops[0].cursors[0].levels[1], COUNT, 1);
 
     s->advice.kind = ADVICE_STRIDE;
     s->advice.amount = 4 * COUNT + 64;
@@ -156,7 +156,7 @@ TEST(a_chase_waits_for_its_link_in_any_order) {
     s->streams[0].order = ORDER_CHASE;
     s->streams[0].via = 1;
     s->fields[1].element_size = 0;
-    const struct pattern_loop *after = stage(s), *before = s->scene.before.loops;
+    const struct pattern_loop *after = stage(s), *before = s->replay_case.before.loops;
     assert_int_equal(before->cursors[0].kind, CURSOR_LISTED);
     assert_true(before->accesses[1].is_link && !before->accesses[0].is_link);
     assert_level(after->cursors[0].levels[0], COUNT, 1);
@@ -173,21 +173,22 @@ TEST(a_sparse_gather_keeps_its_lines_and_pages) {
     assert_int_equal(after->cursor_count, 1);
     assert_int_equal(after->cursors[0].count, table->pages);
     assert_int_equal(after->cursors[0].slots, table->pages * PAGE / 4);
-    assert_int_equal(s->scene.before.arrays[0].paging, PAGING_SMALL);
-    assert_int_equal(s->scene.after.arrays[0].paging, PAGING_HUGE);
+    assert_int_equal(s->replay_case.before.arrays[0].paging, PAGING_SMALL);
+    assert_int_equal(s->replay_case.after.arrays[0].paging, PAGING_HUGE);
 
     s->advice.kind = ADVICE_PREFETCH;
     s->advice.amount = 12;
     assert_int_equal(stage(s)->cursors[0].prefetch, 12);
-    assert_int_equal(s->scene.before.loops[0].cursors[0].prefetch, 0);
+    assert_int_equal(s->replay_case.before.loops[0].cursors[0].prefetch, 0);
 }
 
 TEST(huge_arrays_are_cut_down) {
     g_autofree struct story *s = story_new(ADVICE_ALIGN);
     cover(s->streams, 2e11);
     stage(s);
-    scene_shrink(&s->scene.before, 200 << 20);
-    assert_in_range(s->scene.before.loops[0].cursors[0].levels[0].count, 1 << 20, (1 << 20) + 1);
+    replay_case_shrink(&s->replay_case.before, 200 << 20);
+    assert_in_range(s->replay_case.before.loops[0].cursors[0].levels[0].count, 1 << 20,
+                    (1 << 20) + 1);
 }
 
 static struct story *contended_story(enum advice_kind kind, uint32_t second_offset) {
@@ -196,11 +197,11 @@ static struct story *contended_story(enum advice_kind kind, uint32_t second_offs
         skip();
     }
     struct story *s = story_new(kind);
-    s->parties[0] = (struct party){.tid = 7, .size = 8, .access = UPDATE | ACCESS_ATOMIC};
-    s->parties[1] = s->parties[0];
-    s->parties[1].tid = 9;
-    s->parties[1].offset = second_offset;
-    s->sharing = (struct sharing){.parties = {s->parties, 2}};
+    s->accessors[0] = (struct accessor){.tid = 7, .size = 8, .access = UPDATE | ACCESS_ATOMIC};
+    s->accessors[1] = s->accessors[0];
+    s->accessors[1].tid = 9;
+    s->accessors[1].offset = second_offset;
+    s->sharing = (struct sharing){.accessors = {s->accessors, 2}};
     s->advice.sharing = 0;
     return s;
 }
@@ -208,7 +209,7 @@ static struct story *contended_story(enum advice_kind kind, uint32_t second_offs
 TEST(padding_parts_the_threads_and_shards_drop_the_lock_too) {
     g_autofree struct story *s = contended_story(ADVICE_PAD, 8);
     const struct pattern_loop *after = stage(s);
-    assert_int_equal(s->scene.before.loops[1].accesses[0].offset, 8);
+    assert_int_equal(s->replay_case.before.loops[1].accesses[0].offset, 8);
     assert_true(after[1].accesses[0].offset >= after[0].accesses[0].offset + 128);
     assert_true(after[1].accesses[0].access & ACCESS_ATOMIC);
     s->advice.kind = ADVICE_SHARD;
@@ -217,7 +218,7 @@ TEST(padding_parts_the_threads_and_shards_drop_the_lock_too) {
 
 TEST(chunks_replace_alternate_elements) {
     g_autofree struct story *s = contended_story(ADVICE_CHUNK, 8);
-    const struct pattern_loop *after = stage(s), *before = s->scene.before.loops;
+    const struct pattern_loop *after = stage(s), *before = s->replay_case.before.loops;
     assert_level(before[1].cursors[0].levels[0], COUNT / 2, 2);
     assert_int_equal(before[1].accesses[0].offset, 200);
     assert_level(after[1].cursors[0].levels[0], COUNT / 2, 1);

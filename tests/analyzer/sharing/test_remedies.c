@@ -46,9 +46,10 @@ static struct profile *contended(enum sharing_kind kind, int32_t one, int32_t ot
     PROFILE_RESERVE(profile, profile->sharing, 1);
     struct sharing *sharing = profile->sharing.items;
     *sharing = (struct sharing){kind, NEIGHBOURS_FIELDS, .lines = 1, .share = 0.9};
-    PROFILE_RESERVE(profile, sharing->parties, 2);
-    sharing->parties.items[0] = (struct party){1, "", one, 0, 0, 8, ACCESS_WRITE, 0.5};
-    sharing->parties.items[1] = (struct party){2, "", other, 0, other_offset, 8, ACCESS_WRITE, 0.4};
+    PROFILE_RESERVE(profile, sharing->accessors, 2);
+    sharing->accessors.items[0] = (struct accessor){1, "", one, 0, 0, 8, ACCESS_WRITE, 0.5};
+    sharing->accessors.items[1] =
+        (struct accessor){2, "", other, 0, other_offset, 8, ACCESS_WRITE, 0.4};
     PROFILE_RESERVE(profile, sharing->fields, 2);
     sharing->fields.items[0] = one;
     sharing->fields.items[1] = other;
@@ -91,8 +92,8 @@ TEST(a_buffer_does_not_stay_on_a_writers_line) {
 
 TEST(parts_of_one_field_cannot_be_padded_apart) {
     SCOPED(profile) profile = contended(SHARING_FALSE, 0, 0, 4);
-    LIST_EACH(party, profile->sharing.items[0].parties) {
-        party->size = 4;
+    LIST_EACH(accessor, profile->sharing.items[0].accessors) {
+        accessor->size = 4;
     }
     advice_give(profile);
     assert_int_equal(profile->advice.count, 0);

@@ -12,7 +12,7 @@ enum name { FIRST, SECOND, THIRD, OTHER, GLOBAL_A, GLOBAL_B, ARRAY, NAMES, UNNAM
 struct world {
     struct profile *profile;
     struct recording *recording;
-    GArray *of_sample, *of_touch, *of_tally;
+    GArray *of_sample, *of_touch, *of_counter_set;
     int32_t numbers[NAMES];
     struct attribution attributions[NAMES + 1];
 };
@@ -22,7 +22,7 @@ static void world_free(struct world *world) {
     recording_free(world->recording);
     g_array_unref(world->of_sample);
     g_array_unref(world->of_touch);
-    g_array_unref(world->of_tally);
+    g_array_unref(world->of_counter_set);
     g_free(world);
 }
 DEFINE_SCOPED(world, world_free)
@@ -33,7 +33,7 @@ static struct world *world_new(void) {
     world->recording = recording_new();
     world->of_sample = g_array_new(false, false, sizeof(uint32_t));
     world->of_touch = g_array_new(false, false, sizeof(uint32_t));
-    world->of_tally = g_array_new(false, false, sizeof(uint32_t));
+    world->of_counter_set = g_array_new(false, false, sizeof(uint32_t));
     profile->run.geometry = world->recording->run.geometry;
     profile->run.frequency = 1000000000 / PERIOD;
     PROFILE_RESERVE(profile, profile->types, 2);
@@ -81,20 +81,20 @@ static void work(struct world *world, uint32_t tid, uint32_t name, uint64_t offs
         sample(world, tick, tid, name, offset, access);
 }
 
-static void burst(struct world *world, uint64_t handovers) {
-    struct burst made = {.pid = PID, .line = LINE, .handovers = handovers};
+static void burst(struct world *world, uint64_t transfers) {
+    struct burst made = {.pid = PID, .line = LINE, .transfers = transfers};
     g_array_append_val(world->recording->bursts, made);
 }
 
 static void touch(struct world *world, uint32_t tid, uint32_t name, uint64_t offset, uint8_t access,
-                  uint64_t count, uint64_t handovers) {
+                  uint64_t count, uint64_t transfers) {
     struct touch made = {world->recording->bursts->len - 1,
                          tid,
                          .address = LINE + offset,
                          .size = 8,
                          .access = access,
                          .count = count,
-                         .handovers = handovers};
+                         .transfers = transfers};
     g_array_append_val(world->recording->touches, made);
     g_array_append_val(world->of_touch, name);
 }
@@ -107,7 +107,7 @@ static size_t find(struct world *world) {
                                         {world->attributions, NAMES + 1},
                                         (void *)world->of_sample->data,
                                         (void *)world->of_touch->data,
-                                        (void *)world->of_tally->data};
+                                        (void *)world->of_counter_set->data};
     sharing_find(world->profile, &attributions);
     return world->profile->sharing.count;
 }
@@ -128,7 +128,7 @@ TEST(samples_alone_give_an_unconfirmed_finding) {
     two_writers(world);
     const struct sharing *found = find_one(world, SHARING_FALSE);
     assert_false(found->confirmed);
-    assert_int_equal(found->handovers, COUNT_UNKNOWN);
+    assert_int_equal(found->transfers, COUNT_UNKNOWN);
     assert_int_equal(found->hitm, COUNT_UNKNOWN);
     assert_int_equal(found->line, LINE);
     assert_int_equal(found->fields.count, 2);
@@ -202,9 +202,9 @@ TEST(a_burst_finds_the_victim_that_samples_miss) {
     touch(world, 1, FIRST, 0, READ, 32, 30);
     touch(world, 2, SECOND, 8, ACCESS_WRITE, 32, 30);
     const struct sharing *found = find_one(world, SHARING_FALSE);
-    assert_int_equal(found->parties.count, 2);
-    assert_int_equal(found->parties.items[0].access, READ);
-    assert_int_equal(found->parties.items[1].field, SECOND);
+    assert_int_equal(found->accessors.count, 2);
+    assert_int_equal(found->accessors.items[0].access, READ);
+    assert_int_equal(found->accessors.items[1].field, SECOND);
 }
 
 TEST(a_rare_visitor_costs_nothing) {
@@ -237,7 +237,7 @@ TEST(a_glance_at_the_other_index_leaves_a_ring_falsely_shared) {
         touch(world, tid, FIRST, 0, tid == 1 ? LOCKED : READ, 32, 15);
         touch(world, tid, SECOND, 8, tid == 2 ? LOCKED : READ, 32, 15);
     }
-    assert_int_equal(find_one(world, SHARING_FALSE)->parties.count, 2);
+    assert_int_equal(find_one(world, SHARING_FALSE)->accessors.count, 2);
 }
 
 TEST(workers_in_succession_do_not_share_their_slot) {
@@ -248,7 +248,7 @@ TEST(workers_in_succession_do_not_share_their_slot) {
                 sample(world, tick, 1 + tick / 20 * 2 + slot, FIRST, slot * apart, UPDATE);
         }
         const struct sharing *found = find_one(world, apart ? SHARING_FALSE : SHARING_TRUE);
-        assert_int_equal(found->parties.count, 2);
+        assert_int_equal(found->accessors.count, 2);
         assert_float_equal(found->share, 1, 0.01);
     }
 }
@@ -335,7 +335,7 @@ TEST(hitm_confirms_without_names_sizes_or_stores) {
         LIST_EACH(found, world->profile->sharing) {
             assert_true(found->confirmed && found->kind == SHARING_FALSE);
             assert_int_equal(found->hitm, 40);
-            assert_int_equal(found->parties.items[0].size, 4);
+            assert_int_equal(found->accessors.items[0].size, 4);
         }
     }
 }
@@ -346,14 +346,14 @@ TEST(simulated_cost_comes_from_the_transfers) {
     world->profile->totals.weight = 400000;
     burst(world, 2000);
     for (uint32_t name = FIRST; name <= SECOND; name++) {
-        struct tally tally = {.transfers = 1000, .cycles = 100000};
-        g_array_append_val(world->recording->tallies, tally);
-        g_array_append_val(world->of_tally, name);
+        struct counter_set counter_set = {.transfers = 1000, .cycles = 100000};
+        g_array_append_val(world->recording->counter_sets, counter_set);
+        g_array_append_val(world->of_counter_set, name);
         touch(world, name + 1, name, 8 * name, UPDATE, 1000, 1000);
     }
     const struct sharing *found = find_one(world, SHARING_FALSE);
     assert_float_equal(found->share, 0.5, 0.001);
-    assert_int_equal(found->handovers, 2000);
+    assert_int_equal(found->transfers, 2000);
 }
 
 int main(void) {

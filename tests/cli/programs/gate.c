@@ -1,4 +1,4 @@
-/* gate SCENE COUNT [STATUS]: ways of sharing a line, and of only seeming to. */
+/* gate Scenario COUNT [STATUS]: ways of sharing a line, and of only seeming to. */
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -92,29 +92,29 @@ static void beside_arithmetic(void) {
 int main(int argc, char **argv) {
     if (argc < 3)
         return 2;
-    const char *scene = argv[1];
+    const char *scenario = argv[1];
     count = strtol(argv[2], NULL, 10);
-    if (!strcmp(scene, "shared"))
+    if (!strcmp(scenario, "shared"))
         in_two_threads(bump, &port.rx, &port.tx);
-    else if (!strcmp(scene, "woken"))
+    else if (!strcmp(scenario, "woken"))
         in_two_threads(bump_after_barrier, &port.rx, &port.tx);
-    else if (!strcmp(scene, "padded"))
+    else if (!strcmp(scenario, "padded"))
         in_two_threads(bump, &port.rx, &port.far);
-    else if (!strcmp(scene, "phases"))
+    else if (!strcmp(scenario, "phases"))
         in_two_threads(bump_in_turn, &port.rx, &port.tx);
-    else if (!strcmp(scene, "joined"))
+    else if (!strcmp(scenario, "joined"))
         in_a_thread(bump, &port.rx), in_a_thread(bump, &port.tx);
-    else if (!strcmp(scene, "processes"))
+    else if (!strcmp(scenario, "processes"))
         in_two_processes();
-    else if (!strcmp(scene, "killed"))
+    else if (!strcmp(scenario, "killed"))
         in_a_killed_worker();
-    else if (!strcmp(scene, "exec"))
+    else if (!strcmp(scenario, "exec"))
         in_a_thread(become_true, &port.rx);
-    else if (!strcmp(scene, "slight"))
+    else if (!strcmp(scenario, "slight"))
         beside_arithmetic();
     else
         bump(&port.rx);
-    if (!strcmp(scene, "crash"))
+    if (!strcmp(scenario, "crash"))
         abort();
     return argc > 3 ? (int)strtol(argv[3], NULL, 10) : 0;
 }

@@ -238,7 +238,7 @@ static void add_proposals(GString *checks, GRand *random, const char *program, b
         struct type type = {0};
         export_type(profile, data_type_read(info, &die), name, &type);
         assert_same_again(&type);
-        for (int turn = 0; turn < PROPOSALS; turn++) {
+        for (int iteration = 0; iteration < PROPOSALS; iteration++) {
             SCOPED(proposal) proposal = random_proposal(random, &type);
             assert_each_member_once(proposal, &type);
             add_proposal(checks, proposal, &type);

@@ -102,19 +102,22 @@ static void make_record(GRand *r, enum record_kind kind, struct record *record) 
         SET(sample.latency);
         record->sample.callers = any(r) % 2;
         break;
-    case RECORD_TALLY:
-        SET(tally.time), SET(tally.ip), SET(tally.pid), SET(tally.tid), SET(tally.size);
-        SET(tally.access), SET(tally.accesses), SET(tally.l1_misses), SET(tally.l2_misses);
-        SET(tally.llc_misses), SET(tally.tlb_misses), SET(tally.conflict_misses);
-        SET(tally.transfers), SET(tally.bytes_fetched), SET(tally.bytes_used), SET(tally.cycles);
-        record->tally.callers = any(r) % 2;
+    case RECORD_COUNTER_SET:
+        SET(counter_set.time), SET(counter_set.ip), SET(counter_set.pid), SET(counter_set.tid),
+            SET(counter_set.size);
+        SET(counter_set.access), SET(counter_set.accesses), SET(counter_set.l1_misses),
+            SET(counter_set.l2_misses);
+        SET(counter_set.llc_misses), SET(counter_set.tlb_misses), SET(counter_set.conflict_misses);
+        SET(counter_set.transfers), SET(counter_set.bytes_fetched), SET(counter_set.bytes_used),
+            SET(counter_set.cycles);
+        record->counter_set.callers = any(r) % 2;
         break;
     case RECORD_BURST:
-        SET(burst.time), SET(burst.duration), SET(burst.pid), SET(burst.line), SET(burst.handovers);
+        SET(burst.time), SET(burst.duration), SET(burst.pid), SET(burst.line), SET(burst.transfers);
         break;
     case RECORD_TOUCH:
         SET(touch.tid), SET(touch.ip), SET(touch.address), SET(touch.size), SET(touch.access);
-        SET(touch.count), SET(touch.handovers);
+        SET(touch.count), SET(touch.transfers);
         record->touch.callers = any(r) % 2;
         break;
     case RECORD_LOST:
@@ -168,7 +171,7 @@ TEST(every_record_comes_back) {
     assert_same(expected->execs, actual->execs);
     assert_same(expected->callers, actual->callers);
     assert_same(expected->samples, actual->samples);
-    assert_same(expected->tallies, actual->tallies);
+    assert_same(expected->counter_sets, actual->counter_sets);
     assert_same(expected->bursts, actual->bursts);
     assert_same(expected->touches, actual->touches);
     assert_memory_equal(&expected->end, &actual->end, sizeof actual->end);

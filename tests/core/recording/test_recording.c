@@ -7,7 +7,7 @@
 TEST(dangling_references_are_refused) {
     SCOPED(recording) recording = recording_new();
     assert_false(ADD(recording, RECORD_SAMPLE, .sample.callers = 1));
-    assert_false(ADD(recording, RECORD_TALLY, .tally.callers = 1));
+    assert_false(ADD(recording, RECORD_COUNTER_SET, .counter_set.callers = 1));
     assert_false(ADD(recording, RECORD_TOUCH, .touch.burst = 0));
     assert_false(ADD(recording, RECORD_MAPPING, .mapping.end = 1));
     assert_false(ADD(recording, RECORD_RUN, .run.source = 9));

@@ -32,17 +32,17 @@ static uint64_t digest_of(const struct recording *recording) {
         MIX(digest, s->time, s->raw_ip, s->ip, s->address, s->data_source, s->weight, s->stride,
             s->latency, s->pid, s->tid, s->callers, s->cpu, s->size, s->access, s->flags);
     }
-    ARRAY_EACH(struct tally, t, recording->tallies) {
+    ARRAY_EACH(struct counter_set, t, recording->counter_sets) {
         MIX(digest, t->time, t->ip, t->pid, t->tid, t->callers, t->size, t->access, t->accesses,
             t->l1_misses, t->l2_misses, t->llc_misses, t->tlb_misses, t->conflict_misses,
             t->transfers, t->bytes_fetched, t->bytes_used, t->cycles);
     }
     ARRAY_EACH(struct burst, b, recording->bursts) {
-        MIX(digest, b->time, b->duration, b->pid, b->line, b->handovers);
+        MIX(digest, b->time, b->duration, b->pid, b->line, b->transfers);
     }
     ARRAY_EACH(struct touch, t, recording->touches) {
         MIX(digest, t->burst, t->tid, t->callers, t->ip, t->address, t->size, t->access, t->count,
-            t->handovers);
+            t->transfers);
     }
     return digest;
 }

@@ -99,7 +99,7 @@ TEST(a_burst_that_missed_is_repeated_as_it_was_until_one_hits) {
         assert_int_equal(next.hits_each, first.hits_each);
         assert_int_equal(next.spans[3].address, first.spans[3].address);
     }
-    suspects_watched(suspects, &next, NOW, CLEAR_HANDOVERS);
+    suspects_watched(suspects, &next, NOW, CLEAR_TRANSFERS);
     assert_true(suspects_nominate(suspects, NOW, &next) && !next.doubtful);
 }
 

@@ -1,21 +1,21 @@
 /* A thread that is paused in the middle of using a line would really have gone on beside the
  * threads that ran meanwhile. So it is owed a transfer for each of their visits that conflicts with
- * its own, and pays them off in its next turn. A thread that had waited, or had finished with the
- * line, is owed nothing: that is how phases and hand-offs differ from contention. */
+ * its own, and pays them off in its next quantum. A thread that had waited, or had finished with
+ * the line, is owed nothing: that is how phases and hand-offs differ from contention. */
 #include "probe/sources/sim/model/contention.h"
 
 #include <stdlib.h>
 
 enum {
-    LINES_MOST = 4096,
+    LINES_MAX = 4096,
     TOUCHES_A_USER = 256,
     EXITED_USERS_A_LINE = 32,
     SWEEP_SWITCHES = 256,
-    /* Fewer estimated hand-overs than this in a whole run are chance. */
-    LEAST_HANDOVERS = 32,
+    /* Fewer estimated cache-line transfers than this in a whole run are chance. */
+    MIN_TRANSFERS = 32,
     /* A core gets about this many accesses done before a line that it took is taken again. */
     VISIT_ACCESSES = 16,
-    /* A pause up to this many times the longest in its last turn leaves a thread in mid-use. */
+    /* A pause up to this many times the longest in its last quantum leaves a thread in mid-use. */
     PAUSE_TOLERANCE = 2,
 };
 
@@ -26,14 +26,14 @@ struct activity {
 struct kept_touch {
     struct touch touch;
     struct callers callers;
-    uint64_t first_turn;
+    uint64_t first_quantum;
 };
 
 /* One thread's use of one line. Times are on the thread's own clock. */
 struct user {
     const struct sim_thread *thread; /* NULL once it has exited */
     bool concurrent;                 /* it has used the line at the same time as another */
-    uint64_t turn;                   /* the machine's switches at its last access */
+    uint64_t quantum;                /* the machine's switches at its last access */
     uint32_t waits;                  /* the thread's, at its last access */
     uint64_t last, longest_gap;
     struct activity seen; /* the line's, at its last access */
@@ -50,15 +50,15 @@ struct sim_contended {
     uint64_t line;
     uint64_t first_time, last_time;
     uint64_t watched_at; /* the machine's switches */
-    uint64_t handovers;
-    uint64_t last_concurrent_turn;
+    uint64_t transfers;
+    uint64_t last_concurrent_quantum;
     uint32_t exited_users;
     struct activity activity;
     struct user *users;
 };
 
 void sim_contention_watch(struct sim_machine *machine, uint64_t line) {
-    if (machine->contended_count == LINES_MOST || !line)
+    if (machine->contended_count == LINES_MAX || !line)
         return;
     struct sim_contended *contended = sim_allocate(1, sizeof *contended);
     contended->line = line;
@@ -79,14 +79,15 @@ static struct user *running_user(const struct sim_machine *machine,
         *link = user->next;
     } else {
         user = sim_allocate(1, sizeof *user);
-        *user = (struct user){.thread = thread, .turn = machine->switches, .last = thread->clock};
+        *user =
+            (struct user){.thread = thread, .quantum = machine->switches, .last = thread->clock};
     }
     user->next = contended->users;
     return contended->users = user;
 }
 
-static void begin_turn(struct sim_machine *machine, struct sim_contended *contended,
-                       struct user *user) {
+static void begin_quantum(struct sim_machine *machine, struct sim_contended *contended,
+                          struct user *user) {
     const struct sim_thread *thread = user->thread;
     bool mid_use = thread->waits == user->waits &&
                    thread->clock - user->last <= PAUSE_TOLERANCE * user->longest_gap;
@@ -94,11 +95,11 @@ static void begin_turn(struct sim_machine *machine, struct sim_contended *conten
     user->owed = mid_use ? contended->activity.writing_visits - user->seen.writing_visits : 0;
     user->owed_on_write = visits - user->owed;
     if (visits) {
-        contended->last_concurrent_turn = machine->switches;
+        contended->last_concurrent_quantum = machine->switches;
         for (struct user *other = contended->users; other; other = other->next)
-            other->concurrent |= other->turn >= user->turn;
+            other->concurrent |= other->quantum >= user->quantum;
     }
-    user->turn = machine->switches;
+    user->quantum = machine->switches;
     user->last = thread->clock;
     user->longest_gap = user->visit_end = 0;
     contended->last_time = machine->time;
@@ -132,7 +133,7 @@ static bool pay(struct user *user, bool writes) {
 }
 
 static void count_touch(struct user *user, const struct sim_site *site, uint64_t start,
-                        uint64_t end, bool handover) {
+                        uint64_t end, bool transfer) {
     uint64_t key =
         sim_hash(sim_hash(sim_hash((uintptr_t)site) + start) + sim_thread_caller(user->thread)) | 1;
     struct kept_touch *kept = sim_table_get(&user->touches, key);
@@ -146,26 +147,26 @@ static void count_touch(struct user *user, const struct sim_site *site, uint64_t
                                      .size = end - start,
                                      .access = site->access};
         kept->callers = sim_thread_callers(user->thread);
-        kept->first_turn = user->turn;
+        kept->first_quantum = user->quantum;
         sim_table_set(&user->touches, key, kept);
     }
     kept->touch.count++;
-    kept->touch.handovers += handover;
+    kept->touch.transfers += transfer;
 }
 
 bool sim_contention_access(struct sim_machine *machine, struct sim_contended *contended,
                            const struct sim_site *site, uint64_t address, bool taken) {
     struct user *user = running_user(machine, contended);
-    if (user->turn != machine->switches)
-        begin_turn(machine, contended, user);
+    if (user->quantum != machine->switches)
+        begin_quantum(machine, contended, user);
     follow_visit(machine, contended, user, site);
-    bool handover = pay(user, site->writes);
-    contended->handovers += handover;
+    bool transfer = pay(user, site->writes);
+    contended->transfers += transfer;
 
     uint64_t low = contended->line << machine->line_shift;
     uint64_t high = low + machine->geometry.line_size, end = address + site->size;
-    count_touch(user, site, address > low ? address : low, end < high ? end : high, handover);
-    return handover || taken;
+    count_touch(user, site, address > low ? address : low, end < high ? end : high, transfer);
+    return transfer || taken;
 }
 
 static void free_user(struct user *user) {
@@ -190,7 +191,7 @@ void sim_contention_sweep(struct sim_machine *machine) {
     SIM_TABLE_EACH(entry, &machine->contended) {
         const struct sim_contended *contended = entry->value;
         uint64_t age = machine->switches - contended->watched_at;
-        if (contended->handovers < LEAST_HANDOVERS &&
+        if (contended->transfers < MIN_TRANSFERS &&
             age > SWEEP_SWITCHES + PAUSE_TOLERANCE * machine->thread_count)
             unwatch(machine, entry);
     }
@@ -218,14 +219,14 @@ static void put_line(struct sim_machine *machine, const struct sim_contended *co
                             .burst = {.time = contended->first_time,
                                       .duration = contended->last_time - contended->first_time,
                                       .line = contended->line << machine->line_shift,
-                                      .handovers = contended->handovers}};
+                                      .transfers = contended->transfers}};
     machine->output.put(machine->output.context, &record, &(struct callers){0});
     for (const struct user *user = contended->users; user; user = user->next) {
         if (!user->concurrent)
             continue;
         SIM_TABLE_EACH(entry, &user->touches) {
             const struct kept_touch *kept = entry->value;
-            if (kept->first_turn > contended->last_concurrent_turn)
+            if (kept->first_quantum > contended->last_concurrent_quantum)
                 continue;
             record = (struct record){RECORD_TOUCH, .touch = kept->touch};
             machine->output.put(machine->output.context, &record, &kept->callers);
@@ -236,7 +237,7 @@ static void put_line(struct sim_machine *machine, const struct sim_contended *co
 void sim_contention_put_all(struct sim_machine *machine) {
     SIM_TABLE_EACH(entry, &machine->contended) {
         const struct sim_contended *contended = entry->value;
-        if (contended->handovers >= LEAST_HANDOVERS)
+        if (contended->transfers >= MIN_TRANSFERS)
             put_line(machine, contended);
     }
 }

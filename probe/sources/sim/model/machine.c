@@ -168,5 +168,5 @@ void sim_forked(struct sim_machine *machine, uint32_t tid) {
 }
 
 uint64_t sim_busy_cycles(uint64_t instructions) {
-    return instructions / INSTRUCTIONS_A_CYCLE;
+    return instructions / INSTRUCTIONS_PER_CYCLE;
 }

@@ -16,8 +16,8 @@ struct sim_access {
     struct sim_site *site;
 };
 
-/* Takes tallies, samples and bursts, each burst followed by its touches. The members that number
- * other records, and the process id, are left 0. */
+/* Takes counter sets, samples and bursts, each burst followed by its touches. The members that
+ * number other records, and the process id, are left 0. */
 struct sim_output {
     void (*put)(void *context, const struct record *record, const struct callers *callers);
     void *context;

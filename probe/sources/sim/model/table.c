@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LEAST_CAPACITY = 8 };
+enum { MIN_CAPACITY = 8 };
 
 void *sim_allocate(size_t count, size_t size) {
     void *memory = calloc(count, size);
@@ -21,7 +21,7 @@ void *sim_enlarge(void *items, size_t count, size_t capacity, size_t size) {
 }
 
 static void rebuild(struct sim_table *table) {
-    struct sim_table fresh = {.capacity = LEAST_CAPACITY};
+    struct sim_table fresh = {.capacity = MIN_CAPACITY};
     SIM_TABLE_EACH(entry, table) {
         fresh.taken++;
     }

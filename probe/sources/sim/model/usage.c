@@ -9,9 +9,9 @@ enum {
 
     /* Sites share this many samples in proportion to their weight. */
     SAMPLE_BUDGET = 100000,
-    SAMPLES_MOST = 4096,
+    SAMPLES_MAX = 4096,
     SAMPLES_FIRST_ROOM = 2,
-    LEVEL_MOST = 30,
+    LEVEL_MAX = 30,
     /* Added to the run's weight, so that start-up does not spend the budget. */
     WEIGHT_FLOOR = 20000000,
 };
@@ -51,7 +51,7 @@ static uint32_t sample_quota(const struct sim_machine *machine, const struct sim
     for (const struct sim_misses *misses = usage->misses; misses; misses = misses->next)
         weight += misses->cycles;
     uint64_t quota = 1 + weight / ((machine->weight + WEIGHT_FLOOR) / SAMPLE_BUDGET);
-    return quota < SAMPLES_MOST ? quota : SAMPLES_MOST;
+    return quota < SAMPLES_MAX ? quota : SAMPLES_MAX;
 }
 
 /* Halving the samples and the rate together keeps every access equally likely to be sampled. */
@@ -66,7 +66,7 @@ static void make_room(struct sim_machine *machine, struct sim_usage *usage) {
     usage->sample_count /= 2;
     for (uint32_t i = 0; i < usage->sample_count; i++)
         usage->samples[i] = usage->samples[2 * i + sim_random(machine, 2)];
-    usage->level += usage->level < LEVEL_MOST;
+    usage->level += usage->level < LEVEL_MAX;
 }
 
 static void take_sample(struct sim_machine *machine, struct sim_site *site, uint64_t address) {
@@ -125,30 +125,30 @@ void sim_usage_recall(struct sim_machine *machine) {
     machine->lent = NULL;
 }
 
-static void put_tallies(struct sim_machine *machine, uint32_t tid, const struct sim_usage *usage,
-                        uint64_t accesses) {
+static void put_counter_sets(struct sim_machine *machine, uint32_t tid,
+                             const struct sim_usage *usage, uint64_t accesses) {
     const struct sim_site *site = usage->site;
-    const struct tally blank = {.time = usage->time,
-                                .ip = site->ip,
-                                .tid = tid,
-                                .size = site->size,
-                                .access = site->access};
-    struct record record = {RECORD_TALLY, .tally = blank};
-    record.tally.accesses = accesses;
-    record.tally.cycles = atomic_cycles(site, accesses);
+    const struct counter_set blank = {.time = usage->time,
+                                      .ip = site->ip,
+                                      .tid = tid,
+                                      .size = site->size,
+                                      .access = site->access};
+    struct record record = {RECORD_COUNTER_SET, .counter_set = blank};
+    record.counter_set.accesses = accesses;
+    record.counter_set.cycles = atomic_cycles(site, accesses);
     machine->output.put(machine->output.context, &record, &(struct callers){0});
 
     for (const struct sim_misses *misses = usage->misses; misses; misses = misses->next) {
-        record.tally = blank;
-        record.tally.l1_misses = misses->l1;
-        record.tally.l2_misses = misses->l2;
-        record.tally.llc_misses = misses->llc;
-        record.tally.tlb_misses = misses->tlb;
-        record.tally.conflict_misses = misses->conflicts;
-        record.tally.transfers = misses->transfers;
-        record.tally.bytes_fetched = misses->lines_fetched << machine->line_shift;
-        record.tally.bytes_used = misses->granules_used << machine->granule_shift;
-        record.tally.cycles = misses->cycles;
+        record.counter_set = blank;
+        record.counter_set.l1_misses = misses->l1;
+        record.counter_set.l2_misses = misses->l2;
+        record.counter_set.llc_misses = misses->llc;
+        record.counter_set.tlb_misses = misses->tlb;
+        record.counter_set.conflict_misses = misses->conflicts;
+        record.counter_set.transfers = misses->transfers;
+        record.counter_set.bytes_fetched = misses->lines_fetched << machine->line_shift;
+        record.counter_set.bytes_used = misses->granules_used << machine->granule_shift;
+        record.counter_set.cycles = misses->cycles;
         struct callers caller = {misses->caller != 0, {misses->caller}};
         machine->output.put(machine->output.context, &record, &caller);
     }
@@ -186,7 +186,7 @@ void sim_usage_put_all(struct sim_machine *machine, struct sim_thread *thread) {
     SIM_TABLE_EACH(entry, &thread->usages) {
         const struct sim_usage *usage = entry->value;
         uint64_t accesses = usage->scheduled - usage->trail.countdown;
-        put_tallies(machine, thread->tid, usage, accesses);
+        put_counter_sets(machine, thread->tid, usage, accesses);
         put_samples(machine, thread->tid, usage, sample_quota(machine, usage, accesses));
     }
 }

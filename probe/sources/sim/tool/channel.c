@@ -34,7 +34,7 @@ uint64_t channel_now(void) {
 }
 
 void channel_put(const struct wire_message *message, const char *text) {
-    uint32_t text_size = text ? VG_MIN(VG_(strlen)(text), WIRE_TEXT_MOST) : 0;
+    uint32_t text_size = text ? VG_MIN(VG_(strlen)(text), WIRE_TEXT_MAX) : 0;
     if (channel.used + sizeof *message + text_size > sizeof channel.packet.messages)
         channel_send();
     struct wire_message sized = *message;

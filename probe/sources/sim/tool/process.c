@@ -2,8 +2,8 @@
 
 #include "probe/sources/sim/tool/channel.h"
 #include "probe/sources/sim/tool/mappings.h"
+#include "probe/sources/sim/tool/scheduler.h"
 #include "probe/sources/sim/tool/trace.h"
-#include "probe/sources/sim/tool/turns.h"
 
 enum {
     CLOCK_BLOCKS = 50000,
@@ -106,7 +106,7 @@ static void on_enter_code(ThreadId id, ULong blocks) {
     }
     if (blocks >= process.next_clock_blocks)
         keep_in_touch(blocks);
-    turns_enter(id);
+    scheduler_enter(id);
     process.last_run = id;
     sim_switch_to(process.machine, guest->model);
     trace_begin(process.machine, id);
@@ -114,12 +114,12 @@ static void on_enter_code(ThreadId id, ULong blocks) {
 
 static void on_leave_code(ThreadId id, __attribute__((unused)) ULong blocks) {
     trace_drain();
-    turns_leave(id);
+    scheduler_leave(id);
 }
 
 static void on_thread_exit(ThreadId id) {
     struct guest_thread *guest = &process.threads[id];
-    turns_exit(id);
+    scheduler_exit(id);
     if (!guest->model)
         return;
     put_thread(id);
@@ -137,7 +137,7 @@ static void in_forked_child(ThreadId id) {
                                     .started_at = read_clock()};
     VG_(memset)(process.threads, 0, VG_N_THREADS * sizeof *process.threads);
     process.threads[id] = survivor;
-    turns_forked(id);
+    scheduler_forked(id);
     sim_switch_to(process.machine, survivor.model);
     sim_forked(process.machine, survivor.tid);
     channel_put_record((struct record){RECORD_FORK, .fork = process.fork}, NULL);
@@ -146,7 +146,7 @@ static void in_forked_child(ThreadId id) {
 
 static void before_syscall(ThreadId id, UInt number, UWord *arguments,
                            __attribute__((unused)) UInt count) {
-    turns_before_syscall(id, number, arguments);
+    scheduler_before_syscall(id, number, arguments);
     /* A search along PATH fails many times before it succeeds. */
     struct vg_stat status = {0};
     if (number == __NR_execveat ||
@@ -168,7 +168,7 @@ static bool only_wakes(UInt number, const UWord *arguments) {
 
 static void after_syscall(ThreadId id, UInt number, UWord *arguments,
                           __attribute__((unused)) UInt count, SysRes result) {
-    turns_after_syscall(id, number, result);
+    scheduler_after_syscall(id, number, result);
     if (process.last_run != id && process.threads[id].model && !only_wakes(number, arguments))
         sim_thread_wait(process.threads[id].model);
     if (sr_isError(result))
@@ -197,7 +197,7 @@ static void on_map(Addr start, SizeT size, __attribute__((unused)) Bool readable
 void process_track(void) {
     VG_(track_start_client_code)(on_enter_code);
     VG_(track_stop_client_code)(on_leave_code);
-    VG_(track_pre_thread_ll_create)(turns_create);
+    VG_(track_pre_thread_ll_create)(scheduler_create);
     VG_(track_pre_thread_ll_exit)(on_thread_exit);
     VG_(track_new_mem_mmap)(on_map);
     VG_(track_die_mem_munmap)(on_unmap);
@@ -208,7 +208,7 @@ void process_track(void) {
 struct sim_machine *process_start(const struct geometry *geometry) {
     process.machine = sim_machine_new(geometry, (struct sim_output){.put = put_counted});
     process.threads = VG_(calloc)("dodprof.threads", VG_N_THREADS, sizeof *process.threads);
-    turns_start();
+    scheduler_start();
     channel_put_record((struct record){RECORD_EXEC, .exec = {.time = read_clock()}}, NULL);
     return process.machine;
 }

@@ -28,7 +28,7 @@ int main(int argc, char **argv) {
     /* The tool sends what it has gathered only while the program is busy. */
     for (int i = 0; i < 3; i++) {
         usleep(150000);
-        for (volatile int turn = 0; turn < 200000; turn++)
+        for (volatile int iteration = 0; iteration < 200000; iteration++)
             ;
     }
     void *library = dlopen(argv[argc - 1], RTLD_NOW);

@@ -25,8 +25,8 @@ static inline void rig_keep(void *context, const struct record *given,
         recording_add(recording, &(struct record){RECORD_CALLERS, .callers = *callers});
     if (record.kind == RECORD_SAMPLE)
         record.sample.callers = number;
-    if (record.kind == RECORD_TALLY)
-        record.tally.callers = number;
+    if (record.kind == RECORD_COUNTER_SET)
+        record.counter_set.callers = number;
     if (record.kind == RECORD_TOUCH) {
         record.touch.callers = number;
         record.touch.burst = recording->bursts->len - 1;
@@ -70,23 +70,23 @@ static inline void rig_sweep(struct rig *rig, uint64_t ip, uint64_t count, uint6
             rig_read(rig, ip, HEAP + i * stride, 8);
 }
 
-/* Flushes the machine, and adds up an instruction's tallies. */
-static inline struct tally rig_total(struct rig *rig, uint64_t ip) {
+/* Flushes the machine, and adds up an instruction's counter sets. */
+static inline struct counter_set rig_total(struct rig *rig, uint64_t ip) {
     sim_flush(rig->machine);
-    struct tally total = {0};
-    ARRAY_EACH(struct tally, tally, rig->recording->tallies) {
-        if (tally->ip != ip)
+    struct counter_set total = {0};
+    ARRAY_EACH(struct counter_set, counter_set, rig->recording->counter_sets) {
+        if (counter_set->ip != ip)
             continue;
-        total.accesses += tally->accesses;
-        total.l1_misses += tally->l1_misses;
-        total.l2_misses += tally->l2_misses;
-        total.llc_misses += tally->llc_misses;
-        total.tlb_misses += tally->tlb_misses;
-        total.conflict_misses += tally->conflict_misses;
-        total.transfers += tally->transfers;
-        total.bytes_fetched += tally->bytes_fetched;
-        total.bytes_used += tally->bytes_used;
-        total.cycles += tally->cycles;
+        total.accesses += counter_set->accesses;
+        total.l1_misses += counter_set->l1_misses;
+        total.l2_misses += counter_set->l2_misses;
+        total.llc_misses += counter_set->llc_misses;
+        total.tlb_misses += counter_set->tlb_misses;
+        total.conflict_misses += counter_set->conflict_misses;
+        total.transfers += counter_set->transfers;
+        total.bytes_fetched += counter_set->bytes_fetched;
+        total.bytes_used += counter_set->bytes_used;
+        total.cycles += counter_set->cycles;
     }
     return total;
 }

@@ -32,7 +32,7 @@ static void compare_with_plain_caches(struct geometry geometry) {
                        l2 = plain_new(geometry.l2.size / line_size, geometry.l2.ways),
                        llc = plain_new(geometry.llc.size / line_size, geometry.llc.ways),
                        tlb = plain_new(geometry.tlb.size, geometry.tlb.ways);
-    struct tally expected = {0};
+    struct counter_set expected = {0};
     for (int i = 0; i < 100000; i++) {
         int32_t reach = 1 << g_rand_int_range(random, 8, 25);
         uint64_t address = HEAP + g_rand_int_range(random, 0, reach), end = address + 7;
@@ -48,7 +48,7 @@ static void compare_with_plain_caches(struct geometry geometry) {
             expected.llc_misses += plain_misses(&llc, line);
         }
     }
-    struct tally got = rig_total(rig, LOAD);
+    struct counter_set got = rig_total(rig, LOAD);
     assert_int_equal(got.accesses, 100000);
     assert_int_equal(got.l1_misses, expected.l1_misses);
     assert_int_equal(got.l2_misses, expected.l2_misses);
@@ -76,7 +76,7 @@ TEST(a_straddling_access_misses_on_each_line_and_page) {
     SCOPED(rig) rig = rig_new(SMALL_MACHINE);
     rig_read(rig, LOAD, HEAP + PAGE - 3, 8);
     rig_read(rig, OTHER, 2 * HEAP, 512);
-    struct tally total = rig_total(rig, LOAD);
+    struct counter_set total = rig_total(rig, LOAD);
     assert_int_equal(total.accesses, 1);
     assert_int_equal(total.l1_misses, 2);
     assert_int_equal(total.tlb_misses, 2);
@@ -102,7 +102,7 @@ TEST(bytes_used_go_to_the_instruction_that_fetched_the_line) {
 static int conflict_percent(uint64_t count, uint64_t stride) {
     SCOPED(rig) rig = rig_new(SMALL_MACHINE);
     rig_sweep(rig, LOAD, count, stride, 200);
-    struct tally total = rig_total(rig, LOAD);
+    struct counter_set total = rig_total(rig, LOAD);
     assert_true(total.l1_misses > 10 * count);
     return 100 * total.conflict_misses / total.l1_misses;
 }
@@ -141,7 +141,7 @@ TEST(a_stream_does_not_outrank_fewer_random_misses) {
     rig_sweep(rig, LOAD, 100000, 248, 1);
     for (int i = 0; i < 20000; i++)
         rig_read(rig, OTHER, 2 * HEAP + LINE * g_rand_int_range(random, 0, MB), 8);
-    struct tally stream = rig_total(rig, LOAD), scattered = rig_total(rig, OTHER);
+    struct counter_set stream = rig_total(rig, LOAD), scattered = rig_total(rig, OTHER);
     assert_true(stream.llc_misses > 4 * scattered.llc_misses);
     assert_true(stream.cycles < scattered.cycles);
 }

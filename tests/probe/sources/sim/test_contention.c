@@ -2,16 +2,16 @@
 
 enum { FIRST = 0x1000, SECOND = 0x1010, FILLER = 0x1020, ROUNDS = 20, STEPS = 500 };
 
-/* What a thread does in each of its turns. */
+/* What a thread does in each of its quanta. */
 struct part {
     uint64_t offset;
     uint8_t access;
     int steps;
-    int idle_after; /* accesses to its own data before the turn ends */
+    int idle_after; /* accesses to its own data before the quantum ends */
     bool waits;
 };
 
-static void take_turn(struct rig *rig, struct sim_thread *thread, uint64_t ip, struct part part) {
+static void run_quantum(struct rig *rig, struct sim_thread *thread, uint64_t ip, struct part part) {
     sim_switch_to(rig->machine, thread);
     struct sim_instruction instruction = {.ip = ip, .access = part.access, .size = 8};
     for (int i = 0; i < part.steps; i++)
@@ -27,12 +27,12 @@ static struct rig *run_both(struct part first, struct part second) {
     struct rig *rig = rig_new(SMALL_MACHINE);
     struct sim_thread *other = sim_thread_new(rig->machine, FIRST_TID + 1);
     for (int round = 0; round < ROUNDS; round++) {
-        take_turn(rig, rig->first, FIRST, first);
-        take_turn(rig, other, SECOND, second);
+        run_quantum(rig, rig->first, FIRST, first);
+        run_quantum(rig, other, SECOND, second);
     }
     sim_thread_exit(rig->machine, other);
     sim_thread_wait(rig->first);
-    take_turn(rig, rig->first, FILLER, (struct part){second.offset, ACCESS_READ, .steps = 1});
+    run_quantum(rig, rig->first, FILLER, (struct part){second.offset, ACCESS_READ, .steps = 1});
     sim_flush(rig->machine);
     return rig;
 }
@@ -48,15 +48,15 @@ TEST(neighbouring_atomics_take_the_line_every_time) {
     const struct burst *burst = (struct burst *)rig->recording->bursts->data;
     assert_int_equal(burst->line, HEAP);
     assert_int_equal(rig->recording->touches->len, 2);
-    uint64_t handovers = 0;
+    uint64_t transfers = 0;
     ARRAY_EACH(struct touch, touch, rig->recording->touches) {
         bool is_first = touch->tid == FIRST_TID;
         assert_int_equal(touch->ip, is_first ? FIRST : SECOND);
         assert_int_equal(touch->address, is_first ? HEAP : HEAP + 8);
         assert_int_equal(touch->size, 8);
-        handovers += touch->handovers;
+        transfers += touch->transfers;
     }
-    assert_int_equal(handovers, burst->handovers);
+    assert_int_equal(transfers, burst->transfers);
 }
 
 TEST(a_reader_suffers_from_a_neighbouring_writer) {
@@ -91,7 +91,7 @@ TEST(readers_and_separate_lines_transfer_nothing) {
     }
 }
 
-TEST(threads_that_take_turns_move_the_line_once_a_turn) {
+TEST(interleaved_threads_move_the_line_once_per_quantum) {
     SCOPED(rig)
     sleeping = run_both((struct part){0, ATOMIC, STEPS, .waits = true},
                         (struct part){8, ATOMIC, STEPS, .waits = true});
@@ -105,13 +105,13 @@ TEST(threads_that_take_turns_move_the_line_once_a_turn) {
     }
 }
 
-TEST(a_thread_that_only_reads_the_result_is_no_party) {
+TEST(a_thread_that_only_reads_the_result_is_no_accessor) {
     SCOPED(rig) rig = rig_new(SMALL_MACHINE);
     struct sim_thread *workers[] = {sim_thread_new(rig->machine, 1),
                                     sim_thread_new(rig->machine, 2)};
-    for (int turn = 0; turn < 2 * ROUNDS; turn++)
-        take_turn(rig, workers[turn % 2], FIRST,
-                  (struct part){turn % 2 * 8, ATOMIC, .steps = STEPS});
+    for (int quantum = 0; quantum < 2 * ROUNDS; quantum++)
+        run_quantum(rig, workers[quantum % 2], FIRST,
+                    (struct part){quantum % 2 * 8, ATOMIC, .steps = STEPS});
     sim_switch_to(rig->machine, rig->first);
     rig_read(rig, SECOND, HEAP, 16);
     sim_flush(rig->machine);
@@ -129,8 +129,8 @@ TEST(a_write_invalidates_every_copy_among_many_cores) {
         readers[i] = sim_thread_new(rig->machine, i + 1);
     for (int round = 0; round < 2; round++) {
         for (int i = 0; i < THREADS; i++)
-            take_turn(rig, readers[i], SECOND, (struct part){0, ACCESS_READ, 3, .waits = true});
-        take_turn(rig, rig->first, FIRST, (struct part){0, ACCESS_WRITE, 1, .waits = true});
+            run_quantum(rig, readers[i], SECOND, (struct part){0, ACCESS_READ, 3, .waits = true});
+        run_quantum(rig, rig->first, FIRST, (struct part){0, ACCESS_WRITE, 1, .waits = true});
     }
     assert_int_equal(rig_total(rig, SECOND).l1_misses, 2 * THREADS);
     assert_int_equal(rig_total(rig, FIRST).transfers, 2);
@@ -142,12 +142,12 @@ TEST(a_line_that_cools_makes_way_for_others) {
     rig = rig_new(
         (struct geometry){LINE, PAGE, {32 * KB, 8}, {MB, 8}, {2 * MB, 16}, SMALL_MACHINE.tlb});
     struct sim_thread *threads[] = {rig->first, sim_thread_new(rig->machine, 1)};
-    for (int turn = 0; turn < 1000; turn++) {
-        sim_switch_to(rig->machine, threads[turn % 2]);
-        for (uint64_t line = 1; turn < 6 && line < LINES; line++)
+    for (int quantum = 0; quantum < 1000; quantum++) {
+        sim_switch_to(rig->machine, threads[quantum % 2]);
+        for (uint64_t line = 1; quantum < 6 && line < LINES; line++)
             rig_write(rig, FILLER, HEAP + line * LINE, 8);
-        if (turn > 900)
-            take_turn(rig, threads[turn % 2], FIRST, (struct part){0, ATOMIC, .steps = 50});
+        if (quantum > 900)
+            run_quantum(rig, threads[quantum % 2], FIRST, (struct part){0, ATOMIC, .steps = 50});
     }
     sim_flush(rig->machine);
     assert_int_equal(rig->recording->bursts->len, 1);
@@ -159,8 +159,8 @@ int main(void) {
         cmocka_unit_test(a_reader_suffers_from_a_neighbouring_writer),
         cmocka_unit_test(a_rare_writer_costs_a_reader_one_transfer_a_write),
         cmocka_unit_test(readers_and_separate_lines_transfer_nothing),
-        cmocka_unit_test(threads_that_take_turns_move_the_line_once_a_turn),
-        cmocka_unit_test(a_thread_that_only_reads_the_result_is_no_party),
+        cmocka_unit_test(interleaved_threads_move_the_line_once_per_quantum),
+        cmocka_unit_test(a_thread_that_only_reads_the_result_is_no_accessor),
         cmocka_unit_test(a_write_invalidates_every_copy_among_many_cores),
         cmocka_unit_test(a_line_that_cools_makes_way_for_others),
     };

@@ -14,7 +14,7 @@ from terminal import Terminal
 
 SIM = ["--source=sim", "--line-size=64", "--l1=32K,8", "--l2=256K,8", "--llc=8M,16",
        "--tlb=1536,12"]
-SCENES = Path(__file__).with_name("scenes.c")
+SCENARIOS = Path(__file__).with_name("scenarios.c")
 SWEPT = 5 * 20000
 
 pytestmark = pytest.mark.skipif(not (BUILD / "dodprof-sim").exists(),
@@ -22,8 +22,8 @@ pytestmark = pytest.mark.skipif(not (BUILD / "dodprof-sim").exists(),
 
 
 @pytest.fixture(scope="module")
-def scenes(tmp_path_factory):
-    return compile_program(SCENES, tmp_path_factory.mktemp("scenes"))
+def scenarios(tmp_path_factory):
+    return compile_program(SCENARIOS, tmp_path_factory.mktemp("scenarios"))
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +47,7 @@ def report_in(folder):
 
 @pytest.mark.parametrize("compiler, flags", [("gcc", []), ("clang", []), ("gcc", ["-static"])])
 def test_counts_are_exact_for_each_field(tmp_path, compiler, flags):
-    program = compile_program(SCENES, tmp_path, *flags, compiler=compiler)
+    program = compile_program(SCENARIOS, tmp_path, *flags, compiler=compiler)
     report = profile(program, "sweep", record=SIM)
     assert (report["source"], report["transport"]) == ("sim", "valgrind")
     assert report["provenance"]["share"] == "simulated"
@@ -58,10 +58,10 @@ def test_counts_are_exact_for_each_field(tmp_path, compiler, flags):
     assert (locked["writes"], locked["l1_misses"]) == (SWEPT, 0)
 
 
-def test_a_vector_operand_is_one_access(scenes):
+def test_a_vector_operand_is_one_access(scenarios):
     if " fma " not in Path("/proc/cpuinfo").read_text():
         pytest.skip("this processor has no FMA")
-    assert field(profile(scenes, "vectors", record=SIM), "lanes[]")["reads"] == 20000
+    assert field(profile(scenarios, "vectors", record=SIM), "lanes[]")["reads"] == 20000
 
 
 @pytest.mark.parametrize("workload", ["stream", "chase"])
@@ -79,33 +79,33 @@ def test_two_runs_agree(workloads):
         assert first[count] == pytest.approx(second[count], rel=0.001)
 
 
-def test_another_machine_can_be_modelled(scenes):
-    report = profile(scenes, "sweep", record=["--source=sim", "--line-size=128"])
+def test_another_machine_can_be_modelled(scenarios):
+    report = profile(scenarios, "sweep", record=["--source=sim", "--line-size=128"])
     assert field(report, "cell.read")["l1_misses"] == pytest.approx(SWEPT / 2, abs=5)
 
 
-def test_the_tlb_honours_madvise(scenes):
-    if run(scenes, "huge_pages").stdout:
+def test_the_tlb_honours_madvise(scenarios):
+    if run(scenarios, "huge_pages").stdout:
         pytest.skip("this kernel has no transparent huge pages")
-    small, huge = (profile(scenes, scene, record=SIM)["totals"]["tlb_misses"]
-                   for scene in ("small_pages", "huge_pages"))
+    small, huge = (profile(scenarios, scenario, record=SIM)["totals"]["tlb_misses"]
+                   for scenario in ("small_pages", "huge_pages"))
     assert small > 5 * 4096 and huge < 500
 
 
-@pytest.mark.parametrize("scene, expected", [
+@pytest.mark.parametrize("scenario, expected", [
     ("false_sharing", [("false", ["counters.mine", "counters.yours"])]),
     ("true_sharing", [("true", ["counters.mine"])]),
     ("phases", []),
 ])
-def test_sharing_is_found_on_one_core(scenes, tmp_path, scene, expected):
+def test_sharing_is_found_on_one_core(scenarios, tmp_path, scenario, expected):
     core = min(os.sched_getaffinity(0))
-    record(tmp_path, scenes, scene, preexec_fn=lambda: os.sched_setaffinity(0, {core}))
+    record(tmp_path, scenarios, scenario, preexec_fn=lambda: os.sched_setaffinity(0, {core}))
     found = [(row["kind"], sorted(row["fields"])) for row in report_in(tmp_path)["sharing"]]
     assert found == expected
 
 
-def test_children_and_exec_are_counted_once_each(scenes):
-    assert field(profile(scenes, "family", record=SIM), "cell.read")["reads"] == 4 * SWEPT
+def test_children_and_exec_are_counted_once_each(scenarios):
+    assert field(profile(scenarios, "family", record=SIM), "cell.read")["reads"] == 4 * SWEPT
 
 
 def test_code_that_is_studied_during_the_run_gets_the_names_of_a_later_analysis(tmp_path):
@@ -128,8 +128,8 @@ def test_the_target_keeps_its_streams_environment_and_status(tmp_path):
     assert "missing" not in done.stderr
 
 
-def test_avx512_is_refused_with_the_remedy(scenes, tmp_path):
-    done = record(tmp_path, scenes, "avx512", check=False)
+def test_avx512_is_refused_with_the_remedy(scenarios, tmp_path):
+    done = record(tmp_path, scenarios, "avx512", check=False)
     assert done.returncode == 1
     assert "AVX-512" in done.stderr and "-march=x86-64-v3" in done.stderr
 
@@ -140,13 +140,13 @@ def test_a_sanitized_program_is_refused_with_the_remedy(tmp_path):
     assert done.returncode == 1 and "without -fsanitize" in done.stderr
 
 
-def test_a_program_that_survives_avx512_is_profiled_with_a_warning(scenes, tmp_path):
-    assert "AVX-512" in record(tmp_path, scenes, "probe_avx512").stderr
+def test_a_program_that_survives_avx512_is_profiled_with_a_warning(scenarios, tmp_path):
+    assert "AVX-512" in record(tmp_path, scenarios, "probe_avx512").stderr
     assert field(report_in(tmp_path), "cell.read")["reads"] == SWEPT
 
 
-def test_a_crash_keeps_the_counts_and_is_not_blamed_on_valgrind(scenes, tmp_path):
-    done = record(tmp_path, scenes, "trap", check=False)
+def test_a_crash_keeps_the_counts_and_is_not_blamed_on_valgrind(scenarios, tmp_path):
+    done = record(tmp_path, scenarios, "trap", check=False)
     assert done.returncode == 128 + signal.SIGILL and "-march" not in done.stderr
     assert field(report_in(tmp_path), "cell.read")["reads"] == SWEPT
 
@@ -156,26 +156,26 @@ def test_a_killed_process_is_said_to_be_missing(tmp_path):
     assert "counts of 1 of 2 processes are missing" in done.stderr
 
 
-def test_a_child_that_outlives_the_program_reports_and_runs_on(scenes, tmp_path):
+def test_a_child_that_outlives_the_program_reports_and_runs_on(scenarios, tmp_path):
     # Valgrind keeps a copy of stderr open, so the end of a pipe there would never be reached.
-    child = run("sh", "-c", '"$@" 2>/dev/null', "sh", DODPROF, "record", *SIM, "--", scenes,
+    child = run("sh", "-c", '"$@" 2>/dev/null', "sh", DODPROF, "record", *SIM, "--", scenarios,
                 "orphan", cwd=tmp_path).stdout
     os.kill(int(child), signal.SIGKILL)
     assert field(report_in(tmp_path), "cell.read")["reads"] >= SWEPT
 
 
-def test_progress_shows_on_a_terminal_and_ctrl_c_keeps_the_counts(scenes, tmp_path):
-    with Terminal(DODPROF, "record", *SIM, "--", scenes, "forever", cwd=tmp_path) as terminal:
+def test_progress_shows_on_a_terminal_and_ctrl_c_keeps_the_counts(scenarios, tmp_path):
+    with Terminal(DODPROF, "record", *SIM, "--", scenarios, "forever", cwd=tmp_path) as terminal:
         terminal.expect("M instructions")
         terminal.press("C-c").expect("exit 130", absent=["instructions"])
     assert field(report_in(tmp_path), "cell.read")["reads"] > 0
 
 
-def test_it_needs_no_privilege_and_no_other_file(scenes):
+def test_it_needs_no_privilege_and_no_other_file(scenarios):
     user = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
     with tempfile.TemporaryDirectory() as scratch:
         os.chmod(scratch, 0o777)
-        for path in (DODPROF, BUILD / "dodprof-sim", scenes):
+        for path in (DODPROF, BUILD / "dodprof-sim", scenarios):
             shutil.copy(path, scratch)
         done = run("./dodprof", *SIM, "./prog", "sweep", cwd=scratch, env={}, **user)
     assert "cell.read" in done.stdout and "simulated" in done.stdout

@@ -77,10 +77,10 @@ TEST(misses_go_to_the_caller_that_caused_them) {
         rig_read(rig, LOAD, HEAP + i * LINE, 8);
     }
     assert_int_equal(rig_total(rig, LOAD).l1_misses, 1001);
-    ARRAY_EACH(struct tally, tally, rig->recording->tallies) {
-        bool cold = callers_of(rig, tally->callers)->addresses[0] == COLD_CALL + CALL_LENGTH;
-        if (tally->ip == LOAD && tally->l1_misses)
-            assert_int_equal(tally->l1_misses, cold ? 1000 : 1);
+    ARRAY_EACH(struct counter_set, counter_set, rig->recording->counter_sets) {
+        bool cold = callers_of(rig, counter_set->callers)->addresses[0] == COLD_CALL + CALL_LENGTH;
+        if (counter_set->ip == LOAD && counter_set->l1_misses)
+            assert_int_equal(counter_set->l1_misses, cold ? 1000 : 1);
     }
 }
 
@@ -103,8 +103,8 @@ TEST(each_thread_has_its_own_counts) {
     sim_thread_exit(rig->machine, second);
     sim_flush(rig->machine);
     uint64_t accesses[2] = {0};
-    ARRAY_EACH(struct tally, tally, rig->recording->tallies) {
-        accesses[tally->tid - FIRST_TID] += tally->accesses;
+    ARRAY_EACH(struct counter_set, counter_set, rig->recording->counter_sets) {
+        accesses[counter_set->tid - FIRST_TID] += counter_set->accesses;
     }
     assert_int_equal(accesses[0], 50 * 300);
     assert_int_equal(accesses[1], 50 * 7);
@@ -129,9 +129,9 @@ TEST(new_code_at_an_old_address_is_counted_apart) {
     sim_set_time(rig->machine, 20);
     rig_sweep(rig, LOAD, 1, 0, 20);
     assert_int_equal(rig_total(rig, LOAD).accesses, 30);
-    ARRAY_EACH(struct tally, tally, rig->recording->tallies) {
-        if (tally->accesses)
-            assert_int_equal(tally->accesses, tally->time);
+    ARRAY_EACH(struct counter_set, counter_set, rig->recording->counter_sets) {
+        if (counter_set->accesses)
+            assert_int_equal(counter_set->accesses, counter_set->time);
     }
 }
 

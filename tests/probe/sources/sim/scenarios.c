@@ -1,4 +1,4 @@
-/* Small programs whose behaviour in the simulator is known. Usage: scenes NAME */
+/* Small programs whose behaviour in the simulator is known. Usage: scenarios NAME */
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -149,19 +149,20 @@ static void orphan(void) {
 }
 
 int main(int argc, char **argv) {
-#define SCENE(name)                                                                                \
+#define SCENARIO(name)                                                                             \
     { #name, name }
-    static const struct scene {
+    static const struct scenario {
         const char *name;
         void (*play)(void);
-    } scenes[] = {SCENE(sweep),        SCENE(vectors),       SCENE(small_pages),  SCENE(huge_pages),
-                  SCENE(phases),       SCENE(false_sharing), SCENE(true_sharing), SCENE(family),
-                  SCENE(probe_avx512), SCENE(avx512),        SCENE(trap),         SCENE(forever),
-                  SCENE(orphan)};
+    } scenarios[] = {SCENARIO(sweep),        SCENARIO(vectors), SCENARIO(small_pages),
+                     SCENARIO(huge_pages),   SCENARIO(phases),  SCENARIO(false_sharing),
+                     SCENARIO(true_sharing), SCENARIO(family),  SCENARIO(probe_avx512),
+                     SCENARIO(avx512),       SCENARIO(trap),    SCENARIO(forever),
+                     SCENARIO(orphan)};
     self = argv[0];
-    for (size_t i = 0; argc == 2 && i < sizeof scenes / sizeof *scenes; i++) {
-        if (strcmp(argv[1], scenes[i].name) == 0) {
-            scenes[i].play();
+    for (size_t i = 0; argc == 2 && i < sizeof scenarios / sizeof *scenarios; i++) {
+        if (strcmp(argv[1], scenarios[i].name) == 0) {
+            scenarios[i].play();
             return 0;
         }
     }

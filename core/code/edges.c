@@ -1,4 +1,4 @@
-#include "core/code/ways.h"
+#include "core/code/edges.h"
 
 enum { BLOCKS_BACK_MAX = 8, BLOCKS_BETWEEN_MAX = 32 };
 
@@ -15,19 +15,20 @@ static bool is_kept(int8_t operand, uint64_t written) {
            (operand >= 0 && operand < GENERAL_REGISTERS && !(written & register_bit(operand)));
 }
 
-static struct way way_after(const struct instruction *setter, uint32_t states, uint64_t written) {
+static struct incoming_edge edge_after(const struct instruction *setter, uint32_t states,
+                                       uint64_t written) {
     bool compares = setter->operation == OP_COMPARE || setter->operation == OP_TEST;
     int8_t right = (int8_t)(compares ? setter->source : OPERAND_IMMEDIATE);
     bool checkable = is_kept(setter->destination, written) && is_kept(right, written);
-    return (struct way){.states = states,
-                        .operation = setter->operation,
-                        .size = checkable ? setter->flagged_size : 0,
-                        .left = setter->destination,
-                        .right = right,
-                        .immediate = setter->immediate};
+    return (struct incoming_edge){.states = states,
+                                  .operation = setter->operation,
+                                  .size = checkable ? setter->flagged_size : 0,
+                                  .left = setter->destination,
+                                  .right = right,
+                                  .immediate = setter->immediate};
 }
 
-struct way way_between(const struct function *function, int32_t from, int32_t to) {
+struct incoming_edge edge_between(const struct function *function, int32_t from, int32_t to) {
     const struct instruction *all = function->instructions.items;
     uint32_t states = UINT32_MAX;
     uint64_t written = 0;
@@ -37,7 +38,7 @@ struct way way_between(const struct function *function, int32_t from, int32_t to
         states &= states_leading_to(&all[last], all[function->blocks.items[to].first].address);
         for (int32_t i = last; i >= block->first; i--) {
             if (all[i].sets_flags)
-                return way_after(&all[i], states, written);
+                return edge_after(&all[i], states, written);
             written |= all[i].writes;
         }
         if (block->predecessors.count != 1 || from == function->entry)
@@ -45,21 +46,22 @@ struct way way_between(const struct function *function, int32_t from, int32_t to
         to = from;
         from = block->predecessors.items[0];
     }
-    return (struct way){.states = states};
+    return (struct incoming_edge){.states = states};
 }
 
 /* Operands are moved to the top of the word, so that one rule serves every size. */
-static bool explains(const struct way *way, const struct registers *registers, unsigned state) {
-    unsigned shift = 8 * (WORD_SIZE - way->size);
-    uint64_t left = registers->values[way->left] << shift;
-    uint64_t right = (way->right < 0 ? (uint64_t)way->immediate : registers->values[way->right])
+static bool explains(const struct incoming_edge *edge, const struct registers *registers,
+                     unsigned state) {
+    unsigned shift = 8 * (WORD_SIZE - edge->size);
+    uint64_t left = registers->values[edge->left] << shift;
+    uint64_t right = (edge->right < 0 ? (uint64_t)edge->immediate : registers->values[edge->right])
                      << shift;
     uint64_t result = left;
     unsigned expected = state & (FLAG_CARRY | FLAG_OVERFLOW); /* a result alone does not tell */
-    if (way->operation == OP_TEST) {
+    if (edge->operation == OP_TEST) {
         result = left & right;
         expected = 0;
-    } else if (way->operation == OP_COMPARE) {
+    } else if (edge->operation == OP_COMPARE) {
         result = left - right;
         expected = (left < right ? FLAG_CARRY : 0) |
                    ((int64_t)((left ^ right) & (left ^ result)) < 0 ? FLAG_OVERFLOW : 0);
@@ -69,11 +71,11 @@ static bool explains(const struct way *way, const struct registers *registers, u
     return expected == state;
 }
 
-bool way_fits(const struct way *way, const struct registers *registers) {
+bool edge_fits(const struct incoming_edge *edge, const struct registers *registers) {
     if (!registers || !registers->flags)
         return true;
     unsigned state = state_of_flags(registers->flags);
-    return (way->states >> state & 1) && (!way->size || explains(way, registers, state));
+    return (edge->states >> state & 1) && (!edge->size || explains(edge, registers, state));
 }
 
 static bool holds(const int32_t *blocks, size_t count, int32_t block) {
@@ -82,8 +84,8 @@ static bool holds(const int32_t *blocks, size_t count, int32_t block) {
     return count;
 }
 
-bool way_passes(const struct function *function, int32_t guard, int32_t later, int32_t join,
-                uint64_t *written) {
+bool edge_passes(const struct function *function, int32_t guard, int32_t later, int32_t join,
+                 uint64_t *written) {
     int32_t between[BLOCKS_BETWEEN_MAX] = {guard, later};
     size_t count = later == guard ? 1 : 2;
     for (size_t next = 1; next < count; next++) {

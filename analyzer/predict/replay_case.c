@@ -1,4 +1,4 @@
-#include "analyzer/predict/scene.h"
+#include "analyzer/predict/replay_case.h"
 
 #include "kernels/replay/code.h"
 
@@ -8,28 +8,28 @@ enum {
     LINE = 64,
     WORD = 8,
     VECTOR = 16,
-    MOST_LINES_A_USE = 8,
+    MAX_LINES_PER_USE = 8,
     CALL_INSTRUCTIONS = 20, /* a small function, with its call and return */
-    MOST_LISTED = 1 << 21,
+    MAX_LISTED = 1 << 21,
 };
 
-bool scene_concerns_field(const struct advice *advice, int32_t field) {
+bool replay_case_concerns_field(const struct advice *advice, int32_t field) {
     LIST_EACH(each, advice->fields)
         if (*each == field)
             return true;
     return false;
 }
 
-bool scene_concerns(const struct advice *advice, const struct stream *stream) {
+bool replay_case_concerns(const struct advice *advice, const struct stream *stream) {
     if (stream->type != NONE && stream->type == advice->type)
         return true;
     LIST_EACH(use, stream->uses)
-        if (scene_concerns_field(advice, use->field))
+        if (replay_case_concerns_field(advice, use->field))
             return true;
     return false;
 }
 
-uint8_t scene_word_within(uint64_t size) {
+uint8_t replay_case_word_within(uint64_t size) {
     uint8_t word = WORD;
     while (word > size && word > 1)
         word /= 2;
@@ -38,13 +38,14 @@ uint8_t scene_word_within(uint64_t size) {
 
 static void add_access(struct pattern_loop *loop, struct pattern_access access, uint64_t skip) {
     access.offset += skip;
-    if (loop->access_count < PATTERN_MOST_ACCESSES)
+    if (loop->access_count < PATTERN_MAX_ACCESSES)
         loop->accesses[loop->access_count++] = access;
 }
 
-void scene_add_accesses(struct pattern_loop *loop, struct pattern_access first, uint64_t size) {
-    size = CLAMP(size, 1, MOST_LINES_A_USE * LINE);
-    first.size = size == VECTOR ? VECTOR : scene_word_within(size);
+void replay_case_add_accesses(struct pattern_loop *loop, struct pattern_access first,
+                              uint64_t size) {
+    size = CLAMP(size, 1, MAX_LINES_PER_USE * LINE);
+    first.size = size == VECTOR ? VECTOR : replay_case_word_within(size);
     add_access(loop, first, 0);
     first.is_link = false;
     for (uint64_t skip = LINE; skip + first.size < size; skip += LINE)
@@ -54,13 +55,16 @@ void scene_add_accesses(struct pattern_loop *loop, struct pattern_access first, 
 }
 
 static uint32_t instructions_of(double count) {
-    return lround(fmax(0, fmin(count, PATTERN_MOST_WORK)));
+    return lround(fmax(0, fmin(count, PATTERN_MAX_WORK)));
 }
 
-void scene_add_work(struct pattern_loop *replayed, const struct loop *loop, uint32_t elements) {
+void replay_case_add_work(struct pattern_loop *replayed, const struct loop *loop,
+                          uint32_t elements) {
     struct pattern_work *work = &replayed->work;
     /* Any loop's counter makes a chain of one cycle. */
-    work->chain = loop->chain > elements ? instructions_of((double)loop->chain / elements) : 0;
+    work->carried_latency = loop->carried_latency > elements
+                                ? instructions_of((double)loop->carried_latency / elements)
+                                : 0;
     /* The processor takes the closing test and jump as one operation. */
     double operations = loop->instructions - 1.0;
     if (loop->calls)
@@ -85,7 +89,7 @@ static uint64_t *extent_of(struct pattern_cursor *cursor, double *step) {
 
 static double bytes_under(const struct pattern *pattern, struct pattern_loop *loop,
                           int32_t cursor) {
-    bool seen[PATTERN_MOST_ARRAYS] = {false};
+    bool seen[PATTERN_MAX_ARRAYS] = {false};
     double element = 0, step;
     for (size_t i = 0; i < loop->access_count; i++) {
         uint32_t array = loop->accesses[i].array;
@@ -101,17 +105,17 @@ static double bytes_under(const struct pattern *pattern, struct pattern_loop *lo
 static void shrink_loop(const struct pattern *pattern, struct pattern_loop *loop, double most) {
     unsigned large = 0;
     for (size_t i = 0; i < loop->cursor_count; i++)
-        large += bytes_under(pattern, loop, i) > most / PATTERN_MOST_CURSORS;
+        large += bytes_under(pattern, loop, i) > most / PATTERN_MAX_CURSORS;
     for (size_t i = 0; i < loop->cursor_count; i++) {
         struct pattern_cursor *cursor = &loop->cursors[i];
         double step, factor = fmin(1, most / MAX(large, 1) / bytes_under(pattern, loop, i));
         uint64_t *extent = extent_of(cursor, &step);
         *extent = ceil(*extent * factor);
-        cursor->count = fmin(ceil(cursor->count * factor), MOST_LISTED);
+        cursor->count = fmin(ceil(cursor->count * factor), MAX_LISTED);
     }
 }
 
-void scene_shrink(struct pattern *pattern, uint64_t most_bytes) {
+void replay_case_shrink(struct pattern *pattern, uint64_t max_bytes) {
     for (size_t i = 0; i < pattern->loop_count; i++)
-        shrink_loop(pattern, &pattern->loops[i], most_bytes);
+        shrink_loop(pattern, &pattern->loops[i], max_bytes);
 }

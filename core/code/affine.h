@@ -1,4 +1,4 @@
-/* A value as a constant plus whole multiples of a few unknowns, called atoms. Arithmetic wraps. */
+/* Affine expressions: a constant plus whole multiples of a few symbols. Arithmetic wraps. */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>
@@ -6,30 +6,30 @@
 enum { TERMS_MAX = 6 };
 
 struct term {
-    int32_t atom;
+    int32_t symbol;
     int64_t factor;
 };
 
-struct form {
+struct affine {
     int64_t constant;
     int count;
-    struct term terms[TERMS_MAX]; /* by atom */
+    struct term terms[TERMS_MAX]; /* by symbol */
 };
 
-struct form form_of_constant(int64_t constant);
-struct form form_of_atom(int32_t atom, int64_t factor);
+struct affine affine_of_constant(int64_t constant);
+struct affine affine_of_symbol(int32_t symbol, int64_t factor);
 /* sum += factor * other. False, with `sum` unchanged, if that takes too many terms. */
-bool form_add(struct form *sum, const struct form *other, int64_t factor);
-struct form form_scaled(const struct form *form, int64_t factor);
+bool affine_add(struct affine *sum, const struct affine *other, int64_t factor);
+struct affine affine_scaled(const struct affine *affine, int64_t factor);
 /* By a positive number that divides it. */
-struct form form_divided(const struct form *form, int64_t divisor);
-/* 0 if the atom is not in it. */
-int64_t form_factor(const struct form *form, int32_t atom);
-struct form form_without(const struct form *form, int32_t atom);
-bool form_same_terms(const struct form *a, const struct form *b);
-bool form_equal(const struct form *a, const struct form *b);
+struct affine affine_divided(const struct affine *affine, int64_t divisor);
+/* 0 if the symbol is not in it. */
+int64_t affine_factor(const struct affine *affine, int32_t symbol);
+struct affine affine_without(const struct affine *affine, int32_t symbol);
+bool affine_same_terms(const struct affine *a, const struct affine *b);
+bool affine_equal(const struct affine *a, const struct affine *b);
 /* The greatest number that divides its every value; 0 for the constant 0. */
-int64_t form_divisor(const struct form *form);
+int64_t affine_divisor(const struct affine *affine);
 
 int64_t greatest_divisor(int64_t a, int64_t b);
 

@@ -31,37 +31,38 @@ struct entry {
     LIST(uint32_t) samples; /* in time order */
 };
 
-struct ledger {
+struct cost_table {
     const struct recording *recording;
     struct sites *sites;
     GPtrArray *entries;
     GHashTable *entry_indices;
-    uint32_t *of_sample, *of_touch, *of_tally; /* into `entries`, or UNATTRIBUTED */
-    LIST(uint32_t) samples;                    /* those that pass the filter, in time order */
+    uint32_t *of_sample, *of_touch, *of_counter_set; /* into `entries`, or UNATTRIBUTED */
+    LIST(uint32_t) samples;                          /* those that pass the filter, in time order */
     uint32_t *grouped_samples;
-    GHashTable *time_by_module; /* of every sample, memory or not; see ledger_time_at */
+    GHashTable *time_by_module; /* of every sample, memory or not; see cost_table_time_at */
     double run_weight, kernel_weight, undecided_weight;
     uint32_t threads;
 };
 
-struct ledger *ledger_new(const struct recording *recording, struct sites *sites);
-void ledger_free(struct ledger *ledger);
-DEFINE_SCOPED(ledger, ledger_free)
+struct cost_table *cost_table_new(const struct recording *recording, struct sites *sites);
+void cost_table_free(struct cost_table *cost_table);
+DEFINE_SCOPED(cost_table, cost_table_free)
 
 /* The entry whose first six members are those of `key`; it is added if need be. */
-uint32_t ledger_entry(struct ledger *ledger, const struct entry *key);
-void ledger_add_time(struct ledger *ledger, const struct module_files *module, uint64_t address,
-                     uint64_t weight);
-double ledger_time_at(const struct ledger *ledger, const struct module_files *module,
-                      uint64_t address);
-double ledger_time_in(const struct ledger *ledger, const struct module_files *module);
+uint32_t cost_table_entry(struct cost_table *cost_table, const struct entry *key);
+void cost_table_add_time(struct cost_table *cost_table, const struct module_files *module,
+                         uint64_t address, uint64_t weight);
+double cost_table_time_at(const struct cost_table *cost_table, const struct module_files *module,
+                          uint64_t address);
+double cost_table_time_in(const struct cost_table *cost_table, const struct module_files *module);
 /* Fills each entry's samples, once they are all attributed. */
-void ledger_group(struct ledger *ledger);
+void cost_table_group(struct cost_table *cost_table);
 
-static inline struct entry *ledger_at(const struct ledger *ledger, uint32_t index) {
-    return ledger->entries->pdata[index];
+static inline struct entry *cost_table_at(const struct cost_table *cost_table, uint32_t index) {
+    return cost_table->entries->pdata[index];
 }
 
-static inline const struct sample *ledger_sample(const struct ledger *ledger, uint32_t index) {
-    return &g_array_index(ledger->recording->samples, struct sample, index);
+static inline const struct sample *cost_table_sample(const struct cost_table *cost_table,
+                                                     uint32_t index) {
+    return &g_array_index(cost_table->recording->samples, struct sample, index);
 }

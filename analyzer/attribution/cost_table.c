@@ -1,4 +1,4 @@
-#include "analyzer/attribution/ledger.h"
+#include "analyzer/attribution/cost_table.h"
 
 void cost_add(struct cost *sum, const struct cost *cost, double part) {
     sum->weight += part * cost->weight;
@@ -36,52 +36,52 @@ static uint32_t *new_unattributed(size_t count) {
     return memset(g_new(uint32_t, count + 1), 0xff, (count + 1) * sizeof(uint32_t));
 }
 
-struct ledger *ledger_new(const struct recording *recording, struct sites *sites) {
-    struct ledger *ledger = g_new(struct ledger, 1);
-    *ledger = (struct ledger){
+struct cost_table *cost_table_new(const struct recording *recording, struct sites *sites) {
+    struct cost_table *cost_table = g_new(struct cost_table, 1);
+    *cost_table = (struct cost_table){
         .recording = recording,
         .sites = sites,
         .entries = g_ptr_array_new_with_free_func(g_free),
         .entry_indices = g_hash_table_new(entry_hash, entry_equal),
         .of_sample = new_unattributed(recording->samples->len),
         .of_touch = new_unattributed(recording->touches->len),
-        .of_tally = new_unattributed(recording->tallies->len),
+        .of_counter_set = new_unattributed(recording->counter_sets->len),
         .time_by_module =
             g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref),
     };
-    return ledger;
+    return cost_table;
 }
 
-void ledger_free(struct ledger *ledger) {
-    g_hash_table_unref(ledger->entry_indices);
-    g_hash_table_unref(ledger->time_by_module);
-    g_ptr_array_unref(ledger->entries);
-    g_free(ledger->of_sample);
-    g_free(ledger->of_touch);
-    g_free(ledger->of_tally);
-    g_free(ledger->samples.items);
-    g_free(ledger->grouped_samples);
-    g_free(ledger);
+void cost_table_free(struct cost_table *cost_table) {
+    g_hash_table_unref(cost_table->entry_indices);
+    g_hash_table_unref(cost_table->time_by_module);
+    g_ptr_array_unref(cost_table->entries);
+    g_free(cost_table->of_sample);
+    g_free(cost_table->of_touch);
+    g_free(cost_table->of_counter_set);
+    g_free(cost_table->samples.items);
+    g_free(cost_table->grouped_samples);
+    g_free(cost_table);
 }
 
-uint32_t ledger_entry(struct ledger *ledger, const struct entry *key) {
-    uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(ledger->entry_indices, key));
+uint32_t cost_table_entry(struct cost_table *cost_table, const struct entry *key) {
+    uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(cost_table->entry_indices, key));
     if (!number) {
         struct entry *entry = g_new(struct entry, 1);
         *entry = (struct entry){key->site,     key->shown,     key->label,
                                 key->evidence, key->in_global, .in_kernel = key->in_kernel};
-        g_ptr_array_add(ledger->entries, entry);
-        number = ledger->entries->len;
-        g_hash_table_insert(ledger->entry_indices, entry, GUINT_TO_POINTER(number));
+        g_ptr_array_add(cost_table->entries, entry);
+        number = cost_table->entries->len;
+        g_hash_table_insert(cost_table->entry_indices, entry, GUINT_TO_POINTER(number));
     }
     return number - 1;
 }
 
-void ledger_add_time(struct ledger *ledger, const struct module_files *module, uint64_t address,
-                     uint64_t weight) {
-    GHashTable *times = g_hash_table_lookup(ledger->time_by_module, module);
+void cost_table_add_time(struct cost_table *cost_table, const struct module_files *module,
+                         uint64_t address, uint64_t weight) {
+    GHashTable *times = g_hash_table_lookup(cost_table->time_by_module, module);
     if (!times)
-        g_hash_table_insert(ledger->time_by_module, (void *)module,
+        g_hash_table_insert(cost_table->time_by_module, (void *)module,
                             times = g_hash_table_new_full(NULL, NULL, NULL, g_free));
     double *time = g_hash_table_lookup(times, GSIZE_TO_POINTER(address));
     if (!time)
@@ -89,15 +89,15 @@ void ledger_add_time(struct ledger *ledger, const struct module_files *module, u
     *time += (double)weight;
 }
 
-double ledger_time_at(const struct ledger *ledger, const struct module_files *module,
-                      uint64_t address) {
-    GHashTable *times = g_hash_table_lookup(ledger->time_by_module, module);
+double cost_table_time_at(const struct cost_table *cost_table, const struct module_files *module,
+                          uint64_t address) {
+    GHashTable *times = g_hash_table_lookup(cost_table->time_by_module, module);
     const double *time = times ? g_hash_table_lookup(times, GSIZE_TO_POINTER(address)) : NULL;
     return time ? *time : 0;
 }
 
-double ledger_time_in(const struct ledger *ledger, const struct module_files *module) {
-    GHashTable *times = g_hash_table_lookup(ledger->time_by_module, module);
+double cost_table_time_in(const struct cost_table *cost_table, const struct module_files *module) {
+    GHashTable *times = g_hash_table_lookup(cost_table->time_by_module, module);
     g_autoptr(GList) all = times ? g_hash_table_get_values(times) : NULL;
     double sum = 0;
     for (const GList *time = all; time; time = time->next)
@@ -105,21 +105,21 @@ double ledger_time_in(const struct ledger *ledger, const struct module_files *mo
     return sum;
 }
 
-void ledger_group(struct ledger *ledger) {
-    uint32_t *next = ledger->grouped_samples = g_new(uint32_t, ledger->samples.count + 1);
-    LIST_EACH(sample, ledger->samples)
-        if (ledger->of_sample[*sample] != UNATTRIBUTED)
-            ledger_at(ledger, ledger->of_sample[*sample])->samples.count++;
-    for (guint i = 0; i < ledger->entries->len; i++) {
-        struct entry *entry = ledger_at(ledger, i);
+void cost_table_group(struct cost_table *cost_table) {
+    uint32_t *next = cost_table->grouped_samples = g_new(uint32_t, cost_table->samples.count + 1);
+    LIST_EACH(sample, cost_table->samples)
+        if (cost_table->of_sample[*sample] != UNATTRIBUTED)
+            cost_table_at(cost_table, cost_table->of_sample[*sample])->samples.count++;
+    for (guint i = 0; i < cost_table->entries->len; i++) {
+        struct entry *entry = cost_table_at(cost_table, i);
         entry->samples.items = next;
         next += entry->samples.count;
         entry->samples.count = 0;
     }
-    LIST_EACH(sample, ledger->samples) {
-        if (ledger->of_sample[*sample] == UNATTRIBUTED)
+    LIST_EACH(sample, cost_table->samples) {
+        if (cost_table->of_sample[*sample] == UNATTRIBUTED)
             continue;
-        struct entry *entry = ledger_at(ledger, ledger->of_sample[*sample]);
+        struct entry *entry = cost_table_at(cost_table, cost_table->of_sample[*sample]);
         entry->samples.items[entry->samples.count++] = *sample;
     }
 }
