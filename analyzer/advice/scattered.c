@@ -122,13 +122,14 @@ static void prefetch_describe(struct profile *profile, const struct reach *reach
     advice->why = profile_format(
         profile,
         "%s reaches %s at scattered places in %s. Those places are known far ahead from %s, "
-        "but each turn does so much other work that the processor overlaps few of the misses. "
-        "Prefetch %d turns ahead.",
+        "but each iteration does so much other work that the processor overlaps few of the misses. "
+        "Prefetch %d iterations ahead.",
         phrase_opening(profile, reach->loop), name,
         phrase_footprint(profile, reach->stream->footprint),
         via ? via->name : "an array that it reads in order", PREFETCH_ITERATIONS);
-    advice->drawbacks = "A few more instructions a turn, wasted when the data is in cache already. "
-                        "The best distance depends on the machine.";
+    advice->drawbacks =
+        "A few more instructions an iteration, wasted when the data is in cache already. "
+        "The best distance depends on the machine.";
     struct blanks blanks = {.member = name, .amount = PREFETCH_ITERATIONS};
     advice->code = snippet_fill(profile, SNIPPET_PREFETCH, reach->loop->language, blanks);
 }

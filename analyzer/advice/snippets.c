@@ -186,10 +186,10 @@ static const struct {
         },
     [SNIPPET_PREFETCH] =
         {
-            .c = "// At the top of turn i, where the loop goes on to use $M:\n"
+            .c = "// At the top of iteration i, where the loop goes on to use $M:\n"
                  "#define PREFETCH_AHEAD(i, count, address_at) \\\n"
                  "    ((i) + $A < (count) ? __builtin_prefetch(address_at((i) + $A)) : (void)0)\n",
-            .rust = "// At the top of turn i, pass what turn i + $A will use of $M.\n"
+            .rust = "// At the top of iteration i, pass what iteration i + $A will use of $M.\n"
                     "#[inline(always)]\n"
                     "pub fn prefetch<T>(item: *const T) {\n"
                     "    use std::arch::x86_64::{_mm_prefetch, _MM_HINT_T0};\n"

@@ -11,7 +11,7 @@ enum {
      */
     WORKING_PROGRAM_ACCESSES = 1000000,
     WORKING_THREAD_ACCESSES = 5000,
-    /* sim without fair turns: threads overlapped if each had this many. */
+    /* sim without fair scheduling: threads overlapped if each had this many. */
     QUANTA_PER_THREAD = 8,
     /* What a shell exits with if it cannot run a command, cannot find it, or a signal ended it. */
     SHELL_CANNOT_RUN = 126,
@@ -303,7 +303,7 @@ static struct sight judge_sharing(struct profile *profile, const struct census *
     }
     if (sight.seen == SEEN_NONE && some_seen)
         sight.seen = SEEN_PART;
-    /* A simulator with fair turns also follows mappings, and notes the shared ones. */
+    /* A simulator with fair scheduling also follows mappings, and notes the shared ones. */
     const struct program *sharer =
         profile->run.abilities & RUN_FAIR_SCHEDULING ? NULL : overlap_of_processes(census);
     if (sharer)

@@ -134,7 +134,7 @@ static bool time_round(const struct prediction *prediction, uint64_t seed, doubl
         size_t threads = replay_case->before.loop_count;
         for (size_t thread = 0; thread < threads; thread++) {
             time_after += replay_case->run_share / threads * after[thread] / before[thread];
-            g_debug("scene %zu, thread %zu, %.0f%% of the run: %.2f ns a turn, then %.2f", i,
+            g_debug("case %zu, thread %zu, %.0f%% of the run: %.2f ns an iteration, then %.2f", i,
                     thread, 100 * replay_case->run_share / threads, before[thread], after[thread]);
         }
         replayed += replay_case->run_share;

@@ -17,7 +17,7 @@ enum run_ability {
     RUN_WATCHES = 1 << 3,         /* suspect lines can be confirmed by bursts */
     RUN_SEES_LEVELS = 1 << 4,     /* which cache level served a load */
     RUN_ON_HUGE_PAGES = 1 << 5,   /* most of the target's anonymous memory was in huge pages */
-    RUN_FAIR_SCHEDULING = 1 << 6, /* sim: threads took turns whatever the machine's load */
+    RUN_FAIR_SCHEDULING = 1 << 6, /* sim: threads interleaved whatever the machine's load */
 };
 
 /* Comes first. A later one replaces it. */

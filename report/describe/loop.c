@@ -13,10 +13,10 @@ static void put_order(struct page *page, const struct profile *profile,
     fact_start(page, "order");
     page_put(page, ROLE_PLAIN, order_word(stream));
     if (stream->order == ORDER_STRIDED && stream->stride)
-        page_flowf(page, FACT_INDENT, ROLE_PLAIN, ", %s a turn%s",
+        page_flowf(page, FACT_INDENT, ROLE_PLAIN, ", %s per iteration%s",
                    text_bytes(ABS(stream->stride)).text, stream->stride < 0 ? ", backwards" : "");
     if (stream->outer_stride)
-        page_flowf(page, FACT_INDENT, ROLE_PLAIN, ", %s a turn of the outer loop",
+        page_flowf(page, FACT_INDENT, ROLE_PLAIN, ", %s per iteration of the outer loop",
                    text_bytes(ABS(stream->outer_stride)).text);
     if (stream->via != NONE)
         page_flowf(page, FACT_INDENT, ROLE_PLAIN, ", through %s",

@@ -56,8 +56,8 @@ def test_it_passes_only_where_it_looked(tmp_path, program, script, status, said)
 def test_one_instruction_on_two_fields_is_charged_for_both(tmp_path, program):
     record(tmp_path, program, "exec $0 shared 300000")
     done = gate(tmp_path, rule="false-sharing=70%")
-    parties = json.loads(done.stdout)["sharing"][0]["parties"]
-    assert done.returncode == 3 and [party["share"] > 0.35 for party in parties] == [True, True]
+    accessors = json.loads(done.stdout)["sharing"][0]["parties"]
+    assert done.returncode == 3 and [accessor["share"] > 0.35 for accessor in accessors] == [True, True]
 
 
 def test_any_thread_may_exec(tmp_path, program):

@@ -46,7 +46,7 @@ def test_json_keeps_its_contract(tmp_path):
                                           "basis": "model"}}),
     ]:
         assert part(actual, wanted) == wanted
-    assert [party["role"] for party in found["sharing"][0]["parties"]] == ["writer", "victim"]
+    assert [accessor["role"] for accessor in found["sharing"][0]["parties"]] == ["writer", "victim"]
     assert [member["heat"] for member in found["types"][0]["members"]] == [
         "hot", "cold", "hot", "warm", "cold"]
 

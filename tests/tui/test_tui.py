@@ -69,7 +69,7 @@ def test_fields_loops_and_their_table(game, size):
     with tui(game, size=size) as terminal:
         terminal.press("3").expect("Entity.pos 30.0% 10.0% DRAM game.c:3", "(unnamed)",
                                    "level: estimated", absent=["TLB", "HITM"])
-        terminal.press("Tab").expect("sequential, 256 B a turn", "12.5% of each fetched line",
+        terminal.press("Tab").expect("sequential, 256 B per iteration", "12.5% of each fetched line",
                                      "128 MB: 4096× L1, 256× L2, 4.0× LLC (estimated)",
                                      "32× the TLB's reach", "the trouble is the layout")
         terminal.press("l").expect("#1 move #2 heal", "pos 8 B hot 40.0% RW ·",

@@ -108,7 +108,7 @@ def test_no_binary_still_gives_totals_and_offsets(tmp_path):
     assert (profile["totals"]["samples"], profile["totals"]["hitm"]) == (SAMPLES, 2 * ROUNDS)
     [finding] = profile["sharing"]
     assert (finding["kind"], int(finding["line"], 16)) == ("false", line)
-    assert sorted((party["tid"], party["offset"]) for party in finding["parties"]) == [
+    assert sorted((accessor["tid"], accessor["offset"]) for accessor in finding["parties"]) == [
         (50, 0), (51, 8)]
 
 
