@@ -128,8 +128,8 @@ const char *editor_pad(struct editor *editor, int32_t member) {
 
 const char *editor_take_advice(struct editor *editor) {
     LIST_EACH(advice, editor->profile->advice) {
-        if (advice->type == editor->type && advice->structs.count)
-            return grant(editor, wish_for(editor, &advice->structs));
+        if (advice->change.type == editor->type && advice->change.structs.count)
+            return grant(editor, wish_for(editor, &advice->change.structs));
     }
     return "No other layout is advised for this type.";
 }

@@ -8,7 +8,7 @@ int32_t related_type(const struct profile *profile, struct place place) {
     case PLACE_FIELD:
         return profile->fields.items[place.index].type;
     case PLACE_ADVICE:
-        return profile->advice.items[place.index].type;
+        return profile->advice.items[place.index].change.type;
     case PLACE_VERDICT:
         return profile->verdicts.items[place.index].type;
     case PLACE_LOOP:
@@ -38,11 +38,11 @@ static bool has_index(const int32_t *indices, size_t count, int32_t index) {
 static bool is_about(const struct advice *advice, struct place place) {
     switch (place.kind) {
     case PLACE_SHARING:
-        return advice->sharing == place.index;
+        return advice->change.sharing == place.index;
     case PLACE_LOOP:
-        return has_index(advice->loops.items, advice->loops.count, place.index);
+        return has_index(advice->change.loops.items, advice->change.loops.count, place.index);
     case PLACE_FIELD:
-        return has_index(advice->fields.items, advice->fields.count, place.index);
+        return has_index(advice->change.fields.items, advice->change.fields.count, place.index);
     default:
         return false;
     }
@@ -57,7 +57,7 @@ int32_t related_advice(const struct profile *profile, struct place place) {
     }
     int32_t type = related_type(profile, place);
     LIST_EACH(advice, profile->advice) {
-        if (type != NONE && advice->type == type)
+        if (type != NONE && advice->change.type == type)
             return advice - profile->advice.items;
     }
     return NONE;
@@ -88,7 +88,7 @@ static struct identity identity_of(const struct profile *profile, enum place_kin
     case PLACE_SHARING:
         return IDENTITY(profile->sharing, "", it->line + it->kind);
     case PLACE_ADVICE:
-        return IDENTITY(profile->advice, it->target, it->kind);
+        return IDENTITY(profile->advice, it->change.target, it->change.kind);
     case PLACE_VERDICT:
         return IDENTITY(profile->verdicts, it->target, 0);
     default:

@@ -16,13 +16,13 @@ static const double SAVING_LOW_FACTOR = 0.5, SAVING_HIGH_MARGIN = 0.35;
 
 struct advice advice_new(enum advice_kind kind, const char *target) {
     return (struct advice){
-        .kind = kind,
-        .target = target,
+        .change.kind = kind,
+        .change.target = target,
         .why = "",
         .drawbacks = "",
         .code = "",
-        .type = NONE,
-        .sharing = NONE,
+        .change.type = NONE,
+        .change.sharing = NONE,
         .lines_before = NAN,
         .lines_after = NAN,
     };
@@ -57,11 +57,11 @@ static void add_index(struct profile *profile, int32_t **items, size_t *count, i
 }
 
 void advice_add_field(struct adviser *adviser, struct advice *advice, int32_t field) {
-    add_index(adviser->profile, &advice->fields.items, &advice->fields.count, field);
+    add_index(adviser->profile, &advice->change.fields.items, &advice->change.fields.count, field);
 }
 
 void advice_add_loop(struct adviser *adviser, struct advice *advice, int32_t loop) {
-    add_index(adviser->profile, &advice->loops.items, &advice->loops.count, loop);
+    add_index(adviser->profile, &advice->change.loops.items, &advice->change.loops.count, loop);
 }
 
 void advice_add_stream(struct adviser *adviser, struct advice *advice, const struct loop *loop,
@@ -75,15 +75,15 @@ void advice_add_stream(struct adviser *adviser, struct advice *advice, const str
 void advice_set_layout(struct adviser *adviser, struct advice *advice,
                        const struct proposal *proposal, const char *more) {
     struct profile *profile = adviser->profile;
-    advice->structs.count = proposal->count;
-    advice->structs.items =
+    advice->change.structs.count = proposal->count;
+    advice->change.structs.items =
         profile_copy(profile, proposal->items, proposal->count, sizeof *proposal->items);
-    LIST_EACH(made, advice->structs) {
+    LIST_EACH(made, advice->change.structs) {
         made->name = profile_text(profile, made->name);
         made->placements.items = profile_copy(profile, made->placements.items,
                                               made->placements.count, sizeof(struct placement));
     }
-    g_autofree char *structs = proposal_code(proposal, &profile->types.items[advice->type]);
+    g_autofree char *structs = proposal_code(proposal, &profile->types.items[advice->change.type]);
     g_autofree char *code = g_strconcat(structs, *more ? "\n" : "", more, NULL);
     advice->code = profile_lines(profile, code);
 }
@@ -100,12 +100,12 @@ const char *type_obstacle(const struct type *type) {
 
 /* These hide a cost that the other kinds remove. */
 static bool is_palliative(const struct advice *advice) {
-    return advice->kind == ADVICE_PREFETCH || advice->kind == ADVICE_HUGEPAGES;
+    return advice->change.kind == ADVICE_PREFETCH || advice->change.kind == ADVICE_HUGEPAGES;
 }
 
 static bool same_data(const struct advice *a, const struct advice *b) {
-    LIST_EACH(field, a->fields) {
-        LIST_EACH(other, b->fields) {
+    LIST_EACH(field, a->change.fields) {
+        LIST_EACH(other, b->change.fields) {
             if (*field == *other)
                 return true;
         }
@@ -149,7 +149,8 @@ static int compare_small(const void *a, const void *b) {
 
 static bool is_given(const struct profile *profile, const struct advice *offer) {
     LIST_EACH(advice, profile->advice) {
-        if (advice->kind == offer->kind && g_str_equal(advice->target, offer->target))
+        if (advice->change.kind == offer->change.kind &&
+            g_str_equal(advice->change.target, offer->change.target))
             return true;
     }
     return false;
@@ -164,7 +165,7 @@ static void give_small_advice(struct profile *profile) {
         rules[i](
             &(struct adviser){profile, &profile->run.geometry, offers, SMALL_ADVICE_MIN_SAVING});
         ARRAY_EACH(const struct advice, offer, offers) {
-            struct small_advice kept = {offer->kind, offer->target, offer->speedup};
+            struct small_advice kept = {offer->change.kind, offer->change.target, offer->speedup};
             if (!is_worthwhile(1 - 1 / offer->speedup.value) && !is_given(profile, offer))
                 g_array_append_val(small, kept);
         }

@@ -89,7 +89,7 @@ static struct advice advice_for_walk(struct adviser *adviser, enum advice_kind k
                                      const struct column_walk *walk) {
     struct advice advice = advice_new(kind, walk->stream->target);
     advice_add_stream(adviser, &advice, walk->loop, walk->stream);
-    advice.type = walk->stream->type;
+    advice.change.type = walk->stream->type;
     advice.lines_before = 1;
     advice.lines_after = (double)walk->across / adviser->geometry->line_size;
     return advice;
@@ -111,7 +111,7 @@ static void offer_stride(struct adviser *adviser, const struct column_walk *walk
     struct advice advice = advice_for_walk(adviser, ADVICE_STRIDE, walk);
     double held =
         sets_reached(geometry, walk->pitch, walk->rows) * geometry->l1.size / geometry->line_size;
-    advice.amount = pitch;
+    advice.change.amount = pitch;
     advice.why = profile_format(
         profile,
         "%s steps through %s by %s at a time. Addresses that far apart compete for the same cache "

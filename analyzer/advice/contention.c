@@ -27,8 +27,8 @@ struct advice advice_for_finding(struct adviser *adviser, enum advice_kind kind,
     const struct field *field =
         sharing->fields.count ? main_field(adviser->profile, sharing) : NULL;
     struct advice advice = advice_new(kind, field ? field->target : "");
-    advice.sharing = finding;
-    advice.type = field ? field->type : NONE;
+    advice.change.sharing = finding;
+    advice.change.type = field ? field->type : NONE;
     advice_add_finding(adviser, &advice, finding);
     return advice;
 }
@@ -124,17 +124,17 @@ static void advise_chunk(struct adviser *adviser, int32_t finding) {
     const struct field *field = main_field(profile, sharing);
     uint64_t size = element_size(profile, field), line_size = adviser->geometry->line_size;
     struct advice advice = advice_for_finding(adviser, ADVICE_CHUNK, finding);
-    advice.amount = line_size / MIN(size & -size, line_size);
+    advice.change.amount = line_size / MIN(size & -size, line_size);
     advice.why = profile_format(
         profile,
         "%s The threads take neighbouring indices of one array. Give each a run of them: a "
         "multiple of %" G_GUINT64_FORMAT " elements, which is a whole number of lines, and the "
         "longer the better.",
-        phrase_finding(profile, sharing), advice.amount);
+        phrase_finding(profile, sharing), advice.change.amount);
     advice.drawbacks = "Long runs balance the load less well where some indices take more work.";
     struct blanks blanks = {
         .name = spell_name(profile, field->element_size ? field->name : field->target),
-        .amount = advice.amount};
+        .amount = advice.change.amount};
     advice.code = snippet_fill(profile, SNIPPET_CHUNKS, field->language, blanks);
     adviser_offer(adviser, &advice, finding_saving(profile, sharing));
 }
@@ -152,8 +152,8 @@ static void advise_on_unnamed(struct adviser *adviser, int32_t finding) {
     struct advice advice =
         advice_for_finding(adviser, interleaved ? ADVICE_CHUNK : ADVICE_PAD, finding);
     uint32_t line_size = adviser->geometry->line_size;
-    advice.amount = interleaved ? 0 : line_size;
-    advice.target = profile_format(profile, "the data at %s:%u", file, source.line);
+    advice.change.amount = interleaved ? 0 : line_size;
+    advice.change.target = profile_format(profile, "the data at %s:%u", file, source.line);
     advice.why = profile_format(
         profile,
         interleaved ? "%s Give each thread long runs of neighbouring elements, in multiples of %u "

@@ -178,8 +178,8 @@ static void advise_on_type(struct adviser *adviser, int32_t index, GArray *usage
             main_usage = usage;
         }
     }
-    advice.type = index;
-    advice.amount = chosen.kind == ADVICE_ALIGN ? proposal->items[0].align : 0;
+    advice.change.type = index;
+    advice.change.amount = chosen.kind == ADVICE_ALIGN ? proposal->items[0].align : 0;
     advice.lines_before = traffic_of(study, main_usage, study->present).lines;
     advice.lines_after = traffic_of(study, main_usage, proposal).lines;
     advice.why = explain(profile, study, &chosen, main_usage, &advice);
@@ -195,7 +195,7 @@ static int compare_usages(const void *a, const void *b) {
 
 static bool is_padded_already(const struct adviser *adviser, int32_t type) {
     ARRAY_EACH(const struct advice, advice, adviser->offers) {
-        if (advice->type == type && advice->structs.count)
+        if (advice->change.type == type && advice->change.structs.count)
             return true;
     }
     return false;

@@ -165,8 +165,8 @@ static void offer_merge(struct adviser *adviser, const struct bundle *bundle, co
 
 static bool is_merged_already(const struct adviser *adviser, const struct stream *stream) {
     ARRAY_EACH(const struct advice, advice, adviser->offers) {
-        LIST_EACH(field, advice->fields) {
-            if (advice->kind == ADVICE_MERGE &&
+        LIST_EACH(field, advice->change.fields) {
+            if (advice->change.kind == ADVICE_MERGE &&
                 &adviser->profile->fields.items[*field] == stream_field(adviser->profile, stream))
                 return true;
         }

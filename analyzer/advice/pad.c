@@ -151,8 +151,9 @@ static const char *remedy_for(enum neighbours neighbours) {
 static bool is_fixed_already(const struct adviser *adviser, int32_t finding) {
     const struct profile *profile = adviser->profile;
     ARRAY_EACH(const struct advice, advice, adviser->offers) {
-        if (advice->structs.count && proposal_fixes(&advice->structs, profile, advice->type,
-                                                    &profile->sharing.items[finding]))
+        if (advice->change.structs.count &&
+            proposal_fixes(&advice->change.structs, profile, advice->change.type,
+                           &profile->sharing.items[finding]))
             return true;
     }
     return false;
@@ -161,40 +162,41 @@ static bool is_fixed_already(const struct adviser *adviser, int32_t finding) {
 /* False if no change to this type's own members would end the finding. */
 static bool pad_type(struct adviser *adviser, struct advice *advice, int32_t index) {
     struct profile *profile = adviser->profile;
-    const struct sharing *sharing = &profile->sharing.items[advice->sharing];
+    const struct sharing *sharing = &profile->sharing.items[advice->change.sharing];
     const struct type *type = &profile->types.items[index];
     if (type_obstacle(type) || is_within_a_member(profile, sharing, index))
         return false;
     SCOPED(proposal) proposal = separate_writers(profile, index);
     if (!proposal_fixes(proposal, profile, index, sharing)) {
         proposal_free(proposal);
-        proposal = aligned_whole(type, advice->amount);
+        proposal = aligned_whole(type, advice->change.amount);
     }
     if (!proposal_fixes(proposal, profile, index, sharing))
         return false;
 
     double saving = 0;
-    for (size_t i = advice->sharing; i < profile->sharing.count; i++) {
+    for (size_t i = advice->change.sharing; i < profile->sharing.count; i++) {
         if (!proposal_fixes(proposal, profile, index, &profile->sharing.items[i]))
             continue;
         saving += finding_saving(profile, &profile->sharing.items[i]);
         advice_add_finding(adviser, advice, i);
     }
-    advice->type = index;
-    advice->target = type->name;
-    advice_set_layout(adviser, advice, proposal, allocation_code(profile, type, advice->amount));
+    advice->change.type = index;
+    advice->change.target = type->name;
+    advice_set_layout(adviser, advice, proposal,
+                      allocation_code(profile, type, advice->change.amount));
     uint64_t size = proposal_size(proposal);
     const char *growth = size == type->size
                              ? ""
                              : profile_format(profile, "%s grows from %s to %s. ", type->name,
                                               text_bytes(type->size).text, text_bytes(size).text);
     const char *allocation =
-        type->align >= advice->amount
+        type->align >= advice->change.amount
             ? "Code that relies on its layout must be rebuilt."
             : profile_format(profile,
                              "Wherever it is allocated from the heap or a pool, the block must be "
                              "aligned to %" G_GUINT64_FORMAT " bytes too.",
-                             advice->amount);
+                             advice->change.amount);
     advice->drawbacks = profile_format(profile, "%s%s", growth, allocation);
     adviser_offer(adviser, advice, saving);
     return true;
@@ -215,12 +217,12 @@ static void append_aligned(GString *code, const struct field *field, unsigned al
 /* For globals, elements of scalar arrays, and members that lie deeper than the type's own. */
 static void pad_fields(struct adviser *adviser, struct advice *advice) {
     struct profile *profile = adviser->profile;
-    const struct sharing *sharing = &profile->sharing.items[advice->sharing];
+    const struct sharing *sharing = &profile->sharing.items[advice->change.sharing];
     g_autoptr(GString) code = g_string_new("");
     LIST_EACH(index, sharing->fields) {
         const struct field *field = &profile->fields.items[*index];
         struct blanks blanks = {spell_field_type(profile, field), spell_name(profile, field->name),
-                                .amount = advice->amount};
+                                .amount = advice->change.amount};
         /* Alignment alone keeps a field from what comes before it, not from an unnamed follower. */
         if (sharing->neighbours == NEIGHBOURS_ELEMENTS || field->language == LANGUAGE_RUST ||
             (sharing->fields.count == 1 && sharing->neighbours != NEIGHBOURS_ALLOCATIONS)) {
@@ -228,11 +230,11 @@ static void pad_fields(struct adviser *adviser, struct advice *advice) {
                             snippet_fill(profile, SNIPPET_PADDED_SLOT, field->language, blanks));
             break;
         }
-        append_aligned(code, field, advice->amount);
+        append_aligned(code, field, advice->change.amount);
     }
     advice->code = profile_lines(profile, code->str);
-    advice->drawbacks =
-        profile_format(profile, "Each then takes up at least %u bytes.", (unsigned)advice->amount);
+    advice->drawbacks = profile_format(profile, "Each then takes up at least %u bytes.",
+                                       (unsigned)advice->change.amount);
     adviser_offer(adviser, advice, finding_saving(profile, sharing));
 }
 
@@ -273,7 +275,7 @@ void advise_pad(struct adviser *adviser, int32_t finding) {
     if (is_fixed_already(adviser, finding) || is_within_a_field(profile, sharing))
         return;
     struct advice advice = advice_for_finding(adviser, ADVICE_PAD, finding);
-    advice.amount = adviser->geometry->line_size;
+    advice.change.amount = adviser->geometry->line_size;
     advice.why = profile_format(profile, "%s %s", phrase_finding(profile, sharing),
                                 remedy_for(sharing->neighbours));
     g_autoptr(GArray) types = types_to_try(profile, sharing);

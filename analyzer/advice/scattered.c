@@ -117,7 +117,7 @@ static void prefetch_describe(struct profile *profile, const struct reach *reach
                               struct advice *advice) {
     const struct field *via = via_field(profile, reach->stream);
     const char *name = data_name(profile, reach->stream);
-    advice->amount = PREFETCH_ITERATIONS;
+    advice->change.amount = PREFETCH_ITERATIONS;
     advice->lines_before = advice->lines_after = reach->demand.lines;
     advice->why = profile_format(
         profile,
@@ -202,7 +202,7 @@ static void apply_rule(struct adviser *adviser, const struct rule *rule) {
     }
     for (size_t i = 0; i < sums->len; i++) {
         struct target_saving *sum = sums->pdata[i];
-        sum->advice.type = sum->main.stream->type;
+        sum->advice.change.type = sum->main.stream->type;
         rule->describe(profile, &sum->main, &sum->advice);
         adviser_offer(adviser, &sum->advice, sum->saving);
     }

@@ -141,8 +141,8 @@ void advise_shard(struct adviser *adviser, int32_t finding) {
     const struct fix *fix = &FIXES[purpose];
 
     struct advice advice = advice_for_finding(adviser, ADVICE_SHARD, finding);
-    advice.target = field->target;
-    advice.type = field->type;
+    advice.change.target = field->target;
+    advice.change.type = field->type;
     advice.why =
         profile_format(profile, "%s They want the same bytes, so padding will not help. %s.",
                        phrase_finding(profile, sharing), fix->remedy);

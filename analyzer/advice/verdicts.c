@@ -112,7 +112,7 @@ static GHashTable *find_subjects(const struct profile *profile) {
         }
     }
     LIST_EACH(advice, profile->advice) {
-        LIST_EACH(field, advice->fields) {
+        LIST_EACH(field, advice->change.fields) {
             struct subject *subject =
                 g_hash_table_lookup(subjects, profile->fields.items[*field].target);
             subject->advised = true;

@@ -121,20 +121,20 @@ static void change_pitch(const struct stream *stream, uint64_t pitch,
         cursor->levels[0].step = fmax(1, round(cursor->levels[0].step / elements)) * elements;
 }
 
-void cursor_after(const struct geometry *geometry, const struct advice *advice,
+void cursor_after(const struct geometry *geometry, const struct change *change,
                   const struct loop *loop, const struct stream *stream,
                   struct pattern_cursor *cursor) {
     bool strided = cursor->kind == CURSOR_STRIDED;
-    if (advice->kind == ADVICE_TRAVERSAL && strided)
+    if (change->kind == ADVICE_TRAVERSAL && strided)
         change_traversal(geometry, loop, stream, cursor);
-    if (!replay_case_concerns(advice, stream))
+    if (!replay_case_concerns(change, stream))
         return;
-    if (advice->kind == ADVICE_STRIDE && strided)
-        change_pitch(stream, advice->amount, cursor);
-    if (advice->kind == ADVICE_LINEARIZE && stream->order == ORDER_INDIRECT)
+    if (change->kind == ADVICE_STRIDE && strided)
+        change_pitch(stream, change->amount, cursor);
+    if (change->kind == ADVICE_LINEARIZE && stream->order == ORDER_INDIRECT)
         cursor->sorted = true; /* the pointers are sorted, and the objects stay where they are */
-    else if (advice->kind == ADVICE_LINEARIZE && !strided)
+    else if (change->kind == ADVICE_LINEARIZE && !strided)
         *cursor = (struct pattern_cursor){.kind = CURSOR_STRIDED, .levels = {{cursor->count, 1}}};
-    if (advice->kind == ADVICE_PREFETCH && cursor->kind == CURSOR_LISTED)
-        cursor->prefetch = MIN(advice->amount ?: USUAL_PREFETCH, MAX_PREFETCH);
+    if (change->kind == ADVICE_PREFETCH && cursor->kind == CURSOR_LISTED)
+        cursor->prefetch = MIN(change->amount ?: USUAL_PREFETCH, MAX_PREFETCH);
 }

@@ -9,6 +9,6 @@ double stream_slots(const struct geometry *geometry, const struct stream *stream
 bool cursor_before(const struct geometry *geometry, const struct loop *loop,
                    const struct stream *stream, struct pattern_cursor *cursor);
 /* Changes the result of the above, for advice that is about order. */
-void cursor_after(const struct geometry *geometry, const struct advice *advice,
+void cursor_after(const struct geometry *geometry, const struct change *change,
                   const struct loop *loop, const struct stream *stream,
                   struct pattern_cursor *cursor);

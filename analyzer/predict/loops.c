@@ -6,7 +6,7 @@ enum { WORD = 8 };
 struct builder {
     const struct profile *profile;
     const struct loop *loop;
-    const struct advice *advice;
+    const struct change *change;
     bool advised; /* the advice has been followed */
     struct pattern *pattern;
     const struct stream *leaders[PATTERN_MAX_CURSORS]; /* the stream that each cursor is from */
@@ -14,14 +14,14 @@ struct builder {
 
 static bool is_changed(const struct builder *builder, const struct stream *stream,
                        enum advice_kind kind) {
-    return builder->advised && builder->advice->kind == kind &&
-           replay_case_concerns(builder->advice, stream);
+    return builder->advised && builder->change->kind == kind &&
+           replay_case_concerns(builder->change, stream);
 }
 
 /* A listed cursor brings its own table of indexes, which stands for this stream. */
 static bool only_supplies_indexes(const struct builder *builder, const struct stream *stream) {
     if (stream->order != ORDER_STRIDED || stream->uses.count != 1 ||
-        (builder->advice->structs.count && replay_case_concerns(builder->advice, stream)))
+        (builder->change->structs.count && replay_case_concerns(builder->change, stream)))
         return false;
     LIST_EACH(other, builder->loop->streams)
         if (other->order == ORDER_INDIRECT && other->via != NONE &&
@@ -50,7 +50,7 @@ static int32_t cursor_for(struct builder *builder, const struct stream *stream) 
         !cursor_before(geometry, builder->loop, stream, &cursor))
         return NONE;
     if (builder->advised)
-        cursor_after(geometry, builder->advice, builder->loop, stream, &cursor);
+        cursor_after(geometry, builder->change, builder->loop, stream, &cursor);
     builder->leaders[loop->cursor_count] = stream;
     loop->cursors[loop->cursor_count] = cursor;
     return loop->cursor_count++;
@@ -65,10 +65,10 @@ static int32_t add_array(struct pattern *pattern, struct pattern_array array) {
 
 static struct pattern_array array_of(const struct builder *builder, const struct stream *stream) {
     struct pattern_array array = {stream->element_size, MAX(stream->phase, 0), PAGING_DEFAULT};
-    if (builder->advice->kind == ADVICE_HUGEPAGES && replay_case_concerns(builder->advice, stream))
+    if (builder->change->kind == ADVICE_HUGEPAGES && replay_case_concerns(builder->change, stream))
         array.paging = builder->advised ? PAGING_HUGE : PAGING_SMALL;
     /* Elements whose phase varies, or was not seen, lie half a line out at worst. */
-    if (builder->advice->kind == ADVICE_ALIGN && stream->phase == NONE)
+    if (builder->change->kind == ADVICE_ALIGN && stream->phase == NONE)
         array.phase = builder->profile->run.geometry.line_size / 2;
     if (is_changed(builder, stream, ADVICE_ALIGN))
         array.phase = 0;
@@ -112,8 +112,8 @@ static void add_use(struct builder *builder, const struct stream *stream, const 
 
 /* The proposed struct that the byte at `*offset` moves to, and its offset there; or NULL. */
 static const struct proposed_struct *find_placement(const struct type *type,
-                                                    const struct advice *advice, uint64_t *offset) {
-    LIST_EACH(proposed, advice->structs)
+                                                    const struct change *change, uint64_t *offset) {
+    LIST_EACH(proposed, change->structs)
         LIST_EACH(placement, proposed->placements) {
             const struct member *member = &type->members.items[placement->member];
             if (member->offset <= *offset && *offset < member->offset + member->size) {
@@ -127,14 +127,14 @@ static const struct proposed_struct *find_placement(const struct type *type,
 /* Each proposed struct that the stream uses becomes an array of its own. */
 static bool add_rearranged(struct builder *builder, const struct stream *stream, int32_t cursor) {
     const struct type *type = &builder->profile->types.items[stream->type];
-    LIST_EACH(proposed, builder->advice->structs) {
+    LIST_EACH(proposed, builder->change->structs) {
         struct pattern_array shape = array_of(builder, stream);
         shape.element_size = proposed->size;
         shape.phase -= shape.phase % MAX(proposed->align, 1);
         int32_t array = NONE;
         LIST_EACH(use, stream->uses) {
             uint64_t offset = use->offset;
-            if (find_placement(type, builder->advice, &offset) != proposed)
+            if (find_placement(type, builder->change, &offset) != proposed)
                 continue;
             if (array == NONE && (array = add_array(builder->pattern, shape)) == NONE)
                 return false;
@@ -159,7 +159,7 @@ static GPtrArray *merged_streams(const struct builder *builder) {
     GPtrArray *parts = g_ptr_array_new();
     LIST_EACH(loop, builder->profile->loops)
         LIST_EACH(stream, loop->streams) {
-            bool wanted = stream->uses.count && replay_case_concerns(builder->advice, stream);
+            bool wanted = stream->uses.count && replay_case_concerns(builder->change, stream);
             for (size_t i = 0; wanted && i < parts->len; i++)
                 wanted = !same_array(parts->pdata[i], stream);
             if (wanted && parts->len < PATTERN_MAX_ARRAYS)
@@ -198,9 +198,9 @@ static int32_t merged_array(struct builder *builder, int32_t cursor, uint64_t si
 }
 
 static bool add_stream(struct builder *builder, const struct stream *stream, int32_t cursor) {
-    const struct advice *advice = builder->advice;
-    if (builder->advised && advice->structs.count && stream->type != NONE &&
-        stream->type == advice->type)
+    const struct change *change = builder->change;
+    if (builder->advised && change->structs.count && stream->type != NONE &&
+        stream->type == change->type)
         return add_rearranged(builder, stream, cursor);
 
     uint64_t offset = 0;
@@ -219,9 +219,9 @@ static bool add_stream(struct builder *builder, const struct stream *stream, int
 
 /* Where the advice is to fix the order, an unknown one is scattered. Elsewhere the gain would
  * depend too much on the guess. */
-static bool order_is_clear(const struct advice *advice, const struct stream *stream) {
-    return stream->order != ORDER_UNKNOWN || advice->kind == ADVICE_LINEARIZE ||
-           advice->kind == ADVICE_PREFETCH || advice->kind == ADVICE_HUGEPAGES;
+static bool order_is_clear(const struct change *change, const struct stream *stream) {
+    return stream->order != ORDER_UNKNOWN || change->kind == ADVICE_LINEARIZE ||
+           change->kind == ADVICE_PREFETCH || change->kind == ADVICE_HUGEPAGES;
 }
 
 static bool build(struct builder builder, GError **error) {
@@ -232,8 +232,8 @@ static bool build(struct builder builder, GError **error) {
             only_supplies_indexes(&builder, stream))
             continue;
         int32_t cursor = cursor_for(&builder, stream);
-        moves |= cursor != NONE && replay_case_concerns(builder.advice, stream) &&
-                 order_is_clear(builder.advice, stream);
+        moves |= cursor != NONE && replay_case_concerns(builder.change, stream) &&
+                 order_is_clear(builder.change, stream);
         if (!add_stream(&builder, stream, cursor))
             return fail_with(error, ERROR_UNAVAILABLE, "%s uses too many arrays to replay",
                              builder.loop->function);
@@ -243,23 +243,23 @@ static bool build(struct builder builder, GError **error) {
                               builder.loop->function);
 }
 
-static uint32_t elements_per_iteration(const struct advice *advice, const struct loop *loop) {
+static uint32_t elements_per_iteration(const struct change *change, const struct loop *loop) {
     LIST_EACH(stream, loop->streams)
-        if (replay_case_concerns(advice, stream))
+        if (replay_case_concerns(change, stream))
             return MAX(stream->elements_per_iteration, 1);
     return 1;
 }
 
-bool replay_case_of_loop(const struct profile *profile, const struct advice *advice,
+bool replay_case_of_loop(const struct profile *profile, const struct change *change,
                          const struct loop *loop, struct replay_case *replay_case, GError **error) {
     *replay_case = (struct replay_case){.run_share = loop->run_share};
-    if (!build((struct builder){profile, loop, advice, .pattern = &replay_case->before}, error) ||
-        !build((struct builder){profile, loop, advice, true, .pattern = &replay_case->after},
+    if (!build((struct builder){profile, loop, change, .pattern = &replay_case->before}, error) ||
+        !build((struct builder){profile, loop, change, true, .pattern = &replay_case->after},
                error))
         return false;
-    replay_case_add_work(replay_case->before.loops, loop, elements_per_iteration(advice, loop));
+    replay_case_add_work(replay_case->before.loops, loop, elements_per_iteration(change, loop));
     replay_case->after.loops[0].work = replay_case->before.loops[0].work;
-    if (advice->kind == ADVICE_TRAVERSAL)
+    if (change->kind == ADVICE_TRAVERSAL)
         /* The dependency ran down a column, and now spans many iterations. */
         replay_case->after.loops[0].work.carried_latency = 0;
     return true;

@@ -29,41 +29,41 @@ struct prediction {
     double start;
 };
 
-static bool gains(const struct profile *profile, const struct advice *advice,
+static bool gains(const struct profile *profile, const struct change *change,
                   const struct loop *loop) {
-    LIST_EACH(index, advice->loops)
+    LIST_EACH(index, change->loops)
         if (&profile->loops.items[*index] == loop)
             return true;
     return false;
 }
 
 /* A new layout reaches every loop over the data, and may slow some down. */
-static bool may_lose(const struct advice *advice, const struct loop *loop) {
-    if (advice->structs.count || advice->kind == ADVICE_MERGE)
+static bool may_lose(const struct change *change, const struct loop *loop) {
+    if (change->structs.count || change->kind == ADVICE_MERGE)
         LIST_EACH(stream, loop->streams)
-            if (replay_case_concerns(advice, stream))
+            if (replay_case_concerns(change, stream))
                 return true;
     return false;
 }
 
 static bool add_loop_cases(struct prediction *prediction, const struct profile *profile,
-                           const struct advice *advice, GError **error) {
+                           const struct change *change, GError **error) {
     const struct loop *first = NULL;
     LIST_EACH(loop, profile->loops)
-        if (!first && gains(profile, advice, loop))
+        if (!first && gains(profile, change, loop))
             first = loop;
     if (!first)
         return fail_with(error, ERROR_UNAVAILABLE, "it is about no particular loop");
-    if (!replay_case_of_loop(profile, advice, first,
+    if (!replay_case_of_loop(profile, change, first,
                              &prediction->cases[prediction->replay_case_count++], error))
         return false;
 
     LIST_EACH(loop, profile->loops) {
-        bool gaining = gains(profile, advice, loop);
-        if (loop == first || !(gaining || may_lose(advice, loop)))
+        bool gaining = gains(profile, change, loop);
+        if (loop == first || !(gaining || may_lose(change, loop)))
             continue;
         if (prediction->replay_case_count < MAX_CASES && loop->run_share >= MIN_RUN_SHARE &&
-            replay_case_of_loop(profile, advice, loop,
+            replay_case_of_loop(profile, change, loop,
                                 &prediction->cases[prediction->replay_case_count], NULL))
             prediction->replay_case_count++;
         else if (gaining)
@@ -73,13 +73,13 @@ static bool add_loop_cases(struct prediction *prediction, const struct profile *
 }
 
 static bool add_cases(struct prediction *prediction, const struct profile *profile,
-                      const struct advice *advice, GError **error) {
-    if (advice->kind == ADVICE_HUGEPAGES && !arena_has_huge_pages())
+                      const struct change *change, GError **error) {
+    if (change->kind == ADVICE_HUGEPAGES && !arena_has_huge_pages())
         return fail_with(error, ERROR_UNAVAILABLE,
                          "transparent huge pages are off on this machine");
-    if (advice->sharing == NONE
-            ? !add_loop_cases(prediction, profile, advice, error)
-            : !replay_case_of_sharing(profile, advice,
+    if (change->sharing == NONE
+            ? !add_loop_cases(prediction, profile, change, error)
+            : !replay_case_of_sharing(profile, change,
                                       &prediction->cases[prediction->replay_case_count++], error))
         return false;
     prediction->cases[0].run_share += prediction->like_first;
@@ -143,12 +143,12 @@ static bool time_round(const struct prediction *prediction, uint64_t seed, doubl
     return true;
 }
 
-bool predict_speedup(const struct profile *profile, size_t advice, const struct progress *progress,
-                     struct speedup *speedup, GError **error) {
+bool predict_speedup(const struct profile *profile, const struct change *change,
+                     const struct progress *progress, struct speedup *speedup, GError **error) {
     g_autofree struct prediction *prediction = g_new0(struct prediction, 1);
     prediction->progress = progress;
     prediction->start = clock_seconds();
-    if (!add_cases(prediction, profile, &profile->advice.items[advice], error))
+    if (!add_cases(prediction, profile, change, error))
         return false;
 
     double speedups[MAX_ROUNDS];

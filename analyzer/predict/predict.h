@@ -1,4 +1,4 @@
-/* Predicts what a piece of advice would gain, by timing its loops' access patterns on this machine
+/* Predicts what a change would gain, by timing its loops' access patterns on this machine
  * in the old and the proposed layout. It keeps processors busy and maps up to about 1 GB, so it
  * runs only on request, and never beside a live target. */
 #pragma once
@@ -7,9 +7,9 @@
 
 enum { PREDICT_MAX_SECONDS = 3 };
 
-/* Sets *speedup, with the basis SPEEDUP_REPLAY, for profile->advice.items[advice].
+/* Sets *speedup, with the basis SPEEDUP_REPLAY.
  * On failure *speedup is untouched, so that the model's figure stays. The error is then
  * ERROR_UNAVAILABLE, with the reason why this advice cannot be replayed here, or ERROR_CANCELLED.
  * `progress` may be NULL; it is called on the calling thread, which may be any thread. */
-bool predict_speedup(const struct profile *profile, size_t advice, const struct progress *progress,
-                     struct speedup *speedup, GError **error);
+bool predict_speedup(const struct profile *profile, const struct change *change,
+                     const struct progress *progress, struct speedup *speedup, GError **error);

@@ -13,18 +13,18 @@ enum {
     MAX_LISTED = 1 << 21,
 };
 
-bool replay_case_concerns_field(const struct advice *advice, int32_t field) {
-    LIST_EACH(each, advice->fields)
+bool replay_case_concerns_field(const struct change *change, int32_t field) {
+    LIST_EACH(each, change->fields)
         if (*each == field)
             return true;
     return false;
 }
 
-bool replay_case_concerns(const struct advice *advice, const struct stream *stream) {
-    if (stream->type != NONE && stream->type == advice->type)
+bool replay_case_concerns(const struct change *change, const struct stream *stream) {
+    if (stream->type != NONE && stream->type == change->type)
         return true;
     LIST_EACH(use, stream->uses)
-        if (replay_case_concerns_field(advice, use->field))
+        if (replay_case_concerns_field(change, use->field))
             return true;
     return false;
 }

@@ -10,14 +10,14 @@ struct replay_case {
 };
 
 /* Each fails with ERROR_UNAVAILABLE if the profile does not tell enough. */
-bool replay_case_of_loop(const struct profile *profile, const struct advice *advice,
+bool replay_case_of_loop(const struct profile *profile, const struct change *change,
                          const struct loop *loop, struct replay_case *replay_case, GError **error);
-bool replay_case_of_sharing(const struct profile *profile, const struct advice *advice,
+bool replay_case_of_sharing(const struct profile *profile, const struct change *change,
                             struct replay_case *replay_case, GError **error);
 
 /* Whether the advice is about this stream's data. */
-bool replay_case_concerns(const struct advice *advice, const struct stream *stream);
-bool replay_case_concerns_field(const struct advice *advice, int32_t field);
+bool replay_case_concerns(const struct change *change, const struct stream *stream);
+bool replay_case_concerns_field(const struct change *change, int32_t field);
 
 /* For building patterns. */
 

@@ -51,22 +51,22 @@ static void add_accessor(const struct profile *profile, const struct accessor *a
 }
 
 /* Padding gives each thread a line to itself. With shards, its updates need no lock either. */
-static void separate(const struct advice *advice, struct replay_case *replay_case) {
+static void separate(const struct change *change, struct replay_case *replay_case) {
     replay_case->after = replay_case->before;
     for (size_t thread = 0; thread < replay_case->after.loop_count; thread++) {
         struct pattern_loop *loop = &replay_case->after.loops[thread];
         for (size_t i = 0; i < loop->access_count; i++) {
             loop->accesses[i].offset += thread * APART;
-            if (advice->kind == ADVICE_SHARD)
+            if (change->kind == ADVICE_SHARD)
                 loop->accesses[i].access &= ~ACCESS_ATOMIC;
         }
     }
 }
 
-static const struct stream *stream_of(const struct advice *advice, const struct loop *loop) {
+static const struct stream *stream_of(const struct change *change, const struct loop *loop) {
     if (loop)
         LIST_EACH(stream, loop->streams)
-            if (replay_case_concerns(advice, stream) && stream->element_size)
+            if (replay_case_concerns(change, stream) && stream->element_size)
                 return stream;
     return NULL;
 }
@@ -83,12 +83,12 @@ static void deal(const struct stream *stream, uint64_t first, struct pattern_lev
     }
 }
 
-static bool deal_array(const struct profile *profile, const struct advice *advice,
+static bool deal_array(const struct profile *profile, const struct change *change,
                        const struct loop *loop, struct replay_case *replay_case, GError **error) {
-    const struct stream *stream = stream_of(advice, loop);
+    const struct stream *stream = stream_of(change, loop);
     double slots = stream ? stream_slots(&profile->run.geometry, stream) : NAN;
     if (!stream || isnan(slots))
-        return fail_with(error, ERROR_UNAVAILABLE, "the extent of %s is unknown", advice->target);
+        return fail_with(error, ERROR_UNAVAILABLE, "the extent of %s is unknown", change->target);
     size_t threads = replay_case->before.loop_count;
     uint64_t each = ceil(slots / threads);
     replay_case->before.arrays[0].element_size = stream->element_size;
@@ -108,28 +108,28 @@ static bool deal_array(const struct profile *profile, const struct advice *advic
     return true;
 }
 
-static bool is_fixed(const struct advice *advice, const struct sharing *fixed,
+static bool is_fixed(const struct change *change, const struct sharing *fixed,
                      const struct sharing *sharing) {
     LIST_EACH(field, sharing->fields)
-        if (sharing->kind == fixed->kind && replay_case_concerns_field(advice, *field))
+        if (sharing->kind == fixed->kind && replay_case_concerns_field(change, *field))
             return true;
     return sharing == fixed;
 }
 
 /* The loops that the advice names; or at least the time spent at the contended accesses. */
-static double run_share_of(const struct profile *profile, const struct advice *advice) {
+static double run_share_of(const struct profile *profile, const struct change *change) {
     double loops = 0, stalls = 0;
-    LIST_EACH(loop, advice->loops)
+    LIST_EACH(loop, change->loops)
         loops += profile->loops.items[*loop].run_share;
     LIST_EACH(sharing, profile->sharing)
-        if (is_fixed(advice, &profile->sharing.items[advice->sharing], sharing))
+        if (is_fixed(change, &profile->sharing.items[change->sharing], sharing))
             stalls += sharing->share * profile->totals.memory_share;
     return fmax(loops, stalls);
 }
 
-bool replay_case_of_sharing(const struct profile *profile, const struct advice *advice,
+bool replay_case_of_sharing(const struct profile *profile, const struct change *change,
                             struct replay_case *replay_case, GError **error) {
-    const struct sharing *sharing = &profile->sharing.items[advice->sharing];
+    const struct sharing *sharing = &profile->sharing.items[change->sharing];
     uint32_t tids[PATTERN_MAX_THREADS];
     size_t threads = choose_threads(sharing, threads_core_count(), tids);
     if (threads < 2)
@@ -137,10 +137,10 @@ bool replay_case_of_sharing(const struct profile *profile, const struct advice *
                          "replaying contention takes two threads on two cores");
     *replay_case = (struct replay_case){
         .before = {.arrays = {{.element_size = LINE}}, .array_count = 1, .loop_count = threads},
-        .run_share = run_share_of(profile, advice),
+        .run_share = run_share_of(profile, change),
     };
-    if (advice->kind == ADVICE_CHUNK)
-        return deal_array(profile, advice, loop_of(profile, sharing, tids[0]), replay_case, error);
+    if (change->kind == ADVICE_CHUNK)
+        return deal_array(profile, change, loop_of(profile, sharing, tids[0]), replay_case, error);
 
     for (size_t i = 0; i < threads; i++) {
         struct pattern_loop *loop = &replay_case->before.loops[i];
@@ -152,6 +152,6 @@ bool replay_case_of_sharing(const struct profile *profile, const struct advice *
         const struct loop *profiled = loop_of(profile, sharing, tids[i]);
         replay_case_add_work(loop, profiled && profiled->is_loop ? profiled : &just_a_call, 1);
     }
-    separate(advice, replay_case);
+    separate(change, replay_case);
     return true;
 }

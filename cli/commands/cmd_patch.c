@@ -21,9 +21,9 @@ static bool parse_number(int argc, char **argv, guint64 *number, GError **error)
 
 static void mention_other_diffs(const struct profile *profile) {
     LIST_EACH(advice, profile->advice) {
-        if (patch_is_possible(profile, advice))
+        if (patch_is_possible(profile, &advice->change))
             command_say("dodprof patch %td gives a diff: %s %s", advice - profile->advice.items + 1,
-                        advice_kind_name(advice->kind), advice->target);
+                        advice_kind_name(advice->change.kind), advice->change.target);
     }
 }
 
@@ -55,20 +55,20 @@ static int refuse_hazards(const struct patch *patch) {
 }
 
 static int print_advice(const struct profile *profile, const struct advice *advice, bool force) {
-    const char *kind = advice_kind_name(advice->kind);
-    if (!patch_is_possible(profile, advice)) {
+    const char *kind = advice_kind_name(advice->change.kind);
+    if (!patch_is_possible(profile, &advice->change)) {
         command_say("%s %s changes more than declarations, so here is what to write by hand", kind,
-                    advice->target);
+                    advice->change.target);
         guide_print(profile, advice);
         fflush(stdout);
         mention_other_diffs(profile);
         return EXIT_SUCCESS;
     }
     g_autoptr(GError) error = NULL;
-    SCOPED(patch) patch = patch_new(profile, advice, false, &error);
+    SCOPED(patch) patch = patch_new(profile, &advice->change, false, &error);
     if (patch)
         return force || !patch_may_corrupt(patch) ? print_diff(patch) : refuse_hazards(patch);
-    command_say("cannot %s %s safely: %s", kind, advice->target, error->message);
+    command_say("cannot %s %s safely: %s", kind, advice->change.target, error->message);
     g_autofree char *code = advice_code_abridged(profile, advice);
     fputs(code, stdout);
     return EXIT_FAILURE;

@@ -94,7 +94,8 @@ static void predict_all(struct profile *profile) {
         struct meter meter;
         struct progress progress = meter_start(&meter, label);
         g_autoptr(GError) cause = NULL;
-        if (!predict_speedup(profile, i, &progress, &profile->advice.items[i].speedup, &cause))
+        if (!predict_speedup(profile, &profile->advice.items[i].change, &progress,
+                             &profile->advice.items[i].speedup, &cause))
             profile_warn(profile, "advice %zu keeps its modelled gain: %s", i + 1, cause->message);
         meter_finish(&meter);
     }

@@ -61,7 +61,7 @@ static void note_kept(struct tuning *tuning, const char *title, const struct att
 }
 
 /* A project that was copied with its build products still names the original's source. */
-static bool check_not_a_copy(const struct advice_place *place, GError **error) {
+static bool check_not_a_copy(const struct change_place *place, GError **error) {
     g_autofree char *here = realpath(".", NULL);
     if (!place->path || !here || source_relative(place->path, here) != place->path)
         return true;
@@ -75,7 +75,7 @@ static bool check_not_a_copy(const struct advice_place *place, GError **error) {
 }
 
 /* The profile also names the source of libraries that were built elsewhere on this machine. */
-static bool is_own_source(const struct subject *subject, const struct advice_place *place,
+static bool is_own_source(const struct subject *subject, const struct change_place *place,
                           GError **error) {
     g_autofree char *root = project_root(place), *here = realpath(".", NULL);
     g_autofree char *program = realpath(subject->probe.argv[0], NULL);
@@ -90,15 +90,15 @@ static bool is_own_source(const struct subject *subject, const struct advice_pla
 static bool offer(struct tuning *tuning, const struct baseline *baseline,
                   const struct advice *advice, const char *title, GError **error) {
     const struct profile *profile = baseline->profile;
-    struct advice_place place = advice_place_of(profile, advice);
+    struct change_place place = change_place_of(profile, &advice->change);
     g_autofree char *path = place.path;
     if (!check_not_a_copy(&place, error))
         return false;
     g_autoptr(GError) refusal = NULL;
     bool foreign = path && !is_own_source(&tuning->subject, &place, &refusal);
     SCOPED(patch) patch = NULL;
-    if (!foreign && patch_is_possible(profile, advice))
-        patch = patch_new(profile, advice, true, &refusal);
+    if (!foreign && patch_is_possible(profile, &advice->change))
+        patch = patch_new(profile, &advice->change, true, &refusal);
     putchar('\n');
     dialogue_tell("Advice: %s (estimated %.2fx)", title, advice->speedup.value);
     if (!dialogue_offer(profile, advice, patch, error))
@@ -171,7 +171,8 @@ static bool tune_round(struct tuning *tuning, GError **error) {
     describe_baseline(tuning, baseline);
     unsigned kept_before = tuning->kept;
     LIST_EACH(advice, baseline->profile->advice) {
-        char *title = g_strdup_printf("%s %s", advice_kind_name(advice->kind), advice->target);
+        char *title =
+            g_strdup_printf("%s %s", advice_kind_name(advice->change.kind), advice->change.target);
         if (g_hash_table_add(tuning->offered, title) &&
             !offer(tuning, baseline, advice, title, error))
             return false;

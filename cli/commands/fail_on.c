@@ -102,7 +102,7 @@ int fail_rules_check(const struct fail_rules *rules, const struct profile *profi
         kept &= check_sharing(rules, profile, sharing);
     }
     LIST_EACH(advice, profile->advice) {
-        kept &= check_gain(rules, advice->kind, advice->target, advice->speedup);
+        kept &= check_gain(rules, advice->change.kind, advice->change.target, advice->speedup);
     }
     LIST_EACH(advice, profile->small_advice) {
         kept &= check_gain(rules, advice->kind, advice->target, advice->speedup);

@@ -45,7 +45,8 @@ static enum result check_advice(const struct subject *subject, GString *seen) {
     const struct kernel_answer *answer = &subject->kernel->answer;
     bool given = false;
     LIST_EACH(advice, subject->profile->advice) {
-        given |= advice->kind == answer->advice && g_str_equal(advice->target, answer->target);
+        given |= advice->change.kind == answer->advice &&
+                 g_str_equal(advice->change.target, answer->target);
     }
     g_string_printf(seen, "`%s` is %sadvised for %s", advice_kind_name(answer->advice),
                     given ? "" : "not ", answer->target);

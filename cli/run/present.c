@@ -66,7 +66,8 @@ struct host {
 static bool host_predict(void *context, size_t advice, tui_progress *report, void *report_context,
                          GError **error) {
     struct profile *profile = ((struct host *)context)->profile;
-    return predict_speedup(profile, advice, &(struct progress){report, report_context},
+    return predict_speedup(profile, &profile->advice.items[advice].change,
+                           &(struct progress){report, report_context},
                            &profile->advice.items[advice].speedup, error);
 }
 

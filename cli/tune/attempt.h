@@ -9,7 +9,7 @@ struct attempt {
     const struct baseline *baseline;
     bool unattended;
     const struct patch *patch; /* NULL to have the user edit at `place` */
-    const struct advice_place *place;
+    const struct change_place *place;
 
     bool kept;
     struct speed_verdict verdict; /* of a change that is kept */

@@ -86,7 +86,7 @@ static bool takes_line_argument(const char *editor) {
                            name);
 }
 
-bool dialogue_edit(const struct advice_place *place, GError **error) {
+bool dialogue_edit(const struct change_place *place, GError **error) {
     const char *editor = g_getenv("VISUAL");
     editor = editor && *editor ? editor : g_getenv("EDITOR");
     editor = editor && *editor ? editor : "vi";

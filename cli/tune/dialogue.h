@@ -11,4 +11,4 @@ char dialogue_ask(const char *question, const char *choices);
 bool dialogue_offer(const struct profile *profile, const struct advice *advice,
                     const struct patch *patch, GError **error);
 /* Opens $VISUAL, $EDITOR or vi at the place. */
-bool dialogue_edit(const struct advice_place *place, GError **error);
+bool dialogue_edit(const struct change_place *place, GError **error);

@@ -1,7 +1,7 @@
 #include "cli/tune/journal.h"
 
 #include "probe/target/invoker.h"
-#include "rewrite/files/change.h"
+#include "rewrite/files/file_change.h"
 #include "rewrite/files/replace.h"
 #include "rewrite/files/sources.h"
 

@@ -70,7 +70,7 @@ bool trial_apply(struct trial *trial, const struct patch *patch, GError **error)
     return true;
 }
 
-static GArray *sources_around(const struct advice_place *place) {
+static GArray *sources_around(const struct change_place *place) {
     g_autofree char *root = project_patch_root(place);
     bool complete;
     g_autoptr(GPtrArray) paths = source_list(root, &complete);
@@ -97,7 +97,7 @@ static void note_edit(struct journal *journal, const struct file_change *source)
     journal->by_hand = true;
 }
 
-bool trial_edit(struct trial *trial, const struct advice_place *place, GError **error) {
+bool trial_edit(struct trial *trial, const struct change_place *place, GError **error) {
     g_autoptr(GArray) sources = sources_around(place);
     bool edited = dialogue_edit(place, error);
     ARRAY_EACH(struct file_change, source, sources) {

@@ -13,7 +13,7 @@ DEFINE_SCOPED(trial, trial_free)
 /* Fails if one of its files has changed since it was made. Undo the trial after a failure too. */
 bool trial_apply(struct trial *trial, const struct patch *patch, GError **error);
 /* Opens the user's editor at the place, and adds to the trial what then differs around it. */
-bool trial_edit(struct trial *trial, const struct advice_place *place, GError **error);
+bool trial_edit(struct trial *trial, const struct change_place *place, GError **error);
 bool trial_keep(const struct trial *trial, GError **error);
 bool trial_undo(const struct trial *trial, GError **error);
 

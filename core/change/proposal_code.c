@@ -207,10 +207,10 @@ static void keep_first_lines(GString *code) {
 
 char *advice_code_abridged(const struct profile *profile, const struct advice *advice) {
     GString *code = g_string_new(advice->code);
-    if (advice->structs.count) {
-        const struct type *type = &profile->types.items[advice->type];
-        g_autofree char *whole = write_proposal(&advice->structs, type, false);
-        g_autofree char *brief = write_proposal(&advice->structs, type, true);
+    if (advice->change.structs.count) {
+        const struct type *type = &profile->types.items[advice->change.type];
+        g_autofree char *whole = write_proposal(&advice->change.structs, type, false);
+        g_autofree char *brief = write_proposal(&advice->change.structs, type, true);
         g_string_replace(code, whole, brief, 1);
     }
     keep_first_lines(code);

@@ -176,11 +176,11 @@ static bool members_fit(const struct type *type) {
 
 /* A proposal has every member of its type once. */
 static bool placements_fit(const struct profile *profile, const struct advice *advice) {
-    if (!advice->structs.count)
+    if (!advice->change.structs.count)
         return true;
-    size_t members = member_count(profile, advice->type), placed = 0;
+    size_t members = member_count(profile, advice->change.type), placed = 0;
     g_autofree bool *seen = g_new0(bool, members + 1);
-    LIST_EACH(proposed, advice->structs) {
+    LIST_EACH(proposed, advice->change.structs) {
         LIST_EACH(placement, proposed->placements) {
             if ((size_t)placement->member >= members || seen[placement->member] ||
                 placement->offset > proposed->size)
@@ -189,7 +189,7 @@ static bool placements_fit(const struct profile *profile, const struct advice *a
             placed++;
         }
     }
-    return advice->type != NONE && placed == members;
+    return advice->change.type != NONE && placed == members;
 }
 
 /* What the table cannot say, because it relates one value to another. NULL if all is well. */

@@ -1,6 +1,6 @@
 /* What the analyzer concludes: contended lines, advice, and reasons to leave a type alone. */
 #pragma once
-#include "core/profile/types.h"
+#include "core/profile/change.h"
 
 enum sharing_kind { SHARING_FALSE, SHARING_TRUE };
 
@@ -38,46 +38,6 @@ struct sharing {
     LIST(struct accessor) accessors;
 };
 
-enum advice_kind {
-    ADVICE_PAD,
-    ADVICE_SHARD,
-    ADVICE_CHUNK,
-    ADVICE_SPLIT,
-    ADVICE_SOA,
-    ADVICE_MERGE,
-    ADVICE_REORDER,
-    ADVICE_ALIGN,
-    ADVICE_TRAVERSAL,
-    ADVICE_STRIDE,
-    ADVICE_LINEARIZE,
-    ADVICE_PREFETCH,
-    ADVICE_HUGEPAGES,
-    ADVICE_KIND_COUNT,
-};
-
-/* Where a proposal puts one member of the old type. */
-struct placement {
-    int32_t member;
-    uint64_t offset;
-    uint32_t bit_offset;
-    uint32_t added_align; /* an alignment that the source must now ask for; else 0 */
-};
-
-/* One struct of a proposed layout. */
-struct proposed_struct {
-    const char *name;
-    uint64_t size;
-    uint32_t align;
-    LIST(struct placement) placements; /* in declaration order */
-};
-
-/* A type's members, each once, in one struct or several. The first struct replaces the type; the
- * others are arrays parallel to it. */
-struct proposal {
-    struct proposed_struct *items;
-    size_t count;
-};
-
 enum speedup_basis { SPEEDUP_MODEL, SPEEDUP_REPLAY };
 
 /* Of the whole run. */
@@ -86,21 +46,13 @@ struct speedup {
     enum speedup_basis basis;
 };
 
+/* A change, with its price and the case for it. */
 struct advice {
-    enum advice_kind kind;
-    const char *target;
+    struct change change;
     const char *why;
     const char *drawbacks; /* what it makes worse; "" if nothing */
     const char *code;
-    int32_t type;    /* or NONE */
-    int32_t sharing; /* the finding that it fixes, or NONE */
-    LIST(int32_t) fields;
-    LIST(int32_t) loops;              /* the ones that it speeds up */
-    double lines_before, lines_after; /* an element, in the costliest of them; or NAN */
-    /* pad and align: the alignment. chunk: the batch, in elements. stride: the pitch, in bytes.
-     * prefetch: the distance, in iterations. Else 0. */
-    uint64_t amount;
-    struct proposal structs; /* empty if `type` is unchanged */
+    double lines_before, lines_after; /* an element, in the costliest of its loops; or NAN */
     struct speedup speedup;
 };
 
@@ -127,6 +79,5 @@ struct verdict {
     double share;
 };
 
-/* As the JSON spells them. */
-const char *advice_kind_name(enum advice_kind kind);
+/* As the JSON spells it. */
 const char *neighbours_name(enum neighbours neighbours);

@@ -323,19 +323,19 @@ SLOTS(speedup,
 
 #define OWNER advice
 SLOTS(advice,
-      SLOT("kind", kind, UP_TO(ADVICE_KIND_COUNT - 1)),
-      SLOT("target", target, TEXT),
+      SLOT("kind", change.kind, UP_TO(ADVICE_KIND_COUNT - 1)),
+      SLOT("target", change.target, TEXT),
       SLOT("why", why, LINES),
       SLOT("drawbacks", drawbacks, LINES),
       SLOT("code", code, LINES),
-      SLOT("type", type, INDEX_OR_NONE("types")),
-      SLOT("sharing", sharing, INDEX_OR_NONE("sharing")),
-      SLOT("fields", fields, INDICES("fields")),
-      SLOT("loops", loops, INDICES("loops")),
+      SLOT("type", change.type, INDEX_OR_NONE("types")),
+      SLOT("sharing", change.sharing, INDEX_OR_NONE("sharing")),
+      SLOT("fields", change.fields, INDICES("fields")),
+      SLOT("loops", change.loops, INDICES("loops")),
       SLOT("lines_before", lines_before, REAL),
       SLOT("lines_after", lines_after, REAL),
-      SLOT("amount", amount, BYTES),
-      SLOT("structs", structs, STRUCTS(proposed_struct)),
+      SLOT("amount", change.amount, BYTES),
+      SLOT("structs", change.structs, STRUCTS(proposed_struct)),
       SLOT("speedup", speedup, STRUCT(speedup)));
 #undef OWNER
 

@@ -9,7 +9,8 @@ enum { MAP_GAP = 2, MAX_STRUCTS_DRAWN = 8 };
 
 void describe_advice_title(struct page *page, const struct advice *advice) {
     const struct speedup *speedup = &advice->speedup;
-    page_flowf(page, 2, ROLE_HEADING, "%s %s", advice_kind_name(advice->kind), advice->target);
+    page_flowf(page, 2, ROLE_HEADING, "%s %s", advice_kind_name(advice->change.kind),
+               advice->change.target);
     if (isnan(speedup->value))
         return;
     page_put(page, ROLE_PLAIN, ",");
@@ -24,30 +25,30 @@ void describe_advice_title(struct page *page, const struct advice *advice) {
 
 static void put_maps(struct page *page, const struct view_context *view,
                      const struct advice *advice) {
-    const struct type *type = &view->profile->types.items[advice->type];
+    const struct type *type = &view->profile->types.items[advice->change.type];
     int width = (page->style.width - MAP_GAP) / 2;
     SCOPED(page) old = page_like(page, width);
     page_put(old, ROLE_DIM, "  now ");
     map_put_title(old, view, type->name, type->size);
     page_end(old);
-    map_put(old, view, advice->type, NULL, NONE);
+    map_put(old, view, advice->change.type, NULL, NONE);
 
     SCOPED(page) new = page_like(page, width);
-    size_t drawn = MIN(advice->structs.count, MAX_STRUCTS_DRAWN);
+    size_t drawn = MIN(advice->change.structs.count, MAX_STRUCTS_DRAWN);
     for (size_t i = 0; i < drawn; i++) {
-        const struct proposed_struct *part = &advice->structs.items[i];
+        const struct proposed_struct *part = &advice->change.structs.items[i];
         page_put(new, ROLE_DIM, i ? "  and " : "  new ");
         map_put_title(new, view, part->name, part->size);
         page_end(new);
-        map_put(new, view, advice->type, part, NONE);
+        map_put(new, view, advice->change.type, part, NONE);
     }
-    if (drawn < advice->structs.count) {
-        page_putf(new, ROLE_DIM, "  and %zu more", advice->structs.count - drawn);
+    if (drawn < advice->change.structs.count) {
+        page_putf(new, ROLE_DIM, "  and %zu more", advice->change.structs.count - drawn);
         page_end(new);
     }
     page_gap(page);
     page_beside(page, old, new);
-    map_put_legend(page, view, advice->type);
+    map_put_legend(page, view, advice->change.type);
 }
 
 void describe_advice(struct page *page, const struct view_context *view, int32_t index,
@@ -64,7 +65,7 @@ void describe_advice(struct page *page, const struct view_context *view, int32_t
                  figure_lines(advice->lines_before), figure_lines(advice->lines_after));
     if (*advice->drawbacks)
         fact_put(page, "drawback", "%s", advice->drawbacks);
-    if (detail == DETAIL_FULL && advice->structs.count)
+    if (detail == DETAIL_FULL && advice->change.structs.count)
         put_maps(page, view, advice);
     if (*advice->code) {
         g_autofree char *code = advice_code_abridged(view->profile, advice);

@@ -37,9 +37,10 @@ struct table *list_findings(const struct view_context *view) {
     struct table *table = TABLE_NEW(columns);
     for (size_t i = 0; i < MIN(profile->advice.count, FINDINGS_OF_A_KIND); i++) {
         const struct advice *advice = &profile->advice.items[i];
-        const char *kind = table_text(table, "%zu. %s", i + 1, advice_kind_name(advice->kind));
-        add_finding(table, place_at(PLACE_ADVICE, i), TEXT(kind, ROLE_GOOD), advice->target, NAN,
-                    gain_value(advice));
+        const char *kind =
+            table_text(table, "%zu. %s", i + 1, advice_kind_name(advice->change.kind));
+        add_finding(table, place_at(PLACE_ADVICE, i), TEXT(kind, ROLE_GOOD), advice->change.target,
+                    NAN, gain_value(advice));
     }
     for (size_t i = 0; i < MIN(profile->sharing.count, FINDINGS_OF_A_KIND); i++) {
         const struct sharing *sharing = &profile->sharing.items[i];
@@ -80,8 +81,8 @@ struct table *list_types(const struct view_context *view) {
     const struct profile *profile = view->profile;
     g_autofree const char **advised = g_new0(const char *, profile->types.count + 1);
     LIST_EACH(advice, profile->advice) {
-        if (advice->type != NONE && !advised[advice->type])
-            advised[advice->type] = advice_kind_name(advice->kind);
+        if (advice->change.type != NONE && !advised[advice->change.type])
+            advised[advice->change.type] = advice_kind_name(advice->change.kind);
     }
     struct table *table = TABLE_NEW(columns);
     for (size_t i = 0; i < profile->types.count; i++) {
@@ -261,10 +262,11 @@ struct table *list_advice(const struct view_context *view) {
     struct table *table = TABLE_NEW(columns);
     for (size_t i = 0; i < profile->advice.count; i++) {
         const struct advice *advice = &profile->advice.items[i];
-        const char *kind = table_text(table, "%zu. %s", i + 1, advice_kind_name(advice->kind));
-        TABLE_ADD(table, place_at(PLACE_ADVICE, i), TEXT(kind, ROLE_GOOD), plain(advice->target),
-                  gain_value(advice), NUMBER(advice->speedup.low, ROLE_DIM),
-                  NUMBER(advice->speedup.high, ROLE_DIM),
+        const char *kind =
+            table_text(table, "%zu. %s", i + 1, advice_kind_name(advice->change.kind));
+        TABLE_ADD(table, place_at(PLACE_ADVICE, i), TEXT(kind, ROLE_GOOD),
+                  plain(advice->change.target), gain_value(advice),
+                  NUMBER(advice->speedup.low, ROLE_DIM), NUMBER(advice->speedup.high, ROLE_DIM),
                   plain(speedup_basis_name(advice->speedup.basis)));
     }
     for (size_t i = 0; i < profile->verdicts.count; i++)

@@ -119,7 +119,7 @@ void describe_loop(struct page *page, const struct view_context *view, int32_t i
     page_end(page);
     put_summary(page, profile, loop);
     LIST_EACH(advice, profile->advice) {
-        LIST_EACH(helped, advice->loops) {
+        LIST_EACH(helped, advice->change.loops) {
             if (*helped == index)
                 fact_put_advice(page, profile, advice);
         }

@@ -150,7 +150,7 @@ void describe_sharing(struct page *page, const struct view_context *view, int32_
     put_proof(page, profile, sharing);
     put_line_fact(page, sharing);
     LIST_EACH(advice, profile->advice) {
-        if (advice->sharing == index)
+        if (advice->change.sharing == index)
             fact_put_advice(page, profile, advice);
     }
     if (detail == DETAIL_FULL)

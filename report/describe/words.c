@@ -118,8 +118,9 @@ void fact_put_advice(struct page *page, const struct profile *profile,
                      const struct advice *advice) {
     fact_start(page, "advice");
     page_flowf(page, FACT_INDENT, ROLE_GOOD, "%td. %s %s", advice - profile->advice.items + 1,
-               advice_kind_name(advice->kind), advice->target);
-    page_flowf(page, FACT_INDENT, ROLE_PLAIN, ": the trouble is %s", trouble_of(advice->kind));
+               advice_kind_name(advice->change.kind), advice->change.target);
+    page_flowf(page, FACT_INDENT, ROLE_PLAIN, ": the trouble is %s",
+               trouble_of(advice->change.kind));
     page_end(page);
 }
 

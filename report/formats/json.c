@@ -289,21 +289,21 @@ static json_t *speedup_json(const struct speedup *speedup) {
 }
 
 static json_t *advice_json(const struct profile *profile, const struct advice *advice) {
-    return OBJECT({"kind", text(advice_kind_name(advice->kind))},
-                  {"target", json_string(advice->target)},
+    return OBJECT({"kind", text(advice_kind_name(advice->change.kind))},
+                  {"target", json_string(advice->change.target)},
                   {"why", json_string(advice->why)},
                   {"drawbacks", text(advice->drawbacks)},
                   {"code", json_string(advice->code)},
                   {"speedup", speedup_json(&advice->speedup)},
-                  {"type", type_name(profile, advice->type)},
-                  {"sharing", known(advice->sharing)},
-                  {"fields", ARRAY(field, advice->fields, field_name(profile, *field))},
-                  {"loops", ARRAY(loop, advice->loops, json_integer(*loop))},
+                  {"type", type_name(profile, advice->change.type)},
+                  {"sharing", known(advice->change.sharing)},
+                  {"fields", ARRAY(field, advice->change.fields, field_name(profile, *field))},
+                  {"loops", ARRAY(loop, advice->change.loops, json_integer(*loop))},
                   {"lines_before", json_real(advice->lines_before)},
                   {"lines_after", json_real(advice->lines_after)},
-                  {"amount", nonzero(advice->amount)},
-                  {"structs", ARRAY(proposed, advice->structs,
-                                    proposed_json(&profile->types.items[advice->type], proposed))});
+                  {"amount", nonzero(advice->change.amount)},
+                  {"structs", ARRAY(proposed, advice->change.structs,
+                                    proposed_json(&profile->types.items[advice->change.type], proposed))});
 }
 
 static json_t *verdict_json(const struct profile *profile, const struct verdict *verdict) {

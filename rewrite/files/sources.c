@@ -97,10 +97,10 @@ static double modified_at(const char *path) {
     return stat(path, &status) == 0 ? status.st_mtim.tv_sec + status.st_mtim.tv_nsec / 1e9 : 0;
 }
 
-bool source_is_newer(const char *path, const struct profile *profile, const struct advice *advice) {
+bool source_is_newer(const char *path, const struct profile *profile, const struct change *change) {
     /* A binary that is gone, or was rebuilt after the run, tells less than the run's start does. */
     double built_by = (double)profile->run.started_at + 1, linked = 0;
-    LIST_EACH(field, advice->fields) {
+    LIST_EACH(field, change->fields) {
         LIST_EACH(site, profile->fields.items[*field].sites) {
             double modified = modified_at(profile->sites.items[*site].module);
             linked = MAX(linked, modified);

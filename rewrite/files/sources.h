@@ -22,4 +22,4 @@ const char *source_relative(const char *path, const char *root);
 GPtrArray *source_list(const char *root, bool *complete);
 
 /* Whether the file was modified after the code that the fields' sites lie in was linked. */
-bool source_is_newer(const char *path, const struct profile *profile, const struct advice *advice);
+bool source_is_newer(const char *path, const struct profile *profile, const struct change *change);

@@ -25,8 +25,8 @@ static void add_path(struct guide *guide, const char *path) {
 }
 
 static void note_hot_lines(struct guide *guide, const struct profile *profile,
-                           const struct advice *advice, const char *build_folder) {
-    LIST_EACH(field, advice->fields) {
+                           const struct change *change, const char *build_folder) {
+    LIST_EACH(field, change->fields) {
         LIST_EACH(site, profile->fields.items[*field].sites) {
             struct source_line source = profile->sites.items[*site].source;
             g_autofree char *path = source_find(source.file, build_folder);
@@ -40,9 +40,9 @@ static void note_hot_lines(struct guide *guide, const struct profile *profile,
 }
 
 static void note_moved_members(struct guide *guide, const struct type *type,
-                               const struct advice *advice) {
-    for (size_t part = 1; part < advice->structs.count; part++) {
-        LIST_EACH(placement, advice->structs.items[part].placements) {
+                               const struct change *change) {
+    for (size_t part = 1; part < change->structs.count; part++) {
+        LIST_EACH(placement, change->structs.items[part].placements) {
             if ((size_t)placement->member < type->members.count)
                 g_hash_table_add(guide->moved, (char *)type->members.items[placement->member].name);
         }
@@ -96,20 +96,20 @@ static void print_lines_of(struct guide *guide, const char *path, enum language 
     }
 }
 
-static void print_lines(const struct profile *profile, const struct advice *advice,
-                        const struct advice_place *place) {
-    const struct type *type = advice->type == NONE ? NULL : &profile->types.items[advice->type];
+static void print_lines(const struct profile *profile, const struct change *change,
+                        const struct change_place *place) {
+    const struct type *type = change->type == NONE ? NULL : &profile->types.items[change->type];
     g_autofree char *root = project_patch_root(place);
-    g_autofree char *type_name = type && advice->structs.count > 1 ? definition_name(type) : NULL;
+    g_autofree char *type_name = type && change->structs.count > 1 ? definition_name(type) : NULL;
     g_autoptr(GHashTable) moved = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) hot = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     struct guide guide = {root, type_name, moved, hot, paths, 0};
     add_path(&guide, place->path);
-    note_hot_lines(&guide, profile, advice, place->build_folder);
+    note_hot_lines(&guide, profile, change, place->build_folder);
 
     if (type_name)
-        note_moved_members(&guide, type, advice);
+        note_moved_members(&guide, type, change);
 
     enum language language = type ? type->language : LANGUAGE_CXX;
     for (guint i = 0; i < paths->len; i++)
@@ -128,8 +128,8 @@ static void print_lines(const struct profile *profile, const struct advice *advi
 void guide_print(const struct profile *profile, const struct advice *advice) {
     g_autofree char *code = advice_code_abridged(profile, advice);
     fputs(code, stdout);
-    struct advice_place place = advice_place_of(profile, advice);
+    struct change_place place = change_place_of(profile, &advice->change);
     if (place.path)
-        print_lines(profile, advice, &place);
+        print_lines(profile, &advice->change, &place);
     g_free(place.path);
 }

@@ -6,18 +6,18 @@
 
 #include <stdlib.h>
 
-static bool rewrites_struct(const struct advice *advice) {
-    return advice->type != NONE && advice->structs.count == 1;
+static bool rewrites_struct(const struct change *change) {
+    return change->type != NONE && change->structs.count == 1;
 }
 
 /* Padding an array's elements, or what a pointer leads to, changes the code that uses them. */
-static bool aligns_variables(const struct profile *profile, const struct advice *advice) {
-    bool between_globals = advice->kind == ADVICE_PAD && advice->sharing != NONE &&
-                           profile->sharing.items[advice->sharing].neighbours == NEIGHBOURS_GLOBALS;
-    if (!advice->amount || !advice->fields.count ||
-        !(between_globals || advice->kind == ADVICE_ALIGN))
+static bool aligns_variables(const struct profile *profile, const struct change *change) {
+    bool between_globals = change->kind == ADVICE_PAD && change->sharing != NONE &&
+                           profile->sharing.items[change->sharing].neighbours == NEIGHBOURS_GLOBALS;
+    if (!change->amount || !change->fields.count ||
+        !(between_globals || change->kind == ADVICE_ALIGN))
         return false;
-    LIST_EACH(index, advice->fields) {
+    LIST_EACH(index, change->fields) {
         const struct field *field = &profile->fields.items[*index];
         if (field->kind != FIELD_VARIABLE || !*field->declaration ||
             (!between_globals && strchr(field->declaration, '*')))
@@ -26,15 +26,15 @@ static bool aligns_variables(const struct profile *profile, const struct advice 
     return true;
 }
 
-bool patch_is_possible(const struct profile *profile, const struct advice *advice) {
-    return (advice->kind == ADVICE_PAD || advice->kind == ADVICE_ALIGN ||
-            advice->kind == ADVICE_REORDER) &&
-           (rewrites_struct(advice) || aligns_variables(profile, advice));
+bool patch_is_possible(const struct profile *profile, const struct change *change) {
+    return (change->kind == ADVICE_PAD || change->kind == ADVICE_ALIGN ||
+            change->kind == ADVICE_REORDER) &&
+           (rewrites_struct(change) || aligns_variables(profile, change));
 }
 
 struct planner {
     const struct profile *profile;
-    const struct advice *advice;
+    const struct change *change;
     const char *project;
     bool just_built;
     struct patch *patch;
@@ -47,7 +47,7 @@ static struct file_change *open_file(struct planner *planner, const char *path,
     *options = (struct edit_options){.is_header = source_is_header(path),
                                      .may_be_stale =
                                          !planner->just_built &&
-                                         source_is_newer(path, planner->profile, planner->advice)};
+                                         source_is_newer(path, planner->profile, planner->change)};
     if (!file_changes_find(patch->changes, path)) {
         g_autoptr(GBytes) text =
             project_owns(planner->project, path, error) ? source_read(path, error) : NULL;
@@ -63,19 +63,18 @@ static struct file_change *open_file(struct planner *planner, const char *path,
     return file_changes_find(patch->changes, path);
 }
 
-static struct tokens *tokens_of(const struct file_change *change, enum language language) {
-    return tokens_new(g_bytes_get_data(change->after, NULL), g_bytes_get_size(change->after),
-                      language);
+static struct tokens *tokens_of(const struct file_change *file, enum language language) {
+    return tokens_new(g_bytes_get_data(file->after, NULL), g_bytes_get_size(file->after), language);
 }
 
-static bool take_edit(const struct planner *planner, struct file_change *change, GString *edited,
+static bool take_edit(const struct planner *planner, struct file_change *file, GString *edited,
                       GError **error) {
     if (!edited) {
-        g_prefix_error(error, "%s: ", source_relative(change->path, planner->patch->root));
+        g_prefix_error(error, "%s: ", source_relative(file->path, planner->patch->root));
         return false;
     }
-    g_bytes_unref(change->after);
-    change->after = g_string_free_to_bytes(edited);
+    g_bytes_unref(file->after);
+    file->after = g_string_free_to_bytes(edited);
     return true;
 }
 
@@ -97,7 +96,7 @@ static void search_file(struct hazard_search *search, const char *path, const ch
 
 /* By one of the project's own; the C library copies and locks what it is handed, by no layout. */
 static bool is_used_by_library(const struct planner *planner) {
-    LIST_EACH(field, planner->advice->fields) {
+    LIST_EACH(field, planner->change->fields) {
         LIST_EACH(site, planner->profile->fields.items[*field].sites) {
             const char *module = planner->profile->sites.items[*site].module;
             if ((g_str_has_suffix(module, ".so") || strstr(module, ".so.")) &&
@@ -108,14 +107,14 @@ static bool is_used_by_library(const struct planner *planner) {
     return false;
 }
 
-static void find_hazards(const struct planner *planner, const struct layout_change *change,
+static void find_hazards(const struct planner *planner, const struct layout_change *layout,
                          const char *path) {
     const struct patch *patch = planner->patch;
     SCOPED(hazard_search)
-    search = hazard_search_new(change, planner->advice->structs.items[0].align);
+    search = hazard_search_new(layout, planner->change->structs.items[0].align);
     search_file(search, path, patch->root);
     bool complete = true,
-         shared = source_is_header(path) && change->type->language != LANGUAGE_RUST;
+         shared = source_is_header(path) && layout->type->language != LANGUAGE_RUST;
     g_autoptr(GPtrArray) files = shared ? source_list(patch->root, &complete) : g_ptr_array_new();
     /* Headers go first, as they give the type its other names. */
     for (int headers = 1; headers >= 0; headers--)
@@ -126,17 +125,17 @@ static void find_hazards(const struct planner *planner, const struct layout_chan
 
     if (!complete)
         hazards_add(patch->hazards, false, "%s is too large to search whole for uses of %s",
-                    patch->root, change->type->name);
+                    patch->root, layout->type->name);
     if (shared && (is_used_by_library(planner) || strstr(path + strlen(patch->root), "/include/")))
         hazards_add(
             patch->hazards, false,
             "%s may be part of a library's ABI; everything that includes %s must be rebuilt",
-            change->type->name, source_relative(path, patch->root));
+            layout->type->name, source_relative(path, patch->root));
 }
 
 static bool plan_struct(struct planner *planner, const char *path, GError **error) {
-    const struct type *type = &planner->profile->types.items[planner->advice->type];
-    const struct proposed_struct *proposed = &planner->advice->structs.items[0];
+    const struct type *type = &planner->profile->types.items[planner->change->type];
+    const struct proposed_struct *proposed = &planner->change->structs.items[0];
     if (type->library)
         return fail(error, "%s belongs to a library, whose own code would no longer match it",
                     type->name);
@@ -153,13 +152,13 @@ static bool plan_struct(struct planner *planner, const char *path, GError **erro
             aligns[placement->member] = placement->added_align;
     }
     struct layout_change layout = {type, order, aligns,
-                                   proposal_added_align(&planner->advice->structs, type)};
+                                   proposal_added_align(&planner->change->structs, type)};
     struct edit_options options;
-    struct file_change *change = open_file(planner, path, &options, error);
-    if (!change)
+    struct file_change *file = open_file(planner, path, &options, error);
+    if (!file)
         return false;
-    SCOPED(tokens) tokens = tokens_of(change, type->language);
-    if (!take_edit(planner, change, edit_struct(tokens, &layout, options, error), error))
+    SCOPED(tokens) tokens = tokens_of(file, type->language);
+    if (!take_edit(planner, file, edit_struct(tokens, &layout, options, error), error))
         return false;
     find_hazards(planner, &layout, path);
     return true;
@@ -174,22 +173,22 @@ static bool plan_variable(struct planner *planner, const struct field *field, GE
         planner->patch->root = g_strdup(planner->project);
     }
     struct edit_options options;
-    struct file_change *change = open_file(planner, path, &options, error);
-    if (!change)
+    struct file_change *file = open_file(planner, path, &options, error);
+    if (!file)
         return false;
     const char *scope_end = strrchr(field->target, ':');
-    SCOPED(tokens) tokens = tokens_of(change, field->language);
-    return take_edit(planner, change,
+    SCOPED(tokens) tokens = tokens_of(file, field->language);
+    return take_edit(planner, file,
                      edit_variable_alignment(tokens, scope_end ? scope_end + 1 : field->target,
-                                             field->declared.line, planner->advice->amount, options,
+                                             field->declared.line, planner->change->amount, options,
                                              error),
                      error);
 }
 
 static bool plan(struct planner *planner, const char *path, GError **error) {
-    if (rewrites_struct(planner->advice))
+    if (rewrites_struct(planner->change))
         return plan_struct(planner, path, error);
-    LIST_EACH(field, planner->advice->fields) {
+    LIST_EACH(field, planner->change->fields) {
         if (!plan_variable(planner, &planner->profile->fields.items[*field], error))
             return false;
     }
@@ -197,24 +196,24 @@ static bool plan(struct planner *planner, const char *path, GError **error) {
 }
 
 static bool changes_something(const struct patch *patch, GError **error) {
-    ARRAY_EACH(struct file_change, change, patch->changes) {
-        if (!g_bytes_equal(change->before, change->after))
+    ARRAY_EACH(struct file_change, file, patch->changes) {
+        if (!g_bytes_equal(file->before, file->after))
             return true;
     }
     return fail(error,
                 "the declarations stay as they are; the change is in the code that uses them");
 }
 
-struct patch *patch_new(const struct profile *profile, const struct advice *advice, bool just_built,
+struct patch *patch_new(const struct profile *profile, const struct change *change, bool just_built,
                         GError **error) {
-    struct advice_place place = advice_place_of(profile, advice);
+    struct change_place place = change_place_of(profile, change);
     g_autofree char *path = place.path;
     SCOPED(patch) patch = g_new(struct patch, 1);
     g_autofree char *project = path ? project_root(&place) : g_get_current_dir();
     *patch = (struct patch){.root = path ? project_patch_root(&place) : g_get_current_dir(),
                             .changes = file_changes_new(),
                             .hazards = hazards_new()};
-    struct planner planner = {profile, advice, project, just_built, patch};
+    struct planner planner = {profile, change, project, just_built, patch};
     return plan(&planner, path, error) && changes_something(patch, error) ? g_steal_pointer(&patch)
                                                                           : NULL;
 }

@@ -1,7 +1,7 @@
-/* Turns a piece of advice into changes to the user's source, or into a guide for making them. */
+/* Turns a change into edits of the user's source, or into a guide for making them. */
 #pragma once
 #include "core/profile/profile.h"
-#include "rewrite/files/change.h"
+#include "rewrite/files/file_change.h"
 #include "rewrite/plan/hazards.h"
 #include "rewrite/plan/place.h"
 
@@ -11,11 +11,11 @@ struct patch {
     GArray *hazards; /* struct hazard */
 };
 
-/* Whether the advice is of a kind that changes declarations only. */
-bool patch_is_possible(const struct profile *profile, const struct advice *advice);
+/* Whether it touches declarations only. */
+bool patch_is_possible(const struct profile *profile, const struct change *change);
 /* The error says why the source cannot be edited safely. `just_built` vouches for the source, so
  * that its time of modification does not matter. */
-struct patch *patch_new(const struct profile *profile, const struct advice *advice, bool just_built,
+struct patch *patch_new(const struct profile *profile, const struct change *change, bool just_built,
                         GError **error);
 /* Whether the patched program may go wrong with no sign of it. */
 bool patch_may_corrupt(const struct patch *patch);

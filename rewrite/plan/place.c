@@ -56,11 +56,11 @@ static void consider(struct search *search, const char *path, int fit) {
     search->fit = fit;
 }
 
-static struct advice_place find_definition(const struct profile *profile,
-                                           const struct advice *advice, const struct type *type) {
+static struct change_place find_definition(const struct profile *profile,
+                                           const struct change *change, const struct type *type) {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     struct search search = {.type = type, .seen = seen};
-    LIST_EACH(field, advice->fields) {
+    LIST_EACH(field, change->fields) {
         LIST_EACH(site, profile->fields.items[*field].sites) {
             g_autofree char *path =
                 source_find(profile->sites.items[*site].source.file, type->build_folder);
@@ -74,27 +74,27 @@ static struct advice_place find_definition(const struct profile *profile,
     for (guint i = 0; i < paths->len; i++)
         if (g_str_has_suffix(paths->pdata[i], ".rs"))
             consider(&search, paths->pdata[i], 0);
-    return (struct advice_place){search.best, search.line, type->build_folder, ""};
+    return (struct change_place){search.best, search.line, type->build_folder, ""};
 }
 
-static void try_place(struct advice_place *place, struct source_line source) {
+static void try_place(struct change_place *place, struct source_line source) {
     if (!place->path && (place->path = source_find(source.file, place->build_folder)))
         place->line = source.line;
 }
 
-struct advice_place advice_place_of(const struct profile *profile, const struct advice *advice) {
-    struct advice_place place = {.build_folder = "", .unit_file = ""};
-    if (advice->type != NONE) {
-        const struct type *type = &profile->types.items[advice->type];
+struct change_place change_place_of(const struct profile *profile, const struct change *change) {
+    struct change_place place = {.build_folder = "", .unit_file = ""};
+    if (change->type != NONE) {
+        const struct type *type = &profile->types.items[change->type];
         if (!*type->declared.file)
-            return find_definition(profile, advice, type);
+            return find_definition(profile, change, type);
         place.build_folder = type->build_folder;
         place.unit_file = type->unit_file;
         try_place(&place, type->declared);
         return place;
     }
-    for (size_t i = 0; i < advice->fields.count && !place.path; i++) {
-        const struct field *field = &profile->fields.items[advice->fields.items[i]];
+    for (size_t i = 0; i < change->fields.count && !place.path; i++) {
+        const struct field *field = &profile->fields.items[change->fields.items[i]];
         place.build_folder = field->build_folder;
         place.unit_file = field->unit_file;
         try_place(&place, field->declared);

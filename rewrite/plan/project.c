@@ -23,7 +23,7 @@ static bool is_at_or_within(const char *path, const char *folder) {
     return g_str_equal(path, folder) || path_is_within(path, folder);
 }
 
-static char *build_folder_of(const struct advice_place *place) {
+static char *build_folder_of(const struct change_place *place) {
     return realpath(place->build_folder, NULL) ?: realpath(".", NULL) ?: g_strdup("/");
 }
 
@@ -39,7 +39,7 @@ static char *checkout_of(const char *folder) {
     return NULL;
 }
 
-char *project_root(const struct advice_place *place) {
+char *project_root(const struct change_place *place) {
     g_autofree char *build = build_folder_of(place), *here = realpath(".", NULL);
     g_autofree char *unit = source_find(place->unit_file, place->build_folder);
     if (!unit && (!source_is_header(place->path) || g_str_has_suffix(place->path, ".rs")))
@@ -96,13 +96,13 @@ bool project_owns(const char *root, const char *path, GError **error) {
     return true;
 }
 
-bool project_holds_folder(const struct advice_place *place, const char *folder) {
+bool project_holds_folder(const struct change_place *place, const char *folder) {
     g_autofree char *root = project_root(place), *build = build_folder_of(place);
     return is_at_or_within(folder, root) || is_at_or_within(folder, build) ||
            (path_is_within(build, folder) && !holds_many_projects(folder));
 }
 
-char *project_patch_root(const struct advice_place *place) {
+char *project_patch_root(const struct change_place *place) {
     g_autofree char *build = build_folder_of(place);
     return path_is_within(place->path, build) && !g_str_equal(build, "/") ? g_steal_pointer(&build)
                                                                           : project_root(place);

@@ -1,7 +1,7 @@
 /* What tune parses: a program's outputs, and the journal that an interrupted run left. */
 #include "cli/tune/expectation.h"
 #include "cli/tune/journal.h"
-#include "rewrite/files/change.h"
+#include "rewrite/files/file_change.h"
 
 #include <stdint.h>
 

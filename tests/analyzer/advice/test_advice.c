@@ -82,7 +82,7 @@ static const struct advice *first_advice(struct profile *profile, enum advice_ki
     advice_give(profile);
     assert_true(profile->advice.count > 0);
     const struct advice *advice = profile->advice.items;
-    assert_string_equal(advice_kind_name(advice->kind), advice_kind_name(kind));
+    assert_string_equal(advice_kind_name(advice->change.kind), advice_kind_name(kind));
     assert_true(1 < advice->speedup.low && advice->speedup.low < advice->speedup.value &&
                 advice->speedup.value < advice->speedup.high);
     return advice;
@@ -100,7 +100,7 @@ TEST(one_loop_over_a_few_members_splits) {
     SCOPED(profile) profile = profile_of_struct();
     add_loop(profile, ORDER_STRIDED, 0x101, MANY, 1);
     const struct advice *advice = first_advice(profile, ADVICE_SPLIT);
-    assert_int_equal(advice->structs.items[0].size, 16);
+    assert_int_equal(advice->change.structs.items[0].size, 16);
     assert_float_equal(advice->lines_before, 2, 0.001);
     assert_float_equal(advice->lines_after, 0.25, 0.001);
     assert_non_null(strstr(advice->code, "struct row_cold {"));
@@ -113,8 +113,8 @@ TEST(one_proposal_serves_loops_that_use_different_members) {
     add_loop(profile, ORDER_STRIDED, 0x70000, MANY, 0.5);
     const struct advice *advice = first_advice(profile, ADVICE_SOA);
     assert_int_equal(profile->advice.count, 1);
-    assert_int_equal(advice->structs.count, 3);
-    assert_int_equal(advice->loops.count, 2);
+    assert_int_equal(advice->change.structs.count, 3);
+    assert_int_equal(advice->change.loops.count, 2);
 }
 
 TEST(a_split_keeps_together_what_a_random_loop_needs) {
@@ -122,7 +122,7 @@ TEST(a_split_keeps_together_what_a_random_loop_needs) {
     add_loop(profile, ORDER_RANDOM, 0x3, MANY, 0.8);
     add_loop(profile, ORDER_STRIDED, 0x1, MANY, 0.2);
     const struct advice *advice = first_advice(profile, ADVICE_SPLIT);
-    assert_int_equal(advice->structs.items[0].placements.count, 2);
+    assert_int_equal(advice->change.structs.items[0].placements.count, 2);
 }
 
 TEST(what_cannot_be_split_is_reordered) {
@@ -134,7 +134,7 @@ TEST(what_cannot_be_split_is_reordered) {
             profile->types.items[0].members.items[MEMBERS - 1].kind = MEMBER_FLEXIBLE;
         const struct advice *advice = first_advice(profile, ADVICE_REORDER);
         assert_float_equal(advice->lines_after, 1, 0.001);
-        assert_int_equal(advice->structs.items[0].placements.items[MEMBERS - 1].member,
+        assert_int_equal(advice->change.structs.items[0].placements.items[MEMBERS - 1].member,
                          MEMBERS - 1);
     }
 }
@@ -147,10 +147,10 @@ TEST(a_loop_that_fetches_fewer_lines_is_no_drawback) {
     advice_give(profile);
     size_t reorders = 0;
     LIST_EACH(advice, profile->advice) {
-        if (advice->kind != ADVICE_REORDER)
+        if (advice->change.kind != ADVICE_REORDER)
             continue;
         reorders++;
-        assert_int_equal(advice->loops.count, 2);
+        assert_int_equal(advice->change.loops.count, 2);
         assert_null(strstr(advice->drawbacks, "instead of"));
     }
     assert_int_equal(reorders, 1);
@@ -161,7 +161,7 @@ TEST(huge_pages_come_after_the_layout) {
     add_loop(profile, ORDER_DEPENDENT, 0x1, 1000, 0.5)->pages = 100000;
     add_loop(profile, ORDER_STRIDED, 0x1, MANY, 0.2);
     first_advice(profile, ADVICE_SPLIT);
-    assert_int_equal(profile->advice.items[1].kind, ADVICE_HUGEPAGES);
+    assert_int_equal(profile->advice.items[1].change.kind, ADVICE_HUGEPAGES);
     assert_true(profile->advice.items[1].speedup.value > profile->advice.items[0].speedup.value);
 }
 
@@ -240,12 +240,12 @@ TEST(padding_groups_members_by_writer) {
     const struct advice *advice = first_advice(profile, ADVICE_PAD);
     const uint64_t offsets[] = {0, 64, 8, 128, 72};
     for (size_t i = 0; i < G_N_ELEMENTS(offsets); i++)
-        assert_int_equal(proposal_find(&advice->structs, i, NULL)->offset, offsets[i]);
+        assert_int_equal(proposal_find(&advice->change.structs, i, NULL)->offset, offsets[i]);
     assert_non_null(strstr(advice->code, "aligned_alloc(64"));
 
     SCOPED(proposal) present = proposal_of_type(profile->types.items);
     assert_false(proposal_fixes(present, profile, 0, profile->sharing.items));
-    assert_true(proposal_fixes(&advice->structs, profile, 0, profile->sharing.items));
+    assert_true(proposal_fixes(&advice->change.structs, profile, 0, profile->sharing.items));
 }
 
 TEST(sharing_that_costs_little_is_not_advice) {

@@ -19,7 +19,7 @@ struct story {
     struct site site;
     struct accessor accessors[2];
     struct sharing sharing;
-    struct advice advice;
+    struct change change;
     int32_t indexes[2];
     struct profile profile;
     struct replay_case replay_case;
@@ -55,15 +55,14 @@ static struct story *story_new(enum advice_kind kind) {
                  .arithmetic = 3,
                  .carried_latency = 1,
                  .streams = {s->streams, 1}},
-        .advice = {kind, "T", .sharing = NONE, .fields = {s->indexes, 2}, .loops = {s->indexes, 1}},
+        .change = {kind, "T", .sharing = NONE, .fields = {s->indexes, 2}, .loops = {s->indexes, 1}},
         .indexes = {0, 1},
         .profile = {.run.geometry = {.line_size = 64, .page_size = PAGE},
                     .types = {&s->type, 1},
                     .fields = {s->fields, 2},
                     .sites = {&s->site, 1},
                     .loops = {&s->loop, 1},
-                    .sharing = {&s->sharing, 1},
-                    .advice = {&s->advice, 1}},
+                    .sharing = {&s->sharing, 1}},
     };
     cover(s->streams, 200 * COUNT);
     return s;
@@ -87,9 +86,9 @@ static struct stream *scalar_stream(struct story *s, size_t n, enum order order,
 }
 
 static const struct pattern_loop *stage(struct story *s) {
-    assert_true(s->advice.sharing == NONE
-                    ? replay_case_of_loop(&s->profile, &s->advice, &s->loop, &s->replay_case, NULL)
-                    : replay_case_of_sharing(&s->profile, &s->advice, &s->replay_case, NULL));
+    assert_true(s->change.sharing == NONE
+                    ? replay_case_of_loop(&s->profile, &s->change, &s->loop, &s->replay_case, NULL)
+                    : replay_case_of_sharing(&s->profile, &s->change, &s->replay_case, NULL));
     return s->replay_case.after.loops;
 }
 
@@ -102,8 +101,8 @@ TEST(a_split_moves_uses_to_the_hot_struct_and_keeps_the_work) {
     g_autofree struct story *s = story_new(ADVICE_SPLIT);
     struct placement hot[] = {{.member = 0}, {.member = 2, .offset = 8}}, cold[] = {{.member = 1}};
     struct proposed_struct structs[] = {{"Hot", 16, 8, {hot, 2}}, {"Cold", 184, 1, {cold, 1}}};
-    s->advice.structs.items = structs;
-    s->advice.structs.count = 2;
+    s->change.structs.items = structs;
+    s->change.structs.count = 2;
     const struct pattern_loop *after = stage(s), *before = s->replay_case.before.loops;
     assert_int_equal(s->replay_case.before.arrays[0].element_size, 200);
     assert_int_equal(before->accesses[1].offset, 192);
@@ -136,8 +135,8 @@ TEST(a_column_walk_is_swapped_or_padded) {
     assert_level(s->replay_case.before.loops[0].cursors[0].levels[0], 64, COUNT);
     assert_level(s->replay_case.before.loops[0].cursors[0].levels[1], COUNT, 1);
 
-    s->advice.kind = ADVICE_STRIDE;
-    s->advice.amount = 4 * COUNT + 64;
+    s->change.kind = ADVICE_STRIDE;
+    s->change.amount = 4 * COUNT + 64;
     assert_level(stage(s)->cursors[0].levels[0], 64, COUNT + 16);
 }
 
@@ -176,8 +175,8 @@ TEST(a_sparse_gather_keeps_its_lines_and_pages) {
     assert_int_equal(s->replay_case.before.arrays[0].paging, PAGING_SMALL);
     assert_int_equal(s->replay_case.after.arrays[0].paging, PAGING_HUGE);
 
-    s->advice.kind = ADVICE_PREFETCH;
-    s->advice.amount = 12;
+    s->change.kind = ADVICE_PREFETCH;
+    s->change.amount = 12;
     assert_int_equal(stage(s)->cursors[0].prefetch, 12);
     assert_int_equal(s->replay_case.before.loops[0].cursors[0].prefetch, 0);
 }
@@ -202,7 +201,7 @@ static struct story *contended_story(enum advice_kind kind, uint32_t second_offs
     s->accessors[1].tid = 9;
     s->accessors[1].offset = second_offset;
     s->sharing = (struct sharing){.accessors = {s->accessors, 2}};
-    s->advice.sharing = 0;
+    s->change.sharing = 0;
     return s;
 }
 
@@ -212,7 +211,7 @@ TEST(padding_parts_the_threads_and_shards_drop_the_lock_too) {
     assert_int_equal(s->replay_case.before.loops[1].accesses[0].offset, 8);
     assert_true(after[1].accesses[0].offset >= after[0].accesses[0].offset + 128);
     assert_true(after[1].accesses[0].access & ACCESS_ATOMIC);
-    s->advice.kind = ADVICE_SHARD;
+    s->change.kind = ADVICE_SHARD;
     assert_int_equal(stage(s)[1].accesses[0].access, UPDATE);
 }
 
@@ -228,7 +227,7 @@ TEST(chunks_replace_alternate_elements) {
 static void assert_fails(const struct story *s, const struct progress *progress, int code) {
     struct speedup speedup = {.value = 7};
     g_autoptr(GError) error = NULL;
-    assert_false(predict_speedup(&s->profile, 0, progress, &speedup, &error));
+    assert_false(predict_speedup(&s->profile, &s->change, progress, &speedup, &error));
     assert_true(g_error_matches(error, DODPROF_ERROR, code));
     assert_true(speedup.value == 7 && speedup.basis == SPEEDUP_MODEL);
 }
@@ -243,7 +242,7 @@ TEST(the_model_stays_when_the_profile_tells_too_little) {
     cover(s->streams, PAGE);
     s->loop.run_share = NAN;
     assert_fails(s, NULL, ERROR_UNAVAILABLE);
-    s->advice.loops.count = 0;
+    s->change.loops.count = 0;
     assert_fails(s, NULL, ERROR_UNAVAILABLE);
 }
 
@@ -263,7 +262,7 @@ TEST(the_gain_is_bounded_by_the_loops_part_of_the_run) {
     g_autofree struct story *s = story_new(ADVICE_LINEARIZE);
     s->streams[0].order = ORDER_CHASE;
     struct speedup speedup;
-    assert_true(predict_speedup(&s->profile, 0, NULL, &speedup, NULL));
+    assert_true(predict_speedup(&s->profile, &s->change, NULL, &speedup, NULL));
     assert_int_equal(speedup.basis, SPEEDUP_REPLAY);
     assert_true(0 < speedup.low && speedup.low <= speedup.value && speedup.value <= speedup.high);
     assert_true(speedup.high < 1 / (1 - s->loop.run_share));

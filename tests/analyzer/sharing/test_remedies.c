@@ -61,13 +61,13 @@ static struct profile *contended(enum sharing_kind kind, int32_t one, int32_t ot
 static const struct advice *only_advice(struct profile *profile, enum advice_kind kind) {
     advice_give(profile);
     assert_int_equal(profile->advice.count, 1);
-    assert_int_equal(profile->advice.items[0].kind, kind);
+    assert_int_equal(profile->advice.items[0].change.kind, kind);
     return profile->advice.items;
 }
 
 static uint64_t new_offset(const struct advice *advice, int32_t member) {
-    assert_int_equal(advice->type, OUTER);
-    return proposal_find(&advice->structs, member, NULL)->offset;
+    assert_int_equal(advice->change.type, OUTER);
+    return proposal_find(&advice->change.structs, member, NULL)->offset;
 }
 
 TEST(a_rival_by_another_name_or_none_is_moved_with_its_member) {
@@ -103,8 +103,9 @@ TEST(unnamed_data_goes_by_its_source_line) {
     for (uint32_t lines = 1; lines <= 100; lines *= 100) {
         SCOPED(profile) profile = contended(SHARING_FALSE, NONE, NONE, 8);
         profile->sharing.items[0].lines = lines;
-        assert_string_equal(only_advice(profile, lines == 1 ? ADVICE_PAD : ADVICE_CHUNK)->target,
-                            "the data at work.c:7");
+        assert_string_equal(
+            only_advice(profile, lines == 1 ? ADVICE_PAD : ADVICE_CHUNK)->change.target,
+            "the data at work.c:7");
     }
 }
 

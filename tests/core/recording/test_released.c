@@ -58,8 +58,8 @@ static void assert_opens_whole(const char *path, unsigned samples, uint64_t dige
     assert_non_null(profile);
     assert_string_equal(profile->types.items[0].name, "Port");
     assert_int_equal(profile->sharing.items[0].kind, SHARING_FALSE);
-    assert_int_equal(profile->advice.items[0].kind, ADVICE_PAD);
-    assert_int_equal(profile->advice.items[0].structs.items[0].size, 128);
+    assert_int_equal(profile->advice.items[0].change.kind, ADVICE_PAD);
+    assert_int_equal(profile->advice.items[0].change.structs.items[0].size, 128);
 }
 
 TEST(version_1_from_the_timer) {

@@ -1,4 +1,4 @@
-#include "rewrite/files/change.h"
+#include "rewrite/files/file_change.h"
 
 #include "core/base/text.h"
 #include "rewrite/files/sources.h"
