@@ -2,27 +2,18 @@
 #include "analyzer/advice/advice.h"
 
 #include "analyzer/advice/adviser.h"
+#include "core/change/price.h"
 
 #include <math.h>
 
-/* Of the run: something always remains. */
-static const double MAX_SAVING = 0.94;
 enum { SMALL_ADVICE_MAX = 10 };
-/* The range shown for a modelled saving s, a fraction of run time:
- *     low  = s * SAVING_LOW_FACTOR
- *     high = s + min(s, 1 - s) * SAVING_HIGH_MARGIN
- * Both values are assumed, not measured, so this is not a confidence interval. */
-static const double SAVING_LOW_FACTOR = 0.5, SAVING_HIGH_MARGIN = 0.35;
 
 struct advice advice_new(enum advice_kind kind, const char *target) {
     return (struct advice){
-        .change.kind = kind,
-        .change.target = target,
+        .change = change_new(kind, target),
         .why = "",
         .drawbacks = "",
         .code = "",
-        .change.type = NONE,
-        .change.sharing = NONE,
         .lines_before = NAN,
         .lines_after = NAN,
     };
@@ -32,13 +23,11 @@ bool is_worthwhile(double saving) {
     return saving >= ADVICE_MIN_SAVING;
 }
 
-void adviser_offer(struct adviser *adviser, struct advice *advice, double saving) {
+void adviser_offer(struct adviser *adviser, struct advice *advice) {
+    double saving = change_saving(adviser->profile, &advice->change);
     if (!(saving >= adviser->min_saving))
         return;
-    saving = MIN(saving, MAX_SAVING);
-    double most = saving + MIN(saving, 1 - saving) * SAVING_HIGH_MARGIN;
-    advice->speedup = (struct speedup){1 / (1 - saving), 1 / (1 - saving * SAVING_LOW_FACTOR),
-                                       1 / (1 - most), SPEEDUP_MODEL};
+    advice->speedup = speedup_of_saving(adviser->profile, saving);
     g_array_append_val(adviser->offers, *advice);
 }
 
@@ -100,7 +89,8 @@ const char *type_obstacle(const struct type *type) {
 
 /* These hide a cost that the other kinds remove. */
 static bool is_palliative(const struct advice *advice) {
-    return advice->change.kind == ADVICE_PREFETCH || advice->change.kind == ADVICE_HUGEPAGES;
+    enum effect effect = change_effect(&advice->change);
+    return effect == EFFECT_PREFETCH || effect == EFFECT_HUGE_PAGES;
 }
 
 static bool same_data(const struct advice *a, const struct advice *b) {
@@ -137,10 +127,16 @@ static int compare_ranked(const void *left, const void *right) {
     return COMPARE(b->advice->speedup.value, a->advice->speedup.value);
 }
 
-static void (*const rules[])(struct adviser *) = {
-    advise_on_sharing,      advise_on_layouts,          advise_merge,
-    advise_on_column_walks, advise_on_scattered_access,
-};
+/* A rule that proposes several kinds runs once, for the first of them. */
+static void run_rule(enum advice_kind kind, struct adviser *adviser) {
+#define KIND(constant, name, effect, rule) rule,
+    static void (*const rules[])(struct adviser *) = {ADVICE_KINDS(KIND)};
+#undef KIND
+    for (enum advice_kind earlier = 0; earlier < kind; earlier++)
+        if (rules[earlier] == rules[kind])
+            return;
+    rules[kind](adviser);
+}
 
 static int compare_small(const void *a, const void *b) {
     return COMPARE(((const struct small_advice *)b)->speedup.value,
@@ -160,10 +156,10 @@ static bool is_given(const struct profile *profile, const struct advice *offer) 
  * gain must not displace a larger one. */
 static void give_small_advice(struct profile *profile) {
     g_autoptr(GArray) small = g_array_new(false, false, sizeof(struct small_advice));
-    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
+    for (enum advice_kind kind = 0; kind < ADVICE_KIND_COUNT; kind++) {
         g_autoptr(GArray) offers = g_array_new(false, false, sizeof(struct advice));
-        rules[i](
-            &(struct adviser){profile, &profile->run.geometry, offers, SMALL_ADVICE_MIN_SAVING});
+        run_rule(kind, &(struct adviser){profile, &profile->run.geometry, offers,
+                                         SMALL_ADVICE_MIN_SAVING});
         ARRAY_EACH(const struct advice, offer, offers) {
             struct small_advice kept = {offer->change.kind, offer->change.target, offer->speedup};
             if (!is_worthwhile(1 - 1 / offer->speedup.value) && !is_given(profile, offer))
@@ -178,8 +174,8 @@ static void give_small_advice(struct profile *profile) {
 void advice_give(struct profile *profile) {
     g_autoptr(GArray) offers = g_array_new(false, false, sizeof(struct advice));
     struct adviser adviser = {profile, &profile->run.geometry, offers, ADVICE_MIN_SAVING};
-    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
-        rules[i](&adviser);
+    for (enum advice_kind kind = 0; kind < ADVICE_KIND_COUNT; kind++)
+        run_rule(kind, &adviser);
 
     g_autoptr(GArray) order = g_array_new(false, false, sizeof(struct ranked));
     ARRAY_EACH(const struct advice, advice, offers) {

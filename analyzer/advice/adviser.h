@@ -1,7 +1,7 @@
 /* What the rules share. Each rule looks at the profile and offers advice; advice.c ranks it. */
 #pragma once
-#include "analyzer/advice/model.h"
 #include "core/base/text.h"
+#include "core/change/model.h"
 #include "core/change/proposal.h"
 
 struct adviser {
@@ -15,8 +15,8 @@ struct adviser {
 struct advice advice_new(enum advice_kind kind, const char *target);
 /* Whether saving this part of the run is worth a programmer's time. */
 bool is_worthwhile(double saving);
-/* Keeps the advice if it saves enough. `saving` is the part of the run that it should save. */
-void adviser_offer(struct adviser *adviser, struct advice *advice, double saving);
+/* Prices its change, and keeps the advice if that saves enough. */
+void adviser_offer(struct adviser *adviser, struct advice *advice);
 
 /* Each adds an index to the advice, unless it is there or is NONE. */
 void advice_add_field(struct adviser *adviser, struct advice *advice, int32_t field);
@@ -31,11 +31,9 @@ void advice_set_layout(struct adviser *adviser, struct advice *advice,
 /* Why the type's members cannot be rearranged, as the end of a sentence; NULL if they can. */
 const char *type_obstacle(const struct type *type);
 
-void advise_on_sharing(struct adviser *adviser);
-void advise_pad(struct adviser *adviser, int32_t finding);
-void advise_on_layouts(struct adviser *adviser);
-void advise_merge(struct adviser *adviser);
-void advise_on_column_walks(struct adviser *adviser);
-void advise_on_scattered_access(struct adviser *adviser);
+#define KIND(constant, name, effect, rule) void rule(struct adviser *adviser);
+ADVICE_KINDS(KIND)
+#undef KIND
+
 /* After the advice is in the profile: why the rest is best left alone. */
 void verdicts_give(struct profile *profile);

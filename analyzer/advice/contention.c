@@ -3,9 +3,6 @@
 
 #include "analyzer/advice/wording.h"
 
-/* Of a contended access's time, what remains once the line stays put. */
-static const double UNCONTENDED_PART = 0.12;
-
 void advice_add_finding(struct adviser *adviser, struct advice *advice, int32_t finding) {
     const struct profile *profile = adviser->profile;
     LIST_EACH(field, profile->sharing.items[finding].fields) {
@@ -31,10 +28,6 @@ struct advice advice_for_finding(struct adviser *adviser, enum advice_kind kind,
     advice.change.type = field ? field->type : NONE;
     advice_add_finding(adviser, &advice, finding);
     return advice;
-}
-
-double finding_saving(const struct profile *profile, const struct sharing *sharing) {
-    return runtime_fraction(profile, sharing->share) * (1 - UNCONTENDED_PART);
 }
 
 static const char *phrase_bytes(struct profile *profile, const struct accessor *accessor) {
@@ -136,7 +129,7 @@ static void advise_chunk(struct adviser *adviser, int32_t finding) {
         .name = spell_name(profile, field->element_size ? field->name : field->target),
         .amount = advice.change.amount};
     advice.code = snippet_fill(profile, SNIPPET_CHUNKS, field->language, blanks);
-    adviser_offer(adviser, &advice, finding_saving(profile, sharing));
+    adviser_offer(adviser, &advice);
 }
 
 /* The data has no name, so the advice goes by the source line that uses it. */
@@ -161,7 +154,7 @@ static void advise_on_unnamed(struct adviser *adviser, int32_t finding) {
                     : "%s Align each thread's part to %u bytes.",
         phrase_finding(profile, sharing), line_size);
     advice.drawbacks = "Which members these are is not known, so no code is given.";
-    adviser_offer(adviser, &advice, finding_saving(profile, sharing));
+    adviser_offer(adviser, &advice);
 }
 
 void advise_on_sharing(struct adviser *adviser) {

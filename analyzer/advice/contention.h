@@ -5,9 +5,8 @@
 /* Advice that refers to the finding, its fields and the loops of its accessors. */
 struct advice advice_for_finding(struct adviser *adviser, enum advice_kind kind, int32_t finding);
 void advice_add_finding(struct adviser *adviser, struct advice *advice, int32_t finding);
-/* The part of the run that ending the contention saves. */
-double finding_saving(const struct profile *profile, const struct sharing *sharing);
 /* "Thread rx writes Stats.received and thread tx reads Stats.limit on one 64-byte line; ..." */
 const char *phrase_finding(struct profile *profile, const struct sharing *sharing);
 
+void advise_pad(struct adviser *adviser, int32_t finding);
 void advise_shard(struct adviser *adviser, int32_t finding);

@@ -1,6 +1,7 @@
 /* Advice on a struct's own layout: `reorder`, `align`, `split` and `soa`, one for each type. */
-#include "analyzer/advice/candidates.h"
+#include "analyzer/advice/adviser.h"
 #include "analyzer/advice/wording.h"
+#include "core/change/candidates.h"
 
 enum { ALIASING_SIZE = 512 };
 /* A loop that loses less of the run than this is not worth a mention. */
@@ -158,18 +159,18 @@ static const char *usage_code(struct profile *profile, const struct type *type,
     return "";
 }
 
-static void advise_on_type(struct adviser *adviser, int32_t index, GArray *usages) {
+static void advise_on_type(struct adviser *adviser, int32_t index) {
     struct profile *profile = adviser->profile;
-    SCOPED(study) study = study_new(profile, index, usages);
+    SCOPED(study) study = study_new(profile, index);
     struct candidate chosen = study_choose(study, adviser->min_saving);
     SCOPED(proposal) proposal = chosen.proposal;
     if (!proposal)
         return;
 
     struct advice advice = advice_new(chosen.kind, study->type->name);
-    const struct usage *main_usage = &g_array_index(usages, struct usage, 0);
+    const struct usage *main_usage = &g_array_index(study->usages, struct usage, 0);
     double most = 0;
-    ARRAY_EACH(const struct usage, usage, usages) {
+    ARRAY_EACH(const struct usage, usage, study->usages) {
         double saving = usage_saving(study, usage, proposal);
         if (saving > 0)
             advice_add_stream(adviser, &advice, usage->loop, usage->stream);
@@ -185,12 +186,7 @@ static void advise_on_type(struct adviser *adviser, int32_t index, GArray *usage
     advice.why = explain(profile, study, &chosen, main_usage, &advice);
     advice.drawbacks = list_drawbacks(profile, study, &chosen);
     advice_set_layout(adviser, &advice, proposal, usage_code(profile, study->type, proposal));
-    adviser_offer(adviser, &advice, chosen.saving);
-}
-
-static int compare_usages(const void *a, const void *b) {
-    return COMPARE(((const struct usage *)b)->stream->share,
-                   ((const struct usage *)a)->stream->share);
+    adviser_offer(adviser, &advice);
 }
 
 static bool is_padded_already(const struct adviser *adviser, int32_t type) {
@@ -208,16 +204,6 @@ void advise_on_layouts(struct adviser *adviser) {
         if (runtime_fraction(profile, type->share) < adviser->min_saving || type_obstacle(type) ||
             is_padded_already(adviser, index))
             continue;
-        g_autoptr(GArray) usages = g_array_new(false, false, sizeof(struct usage));
-        LIST_EACH(loop, profile->loops) {
-            LIST_EACH(stream, loop->streams) {
-                struct usage usage = {loop, stream};
-                if (stream->type == (int32_t)index && stream_is_judged(profile, stream))
-                    g_array_append_val(usages, usage);
-            }
-        }
-        g_array_sort(usages, compare_usages);
-        if (usages->len)
-            advise_on_type(adviser, index, usages);
+        advise_on_type(adviser, index);
     }
 }

@@ -174,12 +174,9 @@ static bool pad_type(struct adviser *adviser, struct advice *advice, int32_t ind
     if (!proposal_fixes(proposal, profile, index, sharing))
         return false;
 
-    double saving = 0;
     for (size_t i = advice->change.sharing; i < profile->sharing.count; i++) {
-        if (!proposal_fixes(proposal, profile, index, &profile->sharing.items[i]))
-            continue;
-        saving += finding_saving(profile, &profile->sharing.items[i]);
-        advice_add_finding(adviser, advice, i);
+        if (proposal_fixes(proposal, profile, index, &profile->sharing.items[i]))
+            advice_add_finding(adviser, advice, i);
     }
     advice->change.type = index;
     advice->change.target = type->name;
@@ -198,7 +195,7 @@ static bool pad_type(struct adviser *adviser, struct advice *advice, int32_t ind
                              "aligned to %" G_GUINT64_FORMAT " bytes too.",
                              advice->change.amount);
     advice->drawbacks = profile_format(profile, "%s%s", growth, allocation);
-    adviser_offer(adviser, advice, saving);
+    adviser_offer(adviser, advice);
     return true;
 }
 
@@ -235,7 +232,7 @@ static void pad_fields(struct adviser *adviser, struct advice *advice) {
     advice->code = profile_lines(profile, code->str);
     advice->drawbacks = profile_format(profile, "Each then takes up at least %u bytes.",
                                        (unsigned)advice->change.amount);
-    adviser_offer(adviser, advice, finding_saving(profile, sharing));
+    adviser_offer(adviser, advice);
 }
 
 /* Whether the accessors use parts of one lock or container, whose layout is not the user's. */

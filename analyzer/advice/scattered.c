@@ -2,45 +2,17 @@
  * given once for some data, over all the loops that use it. */
 #include "analyzer/advice/adviser.h"
 #include "analyzer/advice/wording.h"
+#include "core/change/reach.h"
 
-#include <math.h>
-
-enum {
-    HUGE_PAGE_SIZE = 2 << 20,
-    PREFETCH_ITERATIONS = 16,
-};
-/* A search cannot become a plain scan, so a tree gains less from an array than a list does. */
-static const double TREE_GAIN = 0.5;
-/* A loop that keeps more than this part of the possible misses under way needs no prefetch. */
-static const double OVERLAP_ENOUGH = 0.7;
-
-struct reach {
-    const struct loop *loop;
-    const struct stream *stream;
-    struct demand demand;
-};
+enum { PREFETCH_ITERATIONS = 16 };
 
 struct rule {
     enum advice_kind kind;
-    /* The part of the run saved, or 0 where the rule does not apply. */
-    double (*saving)(const struct profile *, const struct reach *);
     void (*describe)(struct profile *, const struct reach *, struct advice *);
 };
 
-static double saving_between(const struct profile *profile, const struct reach *reach,
-                             struct demand after) {
-    const struct geometry *geometry = &profile->run.geometry;
-    return model_saving(profile, reach->loop, reach->stream, reach->stream->share,
-                        demand_cycles(geometry, reach->loop, reach->demand),
-                        demand_cycles(geometry, reach->loop, after));
-}
-
 static const char *data_name(const struct profile *profile, const struct stream *stream) {
     return stream->type != NONE ? stream->target : stream_field(profile, stream)->name;
-}
-
-static const struct field *via_field(const struct profile *profile, const struct stream *stream) {
-    return stream->via == NONE ? NULL : &profile->fields.items[stream->via];
 }
 
 /* A member that points to another struct of its own type. */
@@ -51,29 +23,10 @@ static bool is_link(const struct type *type, const struct member *member) {
            g_str_has_prefix(name + strlen(type->short_name), " *");
 }
 
-static double lines_in_a_row(const struct profile *profile, const struct reach *reach) {
-    double size = reach->stream->element_size ? reach->stream->element_size : INFINITY;
-    return MIN(reach->demand.lines, size / profile->run.geometry.line_size);
-}
-
-static double linearize_saving(const struct profile *profile, const struct reach *reach) {
-    const struct stream *stream = reach->stream;
-    const struct field *via = via_field(profile, stream);
-    bool index_links = stream->order == ORDER_DEPENDENT && stream->type != NONE && via &&
-                       !via->element_size && via->type == stream->type;
-    if ((!index_links && !stream_follows_pointers(profile, stream)) || stream_is_ordered(stream) ||
-        stream->is_lookup || reach->demand.footprint <= profile->run.geometry.l2.size)
-        return 0;
-    struct demand after = {WALK_DENSE, lines_in_a_row(profile, reach),
-                           .footprint = reach->demand.footprint};
-    bool searched = stream->order == ORDER_CHASE && stream_is_tree(profile, stream);
-    return saving_between(profile, reach, after) * (searched ? TREE_GAIN : 1);
-}
-
 static void linearize_describe(struct profile *profile, const struct reach *reach,
                                struct advice *advice) {
     const struct stream *stream = reach->stream;
-    const struct field *via = via_field(profile, stream);
+    const struct field *via = stream_via(profile, stream);
     const char *name = data_name(profile, stream);
     struct blanks blanks = {spell_element(profile, stream), .name = spell_name(profile, name)};
     enum snippet snippet = stream->order == ORDER_INDIRECT ? SNIPPET_SORT_POINTERS : SNIPPET_ARRAY;
@@ -84,7 +37,7 @@ static void linearize_describe(struct profile *profile, const struct reach *reac
         snippet = is_link(type, &type->members.items[via->member]) ? SNIPPET_RELINK : snippet;
     }
     advice->lines_before = reach->demand.lines;
-    advice->lines_after = lines_in_a_row(profile, reach);
+    advice->lines_after = reach_lines_in_a_row(profile, reach);
     advice->why = profile_format(
         profile,
         "To reach each %s, %s follows %s. They lie scattered over %s, so %s. Side by side in the "
@@ -101,21 +54,9 @@ static void linearize_describe(struct profile *profile, const struct reach *reac
     advice->code = snippet_fill(profile, snippet, reach->loop->language, blanks);
 }
 
-static double prefetch_saving(const struct profile *profile, const struct reach *reach) {
-    double overlap = loop_overlap(reach->loop, reach->demand);
-    if (reach->stream->order != ORDER_INDIRECT || stream_is_ordered(reach->stream) ||
-        demand_fits(&profile->run.geometry, reach->demand) ||
-        reach->stream->footprint <= profile->run.geometry.l2.size ||
-        overlap > OVERLAP_ENOUGH * OVERLAP_MAX)
-        return 0;
-    double cycles = demand_cycles(&profile->run.geometry, reach->loop, reach->demand);
-    return model_saving(profile, reach->loop, reach->stream, reach->stream->share, cycles,
-                        cycles * overlap / OVERLAP_MAX);
-}
-
 static void prefetch_describe(struct profile *profile, const struct reach *reach,
                               struct advice *advice) {
-    const struct field *via = via_field(profile, reach->stream);
+    const struct field *via = stream_via(profile, reach->stream);
     const char *name = data_name(profile, reach->stream);
     advice->change.amount = PREFETCH_ITERATIONS;
     advice->lines_before = advice->lines_after = reach->demand.lines;
@@ -132,16 +73,6 @@ static void prefetch_describe(struct profile *profile, const struct reach *reach
         "The best distance depends on the machine.";
     struct blanks blanks = {.member = name, .amount = PREFETCH_ITERATIONS};
     advice->code = snippet_fill(profile, SNIPPET_PREFETCH, reach->loop->language, blanks);
-}
-
-static double hugepages_saving(const struct profile *profile, const struct reach *reach) {
-    const struct geometry *geometry = &profile->run.geometry;
-    if (stream_is_ordered(reach->stream) || reach->demand.pages <= geometry->tlb.size ||
-        !(reach->stream->pages * geometry->page_size >= HUGE_PAGE_SIZE))
-        return 0;
-    struct demand after = reach->demand;
-    after.pages = 0;
-    return saving_between(profile, reach, after);
 }
 
 static void hugepages_describe(struct profile *profile, const struct reach *reach,
@@ -166,10 +97,10 @@ static void hugepages_describe(struct profile *profile, const struct reach *reac
 }
 
 /* What a rule finds for one target. */
-struct target_saving {
+struct target_advice {
     struct advice advice;
     struct reach main;
-    double saving, main_saving;
+    double main_saving;
 };
 
 static void apply_rule(struct adviser *adviser, const struct rule *rule) {
@@ -178,22 +109,18 @@ static void apply_rule(struct adviser *adviser, const struct rule *rule) {
     g_autoptr(GHashTable) by_target = g_hash_table_new(g_str_hash, g_str_equal);
     LIST_EACH(loop, profile->loops) {
         LIST_EACH(stream, loop->streams) {
-            bool library = stream->type != NONE && profile->types.items[stream->type].library;
-            if (library || !stream_is_judged(profile, stream))
-                continue;
-            struct reach reach = {loop, stream, demand_of(profile, loop, stream)};
-            double saving = rule->saving(profile, &reach);
+            struct reach reach = reach_of(profile, loop, stream);
+            double saving = reach_saving(profile, &reach, advice_kind_effect(rule->kind));
             if (!(saving > 0))
                 continue;
-            struct target_saving *sum = g_hash_table_lookup(by_target, stream->target);
+            struct target_advice *sum = g_hash_table_lookup(by_target, stream->target);
             if (!sum) {
-                sum = g_new0(struct target_saving, 1);
+                sum = g_new0(struct target_advice, 1);
                 sum->advice = advice_new(rule->kind, stream->target);
                 g_hash_table_insert(by_target, (void *)stream->target, sum);
                 g_ptr_array_add(sums, sum);
             }
             advice_add_stream(adviser, &sum->advice, loop, stream);
-            sum->saving += saving;
             if (saving > sum->main_saving) {
                 sum->main = reach;
                 sum->main_saving = saving;
@@ -201,18 +128,18 @@ static void apply_rule(struct adviser *adviser, const struct rule *rule) {
         }
     }
     for (size_t i = 0; i < sums->len; i++) {
-        struct target_saving *sum = sums->pdata[i];
+        struct target_advice *sum = sums->pdata[i];
         sum->advice.change.type = sum->main.stream->type;
         rule->describe(profile, &sum->main, &sum->advice);
-        adviser_offer(adviser, &sum->advice, sum->saving);
+        adviser_offer(adviser, &sum->advice);
     }
 }
 
 void advise_on_scattered_access(struct adviser *adviser) {
     static const struct rule rules[] = {
-        {ADVICE_LINEARIZE, linearize_saving, linearize_describe},
-        {ADVICE_PREFETCH, prefetch_saving, prefetch_describe},
-        {ADVICE_HUGEPAGES, hugepages_saving, hugepages_describe},
+        {ADVICE_LINEARIZE, linearize_describe},
+        {ADVICE_PREFETCH, prefetch_describe},
+        {ADVICE_HUGEPAGES, hugepages_describe},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
         apply_rule(adviser, &rules[i]);

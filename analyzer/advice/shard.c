@@ -2,9 +2,6 @@
 #include "analyzer/advice/contention.h"
 #include "analyzer/advice/wording.h"
 
-/* Dividing a lock or batching a signal removes only some of the traffic. */
-static const double PARTIAL_FIX = 0.6;
-
 #define SPIN_LOCK "pthread_spinlock_t"
 
 enum purpose {
@@ -152,6 +149,6 @@ void advise_shard(struct adviser *adviser, int32_t finding) {
                             adviser->geometry->line_size};
     if (fix->snippet != SNIPPET_COUNT)
         advice.code = snippet_fill(profile, fix->snippet, field->language, blanks);
-    adviser_offer(adviser, &advice,
-                  finding_saving(profile, sharing) * (purpose == PURPOSE_TOTAL ? 1 : PARTIAL_FIX));
+    advice.change.privatizes = purpose == PURPOSE_TOTAL;
+    adviser_offer(adviser, &advice);
 }

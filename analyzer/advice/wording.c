@@ -1,7 +1,7 @@
 #include "analyzer/advice/wording.h"
 
-#include "analyzer/advice/model.h"
 #include "core/base/text.h"
+#include "core/change/model.h"
 #include "core/change/proposal.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "analyzer/predict/cursors.h"
 
-#include "analyzer/advice/model.h"
+#include "core/profile/streams.h"
 
 #include <math.h>
 
@@ -125,16 +125,16 @@ void cursor_after(const struct geometry *geometry, const struct change *change,
                   const struct loop *loop, const struct stream *stream,
                   struct pattern_cursor *cursor) {
     bool strided = cursor->kind == CURSOR_STRIDED;
-    if (change->kind == ADVICE_TRAVERSAL && strided)
+    if (change_effect(change) == EFFECT_ROW_ORDER && strided)
         change_traversal(geometry, loop, stream, cursor);
     if (!replay_case_concerns(change, stream))
         return;
-    if (change->kind == ADVICE_STRIDE && strided)
+    if (change_effect(change) == EFFECT_PITCH && strided)
         change_pitch(stream, change->amount, cursor);
-    if (change->kind == ADVICE_LINEARIZE && stream->order == ORDER_INDIRECT)
+    if (change_effect(change) == EFFECT_SEQUENTIAL && stream->order == ORDER_INDIRECT)
         cursor->sorted = true; /* the pointers are sorted, and the objects stay where they are */
-    else if (change->kind == ADVICE_LINEARIZE && !strided)
+    else if (change_effect(change) == EFFECT_SEQUENTIAL && !strided)
         *cursor = (struct pattern_cursor){.kind = CURSOR_STRIDED, .levels = {{cursor->count, 1}}};
-    if (change->kind == ADVICE_PREFETCH && cursor->kind == CURSOR_LISTED)
+    if (change_effect(change) == EFFECT_PREFETCH && cursor->kind == CURSOR_LISTED)
         cursor->prefetch = MIN(change->amount ?: USUAL_PREFETCH, MAX_PREFETCH);
 }

@@ -12,10 +12,8 @@ struct builder {
     const struct stream *leaders[PATTERN_MAX_CURSORS]; /* the stream that each cursor is from */
 };
 
-static bool is_changed(const struct builder *builder, const struct stream *stream,
-                       enum advice_kind kind) {
-    return builder->advised && builder->change->kind == kind &&
-           replay_case_concerns(builder->change, stream);
+static bool is_changed(const struct builder *builder, const struct stream *stream) {
+    return builder->advised && replay_case_concerns(builder->change, stream);
 }
 
 /* A listed cursor brings its own table of indexes, which stands for this stream. */
@@ -65,12 +63,13 @@ static int32_t add_array(struct pattern *pattern, struct pattern_array array) {
 
 static struct pattern_array array_of(const struct builder *builder, const struct stream *stream) {
     struct pattern_array array = {stream->element_size, MAX(stream->phase, 0), PAGING_DEFAULT};
-    if (builder->change->kind == ADVICE_HUGEPAGES && replay_case_concerns(builder->change, stream))
+    if (change_effect(builder->change) == EFFECT_HUGE_PAGES &&
+        replay_case_concerns(builder->change, stream))
         array.paging = builder->advised ? PAGING_HUGE : PAGING_SMALL;
     /* Elements whose phase varies, or was not seen, lie half a line out at worst. */
     if (builder->change->kind == ADVICE_ALIGN && stream->phase == NONE)
         array.phase = builder->profile->run.geometry.line_size / 2;
-    if (is_changed(builder, stream, ADVICE_ALIGN))
+    if (builder->change->kind == ADVICE_ALIGN && is_changed(builder, stream))
         array.phase = 0;
     return array;
 }
@@ -205,7 +204,7 @@ static bool add_stream(struct builder *builder, const struct stream *stream, int
 
     uint64_t offset = 0;
     int32_t array;
-    if (is_changed(builder, stream, ADVICE_MERGE))
+    if (change_effect(change) == EFFECT_MERGE && is_changed(builder, stream))
         array = merged_array(builder, cursor, place_merged(builder, stream, &offset));
     else
         array = add_array(builder->pattern, array_of(builder, stream));
@@ -220,8 +219,8 @@ static bool add_stream(struct builder *builder, const struct stream *stream, int
 /* Where the advice is to fix the order, an unknown one is scattered. Elsewhere the gain would
  * depend too much on the guess. */
 static bool order_is_clear(const struct change *change, const struct stream *stream) {
-    return stream->order != ORDER_UNKNOWN || change->kind == ADVICE_LINEARIZE ||
-           change->kind == ADVICE_PREFETCH || change->kind == ADVICE_HUGEPAGES;
+    return stream->order != ORDER_UNKNOWN || change_effect(change) == EFFECT_SEQUENTIAL ||
+           change_effect(change) == EFFECT_PREFETCH || change_effect(change) == EFFECT_HUGE_PAGES;
 }
 
 static bool build(struct builder builder, GError **error) {
@@ -259,7 +258,7 @@ bool replay_case_of_loop(const struct profile *profile, const struct change *cha
         return false;
     replay_case_add_work(replay_case->before.loops, loop, elements_per_iteration(change, loop));
     replay_case->after.loops[0].work = replay_case->before.loops[0].work;
-    if (change->kind == ADVICE_TRAVERSAL)
+    if (change_effect(change) == EFFECT_ROW_ORDER)
         /* The dependency ran down a column, and now spans many iterations. */
         replay_case->after.loops[0].work.carried_latency = 0;
     return true;

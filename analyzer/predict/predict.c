@@ -39,7 +39,7 @@ static bool gains(const struct profile *profile, const struct change *change,
 
 /* A new layout reaches every loop over the data, and may slow some down. */
 static bool may_lose(const struct change *change, const struct loop *loop) {
-    if (change->structs.count || change->kind == ADVICE_MERGE)
+    if (change->structs.count || change_effect(change) == EFFECT_MERGE)
         LIST_EACH(stream, loop->streams)
             if (replay_case_concerns(change, stream))
                 return true;
@@ -74,7 +74,7 @@ static bool add_loop_cases(struct prediction *prediction, const struct profile *
 
 static bool add_cases(struct prediction *prediction, const struct profile *profile,
                       const struct change *change, GError **error) {
-    if (change->kind == ADVICE_HUGEPAGES && !arena_has_huge_pages())
+    if (change_effect(change) == EFFECT_HUGE_PAGES && !arena_has_huge_pages())
         return fail_with(error, ERROR_UNAVAILABLE,
                          "transparent huge pages are off on this machine");
     if (change->sharing == NONE

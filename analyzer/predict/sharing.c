@@ -57,7 +57,7 @@ static void separate(const struct change *change, struct replay_case *replay_cas
         struct pattern_loop *loop = &replay_case->after.loops[thread];
         for (size_t i = 0; i < loop->access_count; i++) {
             loop->accesses[i].offset += thread * APART;
-            if (change->kind == ADVICE_SHARD)
+            if (change_effect(change) == EFFECT_DIVIDE)
                 loop->accesses[i].access &= ~ACCESS_ATOMIC;
         }
     }
@@ -139,7 +139,7 @@ bool replay_case_of_sharing(const struct profile *profile, const struct change *
         .before = {.arrays = {{.element_size = LINE}}, .array_count = 1, .loop_count = threads},
         .run_share = run_share_of(profile, change),
     };
-    if (change->kind == ADVICE_CHUNK)
+    if (change_effect(change) == EFFECT_BATCH)
         return deal_array(profile, change, loop_of(profile, sharing, tids[0]), replay_case, error);
 
     for (size_t i = 0; i < threads; i++) {

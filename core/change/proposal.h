@@ -36,9 +36,6 @@ uint32_t proposal_added_align(const struct proposal *proposal, const struct type
 /* Of all its structs together. */
 uint64_t proposal_size(const struct proposal *proposal);
 
-/* Whether it goes through memory in order, by its code or by its sampled addresses. */
-bool stream_is_ordered(const struct stream *stream);
-
 /* What a loop's accesses to one array would fetch. */
 struct traffic {
     double lines;    /* for each element visited; under 1 where neighbours share a line */

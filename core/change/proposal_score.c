@@ -1,10 +1,9 @@
 /* What a proposed layout would do to the profile's loops and contended lines. */
 #include "core/change/proposal.h"
 
-#include <stdlib.h>
+#include "core/profile/streams.h"
 
-/* Shuffled addresses give a half; an ordered walk falls short of 1 at each new start. */
-static const double MOSTLY_IN_ORDER = 0.7;
+#include <stdlib.h>
 
 struct range {
     uint64_t from, to;
@@ -69,10 +68,6 @@ static double mean_lines(GArray *ranges, uint64_t step, uint64_t phase, uint64_t
         total += new_lines(ranges, start + step, line_size, &next);
     }
     return (double)total / MAX(places, 1);
-}
-
-bool stream_is_ordered(const struct stream *stream) {
-    return stream->order == ORDER_STRIDED || stream->in_order >= MOSTLY_IN_ORDER;
 }
 
 /* How many elements an ordered stream advances from one that it visits to the next; else 0. */

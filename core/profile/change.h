@@ -38,4 +38,17 @@ struct change {
      * prefetch: the distance, in iterations. Else 0. */
     uint64_t amount;
     struct proposal structs; /* empty if `type` is unchanged */
+    /* Where the data does not say which access is meant: an index into the streams of the first
+     * of `loops`. Else NONE. */
+    int32_t stream;
+    bool privatizes; /* shard: each thread gets a copy of its own, so no traffic remains */
 };
+
+/* With every index NONE. */
+static inline struct change change_new(enum advice_kind kind, const char *target) {
+    return (struct change){kind, target, .type = NONE, .sharing = NONE, .stream = NONE};
+}
+
+static inline enum effect change_effect(const struct change *change) {
+    return advice_kind_effect(change->kind);
+}

@@ -99,15 +99,15 @@ void fact_put_misses(struct page *page, enum source source, const struct misses 
 }
 
 static const char *trouble_of(enum advice_kind kind) {
-    switch (kind) {
-    case ADVICE_CHUNK:
-    case ADVICE_TRAVERSAL:
-    case ADVICE_LINEARIZE:
-    case ADVICE_PREFETCH:
+    switch (advice_kind_effect(kind)) {
+    case EFFECT_BATCH:
+    case EFFECT_ROW_ORDER:
+    case EFFECT_SEQUENTIAL:
+    case EFFECT_PREFETCH:
         return "the access order";
-    case ADVICE_SHARD:
+    case EFFECT_DIVIDE:
         return "the sharing itself";
-    case ADVICE_HUGEPAGES:
+    case EFFECT_HUGE_PAGES:
         return "the page size";
     default:
         return "the layout";

@@ -1,7 +1,7 @@
 /* A rough model of a loop's time, in cycles. Only ratios of its figures are used, and a saving is
  * never more than the time that was found at the accesses concerned. */
 #pragma once
-#include "core/change/proposal.h"
+#include "core/profile/streams.h"
 
 enum walk {
     WALK_DENSE,     /* line after line, which the prefetcher follows */
@@ -35,17 +35,3 @@ double runtime_fraction(const struct profile *profile, double share);
  * `after`. It is negative for a loss. */
 double model_saving(const struct profile *profile, const struct loop *loop,
                     const struct stream *stream, double share, double before, double after);
-
-/* Whether there are addresses enough to trust its footprint, and its cost is not contention. */
-bool stream_is_judged(const struct profile *profile, const struct stream *stream);
-
-/* The bytes from one element that a strided stream visits to the next; else 0. */
-uint64_t stream_step(const struct stream *stream);
-/* Its costliest field, or NULL. */
-const struct field *stream_field(const struct profile *profile, const struct stream *stream);
-/* Whether it reaches its elements through loaded pointers, and not by an index. */
-bool stream_follows_pointers(const struct profile *profile, const struct stream *stream);
-/* False where counted misses, or huge pages, overrule the number of pages that it touches. */
-bool stream_may_miss_tlb(const struct profile *profile, const struct stream *stream);
-/* Whether a chase chooses among several links, or may do so for all that is known. */
-bool stream_is_tree(const struct profile *profile, const struct stream *stream);

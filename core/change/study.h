@@ -1,18 +1,11 @@
-/* The layouts worth trying for one type, and what each would save over all the loops that use it.
- */
+/* The loops that use one type, and what another layout would save in them. */
 #pragma once
-#include "analyzer/advice/adviser.h"
+#include "core/change/proposal.h"
 
 /* One loop's accesses to the type. */
 struct usage {
     const struct loop *loop;
     const struct stream *stream;
-};
-
-struct candidate {
-    enum advice_kind kind; /* reorder, align, split or soa */
-    struct proposal *proposal;
-    double saving;
 };
 
 struct study {
@@ -22,7 +15,7 @@ struct study {
     GArray *usages; /* costliest first */
 };
 
-struct study *study_new(const struct profile *profile, int32_t type, GArray *usages);
+struct study *study_new(const struct profile *profile, int32_t type);
 void study_free(struct study *study);
 DEFINE_SCOPED(study, study_free)
 
@@ -30,5 +23,5 @@ bool usage_has_member(const struct usage *usage, const struct member *member);
 /* The part of the run that a proposal saves in one loop; negative for a loss. */
 double usage_saving(const struct study *study, const struct usage *usage,
                     const struct proposal *proposal);
-/* The best trade of gain against effort. The caller frees its proposal, which may be NULL. */
-struct candidate study_choose(const struct study *study, double min_saving);
+/* In all of them. */
+double study_saving(const struct study *study, const struct proposal *proposal);

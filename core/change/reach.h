@@ -1,0 +1,18 @@
+/* A stream that goes all over memory, and what order, a prefetch or huge pages would save it. */
+#pragma once
+#include "core/change/model.h"
+
+enum { HUGE_PAGE_SIZE = 2 << 20 };
+
+struct reach {
+    const struct loop *loop;
+    const struct stream *stream;
+    struct demand demand;
+};
+
+struct reach reach_of(const struct profile *profile, const struct loop *loop,
+                      const struct stream *stream);
+/* The part of the run saved; 0 where the effect cannot help, or the stream is not judged. */
+double reach_saving(const struct profile *profile, const struct reach *reach, enum effect effect);
+/* For each element, once they lie side by side. */
+double reach_lines_in_a_row(const struct profile *profile, const struct reach *reach);
