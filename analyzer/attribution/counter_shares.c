@@ -1,7 +1,8 @@
 #include "analyzer/attribution/counter_shares.h"
 
+#include "core/machine/latency.h"
+
 /* Only to tell which level most of the cost comes from. */
-enum { L2_CYCLES = 10, LLC_CYCLES = 40, DRAM_CYCLES = 200, PEER_CYCLES = 80 };
 #define L1_HIT_CYCLES 0.2
 
 struct origin {
@@ -87,10 +88,10 @@ static struct cost cost_of(const struct counter_set *counter_set) {
         .conflict = (double)counter_set->conflict_misses,
     };
     cost.by_level[LEVEL_L1] = accesses * L1_HIT_CYCLES;
-    cost.by_level[LEVEL_L2] = MAX(cost.l1 - cost.l2, 0) * L2_CYCLES;
-    cost.by_level[LEVEL_LLC] = MAX(cost.l2 - cost.llc - cost.hitm, 0) * LLC_CYCLES;
-    cost.by_level[LEVEL_DRAM] = cost.llc * DRAM_CYCLES;
-    cost.by_level[LEVEL_PEER] = cost.hitm * PEER_CYCLES;
+    cost.by_level[LEVEL_L2] = MAX(cost.l1 - cost.l2, 0) * CYCLES_L2;
+    cost.by_level[LEVEL_LLC] = MAX(cost.l2 - cost.llc - cost.hitm, 0) * CYCLES_LLC;
+    cost.by_level[LEVEL_DRAM] = cost.llc * CYCLES_DRAM;
+    cost.by_level[LEVEL_PEER] = cost.hitm * CYCLES_TRANSFER;
     return cost;
 }
 

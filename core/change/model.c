@@ -1,20 +1,23 @@
 #include "core/change/model.h"
 
+#include "core/machine/latency.h"
+
 #include <math.h>
 
 enum {
     /* Instructions that a processor looks past a miss for the next one, in effect. */
     WINDOW_INSTRUCTIONS = 128,
     CALL_INSTRUCTIONS = 30,
-    INSTRUCTIONS_PER_CYCLE = 3,
-    PAGE_WALK_CYCLES = 40,
 };
 
 /* Cycles for a line beyond what L1 takes, from L2, from the last level and from memory. */
 struct level_costs {
     double l2, llc, dram;
 };
-static const struct level_costs LATENCY = {10, 50, 220}, DENSE = {2, 7, 13}, SKIPPING = {4, 12, 24};
+static const struct level_costs LATENCY = {CYCLES_L2, CYCLES_LLC, CYCLES_DRAM};
+static const struct level_costs DENSE = {CYCLES_STREAM_L2, CYCLES_STREAM_LLC, CYCLES_STREAM_DRAM};
+static const struct level_costs SKIPPING = {CYCLES_SKIPPING_L2, CYCLES_SKIPPING_LLC,
+                                            CYCLES_SKIPPING_DRAM};
 
 /* Of a cache, what one loop's data can count on. Other cores use the last level too. */
 static const double USABLE_L2 = 0.75, USABLE_LLC = 0.5;
@@ -73,7 +76,7 @@ double loop_overlap(const struct loop *loop, struct demand demand) {
 
 double demand_cycles(const struct geometry *geometry, const struct loop *loop,
                      struct demand demand) {
-    double walks = demand.new_pages * missing(geometry->tlb.size, demand.pages) * PAGE_WALK_CYCLES;
+    double walks = demand.new_pages * missing(geometry->tlb.size, demand.pages) * CYCLES_PAGE_WALK;
     if (demand.walk == WALK_DENSE || demand.walk == WALK_SKIPPING) {
         struct level_costs costs = demand.walk == WALK_DENSE ? DENSE : SKIPPING;
         return demand.lines * line_cycles(geometry, costs, demand.footprint) + walks;

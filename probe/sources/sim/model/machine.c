@@ -1,7 +1,7 @@
 /* The life of a machine, its threads and its sites. */
 #include "probe/sources/sim/model/machine.h"
 
-#include "core/machine/cycles.h"
+#include "core/machine/latency.h"
 #include "probe/sources/sim/model/coherence.h"
 #include "probe/sources/sim/model/contention.h"
 #include "probe/sources/sim/model/usage.h"

@@ -1,5 +1,5 @@
 /* The path of every access, through the TLB and the caches. */
-#include "core/machine/cycles.h"
+#include "core/machine/latency.h"
 #include "probe/sources/sim/model/coherence.h"
 #include "probe/sources/sim/model/usage.h"
 
@@ -13,6 +13,9 @@ enum { USUAL_LINE_SHIFT = 6, USUAL_PAGE_SHIFT = 12 };
 struct shifts {
     uint32_t line, page, granule;
 };
+
+/* Prefetchers follow a steady stride up to the first, and any steps within a few lines. */
+enum { STREAM_LONGEST_STRIDE = 2048, STREAM_LONGEST_STEP = 256 };
 
 static NEVER_INLINE void miss_first_tlb(struct sim_machine *machine, struct sim_thread *thread,
                                         const struct sim_site *site, uint64_t address) {

@@ -1,6 +1,6 @@
 #include "probe/sources/sim/model/usage.h"
 
-#include "core/machine/cycles.h"
+#include "core/machine/latency.h"
 
 #include <stdlib.h>
 
