@@ -15,14 +15,6 @@ static const char *data_name(const struct profile *profile, const struct stream 
     return stream->type != NONE ? stream->target : stream_field(profile, stream)->name;
 }
 
-/* A member that points to another struct of its own type. */
-static bool is_link(const struct type *type, const struct member *member) {
-    const char *name = strstr(member->declaration, type->short_name);
-    bool is_nested = strchr(member->declaration, '{');
-    return name && !is_nested && !strchr(member->declaration, '[') &&
-           g_str_has_prefix(name + strlen(type->short_name), " *");
-}
-
 static void linearize_describe(struct profile *profile, const struct reach *reach,
                                struct advice *advice) {
     const struct stream *stream = reach->stream;
@@ -30,11 +22,10 @@ static void linearize_describe(struct profile *profile, const struct reach *reac
     const char *name = data_name(profile, stream);
     struct blanks blanks = {spell_element(profile, stream), .name = spell_name(profile, name)};
     enum snippet snippet = stream->order == ORDER_INDIRECT ? SNIPPET_SORT_POINTERS : SNIPPET_ARRAY;
-    if (snippet == SNIPPET_ARRAY && !stream_is_tree(profile, stream) && via->type == stream->type &&
+    if (snippet == SNIPPET_ARRAY && stream->has_one_link && via->type == stream->type &&
         via->member != NONE) {
-        const struct type *type = &profile->types.items[stream->type];
-        blanks.member = type->members.items[via->member].name;
-        snippet = is_link(type, &type->members.items[via->member]) ? SNIPPET_RELINK : snippet;
+        blanks.member = profile->types.items[stream->type].members.items[via->member].name;
+        snippet = via->content == CONTENT_LINK ? SNIPPET_RELINK : snippet;
     }
     advice->lines_before = reach->demand.lines;
     advice->lines_after = reach_lines_in_a_row(profile, reach);

@@ -2,8 +2,6 @@
 #include "analyzer/advice/contention.h"
 #include "analyzer/advice/wording.h"
 
-#define SPIN_LOCK "pthread_spinlock_t"
-
 enum purpose {
     PURPOSE_TOTAL,
     PURPOSE_LOCK,
@@ -88,42 +86,29 @@ static bool has_several_writers(const struct sharing *sharing) {
     return false;
 }
 
-static bool names_any(const char *text, const char *words) {
-    return g_regex_match_simple(words, text, G_REGEX_RAW, 0);
-}
-
 /* Whether its costliest write puts a value in place, where a total is added to. Floating-point
  * totals have no atomic addition, so they are swapped in too. */
 static bool is_replaced(const struct profile *profile, const struct field *field) {
-    if (names_any(field->element_type, "\\b(float|double)\\b"))
+    if (field->content == CONTENT_FLOATING)
         return false;
     LIST_EACH(index, field->sites) {
         const struct site *site = &profile->sites.items[*index];
         if (site->access & ACCESS_WRITE)
-            return strstr(site->instruction, "xchg") ||
-                   (field->is_atomic && g_str_has_prefix(site->instruction, "mov"));
+            return site->write_kind == WRITE_EXCHANGE ||
+                   (field->is_atomic && site->write_kind == WRITE_STORE);
     }
     return false;
 }
 
-/* The field's type says only `int`. */
-static bool is_spin_lock(const struct profile *profile, const struct field *field) {
-    bool member = field->kind == FIELD_MEMBER && field->type != NONE && field->member != NONE;
-    return strstr(member
-                      ? profile->types.items[field->type].members.items[field->member].declaration
-                      : field->declaration,
-                  SPIN_LOCK);
-}
-
 static enum purpose purpose_of(const struct profile *profile, const struct sharing *sharing,
                                const struct field *field) {
-    if (g_str_has_suffix(field->name, ", counts"))
+    if (field->content == CONTENT_REFERENCE_COUNT)
         return PURPOSE_OWNERSHIP;
     if (is_librarys(profile, field))
         return PURPOSE_LIBRARY;
-    if (names_any(field->element_type, "\\b(pthread_rwlock_t|shared_mutex|RwLock)\\b"))
+    if (field->content == CONTENT_SHARED_LOCK)
         return PURPOSE_SHARED_LOCK;
-    if (field->is_lock || is_spin_lock(profile, field))
+    if (field->is_lock || field->content == CONTENT_SPIN_LOCK)
         return PURPOSE_LOCK;
     if (!has_several_writers(sharing))
         return PURPOSE_NEWS;
@@ -144,7 +129,7 @@ void advise_shard(struct adviser *adviser, int32_t finding) {
         profile_format(profile, "%s They want the same bytes, so padding will not help. %s.",
                        phrase_finding(profile, sharing), fix->remedy);
     advice.drawbacks = fix->drawbacks;
-    const char *type = is_spin_lock(profile, field) ? SPIN_LOCK : spell_field_type(profile, field);
+    const char *type = spell_field_type(profile, field);
     struct blanks blanks = {type, spell_name(profile, field->name), fix->comment,
                             adviser->geometry->line_size};
     if (fix->snippet != SNIPPET_COUNT)

@@ -65,7 +65,9 @@ const char *spell_type(struct profile *profile, const struct type *type) {
 const char *spell_field_type(struct profile *profile, const struct field *field) {
     if (!*field->element_type)
         return field->language == LANGUAGE_RUST ? "u8" : "char";
-    if (field->is_atomic && field->language == LANGUAGE_C && !strstr(field->element_type, "tomic"))
+    if (field->content == CONTENT_SPIN_LOCK) /* its element type is a bare int */
+        return "pthread_spinlock_t";
+    if (field->is_atomic_qualified && field->language == LANGUAGE_C)
         return profile_format(profile, "_Atomic(%s)", field->element_type);
     return field->element_type;
 }

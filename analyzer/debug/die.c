@@ -74,6 +74,19 @@ enum language die_language(Dwarf_Die *die, enum language otherwise) {
     }
 }
 
+struct type_marks die_type_marks(const Dwarf_Die *owner, int pointers) {
+    struct type_marks marks = {0};
+    Dwarf_Die type = *owner;
+    for (int i = 0; i < NESTING_MAX && pointers >= 0 && die_follow(&type, DW_AT_type, &type); i++) {
+        int tag = dwarf_tag(&type);
+        pointers -= tag == DW_TAG_pointer_type;
+        marks.atomic |= !pointers && tag == DW_TAG_atomic_type;
+        marks.spin_lock |= !pointers && tag == DW_TAG_typedef &&
+                           g_strcmp0(dwarf_diename(&type), "pthread_spinlock_t") == 0;
+    }
+    return marks;
+}
+
 bool path_is_library(const char *path) {
     static const char *const prefixes[] = {"/usr/include/", "/usr/lib/",   "/usr/local/include/",
                                            "/rustc/",       "/rust/deps/", "/include/"};

@@ -31,3 +31,11 @@ enum language die_language(Dwarf_Die *die, enum language otherwise);
 
 /* Whether the path is that of a system header or of a language's own library. */
 bool path_is_library(const char *path);
+
+/* What only the typedefs and qualifiers of a type say. */
+struct type_marks {
+    bool atomic, spin_lock;
+};
+
+/* Of a variable's or member's type, or of what lies behind that many of its pointers. */
+struct type_marks die_type_marks(const Dwarf_Die *owner, int pointers);

@@ -3,16 +3,6 @@
 
 enum { MEMBERS_MAX = 1 << 16 };
 
-static bool has_atomic_type(Dwarf_Die *member) {
-    Dwarf_Die type = *member;
-    for (int i = 0; i < NESTING_MAX && die_follow(&type, DW_AT_type, &type); i++) {
-        int tag = dwarf_tag(&type);
-        if (tag == DW_TAG_atomic_type || tag == DW_TAG_pointer_type)
-            return tag == DW_TAG_atomic_type;
-    }
-    return false;
-}
-
 /* False if the offset is computed at run time, as a virtual base's is. */
 static bool read_offset(Dwarf_Die *die, uint64_t *offset) {
     Dwarf_Attribute location;
@@ -47,7 +37,7 @@ static void add_member(const struct data_type *record, Dwarf_Die *die, bool is_v
         return; /* a static member */
     member.type = data_type_of(record->info, die);
     member.size = member.type->size;
-    member.is_atomic = has_atomic_type(die);
+    member.is_atomic = die_type_marks(die, 0).atomic;
     if (!read_offset(die, &member.offset) || die_number(die, DW_AT_virtuality, 0)) {
         member.kind = MEMBER_VIRTUAL_BASE;
         member.offset = record->size - MIN(member.size, record->size);

@@ -126,6 +126,26 @@ static int32_t index_number(const struct region *region, GArray *groups,
     return index.count ? number : NONE;
 }
 
+static bool same_type(const struct data_type *a, const struct data_type *b) {
+    if (a && b && a->kind == DATA_POINTER && b->kind == DATA_POINTER)
+        return data_type_same(data_type_target(a), data_type_target(b));
+    return a && b && data_type_same(a, b);
+}
+
+/* Any other used member of the link's type is taken for a second link. */
+static bool has_one_link(const struct tables *tables, const struct stream *stream) {
+    if (stream->type == NONE || stream->via == NONE)
+        return false;
+    const struct name *via = tables->field_names->pdata[stream->via];
+    size_t links = 0;
+    LIST_EACH(use, stream->uses) {
+        const struct name *name = tables->field_names->pdata[use->field];
+        if (same_type(name->element, via->element) && use->size >= via->leaf.size)
+            links += name->element_size ? 2 : 1;
+    }
+    return stream->order != ORDER_CHASE || links <= 1;
+}
+
 static struct stream describe_stream(struct tables *tables, const struct region *region,
                                      GArray *groups, const struct group *group, struct loop *loop) {
     const struct cost cost = group->cost;
@@ -147,6 +167,7 @@ static struct stream describe_stream(struct tables *tables, const struct region 
         stream.in_array |= access->label->indexed;
     list_uses(tables, region, group, &stream);
     order_find(tables, region, groups, group, &stream);
+    stream.has_one_link = has_one_link(tables, &stream);
     stream.stride = CLAMP(stream.stride, -STRIDE_MAX, STRIDE_MAX);
     stream.outer_stride = CLAMP(stream.outer_stride, -STRIDE_MAX, STRIDE_MAX);
     stream.elements_per_iteration = elements_per_iteration(region, group, &stream);

@@ -126,8 +126,8 @@ struct flow_answer flow_name(const struct flow_query *query, const struct affine
     else if (answer.owner &&
              (answer.owner->nodes_of || answer.owner->leaf.storage == STORAGE_NODES))
         name_in_node(query, address, &best->reading, &answer);
-    else if (answer.owner && (answer.owner->leaf.storage == STORAGE_ARRAY ||
-                              g_strcmp0(answer.owner->leaf.first_member, "<vptr>") == 0))
+    else if (answer.owner &&
+             (answer.owner->leaf.storage == STORAGE_ARRAY || answer.owner->leaf.is_vptr))
         answer.label = names_label_behind(query->names, answer.owner);
     return answer;
 }

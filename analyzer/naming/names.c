@@ -104,6 +104,7 @@ static const struct name *name_behind(struct names *names, const struct name *ow
         return owner;
     struct name name = *owner;
     enum storage storage = owner->leaf.storage;
+    name.pointers_followed++;
     name.kind = owner->leaf.holder ? FIELD_BEHIND : FIELD_VARIABLE;
     if (storage == STORAGE_NODES ||
         (storage == STORAGE_SHARED && leaf && leaf->type->kind == DATA_RECORD && !leaf->storage))
@@ -206,7 +207,11 @@ const struct label *names_label_behind(struct names *names, const struct name *o
 }
 
 const struct label *names_label_whole(struct names *names, const struct data_type *record) {
-    struct leaf leaf = {.holder = record, .path = ".<any>", .type = record, .size = record->size};
+    struct leaf leaf = {.holder = record,
+                        .path = ".<any>",
+                        .is_any_member = true,
+                        .type = record,
+                        .size = record->size};
     return vague_label(names, name_leaf(names, &leaf, NULL));
 }
 

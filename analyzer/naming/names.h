@@ -16,6 +16,7 @@ struct name {
     enum field_kind kind;
     struct leaf leaf;         /* the member that it is, or lies behind */
     struct variable variable; /* if that has no holder */
+    int pointers_followed;    /* from that member or variable */
     const struct data_type *element;
     uint32_t element_size;
     uint64_t row_size;

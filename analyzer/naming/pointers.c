@@ -42,8 +42,7 @@ static const struct name *owner_in(const struct label *label, const struct data_
         (name_is_weak(name) && name->kind == FIELD_LOCAL && !is_users_variable(name->variable.die)))
         return NULL;
     /* A container whose type is undefined, or a node of one, may hold a pointer in any word. */
-    bool undefined = (name->leaf.storage && name->leaf.container->incomplete) ||
-                     g_strcmp0(name->leaf.first_member, "<vptr>") == 0;
+    bool undefined = (name->leaf.storage && name->leaf.container->incomplete) || name->leaf.is_vptr;
     return pointee || undefined || name->nodes_of ? name : NULL;
 }
 

@@ -156,11 +156,15 @@ static void enter_member(struct cursor *inner, const struct data_member *member)
         inner->in_holder = 0;
     }
     const char *name = member->name ?: at_top && is_foreign ? "<base>" : NULL;
-    if (!member->name && is_foreign && reads_virtual_table(inner, member))
+    bool is_vptr = member->kind == MEMBER_VPTR ||
+                   (!member->name && is_foreign && reads_virtual_table(inner, member));
+    if (is_vptr)
         name = "<vptr>";
     if (inner->in_library || !name)
         return;
     extend_path(inner, ".", name);
+    inner->leaf.is_vptr |= is_vptr && !inner->leaf.first_member;
+    inner->leaf.member = member;
     inner->leaf.first_member = inner->leaf.first_member ?: name;
     inner->leaf.type = member->type;
     inner->leaf.offset = inner->in_holder;

@@ -34,6 +34,9 @@ struct leaf {
     const struct data_type *holder;
     char path[PATH_MAX_LENGTH]; /* ".pos.x", "[]" */
     const char *first_member;
+    const struct data_member *member; /* the last that `path` names, or NULL */
+    bool is_vptr;
+    bool is_any_member;           /* some unknown part of the holder */
     const struct data_type *type; /* of what `path` names, or of its elements */
     uint64_t offset, size;        /* of that, in the holder */
     uint32_t element_size;

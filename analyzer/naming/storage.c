@@ -72,6 +72,30 @@ bool storage_is_lock(const struct data_type *type) {
                      "RwLock Condvar ");
 }
 
+bool storage_is_shared_lock(const struct data_type *type) {
+    return is_one_of(type, " pthread_rwlock_t shared_mutex RwLock ");
+}
+
+bool storage_is_floating(const struct data_type *type) {
+    const struct data_type *wrapped = storage_is_atomic(type) ? data_type_argument(type, 0) : NULL;
+    return (wrapped ?: type)->floating;
+}
+
+static bool holds_pointer(const struct data_type *type, int *steps) {
+    if (type->kind == DATA_POINTER || storage_of(type))
+        return true;
+    if (type->internal && !storage_is_lock(type))
+        LIST_EACH(member, data_type_opened(type)->members)
+            if (--*steps > 0 && holds_pointer(member->type, steps))
+                return true;
+    return false;
+}
+
+bool storage_is_pointer(const struct data_type *type) {
+    int steps = NESTING_MAX;
+    return holds_pointer(type, &steps);
+}
+
 bool storage_is_atomic(const struct data_type *type) {
     return type->internal && g_ascii_strncasecmp(spell_unqualified(type->name), "atomic", 6) == 0;
 }

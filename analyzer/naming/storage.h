@@ -11,4 +11,8 @@ const struct data_type *storage_raw_content(const struct data_type *type);
 const struct data_type *storage_node_content(const struct data_type *container, int64_t offset,
                                              int64_t *start);
 bool storage_is_lock(const struct data_type *type);
+bool storage_is_shared_lock(const struct data_type *type);
+/* Each also sees through a library's wrapper, such as an atomic or a smart pointer. */
+bool storage_is_floating(const struct data_type *type);
+bool storage_is_pointer(const struct data_type *type);
 bool storage_is_atomic(const struct data_type *type);

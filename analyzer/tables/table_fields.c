@@ -32,18 +32,45 @@ static void describe_variable(struct profile *profile, const struct variable *va
     field->build_folder = profile_text(profile, die_build_folder(&die));
     g_autofree char *unit_file = die_unit_file(&die);
     field->unit_file = profile_text(profile, unit_file);
-    field->is_atomic |= strstr(declaration, "atomic_") || strstr(declaration, "_Atomic");
 }
 
 static void describe_member(struct tables *tables, const struct name *name, struct field *field) {
     field->type = tables_type(tables, name->leaf.holder);
     const struct type *type = &g_array_index(tables->types, struct type, field->type);
-    if (strcmp(name->leaf.path, ".<any>") != 0)
+    if (!name->leaf.is_any_member)
         field->member = exported_member_at(type, name->leaf.offset, name->leaf.first_member);
     field->language = type->language;
     field->declared = type->declared;
     if (field->member != NONE && type->members.items[field->member].line)
         field->declared.line = type->members.items[field->member].line;
+}
+
+static struct type_marks marks_of(const struct name *name) {
+    if (name->leaf.member)
+        return die_type_marks(&name->leaf.member->die, name->pointers_followed);
+    return name->variable.info ? die_type_marks(&name->variable.die, name->pointers_followed)
+                               : (struct type_marks){0};
+}
+
+static bool is_link(const struct name *name) {
+    return name->kind == FIELD_MEMBER && name->leaf.member &&
+           name->leaf.member->name == name->leaf.first_member &&
+           name->leaf.member->type->kind == DATA_POINTER &&
+           data_type_same(data_type_target(name->leaf.member->type), name->leaf.holder);
+}
+
+static enum content content_of(const struct name *name) {
+    if (name->nodes_of && name->leaf.storage == STORAGE_SHARED)
+        return CONTENT_REFERENCE_COUNT;
+    if (!name->element)
+        return CONTENT_OTHER;
+    if (marks_of(name).spin_lock)
+        return CONTENT_SPIN_LOCK;
+    if (storage_is_shared_lock(name->element))
+        return CONTENT_SHARED_LOCK;
+    if (storage_is_pointer(name->element))
+        return is_link(name) ? CONTENT_LINK : CONTENT_POINTER;
+    return storage_is_floating(name->element) ? CONTENT_FLOATING : CONTENT_OTHER;
 }
 
 int32_t tables_field(struct tables *tables, const struct name *name) {
@@ -64,7 +91,8 @@ int32_t tables_field(struct tables *tables, const struct name *name) {
         .row_size = name->row_size,
         .element_type = profile_text(profile, element),
         .is_lock = name->element && storage_is_lock(name->element),
-        .is_atomic = name->leaf.is_atomic,
+        .is_atomic = name->leaf.is_atomic || marks_of(name).atomic,
+        .content = content_of(name),
         .declared = {"", 0},
         .declaration = "",
         .build_folder = "",
@@ -73,10 +101,13 @@ int32_t tables_field(struct tables *tables, const struct name *name) {
         .misses = tables_misses(tables, &(struct cost){0}),
         .evidence = EVIDENCE_FLOW,
     };
+    field.is_atomic_qualified =
+        field.is_atomic && name->element && !storage_is_atomic(name->element);
     if (name->leaf.holder)
         describe_member(tables, name, &field);
     else
         describe_variable(profile, &name->variable, &field);
+    g_ptr_array_add(tables->field_names, (void *)name);
     number = (int32_t)g_array_append_val(tables->fields, field)->len;
     g_hash_table_insert(tables->field_indices, (void *)name, GINT_TO_POINTER(number));
     return number - 1;

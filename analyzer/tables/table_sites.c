@@ -40,6 +40,9 @@ static struct site describe_site(struct profile *profile, const struct code_site
     struct code_origin origin =
         lines_find(profile, module_debug(module), module_symbols(module), code->address, NULL);
     site.instruction = profile_text(profile, text);
+    struct instruction decoded;
+    if (bytes && instruction_decode(bytes, available, code->address, &decoded))
+        site.write_kind = decoded.write_kind;
     site.function = origin.function;
     site.source = origin.source;
     return site;

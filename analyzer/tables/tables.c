@@ -57,6 +57,7 @@ struct tables *tables_new(struct profile *profile, const struct cost_table *cost
         .types = g_array_new(false, false, sizeof(struct type)),
         .fields = g_array_new(false, false, sizeof(struct field)),
         .sites = g_array_new(false, false, sizeof(struct site)),
+        .field_names = g_ptr_array_new(),
         .type_indices = g_hash_table_new(g_str_hash, g_str_equal),
         .field_indices = g_hash_table_new(NULL, NULL),
         .site_indices = g_hash_table_new(NULL, NULL),
@@ -78,6 +79,7 @@ void tables_free(struct tables *tables) {
     g_array_unref(tables->types);
     g_array_unref(tables->fields);
     g_array_unref(tables->sites);
+    g_ptr_array_unref(tables->field_names);
     g_hash_table_unref(tables->type_indices);
     g_hash_table_unref(tables->field_indices);
     g_hash_table_unref(tables->site_indices);

@@ -7,6 +7,7 @@ struct tables {
     const struct cost_table *cost_table;
     double weight; /* all memory cost */
     GArray *types, *fields, *sites;
+    GPtrArray *field_names;                                  /* the struct name of each field */
     GHashTable *type_indices, *field_indices, *site_indices; /* each holds the index plus 1 */
 };
 

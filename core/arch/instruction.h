@@ -50,6 +50,14 @@ enum opcode {
     OP_HALT,
 };
 
+/* How an instruction changes the memory that it writes. Profiles store these numbers. */
+enum write_kind {
+    WRITE_NONE,
+    WRITE_STORE,
+    WRITE_UPDATE,   /* computes the new value from the old */
+    WRITE_EXCHANGE, /* swaps it, with or without a comparison */
+};
+
 /* What branches test. Together they make a state, which is a number below 32. */
 enum { FLAG_ZERO = 1, FLAG_SIGN = 2, FLAG_CARRY = 4, FLAG_OVERFLOW = 8, FLAG_PARITY = 16 };
 /* A bit for each state without FLAG_ZERO. */
@@ -77,6 +85,7 @@ struct instruction {
     uint32_t taken_in; /* a bit for each state in which it branches; 0 if it tests no flags */
     uint8_t length;
     uint8_t operation; /* enum opcode */
+    uint8_t write_kind;
     uint8_t
         flagged_size; /* bytes of the result that the flags describe; 0 if they are not so plain */
     int8_t destination, source;

@@ -1,6 +1,7 @@
 /* Where the memory cost went: by field, by instruction and by loop.
  * A `share` is a part of all memory cost, named or not. A double that is unknown is NAN. */
 #pragma once
+#include "core/arch/instruction.h"
 #include "core/machine/geometry.h"
 #include "core/profile/types.h"
 
@@ -21,6 +22,17 @@ enum field_kind {
     FIELD_LOCAL,    /* a variable in a stack frame */
 };
 
+/* What a field, or each of its elements, holds, where advice depends on that. */
+enum content {
+    CONTENT_OTHER,
+    CONTENT_FLOATING,
+    CONTENT_POINTER, /* a smart one, an iterator or a container too */
+    CONTENT_LINK,    /* one plain pointer to another struct of the field's own type */
+    CONTENT_SHARED_LOCK,
+    CONTENT_SPIN_LOCK,
+    CONTENT_REFERENCE_COUNT,
+};
+
 struct field {
     const char *name;
     const char *target; /* the name of `type`, or else of the variable */
@@ -33,6 +45,8 @@ struct field {
     const char *element_type; /* "float": the type of the field, or of its elements */
     bool is_lock;             /* a mutex or the like */
     bool is_atomic;
+    bool is_atomic_qualified; /* by C's _Atomic, which `element_type` leaves out */
+    enum content content;
     enum language language;
     struct source_line declared;
     const char *declaration;  /* a variable's, like a member's; else "" */
@@ -63,7 +77,8 @@ struct site {
     struct source_line source; /* the innermost line that is not a library's */
     const char *instruction;
     uint8_t access; /* enum access */
-    int32_t loop;   /* or NONE */
+    enum write_kind write_kind;
+    int32_t loop; /* or NONE */
     double share;
     int64_t samples;
     LIST(struct site_part {
@@ -108,6 +123,7 @@ struct stream {
     bool in_array;
     /* A search along a chain that an index picks, as in a hash table: it has no order of use. */
     bool is_lookup;
+    bool has_one_link; /* so a chase is of a list; if not, it may choose its way through a tree */
     enum order order;
     int64_t stride;                  /* ORDER_STRIDED: bytes an iteration; 0 if unknown */
     uint32_t elements_per_iteration; /* above 1 in unrolled and vectorised loops */

@@ -25,7 +25,8 @@ bool stream_follows_pointers(const struct profile *profile, const struct stream 
         return stream->order == ORDER_CHASE;
     if (stream->via == NONE)
         return stream->type != NONE;
-    return strpbrk(profile->fields.items[stream->via].element_type, "*&<");
+    enum content content = profile->fields.items[stream->via].content;
+    return content == CONTENT_POINTER || content == CONTENT_LINK;
 }
 
 uint64_t stream_step(const struct stream *stream) {
@@ -38,19 +39,6 @@ bool stream_may_miss_tlb(const struct profile *profile, const struct stream *str
         return !(profile->run.abilities & RUN_ON_HUGE_PAGES);
     int64_t accesses = stream->accesses > 0 ? stream->accesses : stream->addresses;
     return stream->misses.tlb > RARE_TLB_MISSES * accesses;
-}
-
-bool stream_is_tree(const struct profile *profile, const struct stream *stream) {
-    const struct field *via = stream->via == NONE ? NULL : &profile->fields.items[stream->via];
-    if (stream->type == NONE || !via)
-        return true;
-    size_t links = 0;
-    LIST_EACH(use, stream->uses) {
-        const struct field *field = use->field == NONE ? NULL : &profile->fields.items[use->field];
-        if (field && !strcmp(field->element_type, via->element_type) && use->size >= via->size)
-            links += field->element_size ? 2 : 1;
-    }
-    return stream->order == ORDER_CHASE && links > 1;
 }
 
 bool stream_is_ordered(const struct stream *stream) {

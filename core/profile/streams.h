@@ -17,4 +17,6 @@ bool stream_follows_pointers(const struct profile *profile, const struct stream 
 /* False where counted misses, or huge pages, overrule the number of pages that it touches. */
 bool stream_may_miss_tlb(const struct profile *profile, const struct stream *stream);
 /* Whether a chase chooses among several links, or may do so for all that is known. */
-bool stream_is_tree(const struct profile *profile, const struct stream *stream);
+static inline bool stream_is_tree(const struct stream *stream) {
+    return stream->order == ORDER_CHASE && !stream->has_one_link;
+}

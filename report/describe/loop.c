@@ -25,15 +25,15 @@ static void put_order(struct page *page, const struct profile *profile,
 }
 
 static void put_uses(struct page *page, const struct profile *profile, const struct stream *stream,
-                     const char *verb) {
+                     uint8_t access) {
     g_autoptr(GString) names = g_string_new(NULL);
     LIST_EACH(use, stream->uses) {
-        if (strcmp(access_verb(use->access), verb) == 0)
+        if ((use->access & (ACCESS_READ | ACCESS_WRITE)) == access)
             g_string_append_printf(names, "%s%s", names->len ? ", " : "",
                                    field_path(&profile->fields.items[use->field]));
     }
     if (names->len)
-        fact_put(page, verb, "%s", names->str);
+        fact_put(page, access_verb(access), "%s", names->str);
 }
 
 static void put_line_use(struct page *page, const struct geometry *geometry,
@@ -85,9 +85,9 @@ static void put_stream(struct page *page, const struct profile *profile,
         page_flowf(page, 2, ROLE_DIM, "  elements of %s", text_bytes(stream->element_size).text);
     page_end(page);
     put_order(page, profile, stream);
-    put_uses(page, profile, stream, "reads");
-    put_uses(page, profile, stream, "updates");
-    put_uses(page, profile, stream, "writes");
+    put_uses(page, profile, stream, ACCESS_READ);
+    put_uses(page, profile, stream, ACCESS_READ | ACCESS_WRITE);
+    put_uses(page, profile, stream, ACCESS_WRITE);
     put_line_use(page, &profile->run.geometry, stream);
     put_footprint(page, &profile->run.geometry, stream);
     if (stream->served_from != LEVEL_UNKNOWN)

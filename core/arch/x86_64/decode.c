@@ -180,6 +180,17 @@ static void take_memory(const ZydisDecodedInstruction *raw, const ZydisDecodedOp
         memory->size = 1;
 }
 
+static enum write_kind write_kind_of(const ZydisDecodedInstruction *raw, uint8_t access) {
+    if (!(access & ACCESS_WRITE))
+        return WRITE_NONE;
+    // clang-format off
+    switch (raw->mnemonic) {
+    M(XCHG) M(CMPXCHG) M(CMPXCHG8B) M(CMPXCHG16B) return WRITE_EXCHANGE;
+    default: return access & ACCESS_READ ? WRITE_UPDATE : WRITE_STORE;
+    }
+    // clang-format on
+}
+
 static int8_t take_operand(const ZydisDecodedInstruction *raw, const ZydisDecodedOperand *operand,
                            struct instruction *decoded) {
     if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
@@ -271,6 +282,7 @@ bool instruction_decode(const uint8_t *bytes, size_t available, uint64_t address
     }
     simplify(&raw, operands, decoded);
     take_flags(&raw, operands, decoded);
+    decoded->write_kind = write_kind_of(&raw, decoded->memory.access);
     decoded->latency = latency_of(&raw, decoded);
     return true;
 }

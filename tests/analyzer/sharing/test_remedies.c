@@ -111,26 +111,27 @@ TEST(unnamed_data_goes_by_its_source_line) {
 
 TEST(only_a_total_is_told_to_accumulate) {
     const struct {
-        const char *name, *type, *instruction, *declaration;
+        enum content content;
+        enum write_kind write_kind;
         bool library;
         const char *remedy;
     } cases[] = {
-        {"outer.m0", "long", "lock addq $0x01, (%rax)", "", false, "accumulate"},
-        {"outer.m0", "double", "lock cmpxchg %rdx, (%rcx)", "", false, "accumulate"},
-        {"outer.m0", "int", "xchg %eax, (%rdx)", "", false, "coordinate"},
-        {"outer.m0", "int", "call 0x1040", "pthread_spinlock_t m0", false, "a lock for each part"},
-        {"outer.m0", "std::shared_mutex", "call 0x1040", "", false, "each reader"},
-        {"p (std::shared_ptr<int>), counts", "", "lock xadd %eax, (%rdx)", "", false, "references"},
-        {"outer.m0", "long", "lock addq $0x01, (%rax)", "", true, "library's own"},
+        {CONTENT_OTHER, WRITE_UPDATE, false, "accumulate"},
+        {CONTENT_FLOATING, WRITE_EXCHANGE, false, "accumulate"},
+        {CONTENT_OTHER, WRITE_EXCHANGE, false, "coordinate"},
+        {CONTENT_SPIN_LOCK, WRITE_NONE, false, "a lock for each part"},
+        {CONTENT_SHARED_LOCK, WRITE_NONE, false, "each reader"},
+        {CONTENT_REFERENCE_COUNT, WRITE_UPDATE, false, "references"},
+        {CONTENT_OTHER, WRITE_UPDATE, true, "library's own"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         SCOPED(profile) profile = contended(SHARING_TRUE, 0, 0, 0);
-        profile->fields.items[0].name = cases[i].name;
-        profile->fields.items[0].element_type = cases[i].type;
-        profile->sites.items[0].instruction = cases[i].instruction;
-        profile->types.items[OUTER].members.items[0].declaration = cases[i].declaration;
+        profile->fields.items[0].content = cases[i].content;
+        profile->sites.items[0].write_kind = cases[i].write_kind;
         profile->types.items[OUTER].library = cases[i].library;
-        assert_non_null(strstr(only_advice(profile, ADVICE_SHARD)->why, cases[i].remedy));
+        const struct advice *advice = only_advice(profile, ADVICE_SHARD);
+        assert_non_null(strstr(advice->why, cases[i].remedy));
+        assert_int_equal(advice->change.privatizes, g_str_equal(cases[i].remedy, "accumulate"));
     }
 }
 
