@@ -6,6 +6,9 @@
 #include "analyzer/loops/loops.h"
 #include "analyzer/sharing/sharing.h"
 #include "analyzer/tables/summary.h"
+#include "core/change/model.h"
+
+#include <math.h>
 
 struct analyzer {
     struct modules *modules;
@@ -80,6 +83,8 @@ struct profile *analyzer_run(struct analyzer *analyzer, const struct recording *
     loops_find(tables);
     tables_finish(tables);
     find_sharing(tables);
+    if (isnan(profile->totals.memory_share))
+        profile->totals.modelled_memory_share = model_memory_share(profile);
     advice_give(profile);
     coverage_judge(profile, recording, filter, gain_of_saving(SMALL_ADVICE_MIN_SAVING));
     return profile;

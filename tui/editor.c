@@ -144,3 +144,18 @@ const char *editor_undo(struct editor *editor) {
 const char *editor_reset(struct editor *editor) {
     return last_wish(editor) ? grant(editor, NULL) : "This is the program's layout.";
 }
+
+struct change editor_change(const struct editor *editor) {
+    const struct profile *profile = editor->profile;
+    struct change change = change_new(editor->proposal->count > 1 ? ADVICE_SPLIT : ADVICE_REORDER,
+                                      profile->types.items[editor->type].name);
+    change.type = editor->type;
+    change.structs = *editor->proposal;
+    for (size_t i = 0; i < profile->sharing.count && change.sharing == NONE; i++) {
+        if (proposal_fixes(editor->proposal, profile, editor->type, &profile->sharing.items[i])) {
+            change.kind = ADVICE_PAD;
+            change.sharing = (int32_t)i;
+        }
+    }
+    return change;
+}

@@ -23,7 +23,10 @@ const char *editor_take_advice(struct editor *editor);
 const char *editor_undo(struct editor *editor);
 const char *editor_reset(struct editor *editor);
 
-/* The size, the lines that each loop touches, and the sharing: before and now. */
+/* The layout so far, as a change that the model can price. It borrows from the editor. */
+struct change editor_change(const struct editor *editor);
+
+/* The gain, the size, the lines that each loop touches, and the sharing: before and now. */
 void editor_put_scores(struct page *page, const struct editor *editor, bool roomy);
 void editor_put_maps(struct page *page, const struct view_context *view_context,
                      const struct editor *editor, int32_t chosen);

@@ -1,4 +1,5 @@
 /* Shows the what-if editor's layout, and how it compares with the program's. */
+#include "core/change/price.h"
 #include "report/describe/map.h"
 #include "report/describe/threads.h"
 #include "report/describe/words.h"
@@ -18,8 +19,8 @@ static void put_label(struct page *page, const char *label) {
 
 static void put_change(struct page *page, double before, double after, const char *unit) {
     bool same = fabs(after - before) <= SAME_WITHIN * before;
-    page_putf(page, ROLE_PLAIN, "%6g → ", before);
-    page_putf(page, same ? ROLE_PLAIN : after < before ? ROLE_GOOD : ROLE_BAD, "%-6g", after);
+    page_putf(page, ROLE_PLAIN, "%6.15g → ", before);
+    page_putf(page, same ? ROLE_PLAIN : after < before ? ROLE_GOOD : ROLE_BAD, "%-6.15g", after);
     page_putf(page, ROLE_DIM, " %s", unit);
     if (!same && before > 0)
         page_putf(page, after < before ? ROLE_GOOD : ROLE_BAD, "  %+.0f%%",
@@ -79,6 +80,21 @@ static void put_sharing(struct page *page, const struct editor *editor, size_t m
     }
 }
 
+static void put_gain(struct page *page, const struct editor *editor) {
+    struct change change = editor_change(editor);
+    double gain = speedup_of_saving(editor->profile, change_saving(editor->profile, &change)).value;
+    bool same = fabs(gain - 1) <= SAME_WITHIN;
+    put_label(page, "whole run");
+    page_put(page, ROLE_PLAIN, "    1× → ");
+    page_putf(page,
+              same       ? ROLE_PLAIN
+              : gain > 1 ? ROLE_GOOD
+                         : ROLE_BAD,
+              "%s", same ? "1×" : figure_gain(gain).text);
+    page_put(page, ROLE_DIM, " as fast, by the model");
+    page_end(page);
+}
+
 void editor_put_scores(struct page *page, const struct editor *editor, bool roomy) {
     enum { ROOMY_FACTOR = 4 };
     const struct type *type = &editor->profile->types.items[editor->type];
@@ -86,6 +102,7 @@ void editor_put_scores(struct page *page, const struct editor *editor, bool room
     page_name(page, ROLE_HEADING, type->name, page_room(page) / 2);
     page_put(page, ROLE_DIM, "  the program's layout → yours, estimated");
     page_end(page);
+    put_gain(page, editor);
     put_label(page, "size");
     put_change(page, type->size, proposal_size(editor->proposal), "bytes");
     put_loops(page, editor, MAX_LOOPS * (roomy ? ROOMY_FACTOR : 1));

@@ -135,8 +135,12 @@ static void predict(struct tui *tui) {
     say(tui, "Timing the old and the new layout; Esc cancels");
     tui->done = 0;
     tui_draw(tui);
-    if (tui->host->predict(tui->host->context, index, show_progress, tui, &error)) {
-        const struct speedup *speedup = &tui->view_context.profile->advice.items[index].speedup;
+    SCOPED(profile) timed = profile_revise(tui->view_context.profile);
+    struct speedup *speedup = &timed->advice.items[index].speedup;
+    if (tui->host->predict(tui->host->context, &timed->advice.items[index].change, show_progress,
+                           tui, speedup, &error)) {
+        profile_free(tui->live);
+        tui->view_context.profile = tui->live = g_steal_pointer(&timed);
         g_string_printf(tui->message, "The replay predicts %s (%s–%s).",
                         figure_gain(speedup->value).text, figure_gain(speedup->low).text,
                         figure_gain(speedup->high).text);

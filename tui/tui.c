@@ -98,7 +98,10 @@ bool tui_run(const struct profile *profile, struct tui_options options, const st
         .style = {.ascii = options.ascii, .shaded = terminal_is_colored(), .screen = true},
         .stack = g_ptr_array_new_with_free_func(free_frame),
         .typed = g_string_new(NULL),
-        .message = g_string_new(NULL),
+        .message =
+            g_string_new(profile && profile_is_outdated(profile)
+                             ? "An older dodprof analysed this; report --reanalyze does it again."
+                             : NULL),
         .done = NAN,
     };
     SCOPED(profile) empty = profile_new();

@@ -8,9 +8,9 @@ typedef bool tui_progress(void *context, double done);
 
 /* Each callback may be NULL. */
 struct tui_host {
-    /* Times one piece of advice, and stores the result in the profile being shown. */
-    bool (*predict)(void *context, size_t advice, tui_progress *progress, void *progress_context,
-                    GError **error);
+    /* Times a change to the program whose profile is shown. */
+    bool (*predict)(void *context, const struct change *change, tui_progress *progress,
+                    void *progress_context, struct speedup *speedup, GError **error);
     /* The text of a source line, or NULL. The host keeps it. */
     const char *(*source_text)(void *context, struct source_line line);
     /* Live views: a newer profile, which the TUI then owns, or NULL. It must not block. */

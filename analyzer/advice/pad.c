@@ -1,9 +1,10 @@
 /* Advice for false sharing: gives each writer's data a line of its own. */
 #include "analyzer/advice/contention.h"
 #include "analyzer/advice/wording.h"
+#include "analyzer/sharing/numbering.h"
 
-/* A member's group: the threads that write it, as a sum of hashes; or one of these. */
-enum { GROUP_UNSEEN = 0, GROUP_QUIET = 1 };
+/* Members that the same threads write have one group, numbered from GROUP_WRITTEN. */
+enum { GROUP_UNSEEN, GROUP_QUIET, GROUP_WRITTEN };
 
 static const struct field *member_field(const struct profile *profile,
                                         const struct accessor *accessor, int32_t type) {
@@ -50,24 +51,47 @@ static bool is_within_a_member(const struct profile *profile, const struct shari
     return sharing->neighbours == NEIGHBOURS_FIELDS;
 }
 
-static void add_writers(const struct profile *profile, const struct sharing *sharing, int32_t type,
-                        uint64_t *groups) {
-    g_autofree int32_t *members = g_new(int32_t, sharing->accessors.count);
-    for (size_t i = 0; i < sharing->accessors.count; i++) {
-        const struct accessor *accessor = &sharing->accessors.items[i];
-        int32_t member = members[i] = member_of(profile, sharing, accessor, type);
-        if (member == NONE)
+/* A thread that writes a member; with NO_WRITER, the member is at least read. */
+struct writer {
+    int32_t member;
+    int64_t tid;
+};
+enum { NO_WRITER = -1 };
+
+static int compare_writers(const void *a, const void *b) {
+    const struct writer *left = a, *right = b;
+    return COMPARE(left->member, right->member) ?: COMPARE(left->tid, right->tid);
+}
+
+static GArray *writers_of(const struct profile *profile, int32_t type) {
+    GArray *writers = g_array_new(false, false, sizeof(struct writer));
+    LIST_EACH(sharing, profile->sharing) {
+        if (sharing->neighbours != NEIGHBOURS_FIELDS || !concerns(profile, sharing, type))
             continue;
-        groups[member] = MAX(groups[member], GROUP_QUIET);
-        bool counted = false;
-        for (size_t j = 0; j < i; j++) {
-            const struct accessor *earlier = &sharing->accessors.items[j];
-            counted |= members[j] == member && earlier->tid == accessor->tid &&
-                       earlier->access & ACCESS_WRITE;
+        LIST_EACH(accessor, sharing->accessors) {
+            struct writer writer = {member_of(profile, sharing, accessor, type), NO_WRITER};
+            if (accessor->access & ACCESS_WRITE)
+                writer.tid = accessor->tid;
+            if (writer.member != NONE)
+                g_array_append_val(writers, writer);
         }
-        if (accessor->access & ACCESS_WRITE && !counted)
-            groups[member] += (accessor->tid + 1ULL) * (accessor->tid + 3ULL);
     }
+    g_array_sort(writers, compare_writers);
+    return writers;
+}
+
+/* A set's number follows from the number of the set without its highest thread, and that thread. */
+static void group_by_writers(const struct profile *profile, int32_t type, uint64_t *groups) {
+    g_autoptr(GArray) writers = writers_of(profile, type);
+    struct numbering sets = {0};
+    ARRAY_EACH(const struct writer, writer, writers) {
+        uint64_t *group = &groups[writer->member];
+        bool repeated = *group != GROUP_UNSEEN && compare_writers(writer - 1, writer) == 0;
+        *group = MAX(*group, GROUP_QUIET);
+        if (writer->tid != NO_WRITER && !repeated)
+            *group = GROUP_WRITTEN + numbering_get(&sets, *group, writer->tid);
+    }
+    numbering_clear(&sets);
 }
 
 /* A member that no finding names stays with the one before it if they are near each other already.
@@ -75,10 +99,7 @@ static void add_writers(const struct profile *profile, const struct sharing *sha
 static uint64_t *group_members(const struct profile *profile, int32_t index) {
     const struct type *type = &profile->types.items[index];
     uint64_t *groups = g_new0(uint64_t, type->members.count);
-    LIST_EACH(sharing, profile->sharing) {
-        if (sharing->neighbours == NEIGHBOURS_FIELDS && concerns(profile, sharing, index))
-            add_writers(profile, sharing, index, groups);
-    }
+    group_by_writers(profile, index, groups);
     uint32_t line_size = profile->run.geometry.line_size;
     const struct member *seen = NULL;
     for (size_t i = 0; i < type->members.count; i++) {

@@ -49,7 +49,7 @@ static void attribute_sample(struct cost_table *cost_table, struct resolver *res
     if (event.in_kernel)
         cost_table->kernel_weight += (double)sample->weight;
     else if (source == SOURCE_TIMER)
-        resolver_add_time(resolver, &event, sample->weight);
+        resolver_spend(resolver, &event, (struct spent){.time = (double)sample->weight});
     if (source == SOURCE_HARDWARE || (sample->access && !event.in_kernel))
         cost_table->of_sample[index] = resolver_entry(resolver, &event);
 }

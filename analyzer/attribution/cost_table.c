@@ -77,23 +77,26 @@ uint32_t cost_table_entry(struct cost_table *cost_table, const struct entry *key
     return number - 1;
 }
 
-void cost_table_add_time(struct cost_table *cost_table, const struct module_files *module,
-                         uint64_t address, uint64_t weight) {
+void cost_table_spend(struct cost_table *cost_table, const struct module_files *module,
+                      uint64_t address, struct spent spent) {
     GHashTable *times = g_hash_table_lookup(cost_table->time_by_module, module);
     if (!times)
         g_hash_table_insert(cost_table->time_by_module, (void *)module,
                             times = g_hash_table_new_full(NULL, NULL, NULL, g_free));
-    double *time = g_hash_table_lookup(times, GSIZE_TO_POINTER(address));
-    if (!time)
-        g_hash_table_insert(times, GSIZE_TO_POINTER(address), time = g_new0(double, 1));
-    *time += (double)weight;
+    struct spent *sum = g_hash_table_lookup(times, GSIZE_TO_POINTER(address));
+    if (!sum)
+        g_hash_table_insert(times, GSIZE_TO_POINTER(address), sum = g_new0(struct spent, 1));
+    sum->time += spent.time;
+    sum->reads += spent.reads;
+    sum->writes += spent.writes;
 }
 
-double cost_table_time_at(const struct cost_table *cost_table, const struct module_files *module,
-                          uint64_t address) {
+struct spent cost_table_spent_at(const struct cost_table *cost_table,
+                                 const struct module_files *module, uint64_t address) {
     GHashTable *times = g_hash_table_lookup(cost_table->time_by_module, module);
-    const double *time = times ? g_hash_table_lookup(times, GSIZE_TO_POINTER(address)) : NULL;
-    return time ? *time : 0;
+    const struct spent *spent =
+        times ? g_hash_table_lookup(times, GSIZE_TO_POINTER(address)) : NULL;
+    return spent ? *spent : (struct spent){0};
 }
 
 double cost_table_time_in(const struct cost_table *cost_table, const struct module_files *module) {
@@ -101,7 +104,7 @@ double cost_table_time_in(const struct cost_table *cost_table, const struct modu
     g_autoptr(GList) all = times ? g_hash_table_get_values(times) : NULL;
     double sum = 0;
     for (const GList *time = all; time; time = time->next)
-        sum += *(const double *)time->data;
+        sum += ((const struct spent *)time->data)->time;
     return sum;
 }
 

@@ -39,7 +39,7 @@ struct cost_table {
     uint32_t *of_sample, *of_touch, *of_counter_set; /* into `entries`, or UNATTRIBUTED */
     LIST(uint32_t) samples;                          /* those that pass the filter, in time order */
     uint32_t *grouped_samples;
-    GHashTable *time_by_module; /* of every sample, memory or not; see cost_table_time_at */
+    GHashTable *time_by_module; /* of every sample, memory or not; see cost_table_spent_at */
     double run_weight, kernel_weight, undecided_weight;
     uint32_t threads;
 };
@@ -50,10 +50,17 @@ DEFINE_SCOPED(cost_table, cost_table_free)
 
 /* The entry whose first six members are those of `key`; it is added if need be. */
 uint32_t cost_table_entry(struct cost_table *cost_table, const struct entry *key);
-void cost_table_add_time(struct cost_table *cost_table, const struct module_files *module,
-                         uint64_t address, uint64_t weight);
-double cost_table_time_at(const struct cost_table *cost_table, const struct module_files *module,
-                          uint64_t address);
+
+/* What went to one instruction, whether or not at a memory access. */
+struct spent {
+    double time;
+    double reads, writes; /* sim: how often it did each */
+};
+
+void cost_table_spend(struct cost_table *cost_table, const struct module_files *module,
+                      uint64_t address, struct spent spent);
+struct spent cost_table_spent_at(const struct cost_table *cost_table,
+                                 const struct module_files *module, uint64_t address);
 double cost_table_time_in(const struct cost_table *cost_table, const struct module_files *module);
 /* Fills each entry's samples, once they are all attributed. */
 void cost_table_group(struct cost_table *cost_table);

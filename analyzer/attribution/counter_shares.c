@@ -113,7 +113,7 @@ uint32_t counter_shares_enter(struct counter_shares *shares, struct resolver *re
     if (!portions && own->evidence != EVIDENCE_CALLER)
         portions = g_hash_table_lookup(shares->portions, &origin);
     struct cost cost = cost_of(counter_set);
-    resolver_add_time(resolver, &event, counter_set->cycles);
+    resolver_spend(resolver, &event, (struct spent){cost.weight, cost.reads, cost.writes});
     if (!portions) {
         cost_add(&cost_table_at(cost_table, largest.entry)->cost, &cost, 1);
         cost_table_at(cost_table, largest.entry)->access |= counter_set->access;

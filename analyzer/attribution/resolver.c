@@ -129,10 +129,10 @@ uint32_t resolver_entry(struct resolver *resolver, const struct access_event *ev
     return cost_table_entry(resolver->cost_table, &key);
 }
 
-void resolver_add_time(struct resolver *resolver, const struct access_event *event,
-                       uint64_t weight) {
+void resolver_spend(struct resolver *resolver, const struct access_event *event,
+                    struct spent spent) {
     const struct address_space *space =
         address_spaces_at(resolver->spaces, event->pid, event->time);
     struct linked_address code = link_code(resolver, space, event->ip);
-    cost_table_add_time(resolver->cost_table, code.module, code.address, weight);
+    cost_table_spend(resolver->cost_table, code.module, code.address, spent);
 }

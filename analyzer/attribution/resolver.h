@@ -20,5 +20,5 @@ DEFINE_SCOPED(resolver, resolver_free)
 
 uint32_t resolver_entry(struct resolver *resolver, const struct access_event *event);
 /* Notes time at the event's instruction, whether or not that accesses memory. */
-void resolver_add_time(struct resolver *resolver, const struct access_event *event,
-                       uint64_t weight);
+void resolver_spend(struct resolver *resolver, const struct access_event *event,
+                    struct spent spent);

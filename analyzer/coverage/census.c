@@ -92,29 +92,27 @@ static struct census_thread *thread_of(struct counting *counting, struct program
     return thread;
 }
 
-/* Sampling decodes no generated code, nor that of a file which a note says it could not read. */
-static enum code_kind kind_of_module(const struct recording *recording, const char *unread,
-                                     const char *path) {
+static enum code_kind kind_of_module(const struct recording *recording, const char *path,
+                                     bool unread) {
     const char *name = strrchr(path, '/');
     if (name && (g_str_has_prefix(name, "/ld-linux") || g_str_has_prefix(name, "/ld-2.")))
         return CODE_LOADER;
-    bool opaque = g_str_equal(path, "[jit]") || (name && strstr(unread, path));
+    /* Sampling decodes no generated code. */
+    bool opaque = unread || g_str_equal(path, "[jit]");
     return opaque && recording->run.source == SOURCE_TIMER ? CODE_OPAQUE : CODE_OWN;
 }
 
 static enum code_kind *code_kinds_of(const struct recording *recording) {
-    enum { UNREAD_BYTES_MAX = 1 << 14 };
-    g_autoptr(GString) unread = g_string_new(NULL);
-    for (guint i = 0; i < recording->notes->len; i++) {
-        const char *note = recording->notes->pdata[i];
-        if (strstr(note, "could not open ") || strstr(note, "could not be told to be at memory"))
-            g_string_append(unread, note);
+    guint count = recording->modules->len;
+    g_autofree bool *unread = g_new0(bool, count + 1);
+    ARRAY_EACH(const struct note, note, recording->notes) {
+        if (note->blind_spots & BLIND_TO_MODULE && note->module < count)
+            unread[note->module] = true;
     }
-    g_string_truncate(unread, UNREAD_BYTES_MAX);
-    enum code_kind *kinds = g_new0(enum code_kind, recording->modules->len + 1);
-    for (guint i = 0; i < recording->modules->len; i++)
-        kinds[i] = kind_of_module(recording, unread->str,
-                                  g_array_index(recording->modules, struct module, i).path);
+    enum code_kind *kinds = g_new0(enum code_kind, count + 1);
+    for (guint i = 0; i < count; i++)
+        kinds[i] = kind_of_module(
+            recording, g_array_index(recording->modules, struct module, i).path, unread[i]);
     return kinds;
 }
 

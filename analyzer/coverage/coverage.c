@@ -47,38 +47,11 @@ static const char *title_of(struct profile *profile, const struct program *progr
                           : profile_format(profile, "process %u", program->pid);
 }
 
-/* What a source missed is recorded only as a note, with its cause and remedy. Released recordings
- * hold these words, so they stay here even if a note is reworded. */
-static const char *const NOTES_OF_LOSS[] = {
-    "the recording is cut off",
-    "the recording is damaged",
-    "the end of the run is missing",
-    "others that are missing",
-    "is cut short",
-    "of records were left out",
-    "malformed records",
-    "processes are missing",
-    "some counts were unreadable",
-    "nothing was sampled",
-    "threads were not sampled",
-    "the program ended, but its child",
-    "processes had shared memory",
-    NULL,
-};
-static const char *const NOTES_ON_THREADS[] = {
-    "more threads to run than CPUs",
-    "the rest was in threads too brief",
-    "perf recorded no registers",
-    NULL,
-};
-static const char *const NOTES_ON_ADDRESSES[] = {"perf recorded no registers", NULL};
-
 static struct sight judge_notes(struct profile *profile, const struct recording *recording,
-                                const char *const *phrases) {
-    for (guint i = 0; i < recording->notes->len; i++) {
-        for (const char *const *phrase = phrases; *phrase; phrase++)
-            if (strstr(recording->notes->pdata[i], *phrase))
-                return (struct sight){SEEN_PART, profile_text(profile, recording->notes->pdata[i])};
+                                enum blind_spot blind_spot) {
+    ARRAY_EACH(const struct note, note, recording->notes) {
+        if (note->blind_spots & blind_spot)
+            return (struct sight){SEEN_PART, profile_text(profile, note->text)};
     }
     return ALL_SEEN;
 }
@@ -247,7 +220,7 @@ static struct sight judge_sampled_threads(struct profile *profile, const struct 
                      "too few samples while threads of %s ran side by side: %" PRIu64
                      ", where %d are needed; %s",
                      title, overlap.parallel, SAMPLES_TO_JUDGE, remedy_for_few(census));
-    struct sight sight = judge_notes(profile, census->recording, NOTES_ON_THREADS);
+    struct sight sight = judge_notes(profile, census->recording, BLIND_TO_OVERLAP);
     narrow(&sight, judge_addresses(profile, census, program, title));
     return sight;
 }
@@ -318,13 +291,13 @@ void coverage_judge(struct profile *profile, const struct recording *recording,
                     const struct sample_filter *filter, double min_gain) {
     SCOPED(census) census = census_new(recording, filter);
     struct program sum = sum_programs(census);
-    struct sight run = judge_notes(profile, recording, NOTES_OF_LOSS);
+    struct sight run = judge_notes(profile, recording, BLIND_TO_PART);
     narrow(&run, judge_ending(profile, census));
     narrow(&run, judge_amount(profile, census, sum.work));
 
     struct sight sharing = run, gain = run;
     narrow(&sharing, judge_sharing(profile, census));
-    narrow(&gain, judge_notes(profile, recording, NOTES_ON_ADDRESSES));
+    narrow(&gain, judge_notes(profile, recording, BLIND_TO_ADDRESSES));
     narrow(&gain, judge_addresses(profile, census, &sum, "the run"));
     if (profile->totals.weight > 0 && !(profile->totals.named_share >= NAMED_SHARE_MIN))
         narrow(&gain, BLIND(SEEN_PART, "most of the memory cost has no name; build with -g"));

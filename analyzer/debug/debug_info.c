@@ -162,6 +162,9 @@ static bool variable_indexed(struct debug_info *info, GTree *tree, uint64_t addr
 bool debug_info_variable_at(struct debug_info *info, uint64_t address, bool thread_local,
                             const struct elf_symbol *symbol, struct static_variable *variable) {
     GTree *tree = thread_local ? info->thread_locals : info->variables;
+    /* Which of its names is known would otherwise depend on the units read so far. */
+    while (symbol && symbol->is_aliased && index_next_unit(info))
+        ;
     if (variable_indexed(info, tree, address, symbol, variable))
         return true;
     /* Virtual tables, type information and guard variables have symbols but no entries. */

@@ -1,6 +1,7 @@
 #include "analyzer/debug/modules.h"
 
 #include "analyzer/debug/data_type.h"
+#include "core/base/paths.h"
 #include "core/code/find.h"
 
 #include <fcntl.h>
@@ -81,8 +82,7 @@ bool module_is_anonymous(const struct module_files *module) {
 }
 
 bool module_is_system(const struct module_files *module) {
-    const char *path = module->identity.path;
-    return g_str_has_prefix(path, "/usr/lib") || g_str_has_prefix(path, "/lib");
+    return path_is_system_binary(module->identity.path);
 }
 
 struct binary *module_code(struct module_files *module) {

@@ -32,6 +32,14 @@ static bool operand_value(Dwarf_Attribute *location, Dwarf_Op *op, uint64_t *val
            (dwarf_formaddr(&indexed, value) == 0 || dwarf_formudata(&indexed, value) == 0);
 }
 
+/* Of a variable's names, the most public comes first, as `environ` does before `__environ`. */
+static bool comes_first(Dwarf_Die *variable, Dwarf_Die *other) {
+    const char *ours = dwarf_diename(variable), *theirs = dwarf_diename(other);
+    if (!ours || !theirs)
+        return ours;
+    return (COMPARE(strspn(ours, "_"), strspn(theirs, "_")) ?: strcmp(ours, theirs)) < 0;
+}
+
 static void add_piece(struct debug_info *info, Dwarf_Attribute *location, Dwarf_Op *ops,
                       size_t count, struct static_variable piece) {
     bool in_thread = count == 2 && (ops[1].atom == DW_OP_form_tls_address ||
@@ -42,7 +50,8 @@ static void add_piece(struct debug_info *info, Dwarf_Attribute *location, Dwarf_
         (in_image && !piece.address))
         return;
     GTree *tree = in_thread ? info->thread_locals : info->variables;
-    if (!g_tree_lookup(tree, GSIZE_TO_POINTER(piece.address)))
+    struct static_variable *known = g_tree_lookup(tree, GSIZE_TO_POINTER(piece.address));
+    if (!known || comes_first(&piece.die, &known->die))
         g_tree_insert(tree, GSIZE_TO_POINTER(piece.address), g_memdup2(&piece, sizeof piece));
 }
 

@@ -1,6 +1,9 @@
 /* What a loop's instructions do besides reaching memory. */
 #include "analyzer/loops/region.h"
 #include "core/code/induction.h"
+#include "core/machine/latency.h"
+
+#include <math.h>
 
 enum { UNKNOWN_TRIPS = 4, INNER_TRIPS_MAX = 64, SIMULATED_ITERATIONS = 3 };
 
@@ -134,10 +137,57 @@ static uint32_t run_iteration(const struct function *function, const uint32_t *r
     return latest;
 }
 
+static struct spent spent_at(const struct tables *tables, const struct region *region,
+                             size_t index) {
+    const struct routine *routine = region->routine;
+    return cost_table_spent_at(tables->cost_table, routine->module,
+                               routine->function->instructions.items[index].address);
+}
+
+/* The simulator counts accesses, so a block ran as often as its own did. One that has none is taken
+ * to run in every iteration. */
+static double simulated_instructions(const struct tables *tables, const struct region *region,
+                                     const uint32_t *runs) {
+    const struct function *function = region->routine->function;
+    double counted = 0, iterations = 0, uncounted_per_iteration = 0;
+    for (size_t b = 0; b < function->blocks.count; b++) {
+        const struct block *block = &function->blocks.items[b];
+        double executions = NAN;
+        for (int32_t i = block->first; runs[b] && i < block->first + block->count; i++) {
+            const struct instruction *instruction = &function->instructions.items[i];
+            struct spent spent = spent_at(tables, region, i);
+            if (instruction->memory.access && instruction->operation != OP_PREFETCH)
+                executions = fmin(executions, MAX(spent.reads, spent.writes));
+        }
+        if (isnan(executions)) {
+            uncounted_per_iteration += (double)runs[b] * block->count;
+        } else {
+            counted += executions * block->count;
+            iterations = MAX(iterations, executions / runs[b]);
+        }
+    }
+    return counted + iterations * uncounted_per_iteration;
+}
+
+static double run_share_of(const struct tables *tables, const struct region *region,
+                           const uint32_t *runs) {
+    const struct function *function = region->routine->function;
+    const struct recording *recording = tables->cost_table->recording;
+    double time = 0;
+    for (size_t i = 0; i < function->instructions.count; i++)
+        time += runs[function->block_of[i]] ? spent_at(tables, region, i).time : 0;
+    if (recording->run.source == SOURCE_TIMER)
+        return MIN(time / MAX(tables->cost_table->run_weight, 1), 1);
+    /* Hardware samples see only accesses, and a simulated run may have lost its end. */
+    if (recording->run.source != SOURCE_SIM || !recording->end.cycles)
+        return NAN;
+    time += simulated_instructions(tables, region, runs) / INSTRUCTIONS_PER_CYCLE;
+    return MIN(time / (double)recording->end.cycles, 1);
+}
+
 void body_describe(const struct tables *tables, const struct region *region, struct loop *loop) {
     const struct function *function = region->routine->function;
     g_autofree uint32_t *runs = runs_per_iteration(region);
-    double time = 0;
     for (size_t i = 0; i < function->instructions.count; i++) {
         const struct instruction *instruction = &function->instructions.items[i];
         if (!runs[function->block_of[i]])
@@ -149,8 +199,6 @@ void body_describe(const struct tables *tables, const struct region *region, str
             loop->shape = CODE_GATHER;
         else if (instruction->packed && loop->shape == CODE_SCALAR)
             loop->shape = CODE_PACKED;
-        time +=
-            cost_table_time_at(tables->cost_table, region->routine->module, instruction->address);
     }
     /* Loop-carried latency, in cycles. The first iteration also counts work that later ones
      * overlap, so simulate several and keep only what the last one adds. */
@@ -161,10 +209,5 @@ void body_describe(const struct tables *tables, const struct region *region, str
         before = after;
     }
     loop->trips = region->loop == NONE ? 0 : trips_of(region->routine->values, region->loop);
-
-    const struct profile *profile = tables->profile;
-    if (profile->run.source == SOURCE_TIMER)
-        loop->run_share = MIN(time / MAX(tables->cost_table->run_weight, 1), 1);
-    else /* its arithmetic is taken to go with its memory cost */
-        loop->run_share = loop->share;
+    loop->run_share = run_share_of(tables, region, runs);
 }

@@ -59,6 +59,13 @@ bool global_of_slot(struct module_files *module, uint64_t slot, bool thread_loca
             memcpy(&start, second, sizeof start);
         return global_at(module, start + offset, thread_local, global);
     }
+    const struct elf_symbol *defined =
+        found && !thread_local ? ranges_find(module_symbols(module)->objects, found->definition)
+                               : NULL;
+    if (defined && defined->is_aliased && global_at(module, found->definition, false, global)) {
+        global->offset += offset;
+        return true;
+    }
     if (!found || !module->debug || !debug_info_variable_named(module->debug, found->name, &die))
         return false;
     *global = (struct global){.offset = offset};

@@ -1,5 +1,6 @@
 /* Builds the patterns of one loop, with its data where it is and where the advice would put it. */
 #include "analyzer/predict/cursors.h"
+#include "core/change/model.h"
 
 enum { WORD = 8 };
 
@@ -251,7 +252,7 @@ static uint32_t elements_per_iteration(const struct change *change, const struct
 
 bool replay_case_of_loop(const struct profile *profile, const struct change *change,
                          const struct loop *loop, struct replay_case *replay_case, GError **error) {
-    *replay_case = (struct replay_case){.run_share = loop->run_share};
+    *replay_case = (struct replay_case){.run_share = loop_runtime_fraction(profile, loop)};
     if (!build((struct builder){profile, loop, change, .pattern = &replay_case->before}, error) ||
         !build((struct builder){profile, loop, change, true, .pattern = &replay_case->after},
                error))

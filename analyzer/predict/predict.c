@@ -2,6 +2,7 @@
 
 #include "analyzer/predict/replay_case.h"
 #include "core/base/statistics.h"
+#include "core/change/model.h"
 #include "kernels/replay/replay.h"
 #include "kernels/timing/arena.h"
 #include "kernels/timing/threads.h"
@@ -62,14 +63,23 @@ static bool add_loop_cases(struct prediction *prediction, const struct profile *
         bool gaining = gains(profile, change, loop);
         if (loop == first || !(gaining || may_lose(change, loop)))
             continue;
-        if (prediction->replay_case_count < MAX_CASES && loop->run_share >= MIN_RUN_SHARE &&
+        if (prediction->replay_case_count < MAX_CASES &&
+            loop_runtime_fraction(profile, loop) >= MIN_RUN_SHARE &&
             replay_case_of_loop(profile, change, loop,
                                 &prediction->cases[prediction->replay_case_count], NULL))
             prediction->replay_case_count++;
         else if (gaining)
-            prediction->like_first += loop->run_share;
+            prediction->like_first += loop_runtime_fraction(profile, loop);
     }
     return true;
+}
+
+static bool reorders_a_tree(const struct profile *profile, const struct change *change) {
+    LIST_EACH(index, change->loops)
+        LIST_EACH(stream, profile->loops.items[*index].streams)
+            if (replay_case_concerns(change, stream) && stream_is_tree(stream))
+                return change_effect(change) == EFFECT_SEQUENTIAL;
+    return false;
 }
 
 static bool add_cases(struct prediction *prediction, const struct profile *profile,
@@ -77,6 +87,12 @@ static bool add_cases(struct prediction *prediction, const struct profile *profi
     if (change_effect(change) == EFFECT_HUGE_PAGES && !arena_has_huge_pages())
         return fail_with(error, ERROR_UNAVAILABLE,
                          "transparent huge pages are off on this machine");
+    if (reorders_a_tree(profile, change))
+        return fail_with(error, ERROR_UNAVAILABLE,
+                         "it may be a tree, and a search cannot be replayed as a scan");
+    if (change_effect(change) == EFFECT_DIVIDE && !change->privatizes)
+        return fail_with(error, ERROR_UNAVAILABLE,
+                         "how much contention remains depends on how the work is divided");
     if (change->sharing == NONE
             ? !add_loop_cases(prediction, profile, change, error)
             : !replay_case_of_sharing(profile, change,
@@ -163,5 +179,10 @@ bool predict_speedup(const struct profile *profile, const struct change *change,
     }
     struct interval interval = statistics_interval(speedups, rounds);
     *speedup = (struct speedup){interval.value, interval.low, interval.high, SPEEDUP_REPLAY};
+    /* The loops' part of the run is then only modelled, and may be next to nothing. */
+    if (isnan(profile->totals.memory_share)) {
+        speedup->low = MIN(speedup->low, 1);
+        speedup->high = MAX(speedup->high, 1);
+    }
     return true;
 }

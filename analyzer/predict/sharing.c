@@ -1,6 +1,7 @@
 /* Builds the patterns of a contended line: a thread for each accessor, first together, then apart.
  */
 #include "analyzer/predict/cursors.h"
+#include "core/change/model.h"
 #include "kernels/timing/threads.h"
 
 #include <math.h>
@@ -50,14 +51,15 @@ static void add_accessor(const struct profile *profile, const struct accessor *a
         replay_case_add_accesses(loop, access, size); /* once to take it, once to release it */
 }
 
-/* Padding gives each thread a line to itself. With shards, its updates need no lock either. */
+/* Padding gives each thread a line to itself. With a private copy, its updates need no lock either.
+ */
 static void separate(const struct change *change, struct replay_case *replay_case) {
     replay_case->after = replay_case->before;
     for (size_t thread = 0; thread < replay_case->after.loop_count; thread++) {
         struct pattern_loop *loop = &replay_case->after.loops[thread];
         for (size_t i = 0; i < loop->access_count; i++) {
             loop->accesses[i].offset += thread * APART;
-            if (change_effect(change) == EFFECT_DIVIDE)
+            if (change->privatizes)
                 loop->accesses[i].access &= ~ACCESS_ATOMIC;
         }
     }
@@ -120,10 +122,10 @@ static bool is_fixed(const struct change *change, const struct sharing *fixed,
 static double run_share_of(const struct profile *profile, const struct change *change) {
     double loops = 0, stalls = 0;
     LIST_EACH(loop, change->loops)
-        loops += profile->loops.items[*loop].run_share;
+        loops += loop_runtime_fraction(profile, &profile->loops.items[*loop]);
     LIST_EACH(sharing, profile->sharing)
         if (is_fixed(change, &profile->sharing.items[change->sharing], sharing))
-            stalls += sharing->share * profile->totals.memory_share;
+            stalls += runtime_fraction(profile, sharing->share);
     return fmax(loops, stalls);
 }
 

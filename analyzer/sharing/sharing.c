@@ -7,7 +7,7 @@
 enum {
     MIN_MEETINGS = 8,
     MIN_HITM = 3,
-    /* So many bursts that saw the line used, but not change hands, clear it. */
+    /* So many bursts that saw the line used, but no transfer, clear it. */
     CLEARING_BURSTS = 3,
     /* Below this, the count of meetings is too coarse to scale a cost by. */
     RELIABLE_MEETINGS = 30,
@@ -129,7 +129,7 @@ static bool is_chance(struct patterns *patterns, const struct pattern *pattern) 
     bool falsely = pattern->kind == SHARING_FALSE;
     bool outweighed = false;
     LIST_EACH(actor, pattern->costliest->actors) {
-        /* What is only read has no twin: it comes along with the elements that change hands. */
+        /* What is only read has no twin: it comes along with the contended elements. */
         if (!actor->accessor_to[pattern->kind] || (falsely && !(actor->access & ACCESS_WRITE)))
             continue;
         outweighed = true;

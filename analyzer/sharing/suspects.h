@@ -29,7 +29,7 @@ struct actor {
     bool accessor_to[2];    /* by enum sharing_kind */
 };
 
-/* The signs that a line changes hands. They add up over lines. */
+/* The signs that a line moves between threads. They add up over lines. */
 struct signs {
     uint64_t meetings;        /* pairs of samples from two threads at nearly one moment */
     double expected_meetings; /* had the threads been at work on the line all the while */

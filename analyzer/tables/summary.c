@@ -117,8 +117,8 @@ void summary_write(const struct tables *tables, const struct sample_filter *filt
     const struct cost_table *cost_table = tables->cost_table;
     const struct recording *recording = cost_table->recording;
     struct profile *profile = tables->profile;
-    for (guint i = 0; i < recording->notes->len; i++)
-        profile_warn(profile, "%s", (const char *)recording->notes->pdata[i]);
+    ARRAY_EACH(const struct note, note, recording->notes)
+        profile_warn(profile, "%s", note->text);
     struct cost all = {0};
     for (guint i = 0; i < cost_table->entries->len; i++)
         cost_add(&all, &cost_table_at(cost_table, i)->cost, 1);
@@ -136,6 +136,7 @@ void summary_write(const struct tables *tables, const struct sample_filter *filt
         .memory_share = source == SOURCE_HARDWARE ? NAN
                         : run > 0                 ? MIN(all.weight / run, 1)
                                                   : 0,
+        .modelled_memory_share = NAN,
         .named_share = all.weight > 0 ? 1 - unnamed : 0,
         .kernel_share = sees_kernel && run > 0 ? cost_table->kernel_weight / run : NAN,
         .misses = tables_misses(tables, &all),

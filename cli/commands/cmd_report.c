@@ -18,7 +18,7 @@ struct report_options {
     char *input;
     gboolean json;
     char *pprof;
-    gboolean predict, keep_arguments;
+    gboolean predict, keep_arguments, reanalyze;
     char **debug_dirs;
     char **fail_on;
     struct filter_flags filter;
@@ -65,6 +65,8 @@ static bool options_parse(struct report_options *options, int argc, char **argv,
          "Time each piece of advice on this machine", NULL},
         {"keep-arguments", 0, 0, G_OPTION_ARG_NONE, &options->keep_arguments,
          "Show the program's arguments, if the file holds them", NULL},
+        {"reanalyze", 0, 0, G_OPTION_ARG_NONE, &options->reanalyze,
+         "Analyse the samples again, which needs the binaries", NULL},
         {"debug-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->debug_dirs,
          "Also look here for binaries and debug files", "DIR"},
         {"fail-on", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options->fail_on, FAIL_ON_HELP, "RULE"},
@@ -87,7 +89,8 @@ static bool options_parse(struct report_options *options, int argc, char **argv,
 }
 
 /* The advice keeps its order, because `dodprof patch N` goes by it. */
-static void predict_all(struct profile *profile) {
+static struct profile *predicted(const struct profile *modelled) {
+    struct profile *profile = profile_revise(modelled);
     for (size_t i = 0; i < profile->advice.count; i++) {
         g_autofree char *label =
             g_strdup_printf("timing advice %zu of %zu", i + 1, profile->advice.count);
@@ -99,9 +102,10 @@ static void predict_all(struct profile *profile) {
             profile_warn(profile, "advice %zu keeps its modelled gain: %s", i + 1, cause->message);
         meter_finish(&meter);
     }
+    return profile;
 }
 
-static bool write_report(struct profile *profile, const struct report_options *options,
+static bool write_report(const struct profile *profile, const struct report_options *options,
                          GError **error) {
     if (options->json)
         return present_json(profile, error);
@@ -124,12 +128,11 @@ static int report(struct report_options *options, int argc, char **argv) {
     options->present.stdio |= options->fail_on != NULL;
 
     struct load_options load = {(const char *const *)options->debug_dirs, filter,
-                                options->keep_arguments};
-    SCOPED(profile) profile = load_profile(options->input, &load, &error);
-    if (!profile)
+                                options->keep_arguments, options->reanalyze};
+    SCOPED(profile) loaded = load_profile(options->input, &load, &error);
+    if (!loaded)
         return command_fail(error);
-    if (options->predict)
-        predict_all(profile);
+    SCOPED(profile) profile = options->predict ? predicted(loaded) : g_steal_pointer(&loaded);
     if (!write_report(profile, options, &error))
         return command_fail(error);
     return fail_rules_check(&rules, profile);

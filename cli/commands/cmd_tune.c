@@ -3,6 +3,7 @@
 #include "cli/options/record_flags.h"
 #include "cli/tune/attempt.h"
 #include "cli/tune/dialogue.h"
+#include "cli/tune/identity.h"
 #include "cli/tune/trial.h"
 #include "rewrite/files/sources.h"
 #include "rewrite/plan/project.h"
@@ -171,9 +172,9 @@ static bool tune_round(struct tuning *tuning, GError **error) {
     describe_baseline(tuning, baseline);
     unsigned kept_before = tuning->kept;
     LIST_EACH(advice, baseline->profile->advice) {
-        char *title =
+        g_autofree char *title =
             g_strdup_printf("%s %s", advice_kind_name(advice->change.kind), advice->change.target);
-        if (g_hash_table_add(tuning->offered, title) &&
+        if (g_hash_table_add(tuning->offered, identity_of_advice(baseline->profile, advice)) &&
             !offer(tuning, baseline, advice, title, error))
             return false;
         if (tuning->quit || tuning->kept > kept_before)

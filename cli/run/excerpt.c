@@ -79,6 +79,6 @@ struct recording *excerpt_finish(struct excerpt *excerpt) {
         "to spare the machine's memory, this profile counts %u of the file's %" PRIu64
         " samples, from all over the run; dodprof report --time 0, analyses them all",
         recording->samples->len, excerpt->samples_seen);
-    recording_add(recording, &(struct record){RECORD_NOTE, .note = note});
+    recording_add(recording, &(struct record){RECORD_NOTE, .note.text = note});
     return recording;
 }

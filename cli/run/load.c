@@ -3,11 +3,14 @@
 #include "analyzer/coverage/coverage.h"
 #include "cli/options/command.h"
 #include "cli/options/meter.h"
+#include "core/change/model.h"
 #include "core/profile/command_line.h"
 #include "core/profile/encoding.h"
 #include "core/recording/reader.h"
 #include "core/recording/writer.h"
 #include "probe/import/import.h"
+
+#include <math.h>
 
 static const struct load_options as_recorded;
 
@@ -22,8 +25,13 @@ struct profile *load_analysis(const struct recording *recording, const struct lo
     return profile;
 }
 
-/* The first release stored neither coverage nor small advice. */
-static void add_coverage(struct profile *profile, const char *path) {
+/* Adds what the first release did not store. */
+static struct profile *migrated(const struct profile *stored, const char *path) {
+    struct profile *profile = profile_revise(stored);
+    if (isnan(profile->totals.memory_share) && isnan(profile->totals.modelled_memory_share))
+        profile->totals.modelled_memory_share = model_memory_share(profile);
+    if (profile->coverage.sharing.seen && profile->coverage.gain.seen)
+        return profile;
     g_autoptr(GError) cause = NULL;
     SCOPED(recording) recording = recording_read(path, &cause);
     if (recording)
@@ -31,6 +39,7 @@ static void add_coverage(struct profile *profile, const char *path) {
     else
         profile->coverage.sharing = profile->coverage.gain =
             (struct sight){SEEN_NONE, profile_text(profile, cause->message)};
+    return profile;
 }
 
 /* Any fault in the file itself is left for the full read to report. */
@@ -39,12 +48,16 @@ static struct profile *load_cached(const char *path) {
     if (!recording_read_profile(path, &bytes, NULL) || !bytes)
         return NULL;
     g_autoptr(GError) cause = NULL;
-    struct profile *profile = profile_decode(bytes, &cause);
-    if (!profile)
+    SCOPED(profile) stored = profile_decode(bytes, &cause);
+    if (!stored) {
         command_say("%s: %s; analysing its samples again", path, cause->message);
-    else if (!profile->coverage.sharing.seen || !profile->coverage.gain.seen)
-        add_coverage(profile, path);
-    return profile;
+        return NULL;
+    }
+    if (profile_is_outdated(stored))
+        command_say("warning: %s holds an older dodprof's analysis, which is used as it is; record "
+                    "again, or with the same binaries at hand, use dodprof report --reanalyze",
+                    path);
+    return migrated(stored, path);
 }
 
 static struct profile *load_whole(const char *path, const struct load_options *options,
@@ -58,7 +71,7 @@ static struct profile *load_whole(const char *path, const struct load_options *o
     }
     path = path ? path : RECORDING_DEFAULT_PATH;
     options = options ? options : &as_recorded;
-    bool afresh = options->debug_dirs || options->filter;
+    bool afresh = options->reanalyze || options->debug_dirs || options->filter;
     struct profile *cached = afresh ? NULL : load_cached(path);
     if (cached)
         return cached;
@@ -70,8 +83,8 @@ static struct profile *load_whole(const char *path, const struct load_options *o
 }
 
 struct profile *load_profile(const char *path, const struct load_options *options, GError **error) {
-    struct profile *profile = load_whole(path, options, error);
-    if (profile && !(options && options->keep_arguments))
-        command_line_conceal(profile);
-    return profile;
+    SCOPED(profile) profile = load_whole(path, options, error);
+    if (!profile || (options && options->keep_arguments))
+        return g_steal_pointer(&profile);
+    return command_line_concealed(profile);
 }

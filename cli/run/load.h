@@ -7,10 +7,11 @@ struct load_options {
     const char *const *debug_dirs; /* NULL-terminated */
     const struct sample_filter *filter;
     bool keep_arguments; /* show those that the file holds unasked */
+    bool reanalyze;
 };
 
 /* Reads a recording or a perf.data; a NULL path is the default file. It takes a recording's cached
- * profile, and analyses afresh when there is none or when an option is set. */
+ * profile, and analyses afresh when there is none or when an option needs that. */
 struct profile *load_profile(const char *path, const struct load_options *options, GError **error);
 
 /* Always analyses afresh. */

@@ -59,16 +59,14 @@ void present_warnings(const struct profile *profile) {
 }
 
 struct host {
-    struct profile *profile;
+    const struct profile *profile;
     struct source_cache *sources;
 };
 
-static bool host_predict(void *context, size_t advice, tui_progress *report, void *report_context,
-                         GError **error) {
-    struct profile *profile = ((struct host *)context)->profile;
-    return predict_speedup(profile, &profile->advice.items[advice].change,
-                           &(struct progress){report, report_context},
-                           &profile->advice.items[advice].speedup, error);
+static bool host_predict(void *context, const struct change *change, tui_progress *report,
+                         void *report_context, struct speedup *speedup, GError **error) {
+    return predict_speedup(((struct host *)context)->profile, change,
+                           &(struct progress){report, report_context}, speedup, error);
 }
 
 static const char *host_source_text(void *context, struct source_line line) {
@@ -86,7 +84,7 @@ static bool present_text(struct host *host, const struct present_options *option
     return written;
 }
 
-bool present_profile(struct profile *profile, const struct present_options *options,
+bool present_profile(const struct profile *profile, const struct present_options *options,
                      GError **error) {
     SCOPED(source_cache) sources = source_cache_new(profile->run.started_at);
     struct host host = {profile, sources};

@@ -35,7 +35,7 @@ struct present_options {
 bool present_check(const struct present_options *options, GError **error);
 
 /* A prediction asked for in the TUI is stored in the profile's advice. */
-bool present_profile(struct profile *profile, const struct present_options *options,
+bool present_profile(const struct profile *profile, const struct present_options *options,
                      GError **error);
 
 /* Prints what `report --json` prints. */

@@ -2,6 +2,7 @@
 
 #include "cli/run/load.h"
 #include "cli/tune/dialogue.h"
+#include "core/base/paths.h"
 #include "rewrite/files/sources.h"
 
 #include <fcntl.h>
@@ -9,7 +10,7 @@
 
 static void add_binary(GPtrArray *binaries, const char *file) {
     g_autofree char *path = file && *file == '/' ? realpath(file, NULL) : NULL;
-    if (path && !is_system_file(path) && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+    if (path && !path_is_system_binary(path) && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
         !g_ptr_array_find_with_equal_func(binaries, path, g_str_equal, NULL))
         g_ptr_array_add(binaries, g_steal_pointer(&path));
 }

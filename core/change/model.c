@@ -23,8 +23,9 @@ static const struct level_costs SKIPPING = {CYCLES_SKIPPING_L2, CYCLES_SKIPPING_
 static const double USABLE_L2 = 0.75, USABLE_LLC = 0.5;
 /* An element's further lines are partly fetched while its first is awaited. */
 static const double FURTHER_LINE_COST = 0.5;
-/* Hardware samples do not say how much of a run is spent on memory. */
-static const double ASSUMED_MEMORY_SHARE = 0.5;
+/* A loop that samples blame is taken to wait at least this part of its time, whatever the model
+ * makes of it. Assumed. */
+static const double MIN_STALL_FRACTION = 0.1;
 
 static double known(double value, double otherwise) {
     return isfinite(value) ? value : otherwise;
@@ -97,21 +98,51 @@ bool demand_fits(const struct geometry *geometry, struct demand demand) {
     return demand.footprint <= near;
 }
 
+static double compute_cycles(const struct loop *loop) {
+    return MAX(iteration_instructions(loop) / INSTRUCTIONS_PER_CYCLE, loop->carried_latency);
+}
+
+/* The part of a loop's time that it waits for memory. */
+static double stall_fraction(const struct profile *profile, const struct loop *loop) {
+    double stalls = 0;
+    LIST_EACH(stream, loop->streams) {
+        double each =
+            stream->served_from == LEVEL_PEER
+                ? CYCLES_TRANSFER
+                : demand_cycles(&profile->run.geometry, loop, demand_of(profile, loop, stream));
+        stalls += each * MAX(stream->elements_per_iteration, 1);
+    }
+    return fmax(stalls / (stalls + compute_cycles(loop)), MIN_STALL_FRACTION);
+}
+
+double model_memory_share(const struct profile *profile) {
+    double stalls = 0, time = 0;
+    LIST_EACH(loop, profile->loops) {
+        stalls += loop->share;
+        time += loop->share / stall_fraction(profile, loop);
+    }
+    return time > 0 ? stalls / time : MIN_STALL_FRACTION;
+}
+
 double runtime_fraction(const struct profile *profile, double share) {
-    return share * known(profile->totals.memory_share, ASSUMED_MEMORY_SHARE);
+    return share * known(profile->totals.memory_share, profile->totals.modelled_memory_share);
+}
+
+double loop_runtime_fraction(const struct profile *profile, const struct loop *loop) {
+    if (isfinite(loop->run_share))
+        return loop->run_share;
+    return runtime_fraction(profile, loop->share) / stall_fraction(profile, loop);
 }
 
 double model_saving(const struct profile *profile, const struct loop *loop,
                     const struct stream *stream, double share, double before, double after) {
-    double compute =
-        MAX(iteration_instructions(loop) / INSTRUCTIONS_PER_CYCLE, loop->carried_latency) /
-        MAX(stream->elements_per_iteration, 1);
+    double compute = compute_cycles(loop) / MAX(stream->elements_per_iteration, 1);
     double found = runtime_fraction(profile, share);
     if (after >= before)
         return -found * (after - before) / (compute + before);
     /* The loop's arithmetic is shared out among its streams by their cost. */
     double weight = loop->share > 0 ? MIN(1, share / loop->share) : 1;
-    double whole = MAX(found, known(loop->run_share, 0) * weight);
+    double whole = MAX(found, loop_runtime_fraction(profile, loop) * weight);
     return MIN(found * (1 - after / before),
                whole * (before - after) / (compute * weight + before));
 }

@@ -29,6 +29,11 @@ enum { OVERLAP_MAX = 10 };
 /* Whether the data is so near that a change of layout or order would gain little. */
 bool demand_fits(const struct geometry *geometry, struct demand demand);
 
+/* The part of the run spent on memory, for a source that does not measure it. Code with no costly
+ * access is unseen, so the true part may be far smaller. */
+double model_memory_share(const struct profile *profile);
+/* The part of the whole run spent in a loop: measured, or else modelled. */
+double loop_runtime_fraction(const struct profile *profile, const struct loop *loop);
 /* The part of the whole run that a share of the memory cost stands for. */
 double runtime_fraction(const struct profile *profile, double share);
 /* The part of the run saved if accesses with this share went from `before` cycles an element to

@@ -12,7 +12,8 @@ static const double MAX_SAVING = 0.94;
 /* The range shown for a modelled saving s, a fraction of run time:
  *     low  = s * SAVING_LOW_FACTOR
  *     high = s + min(s, 1 - s) * SAVING_HIGH_MARGIN
- * Both values are assumed, not measured, so this is not a confidence interval. */
+ * Both values are assumed, not measured, so this is not a confidence interval. Where the time on
+ * memory is only modelled, low is 0. */
 static const double SAVING_LOW_FACTOR = 0.5, SAVING_HIGH_MARGIN = 0.35;
 /* Of a contended access's time, what remains once the line stays put. Assumed. */
 static const double UNCONTENDED_PART = 0.12;
@@ -114,9 +115,9 @@ double change_saving(const struct profile *profile, const struct change *change)
     g_assert_not_reached();
 }
 
-struct speedup speedup_of_saving(G_GNUC_UNUSED const struct profile *profile, double saving) {
+struct speedup speedup_of_saving(const struct profile *profile, double saving) {
     saving = MIN(saving, MAX_SAVING);
-    double low = saving * SAVING_LOW_FACTOR;
+    double low = isnan(profile->totals.memory_share) ? 0 : saving * SAVING_LOW_FACTOR;
     double high = saving + MIN(saving, 1 - saving) * SAVING_HIGH_MARGIN;
     return (struct speedup){1 / (1 - saving), 1 / (1 - MIN(low, high)), 1 / (1 - MAX(low, high)),
                             SPEEDUP_MODEL};

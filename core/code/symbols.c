@@ -45,8 +45,8 @@ static void add_table(struct symbols *symbols, Elf *elf, Elf_Scn *section, size_
                        : type == STT_OBJECT ? symbols->objects
                        : type == STT_TLS    ? symbols->thread_locals
                                             : NULL;
-        struct elf_symbol symbol = {
-            {raw.st_value, raw.st_value + raw.st_size}, elf_strptr(elf, strings, raw.st_name), 0};
+        struct elf_symbol symbol = {{raw.st_value, raw.st_value + raw.st_size},
+                                    .name = elf_strptr(elf, strings, raw.st_name)};
         /* An old version of a function, such as memcpy's, is not what its name leads to. */
         if (list && symbol.name && !is_old_version(versions, i) && raw.st_size &&
             raw.st_shndx != SHN_UNDEF)
@@ -74,9 +74,28 @@ static void add_relocations(struct symbols *symbols, Elf *elf, Elf_Scn *section,
             continue;
         struct elf_symbol slot = {{relocation.r_offset, relocation.r_offset + sizeof(uint64_t)},
                                   index ? elf_strptr(elf, header.sh_link, raw.st_name) : NULL,
-                                  (uint64_t)relocation.r_addend};
+                                  (uint64_t)relocation.r_addend,
+                                  .definition = raw.st_shndx == SHN_UNDEF ? 0 : raw.st_value};
         if (slot.name || in_got(relocation.r_offset, &got))
             g_array_append_val(symbols->slots, slot);
+    }
+}
+
+/* The same name comes up in each table, with or without a version after an @. */
+static bool same_name(const char *a, const char *b) {
+    size_t length = strcspn(a, "@");
+    return length == strcspn(b, "@") && strncmp(a, b, length) == 0;
+}
+
+static void sort_variables(GArray *variables) {
+    ranges_sort(variables);
+    struct elf_symbol *all = (struct elf_symbol *)(void *)variables->data;
+    for (guint first = 0, end = 0; first < variables->len;) {
+        bool aliased = false;
+        for (; end < variables->len && all[end].range.start == all[first].range.start; end++)
+            aliased |= !same_name(all[first].name, all[end].name);
+        for (; first < end; first++)
+            all[first].is_aliased = aliased;
     }
 }
 
@@ -94,8 +113,8 @@ void symbols_add(struct symbols *symbols, Elf *elf) {
             add_relocations(symbols, elf, section, header.sh_link);
     }
     ranges_sort(symbols->functions);
-    ranges_sort(symbols->objects);
-    ranges_sort(symbols->thread_locals);
+    sort_variables(symbols->objects);
+    sort_variables(symbols->thread_locals);
     ranges_sort(symbols->slots);
     g_clear_pointer(&symbols->functions_by_name, g_hash_table_unref);
 }

@@ -5,9 +5,11 @@
 #include <libelf.h>
 
 struct elf_symbol {
-    struct range range; /* a thread-local's: offsets in the module's block */
-    const char *name;   /* mangled; borrowed from the Elf */
-    uint64_t addend;    /* a slot's; one that leads within the module has only this, and no name */
+    struct range range;  /* a thread-local's: offsets in the module's block */
+    const char *name;    /* mangled; borrowed from the Elf */
+    uint64_t addend;     /* a slot's; one that leads within the module has only this, and no name */
+    uint64_t definition; /* a named slot's: where this module defines the name; or 0 */
+    bool is_aliased;     /* a variable that has another name too */
 };
 
 /* Sorted arrays of struct elf_symbol, for ranges_find. */

@@ -41,10 +41,11 @@ static char *trusted_name(const struct profile *profile) {
     return g_strdup("a process");
 }
 
-void command_line_conceal(struct profile *profile) {
+struct profile *command_line_concealed(const struct profile *whole) {
+    struct profile *profile = profile_revise(whole);
     struct run *run = &profile->run;
     if (run->command_is_public || !*run->command)
-        return;
+        return profile;
     size_t matched = module_length(profile), length = matched ?: strcspn(run->command, " ");
     g_autofree char *program =
         run->attached && !matched ? trusted_name(profile) : g_strndup(run->command, length);
@@ -54,4 +55,5 @@ void command_line_conceal(struct profile *profile) {
     g_autofree char *brief = command_line_brief(program, words);
     run->command = profile_text(profile, brief);
     run->command_is_public = true;
+    return profile;
 }

@@ -6,5 +6,5 @@
 /* The caller frees it. */
 char *command_line_brief(const char *program, size_t arguments);
 
-/* Shortens a whole command line that was stored without the user asking for it. */
-void command_line_conceal(struct profile *profile);
+/* A revision, in which a whole command line that was stored unasked is shortened. */
+struct profile *command_line_concealed(const struct profile *whole);

@@ -158,7 +158,7 @@ struct loop {
     enum language language;
     bool is_loop;
     double share;
-    double run_share;         /* of the whole run, its arithmetic included */
+    double run_share;         /* of the whole run, its arithmetic included; NAN from hardware */
     uint32_t instructions;    /* in its body */
     uint32_t arithmetic;      /* of those, the ones that compute on loaded data */
     uint32_t carried_latency; /* loop-carried, in cycles, loads aside */

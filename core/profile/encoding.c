@@ -6,8 +6,6 @@
 #include <jansson.h>
 #include <math.h>
 
-enum { ENCODED_MAX = 64 << 20 };
-
 typedef LIST(char) any_list;
 
 static int64_t integer_load(const struct schema_slot *slot, const void *at) {
@@ -212,8 +210,6 @@ static const char *find_bad_relation(const struct profile *profile) {
 static bool decode_profile(struct profile *profile, GBytes *bytes, GError **error) {
     size_t size;
     const char *text = g_bytes_get_data(bytes, &size);
-    if (size > ENCODED_MAX)
-        return fail(error, "the stored profile is over the limit of %d MB", ENCODED_MAX >> 20);
     json_auto_t *root = json_loadb(text, size, 0, NULL);
     if (!json_is_object(root))
         return fail(error, "the stored profile is damaged");

@@ -3,7 +3,8 @@
 #include "core/base/text.h"
 
 struct profile *profile_new(void) {
-    struct profile *profile = g_new0(struct profile, 1);
+    struct profile *profile = g_atomic_rc_box_new0(struct profile);
+    profile->analyzer_version = ANALYZER_VERSION;
     profile->blocks = g_ptr_array_new_with_free_func(g_free);
     profile->strings = g_string_chunk_new(4096);
     profile->run.command = "";
@@ -12,12 +13,30 @@ struct profile *profile_new(void) {
     return profile;
 }
 
-void profile_free(struct profile *profile) {
-    if (!profile)
-        return;
+struct profile *profile_revise(const struct profile *base) {
+    struct profile *revision = profile_new(), own = *revision;
+    *revision = *base;
+    revision->blocks = own.blocks;
+    revision->strings = own.strings;
+    revision->base = g_atomic_rc_box_acquire((void *)base);
+    revision->advice.items =
+        profile_copy(revision, base->advice.items, base->advice.count, sizeof *base->advice.items);
+    revision->warnings = own.warnings;
+    LIST_EACH(warning, base->warnings)
+        profile_warn(revision, "%s", *warning);
+    return revision;
+}
+
+static void clear(void *pointer) {
+    struct profile *profile = pointer;
     g_ptr_array_unref(profile->blocks);
     g_string_chunk_free(profile->strings);
-    g_free(profile);
+    profile_free(profile->base);
+}
+
+void profile_free(struct profile *profile) {
+    if (profile)
+        g_atomic_rc_box_release_full(profile, clear);
 }
 
 void *profile_alloc(struct profile *profile, size_t count, size_t size) {

@@ -15,12 +15,17 @@ struct totals {
     uint32_t threads;
     double weight;       /* all memory cost: nanoseconds, latency cycles or modelled cycles */
     double memory_share; /* of the run, spent at memory accesses; NAN from hardware */
-    double named_share;  /* of that, named down to a field or variable */
-    double kernel_share; /* of the run; NAN if unseen */
+    double modelled_memory_share; /* what stands in for that; else NAN */
+    double named_share;           /* of that, named down to a field or variable */
+    double kernel_share;          /* of the run; NAN if unseen */
     struct misses misses;
 };
 
+/* Raise it with each change to what the analyzer concludes, so that older stored answers say so. */
+enum { ANALYZER_VERSION = 1 };
+
 struct profile {
+    uint32_t analyzer_version;
     struct run run;
     struct totals totals;
     struct run_coverage coverage;
@@ -37,11 +42,19 @@ struct profile {
 
     GPtrArray *blocks;
     GStringChunk *strings;
+    struct profile *base; /* of a revision; else NULL */
 };
 
 struct profile *profile_new(void);
+/* A new profile, for a later stage to finish. Its single values, advice and warnings are its own;
+ * it shares the other lists with `base`, and keeps them alive. */
+struct profile *profile_revise(const struct profile *base);
 void profile_free(struct profile *profile);
 DEFINE_SCOPED(profile, profile_free)
+
+static inline bool profile_is_outdated(const struct profile *profile) {
+    return profile->analyzer_version < ANALYZER_VERSION;
+}
 
 /* For those who build a profile. All memory lives as long as the profile does. */
 void *profile_alloc(struct profile *profile, size_t count, size_t size);

@@ -91,6 +91,7 @@ SLOTS(totals,
       SLOT("threads", threads, ANY_32),
       SLOT("weight", weight, REAL),
       SLOT("memory_share", memory_share, REAL),
+      SLOT("modelled_memory_share", modelled_memory_share, REAL),
       SLOT("named_share", named_share, REAL),
       SLOT("kernel_share", kernel_share, REAL),
       SLOT("misses", misses, STRUCT(misses)));
@@ -362,6 +363,7 @@ SLOTS(verdict,
 
 #define OWNER profile
 SLOTS(profile,
+      SLOT("analyzer_version", analyzer_version, ANY_32),
       SLOT("run", run, STRUCT(run)),
       SLOT("totals", totals, STRUCT(totals)),
       SLOT("coverage", coverage, STRUCT(run_coverage)),

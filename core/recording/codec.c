@@ -76,7 +76,8 @@ static const struct column columns[RECORD_KIND_COUNT][COLUMNS_MAX] = {
                       COLUMN(touch.access, PLAIN), COLUMN(touch.count, PLAIN),
                       COLUMN(touch.transfers, PLAIN)},
     [RECORD_LOST] = {COLUMN(lost.time, DELTA), COLUMN(lost.count, PLAIN)},
-    [RECORD_NOTE] = {COLUMN(note, TEXT)},
+    [RECORD_NOTE] = {COLUMN(note.text, TEXT), COLUMN(note.blind_spots, PLAIN),
+                     COLUMN(note.module, PLAIN)},
 };
 G_STATIC_ASSERT(CALLERS_MAX == 6);
 

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/recording/codec.h"
 #include "core/recording/frame.h"
+#include "core/recording/released_notes.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -157,29 +158,30 @@ static bool read_frame(const struct walk *walk, struct reading *reading) {
     return cursor == end;
 }
 
-G_GNUC_PRINTF(2, 3) static void add_note(struct recording *recording, const char *format, ...) {
+G_GNUC_PRINTF(2, 3) static void note_loss(struct recording *recording, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *note = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    recording_add(recording, &(struct record){.kind = RECORD_NOTE, .note = note});
+    recording_add(recording, &(struct record){.kind = RECORD_NOTE,
+                                              .note = {note, .blind_spots = BLIND_TO_PART}});
 }
 
 static void note_faults(const struct walk *walk, const struct reading *reading) {
     struct recording *recording = reading->recording;
     if (walk->fault && walk->frame.kind != FRAME_PROFILE)
-        add_note(recording,
-                 "the recording is %s after %s, so only the %u samples before that are used; copy "
-                 "or record it again for the whole run",
-                 walk->fault == FAULT_CUT ? "cut off" : "damaged",
-                 text_bytes((double)walk->start).text, recording->samples->len);
+        note_loss(recording,
+                  "the recording is %s after %s, so only the %u samples before that are used; copy "
+                  "or record it again for the whole run",
+                  walk->fault == FAULT_CUT ? "cut off" : "damaged",
+                  text_bytes((double)walk->start).text, recording->samples->len);
     else if (!recording->finished)
-        add_note(recording, "the recorder was still running, killed or out of disk space, so the "
-                            "end of the run is missing; record again for the whole run");
+        note_loss(recording, "the recorder was still running, killed or out of disk space, so the "
+                             "end of the run is missing; record again for the whole run");
     if (reading->unusable)
-        add_note(recording,
-                 "%s records refer to others that are missing, and are left out; record again",
-                 text_count((double)reading->unusable).text);
+        note_loss(recording,
+                  "%s records refer to others that are missing, and are left out; record again",
+                  text_count((double)reading->unusable).text);
 }
 
 struct recording *recording_read_fd(int fd, const char *name, GError **error) {
@@ -198,6 +200,7 @@ struct recording *recording_read_fd(int fd, const char *name, GError **error) {
                    walk.fault == FAULT_DAMAGED ? "damaged" : "cut off");
         return NULL;
     }
+    released_notes_migrate(recording);
     note_faults(&walk, &reading);
     return g_steal_pointer(&recording);
 }

@@ -21,7 +21,7 @@ struct recording *recording_new(void) {
         .counter_sets = array_of(sizeof(struct counter_set)),
         .bursts = array_of(sizeof(struct burst)),
         .touches = array_of(sizeof(struct touch)),
-        .notes = g_ptr_array_new(),
+        .notes = array_of(sizeof(struct note)),
         .strings = g_string_chunk_new(4096),
     };
     struct callers none = {0};
@@ -38,7 +38,7 @@ void recording_free(struct recording *recording) {
                         recording->touches};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_array_unref(arrays[i]);
-    g_ptr_array_unref(recording->notes);
+    g_array_unref(recording->notes);
     g_bytes_unref(recording->cached_profile);
     g_string_chunk_free(recording->strings);
     g_free(recording);
@@ -97,6 +97,11 @@ static bool add_touch(struct recording *recording, struct touch touch) {
            g_array_append_val(recording->touches, touch);
 }
 
+static void add_note(struct recording *recording, struct note note) {
+    note.text = keep(recording, note.text);
+    g_array_append_val(recording->notes, note);
+}
+
 bool recording_add(struct recording *recording, const struct record *record) {
     switch (record->kind) {
     case RECORD_RUN:
@@ -131,7 +136,7 @@ bool recording_add(struct recording *recording, const struct record *record) {
         recording->lost += MIN(record->lost.count, INT64_MAX - recording->lost);
         return true;
     case RECORD_NOTE:
-        g_ptr_array_add(recording->notes, keep(recording, record->note));
+        add_note(recording, record->note);
         return true;
     }
     return false;
@@ -224,8 +229,8 @@ struct recording *recording_copy(const struct recording *recording) {
     copy_items(copy->counter_sets, recording->counter_sets);
     copy_items(copy->bursts, recording->bursts);
     copy_items(copy->touches, recording->touches);
-    for (guint i = 0; i < recording->notes->len; i++)
-        g_ptr_array_add(copy->notes, keep(copy, recording->notes->pdata[i]));
+    ARRAY_EACH(const struct note, note, recording->notes)
+        add_note(copy, *note);
     if (recording->cached_profile)
         copy->cached_profile = g_bytes_ref(recording->cached_profile);
     return copy;

@@ -13,7 +13,7 @@ struct recording {
     GArray *modules, *mappings, *forks, *execs, *threads;
     GArray *callers; /* item 0 is empty */
     GArray *samples, *counter_sets, *bursts, *touches;
-    GPtrArray *notes;       /* const char * */
+    GArray *notes;
     GBytes *cached_profile; /* see profile_decode; NULL if the file has none */
     GStringChunk *strings;
     uint32_t bursts_trimmed; /* the source's number for the first of `bursts` */

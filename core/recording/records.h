@@ -158,6 +158,21 @@ struct lost {
     uint64_t count;
 };
 
+/* What a run could not show, for the reason that a note gives. */
+enum blind_spot {
+    BLIND_TO_PART = 1 << 0,    /* samples, threads or processes are missing */
+    BLIND_TO_OVERLAP = 1 << 1, /* it may not show which threads ran at the same time */
+    BLIND_TO_ADDRESSES = 1 << 2,
+    BLIND_TO_MODULE = 1 << 3, /* one module's code could not be read */
+};
+
+/* Something that the reader of the report should know, with its cause and remedy. */
+struct note {
+    const char *text;
+    uint32_t blind_spots;
+    uint32_t module; /* with BLIND_TO_MODULE */
+};
+
 enum record_kind {
     RECORD_RUN,
     RECORD_RUN_END,
@@ -172,7 +187,7 @@ enum record_kind {
     RECORD_BURST,
     RECORD_TOUCH,
     RECORD_LOST,
-    RECORD_NOTE, /* something that the reader of the report should know */
+    RECORD_NOTE,
 };
 
 /* Its strings are borrowed for the length of the call that it is passed to. */
@@ -192,7 +207,7 @@ struct record {
         struct burst burst;
         struct touch touch;
         struct lost lost;
-        const char *note;
+        struct note note;
     };
 };
 

@@ -19,9 +19,9 @@ struct converter {
     uint64_t clock;     /* which one, since two would count the time twice */
     uint32_t abilities, frequency;
     bool has_registers;
-    bool no_access;     /* some sample of a memory event was of no load or store */
-    char *left_out;     /* the name of one event whose samples were not used */
-    GPtrArray *missing; /* why the first few binaries were not found */
+    bool no_access;  /* some sample of a memory event was of no load or store */
+    char *left_out;  /* the name of one event whose samples were not used */
+    GArray *missing; /* a note for each of the first few binaries that were not found */
 };
 
 static void describe_module(void *context, G_GNUC_UNUSED uint32_t number,
@@ -48,8 +48,13 @@ static struct binary *open_module(void *context, uint32_t number) {
         return NULL;
     g_autoptr(GError) error = NULL;
     struct binary *binary = find_code(module, converter->options.debug_dirs, &error);
-    if (!binary && converter->missing->len < MISSING_BINARIES_NAMED)
-        g_ptr_array_add(converter->missing, g_strdup(error->message));
+    if (!binary && converter->missing->len < MISSING_BINARIES_NAMED) {
+        g_autofree char *text = g_strconcat(
+            "some time could not be told to be at memory accesses, as ", error->message, NULL);
+        struct note note = {g_string_chunk_insert(converter->recording->strings, text),
+                            BLIND_TO_MODULE, number};
+        g_array_append_val(converter->missing, note);
+    }
     return binary;
 }
 
@@ -59,7 +64,7 @@ struct converter *converter_new(const struct converter_options *options) {
     converter->recording = recording_new();
     converter->code = code_map_new(recording_sink(converter->recording), options->origin,
                                    (struct module_source){describe_module, open_module, converter});
-    converter->missing = g_ptr_array_new_with_free_func(g_free);
+    converter->missing = g_array_new(false, false, sizeof(struct note));
     return converter;
 }
 
@@ -68,17 +73,18 @@ void converter_free(struct converter *converter) {
         return;
     code_map_free(converter->code);
     recording_free(converter->recording);
-    g_ptr_array_unref(converter->missing);
+    g_array_unref(converter->missing);
     g_free(converter->left_out);
     g_free(converter);
 }
 
-void converter_note(struct converter *converter, const char *format, ...) {
+void converter_note(struct converter *converter, uint32_t blind_spots, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *note = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    recording_add(converter->recording, &(struct record){RECORD_NOTE, .note = note});
+    recording_add(converter->recording,
+                  &(struct record){RECORD_NOTE, .note = {note, .blind_spots = blind_spots}});
 }
 
 void converter_add_sideband(struct converter *converter, const struct perf_item *item) {
@@ -191,19 +197,19 @@ static void settle_stores(struct converter *converter) {
             sample->weight = 0;
     }
     if (!has_latencies)
-        converter_note(converter,
+        converter_note(converter, 0,
                        "no load's latency was recorded, so shares are of sampled %s and not of "
                        "their cost; `perf mem record` records it",
                        has_loads ? "loads" : "stores");
 }
 
 static void note_clock_limits(struct converter *converter) {
-    for (size_t i = 0; i < converter->missing->len; i++)
-        converter_note(converter, "some time could not be told to be at memory accesses, as %s",
-                       (char *)converter->missing->pdata[i]);
+    ARRAY_EACH(const struct note, note, converter->missing)
+        recording_add(converter->recording, &(struct record){RECORD_NOTE, .note = *note});
     if (!converter->has_registers)
-        converter_note(converter, "perf recorded no registers, so addresses, cache levels and "
-                                  "sharing are unknown; add `--call-graph dwarf,1024` to it");
+        converter_note(converter, BLIND_TO_OVERLAP | BLIND_TO_ADDRESSES,
+                       "perf recorded no registers, so addresses, cache levels and "
+                       "sharing are unknown; add `--call-graph dwarf,1024` to it");
 }
 
 static bool refuse_empty(const struct converter *converter, const char *input, GError **error) {
@@ -229,7 +235,7 @@ struct recording *converter_finish(struct converter *converter, struct run run, 
     else
         note_clock_limits(converter);
     if (converter->left_out)
-        converter_note(converter, "the samples of %s were left out", converter->left_out);
+        converter_note(converter, 0, "the samples of %s were left out", converter->left_out);
 
     struct run_end end = {g_array_index(samples, struct sample, samples->len - 1).time,
                           .wait_status = -1};

@@ -21,7 +21,8 @@ DEFINE_SCOPED(converter, converter_free)
 void converter_add_sideband(struct converter *converter, const struct perf_item *item);
 void converter_add_sample(struct converter *converter, const struct perf_event_attr *attr,
                           const char *event_name, const struct perf_item *item);
-void converter_note(struct converter *converter, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void converter_note(struct converter *converter, uint32_t blind_spots, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
 
 /* Hands over the memory samples, or the clock's if there are none, and fails with neither. `run`
  * gives the geometry and the command. `input` names the origin in messages. */

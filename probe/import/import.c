@@ -83,17 +83,17 @@ static void add_records(struct converter *converter, const struct perf_file *fil
 static void note_damage(struct converter *converter, const struct perf_file *file,
                         const struct survey *survey) {
     if (file->cut_short)
-        converter_note(converter,
+        converter_note(converter, BLIND_TO_PART,
                        "%s is cut short, as when perf is killed; what it holds was read, but "
                        "without build ids; let perf end by itself, or with Ctrl-C",
                        file->path);
     else if (survey->unread_bytes)
-        converter_note(converter,
+        converter_note(converter, BLIND_TO_PART,
                        "%s is damaged, and its last %zu bytes of records were left out; copy or "
                        "record it again",
                        file->path, survey->unread_bytes);
     if (survey->malformed)
-        converter_note(converter,
+        converter_note(converter, BLIND_TO_PART,
                        "%" PRIu64 " malformed records of %s were left out; copy or record it again",
                        survey->malformed, file->path);
 }
@@ -144,7 +144,7 @@ struct recording *perf_import(const char *path, const char *const *debug_dirs, b
     struct run run = {
         .geometry = geometry_of_this_machine(), .command = command, .command_is_public = true};
     if (!perf_features_caches(file, &run.geometry))
-        converter_note(converter,
+        converter_note(converter, 0,
                        "%s does not describe its machine's caches, so this machine's are assumed",
                        path);
     return converter_finish(converter, run, path, error);

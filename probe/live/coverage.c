@@ -23,7 +23,7 @@ static void note_unsampled_time(uint64_t sampled, uint64_t lost, uint64_t runnin
     if (percent >= TELLING_PERCENT)
         return;
     bool sees_kernel = session->run.abilities & RUN_SEES_KERNEL;
-    session_note(session,
+    session_note(session, sees_kernel ? BLIND_TO_OVERLAP : 0,
                  "samples cover %u%% of the target's CPU time; the rest was %sin threads too brief "
                  "to sample (raise -F)",
                  percent, sees_kernel ? "" : "in the kernel (sudo shows it) or ");
@@ -38,15 +38,16 @@ void coverage_report(const struct coverage *coverage, struct event_totals totals
         session->sink.put(session->sink.context, &last_loss);
 
     if (session->program && !coverage->mappings)
-        session_note(session, "nothing was sampled: the kernel stops that when a set-user-ID or "
-                              "unreadable program starts; run it first, and use sudo with -p");
+        session_note(session, BLIND_TO_PART,
+                     "nothing was sampled: the kernel stops that when a set-user-ID or "
+                     "unreadable program starts; run it first, and use sudo with -p");
     if (totals.threads_left_out)
-        session_note(session,
+        session_note(session, BLIND_TO_PART,
                      "%zu threads were not sampled, for too few file descriptors; raise ulimit -n, "
                      "or use sudo",
                      totals.threads_left_out);
     if (coverage->throttles)
-        session_note(session,
+        session_note(session, 0,
                      "the kernel throttled sampling %" PRIu64 " times, so some time went "
                      "unsampled; lower -F",
                      coverage->throttles);

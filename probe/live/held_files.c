@@ -101,10 +101,13 @@ void held_files_announce(const struct held_files *files, const struct mapping *m
 void held_files_finish(struct held_files *files) {
     ARRAY_EACH(struct held_file, file, files->all) {
         hand_over_if_hidden(files, file);
-        if (file->sampled && file->fd < 0 && is_on_disk(&file->module))
-            session_note(files->session,
-                         "could not open %s as it was mapped, so its time has no addresses; if it "
-                         "was deleted or replaced, use sudo, or else raise ulimit -n",
-                         file->module.path);
+        if (!file->sampled || file->fd >= 0 || !is_on_disk(&file->module))
+            continue;
+        g_autofree char *text = g_strdup_printf(
+            "could not open %s as it was mapped, so its time has no addresses; if it "
+            "was deleted or replaced, use sudo, or else raise ulimit -n",
+            file->module.path);
+        uint32_t number = file - &g_array_index(files->all, struct held_file, 0);
+        session_put_note(files->session, (struct note){text, BLIND_TO_MODULE, number});
     }
 }

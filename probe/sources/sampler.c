@@ -181,7 +181,7 @@ static void sample_until_end(struct sampler *sampler, struct target *target) {
     end.wait_status = target_finish(target);
     uint32_t child = sampler->session->program ? tasks_any_child(sampler->tasks) : 0;
     if (child)
-        session_note(sampler->session,
+        session_note(sampler->session, BLIND_TO_PART,
                      "the program ended, but its child %u runs on; to profile that, use -p %u",
                      child, child);
     put(sampler, (struct record){RECORD_RUN_END, .run_end = end});

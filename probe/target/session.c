@@ -53,11 +53,15 @@ void session_revise(struct session *session, enum run_ability ability, bool pres
     put_run(session);
 }
 
-void session_note(struct session *session, const char *format, ...) {
+void session_put_note(struct session *session, struct note note) {
+    session->sink.put(session->sink.context, &(struct record){RECORD_NOTE, .note = note});
+    tell(session, note.text);
+}
+
+void session_note(struct session *session, uint32_t blind_spots, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *note = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    session->sink.put(session->sink.context, &(struct record){RECORD_NOTE, .note = note});
-    tell(session, note);
+    session_put_note(session, (struct note){note, .blind_spots = blind_spots});
 }

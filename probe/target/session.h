@@ -22,4 +22,6 @@ void session_announce(struct session *session, struct run run);
 /* Puts the run record again, with an ability that it turned out to have or to lack. */
 void session_revise(struct session *session, enum run_ability ability, bool present);
 /* Tells the user now, and the reader of the report later. */
-void session_note(struct session *session, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void session_put_note(struct session *session, struct note note);
+void session_note(struct session *session, uint32_t blind_spots, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);

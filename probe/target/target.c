@@ -164,7 +164,7 @@ int target_finish(struct target *target) {
     while (target->path && !target->exited)
         target_wait(target, NULL, 0, SLEEP_MAX_US);
     if (!target->path && target->exited)
-        session_note(target->session, "process %d exited; what was sampled until then is kept",
+        session_note(target->session, 0, "process %d exited; what was sampled until then is kept",
                      target->pid);
     stop_catching(target);
     return target->session->outcome->wait_status = target->wait_status;

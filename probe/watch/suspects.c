@@ -13,7 +13,7 @@ enum {
     LONE_SAMPLES_MIN = 4,
     LONE_PERCENT_MIN = 1,
     CONTESTED_PRIORITY = 8,
-    EAGER_ROUNDS = 2, /* over a line that changes hands, before it first rests */
+    EAGER_ROUNDS = 2, /* over a line that is transferred, before it first rests */
     REST_DOUBLINGS_MAX = 5,
     HITS_EACH = 32,
     RETRIES_MAX = 2, /* each with twice the hits */

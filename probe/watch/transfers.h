@@ -1,4 +1,4 @@
-/* Adds up a burst's hits into touches, and counts the times that the line changed hands. */
+/* Adds up a burst's hits into touches, and counts the cache-line transfers. */
 #pragma once
 #include "core/base/scoped.h"
 #include "core/recording/records.h"

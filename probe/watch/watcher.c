@@ -214,18 +214,19 @@ void watcher_finish(struct watcher *watcher) {
     if (watcher->armed)
         end_burst(watcher, clock_now());
     if (watcher->misses >= TELLING_MISSES && !watcher->busy_bursts)
-        session_note(watcher->session,
+        session_note(watcher->session, BLIND_TO_OVERLAP,
                      "the machine had more threads to run than CPUs, which can hide sharing; "
                      "record for longer, or when it is less busy");
     if (watcher->bursts || !watcher->refusal)
         return;
     session_revise(watcher->session, RUN_WATCHES, false);
     if (watcher->refusal == ENOSPC)
-        session_note(watcher->session, "no watchpoint was free, so sharing is unconfirmed; detach "
-                                       "the debugger or profiler that holds them");
+        session_note(watcher->session, 0,
+                     "no watchpoint was free, so sharing is unconfirmed; detach "
+                     "the debugger or profiler that holds them");
     else
         session_note(
-            watcher->session,
+            watcher->session, 0,
             "could not set a watchpoint (%s), so sharing is unconfirmed; see dodprof doctor",
             g_strerror(watcher->refusal));
 }

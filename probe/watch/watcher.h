@@ -1,4 +1,5 @@
-/* Confirms that suspect lines change hands, by short watchpoint bursts under a fixed budget. */
+/* Confirms that suspect lines move between threads, by short watchpoint bursts under a fixed
+ * budget. */
 #pragma once
 #include "probe/live/tasks.h"
 #include "probe/target/session.h"

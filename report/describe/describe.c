@@ -52,6 +52,10 @@ void describe_run(struct page *page, const struct profile *profile) {
         page_flowf(page, 0, ROLE_PLAIN, " (%s); %s of their cost is unnamed.",
                    provenance_of(profile->run.source).share,
                    figure_share(unnamed_share(profile)).text);
+        if (isnan(totals->memory_share) && profile->advice.count)
+            page_flow(page, 0, ROLE_PLAIN,
+                      " The part of the run spent on memory is not measured, so a gain may be far "
+                      "smaller than shown; dodprof tune measures it.");
     }
     page_end(page);
     fact_put_misses(page, profile->run.source, &totals->misses);

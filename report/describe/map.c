@@ -47,7 +47,7 @@ static void put_row(struct page *page, struct strip strip, struct stretch stretc
     for (size_t i = 0; i < stretch.count && stretch.blocks[i].offset < from + strip.line_size; i++)
         if (stretch.blocks[i].chosen && stretch.blocks[i].offset >= from)
             page->focus = page->lines->len;
-    page_putf(page, ROLE_DIM, "%*s", GUTTER - 1, figure_integer(from).text);
+    page_putf(page, ROLE_DIM, "%*s", strip.indent - 1, figure_exact((double)from).text);
     strip_put(page, strip, stretch, from);
     page_end(page);
     strip_put_marks(page, strip, stretch, from);
@@ -68,7 +68,8 @@ void map_put(struct page *page, const struct view_context *view, int32_t type,
     struct stretch rest =
         stretch_of(blocks, layout ? layout->size : view->profile->types.items[type].size);
     uint32_t line_size = view->profile->run.geometry.line_size;
-    struct strip strip = strip_fitting(page, line_size, GUTTER, 0);
+    int gutter = MAX(GUTTER, (int)strlen(figure_exact((double)rest.size).text) + 1);
+    struct strip strip = strip_fitting(page, line_size, gutter, 0);
     strip_put_ruler(page, strip);
     bool abridged = view->heat && !page->style.screen && rest.size / line_size > MAX_REPORT_ROWS;
     for (uint64_t from = 0, rows = 1; from < rest.size; from += line_size, rows++) {
@@ -79,7 +80,7 @@ void map_put(struct page *page, const struct view_context *view, int32_t type,
             alike = rows < MAX_REPORT_ROWS ? cold_lines(rest, from, line_size)
                                            : (rest.size - 1 - from) / line_size;
         if (alike > 1) {
-            page_putf(page, ROLE_DIM, "%*s⋮ %s more lines", GUTTER - 2, "",
+            page_putf(page, ROLE_DIM, "%*s⋮ %s more lines", gutter - 2, "",
                       figure_integer(alike).text);
             page_end(page);
             from += alike * line_size;

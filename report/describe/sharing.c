@@ -24,7 +24,7 @@ static void put_proof(struct page *page, const struct profile *profile,
         fact_put(page, "proof", "%s found the line modified by another core (HITM)",
                  figure_counted(sharing->hitm, "sampled load").text);
     } else if (sharing->transfers > 0) {
-        fact_put(page, "proof", "the line changed hands %s (%s)",
+        fact_put(page, "proof", "the line moved between threads %s (%s)",
                  figure_counted(sharing->transfers, "time").text,
                  source == SOURCE_SIM ? "simulated" : "measured in watchpoint bursts; not a rate");
     } else {

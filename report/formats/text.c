@@ -1,5 +1,6 @@
 #include "report/formats/text.h"
 
+#include "core/change/model.h"
 #include "report/describe/lists.h"
 #include "report/describe/words.h"
 #include "report/page/figures.h"
@@ -30,10 +31,9 @@ static void put_omitted(struct page *page, size_t count, const char *what) {
     page_end(page);
 }
 
-/* Hardware samples give no share of the run, and the comparison lets that NaN pass. */
 static bool sharing_leads(const struct profile *profile) {
     return SHOWN(profile->sharing, (struct text_options){0}, 1) &&
-           !(profile->sharing.items->share * profile->totals.memory_share < ADVICE_MIN_SAVING);
+           runtime_fraction(profile, profile->sharing.items->share) >= ADVICE_MIN_SAVING;
 }
 
 static void put_answer(struct page *page, const struct profile *profile) {

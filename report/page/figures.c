@@ -27,8 +27,12 @@ struct short_text figure_gain(double ratio) {
     return short_text("%.*f×", ratio < 1.195 ? 2 : ratio < 9.95, MIN(ratio, 1e6));
 }
 
+struct short_text figure_exact(double value) {
+    return short_text("%.0f", value);
+}
+
 struct short_text figure_integer(double value) {
-    return value < 1e5 ? short_text("%.0f", value) : text_count(value);
+    return value < 1e5 ? figure_exact(value) : text_count(value);
 }
 
 double figure_lines(double lines) {

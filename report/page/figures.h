@@ -7,6 +7,8 @@
 struct short_text figure_share(double share);
 /* "3.1×", "1.08×", "12×". */
 struct short_text figure_gain(double ratio);
+/* For an offset, where neighbours must not look alike. */
+struct short_text figure_exact(double value);
 /* Exact below 100,000, and then as "1.2M". */
 struct short_text figure_integer(double value);
 /* Rounded for "%g". */

@@ -72,6 +72,9 @@ void table_add(struct table *table, struct place place, const struct value *valu
         if (!is_known(format, &values[i]))
             continue;
         fitted->known = true;
+        if (format == FORMAT_INTEGER)
+            fitted->text_width =
+                MAX(fitted->text_width, (int)strlen(figure_exact(values[i].number).text));
         /* No text is wider than it is long, and strlen is the faster by far. */
         if (!is_text(format) ||
             (format != FORMAT_SOURCE && (int)strlen(values[i].text) <= fitted->text_width))
@@ -127,7 +130,7 @@ bool table_matches(const struct table *table, size_t row, const char *needle) {
 /* A row with the value that it is sorted by, side by side for speed. */
 struct keyed_row {
     const char *text; /* NULL unless it is sorted by its text */
-    float number;
+    double number;
     bool known;
     struct row row;
 };
@@ -266,7 +269,7 @@ static struct short_text number_text(enum format format, double number) {
     case FORMAT_GAIN:
         return figure_gain(number);
     case FORMAT_INTEGER:
-        return figure_integer(number);
+        return figure_exact(number);
     default:
         return text_count(number);
     }

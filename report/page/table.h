@@ -15,7 +15,7 @@ enum format {
     FORMAT_BAR, /* a share, drawn */
     FORMAT_BYTES,
     FORMAT_COUNT,
-    FORMAT_INTEGER,
+    FORMAT_INTEGER, /* every digit */
     FORMAT_GAIN,
 };
 
@@ -31,7 +31,7 @@ struct column {
 /* Unknown if the text is NULL or empty, or the number NAN, whichever the format reads. */
 struct value {
     const char *text;
-    float number;
+    double number;
     enum role role;
 };
 

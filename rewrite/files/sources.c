@@ -56,10 +56,6 @@ bool source_is_header(const char *path) {
     return !is_unit(path);
 }
 
-bool is_system_file(const char *path) {
-    return g_regex_match_simple("^(/usr)?/lib(64)?/", path, G_REGEX_RAW, 0);
-}
-
 static bool is_source(const char *path) {
     return is_unit(path) ||
            has_extension(path, (const char *[]){"h", "hh", "hpp", "hxx", "h++", "H", "inl", "ipp",

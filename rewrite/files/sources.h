@@ -11,8 +11,6 @@ char *source_find(const char *file, const char *build_folder);
 /* Refuses what is not a regular file, or is too large. */
 GBytes *source_read(const char *path, GError **error);
 bool source_is_header(const char *path);
-/* Whether a binary came with the system, so that no build of the user's makes it. */
-bool is_system_file(const char *path);
 
 bool path_is_within(const char *path, const char *folder);
 /* The path within the root, or `path` itself if it lies outside. */

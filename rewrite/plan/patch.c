@@ -1,5 +1,6 @@
 #include "rewrite/plan/patch.h"
 
+#include "core/base/paths.h"
 #include "core/change/proposal.h"
 #include "rewrite/files/sources.h"
 #include "rewrite/plan/project.h"
@@ -100,7 +101,7 @@ static bool is_used_by_library(const struct planner *planner) {
         LIST_EACH(site, planner->profile->fields.items[*field].sites) {
             const char *module = planner->profile->sites.items[*site].module;
             if ((g_str_has_suffix(module, ".so") || strstr(module, ".so.")) &&
-                !is_system_file(module))
+                !path_is_system_binary(module))
                 return true;
         }
     }

@@ -36,7 +36,8 @@ TEST(a_long_run_keeps_its_time_and_its_shares) {
     assert_in_range(total / MS, COUNT - 1, COUNT);
     assert_in_range(100 * periodic / MS / COUNT, 23, 26);
     assert_in_range(100 * first_half / MS / COUNT, 48, 51);
-    assert_non_null(strstr(recording->notes->pdata[0], "of the file's 100000 samples"));
+    assert_non_null(strstr(g_array_index(recording->notes, struct note, 0).text,
+                           "of the file's 100000 samples"));
 }
 
 int main(void) {

@@ -173,7 +173,8 @@ static void time_in_a_library_knows_its_caller(void **state) {
 static void time_in_the_kernel_is_marked_or_noted(void **state) {
     const struct recording *recording = launch(*state, "kernel", "100");
     if (!(recording->run.abilities & RUN_SEES_KERNEL)) {
-        assert_non_null(strstr(recording->notes->pdata[0], "in the kernel"));
+        assert_non_null(
+            strstr(g_array_index(recording->notes, struct note, 0).text, "in the kernel"));
         return;
     }
     size_t in_kernel = 0;
@@ -275,7 +276,8 @@ static void says_when_no_watchpoint_is_free(void **state) {
     const struct recording *recording = launch(trial, "debugged", NULL);
     assert_int_equal(recording->bursts->len, 0);
     assert_false(recording->run.abilities & RUN_WATCHES);
-    assert_non_null(strstr(recording->notes->pdata[0], "no watchpoint was free"));
+    assert_non_null(
+        strstr(g_array_index(recording->notes, struct note, 0).text, "no watchpoint was free"));
 }
 
 static bool release_crowd(void *context) {

@@ -25,11 +25,14 @@ void move(struct Entity *e) {
     e->pos += e->vel;
 }
 """
+NEWEST_ANALYZER = 1 << 30
 
 
 def record(profile, folder, name="run.data"):
     """Returns the path of a recording that holds the profile, or any bytes in its place."""
     encoded = folder / "profile.json"
+    if isinstance(profile, dict):
+        profile = {"analyzer_version": NEWEST_ANALYZER, **profile}
     encoded.write_bytes(profile if isinstance(profile, bytes) else json.dumps(profile).encode())
     run(BUILD / "tests/tui/embed_profile", encoded, folder / name)
     return folder / name

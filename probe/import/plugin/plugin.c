@@ -1,6 +1,7 @@
 /* dodprof-perf.so: `perf script --dlfilter` hands it each sample that perf can decode, and it
  * writes them as a recording. perf passes on no other records, so the mappings and the threads are
  * pieced together from what it says about each sample. */
+#include "core/base/list.h"
 #include "core/base/text.h"
 #include "core/recording/writer.h"
 #include "probe/import/converter.h"
@@ -140,15 +141,15 @@ static void put_recording(struct record_sink sink, const struct recording *recor
     put_all(sink, RECORD_MAPPING, recording->mappings);
     put_all(sink, RECORD_THREAD, recording->threads);
     put_all(sink, RECORD_SAMPLE, recording->samples);
-    for (size_t i = 0; i < recording->notes->len; i++)
-        sink.put(sink.context, &(struct record){RECORD_NOTE, .note = recording->notes->pdata[i]});
+    ARRAY_EACH(const struct note, note, recording->notes)
+        sink.put(sink.context, &(struct record){RECORD_NOTE, .note = *note});
     sink.put(sink.context, &(struct record){RECORD_RUN_END, .run_end = recording->end});
 }
 
 static bool write_recording(struct plugin *plugin, GError **error) {
     if (!plugin->converter)
         return fail(error, "perf passed on no samples, so %s was not written", plugin->path);
-    converter_note(plugin->converter,
+    converter_note(plugin->converter, 0,
                    "perf tells a plugin neither of lost samples nor of the recording machine's "
                    "caches; those of the machine that converted the file are assumed");
     struct run run = {.geometry = geometry_of_this_machine(),

@@ -145,20 +145,22 @@ static bool judge(struct session *session, const struct sim_totals *totals, int 
         g_autofree char *cause = explain_undecodable(&totals->undecodable);
         if (WIFSIGNALED(status) && WTERMSIG(status) == SIGILL)
             return fail(error, "%s", cause);
-        session_note(session, "%s", cause);
+        session_note(session, 0, "%s", cause);
     }
     if (totals->incomplete)
-        session_note(session,
+        session_note(session, BLIND_TO_PART,
                      "the counts of %u of %u processes are missing: a process reports as it "
                      "exits, and cannot if it gets SIGKILL, is set-id or sleeps on after the "
                      "program has ended; let each exit, or use --source timer",
                      totals->incomplete, totals->processes);
     if (totals->share_memory)
-        session_note(session, "processes had shared memory, and sharing between processes is not "
-                              "simulated; run the workers as threads of one process");
+        session_note(session, BLIND_TO_PART,
+                     "processes had shared memory, and sharing between processes is not "
+                     "simulated; run the workers as threads of one process");
     if (totals->bad_packets)
-        session_note(session, "some counts were unreadable, and are left out; check that "
-                              "dodprof-sim comes from the same build as dodprof");
+        session_note(session, BLIND_TO_PART,
+                     "some counts were unreadable, and are left out; check that "
+                     "dodprof-sim comes from the same build as dodprof");
     return true;
 }
 

@@ -212,6 +212,7 @@ TEST(padding_parts_the_threads_and_shards_drop_the_lock_too) {
     assert_true(after[1].accesses[0].offset >= after[0].accesses[0].offset + 128);
     assert_true(after[1].accesses[0].access & ACCESS_ATOMIC);
     s->change.kind = ADVICE_SHARD;
+    s->change.privatizes = true;
     assert_int_equal(stage(s)[1].accesses[0].access, UPDATE);
 }
 

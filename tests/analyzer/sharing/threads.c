@@ -25,14 +25,14 @@ struct slot {
     volatile long calls, bytes;
 };
 
-struct cost_table {
+struct ledger {
     pthread_mutex_t lock;
     long credits, debits;
 };
 
 static _Alignas(128) struct gauge gauge;
 static _Alignas(128) struct slot slots[2];
-static _Alignas(128) struct cost_table cost_table = {.lock = PTHREAD_MUTEX_INITIALIZER};
+static _Alignas(128) struct ledger ledger = {.lock = PTHREAD_MUTEX_INITIALIZER};
 static _Alignas(128) atomic_int cells[CELLS];
 static _Alignas(128) atomic_long bins[BINS];
 static struct slot *heap_slots;
@@ -82,12 +82,12 @@ static void counter(__attribute__((unused)) int me) {
 
 static void locked(int me) {
     for (int i = 0; i < BATCH; i++) {
-        pthread_mutex_lock(&cost_table.lock);
+        pthread_mutex_lock(&ledger.lock);
         if (me)
-            cost_table.credits++;
+            ledger.credits++;
         else
-            cost_table.debits++;
-        pthread_mutex_unlock(&cost_table.lock);
+            ledger.debits++;
+        pthread_mutex_unlock(&ledger.lock);
     }
 }
 

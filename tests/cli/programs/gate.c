@@ -1,4 +1,4 @@
-/* gate Scenario COUNT [STATUS]: ways of sharing a line, and of only seeming to. */
+/* gate SCENARIO COUNT [STATUS]: ways of sharing a line, and of only seeming to. */
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>

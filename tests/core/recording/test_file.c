@@ -124,7 +124,8 @@ static void make_record(GRand *r, enum record_kind kind, struct record *record) 
         record->lost.count = any(r) % 100;
         break;
     case RECORD_NOTE:
-        record->note = "a note";
+        record->note.text = "a note";
+        SET(note.blind_spots), SET(note.module);
     }
 }
 
@@ -251,9 +252,12 @@ TEST(cut_and_damaged_files_give_a_true_prefix_or_a_message) {
         if (!part)
             continue;
         assert_starts_with(whole->samples, part->samples);
-        noted += part->notes->len > whole->notes->len;
+        const char *last_note =
+            part->notes->len ? g_array_index(part->notes, struct note, part->notes->len - 1).text
+                             : "";
+        noted += g_str_has_prefix(last_note, "the record");
         if (flip && part->samples->len < whole->samples->len)
-            assert_mentions(part->notes->pdata[part->notes->len - 1], "damaged");
+            assert_mentions(last_note, "damaged");
     }
     assert_in_range(refused, 1, 300);
     assert_in_range(noted + refused, 990, 1000);

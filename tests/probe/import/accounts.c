@@ -12,7 +12,7 @@ struct Account {
 
 struct Ledger {
     long deposits, withdrawals;
-} __attribute__((aligned(64))) cost_table;
+} __attribute__((aligned(64))) ledger;
 
 APART long balance_of(const struct Account *account) {
     return account->balance;
@@ -23,11 +23,11 @@ APART long limit_of(const struct Account *account) {
 }
 
 APART void deposit(long amount) {
-    cost_table.deposits += amount;
+    ledger.deposits += amount;
 }
 
 APART void withdraw(long amount) {
-    cost_table.withdrawals += amount;
+    ledger.withdrawals += amount;
 }
 
 APART long sum_limits(const struct Account *accounts, size_t count) {
@@ -46,5 +46,5 @@ int main(void) {
         deposit(sum_limits(accounts, COUNT));
     withdraw(balance_of(accounts) + limit_of(accounts));
     free(accounts);
-    return cost_table.deposits != 0;
+    return ledger.deposits != 0;
 }

@@ -24,7 +24,7 @@ struct Ledger {
     atomic_long totals;
 };
 
-static _Alignas(128) struct Ledger cost_table;
+static _Alignas(128) struct Ledger ledger;
 static _Alignas(128) atomic_bool stopping;
 static _Alignas(128) long argument;
 static char *line, *own_path;
@@ -45,7 +45,7 @@ static long cpu_ms(void) {
 
 static void spin(void) {
     FOR_CPU_MS(argument) {
-        cost_table.entries++;
+        ledger.entries++;
     }
 }
 
@@ -131,7 +131,7 @@ static long read_counter(void) {
 static long bump_entries(void) {
     long bumps = 0;
     UNTIL_STOPPED {
-        cost_table.entries++;
+        ledger.entries++;
         bumps++;
     }
     return bumps;
@@ -140,7 +140,7 @@ static long bump_entries(void) {
 static long bump_totals(void) {
     long bumps = 0;
     UNTIL_STOPPED {
-        cost_table.totals++;
+        ledger.totals++;
         bumps++;
     }
     return bumps;
@@ -188,7 +188,7 @@ static void run_pair(long (*first)(void), long (*second)(void)) {
     stopping = true;
     for (int i = 0; i < 2; i++)
         pthread_join(workers[i].thread, NULL);
-    long added = cost_table.entries + cost_table.totals + *(long *)(line + COUNTER_OFFSET);
+    long added = ledger.entries + ledger.totals + *(long *)(line + COUNTER_OFFSET);
     exit(added != workers[0].bumps + workers[1].bumps);
 }
 

@@ -1,5 +1,5 @@
-/* Threads take turns in the simulator, so a line changes hands once a quantum at most. For the
- * lines that keep doing so, this estimates how often they would if the threads ran at the same
+/* One thread runs at a time in the simulator, so a line is transferred once a quantum at most. For
+ * the lines that keep doing so, this estimates how often they would if the threads ran at the same
  * time, and records who touched which bytes. */
 #pragma once
 #include "probe/sources/sim/model/machine.h"
