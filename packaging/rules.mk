@@ -32,6 +32,7 @@ install: all $(FROM_HELP)
 	install -D -m 644 $(BUILD)/completion.bash $(INSTALLED_BASH)
 	install -D -m 644 $(BUILD)/completion.zsh $(INSTALLED_ZSH)
 	install -D -m 644 -t $(INSTALLED_DOCS)/docs $(filter-out %.py,$(wildcard docs/*.*))
+	install -D -m 644 -t $(INSTALLED_DOCS)/docs/internals $(wildcard docs/internals/*.md)
 	$(if $(wildcard README.md),install -m 644 README.md $(INSTALLED_DOCS))
 
 uninstall:
