@@ -59,7 +59,8 @@ def test_uninstall_removes_what_was_installed_and_nothing_else(tmp_path):
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/other").touch()
     make("install", f"PREFIX={tmp_path}")
-    assert "share/doc/dodprof/docs/install.md" in files_under(tmp_path)
+    pages = {f"share/doc/dodprof/{page.relative_to(ROOT)}" for page in ROOT.glob("docs/**/*.md")}
+    assert pages and pages <= set(files_under(tmp_path))
     make("uninstall", f"PREFIX={tmp_path}")
     assert files_under(tmp_path) == ["bin/other"]
 
@@ -80,7 +81,8 @@ def test_the_man_page_has_every_command_and_option(prefix):
     page = run("man", "--warnings", "--nh", "--nj", "-l", prefix / "share/man/man1/dodprof.1",
                env={**os.environ, "LC_ALL": "C.UTF-8", "MANWIDTH": "120"})
     assert not page.stderr
-    commands = [path.stem[len("cmd_"):] for path in ROOT.glob("cli/cmd_*.c")]
+    commands = [path.stem[len("cmd_"):] for path in ROOT.glob("cli/commands/cmd_*.c")]
+    assert "record" in commands
     for command in set(commands) - {"profile"}:
         section = re.search(rf"^   dodprof {command}\n(.*?)^ {{0,3}}\S", page.stdout, re.M | re.S)
         for option in re.findall(r"^  (?:-\w, )?(--[\w-]+)", dodprof(command, "-h").stdout, re.M):
