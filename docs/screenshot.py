@@ -1,6 +1,10 @@
-"""Turns a captured terminal screen into an SVG picture; docs/tui.md says how tui.svg is made.
+"""Turns a captured terminal screen into an SVG picture. To remake tui.svg, start the demo:
 
-    tmux capture-pane -p -e -N | python3 docs/screenshot.py > docs/tui.svg
+    tmux new-session -d -s picture -x 110 -y 39 'TERM=tmux-256color make demo'
+
+and once the TUI is up:
+
+    tmux capture-pane -t picture -p -e -N | python3 docs/screenshot.py > docs/tui.svg
 """
 import re
 import sys
