@@ -27,6 +27,7 @@ ORDER = {
     "probe/sources/sim": ["model", ".", "tool"],
     "probe/import": [".", "plugin"],
     "kernels": ["timing", "workloads", "replay"],
+    "kernels/replay": [".", "x86_64"],
     "analyzer": ["debug", "naming", "attribution", "tables", "loops", "sharing", "coverage",
                  "advice", "predict", "."],
     "report": ["page", "describe", "formats"],

@@ -11,7 +11,7 @@ struct search {
 };
 
 static bool is_argument(int reg) {
-    for (int i = 0; i < ARGUMENT_REGISTERS; i++)
+    for (int i = 0; i < convention.argument_count; i++)
         if (convention.arguments[i] == reg)
             return true;
     return false;

@@ -75,11 +75,11 @@ bool global_of_slot(struct module_files *module, uint64_t slot, bool thread_loca
 
 bool global_in_thread(struct module_files *module, int64_t offset, struct global *global) {
     GElf_Phdr segment;
-    for (int i = 0; offset < 0 && gelf_getphdr(binary_elf(module->code), i, &segment); i++) {
-        uint64_t align = MAX(segment.p_align, 1);
-        if (segment.p_type == PT_TLS) /* the block ends at the thread pointer */
-            return global_at(module, (segment.p_memsz + align - 1) / align * align + offset, true,
-                             global);
+    for (int i = 0; gelf_getphdr(binary_elf(module->code), i, &segment); i++) {
+        uint64_t within =
+            (uint64_t)offset - tls_block_offset(segment.p_memsz, MAX(segment.p_align, 1));
+        if (segment.p_type == PT_TLS)
+            return within < segment.p_memsz && global_at(module, within, true, global);
     }
     return false;
 }

@@ -22,7 +22,7 @@ static bool entry_value(struct location_context *context, Dwarf_Op *op, struct a
     size_t count;
     if (dwarf_getlocation_attr(context->attribute, op, &inner) != 0 ||
         dwarf_getlocation(&inner, &ops, &count) != 0 || count != 1 || ops->atom < DW_OP_reg0 ||
-        ops->atom >= DW_OP_reg0 + GENERAL_REGISTERS)
+        ops->atom >= DW_OP_reg0 + architecture.general_registers)
         return false;
     *affine = affine_of_symbol(FIRST_ENTRY_SYMBOL + ops->atom - DW_OP_reg0, 1);
     return true;

@@ -1,26 +1,8 @@
 /* One machine instruction, reduced to what control flow and address arithmetic need.
  * Only the decoder behind this header knows an instruction set. */
 #pragma once
+#include "core/arch/architecture.h"
 #include "core/base/list.h"
-
-#include <stdbool.h>
-#include <stdint.h>
-
-/* General registers have their DWARF numbers; the vector registers follow them. */
-enum {
-    GENERAL_REGISTERS = 16,
-    ALL_REGISTERS = GENERAL_REGISTERS + 32,
-    ARGUMENT_REGISTERS = 6,
-    WORD_SIZE = 8,
-};
-
-struct calling_convention {
-    int stack_pointer, frame_pointer, result;
-    int arguments[ARGUMENT_REGISTERS];
-    uint64_t clobbered; /* a bit for each register that a call may change */
-};
-
-extern const struct calling_convention convention;
 
 enum opcode {
     OP_OTHER,
@@ -68,6 +50,7 @@ enum { OPERAND_NONE = NONE, OPERAND_MEMORY = -2, OPERAND_IMMEDIATE = -3 };
 
 struct memory_operand {
     int64_t displacement; /* with `in_image`, an address as linked */
+    int16_t write_back;   /* added to `base` once the access is made */
     int8_t base, index;   /* or NONE */
     uint8_t scale;
     uint8_t
@@ -89,7 +72,8 @@ struct instruction {
     uint8_t
         flagged_size; /* bytes of the result that the flags describe; 0 if they are not so plain */
     int8_t destination, source;
-    uint8_t latency; /* rough cycles, without the load's */
+    int8_t second_destination; /* of a move that loads a pair: it gets the upper half */
+    uint8_t latency;           /* rough cycles, without the load's */
     bool has_immediate;
     bool sets_flags;
     bool packed;   /* computes on several lanes */
@@ -100,10 +84,4 @@ bool instruction_decode(const uint8_t *bytes, size_t available, uint64_t address
                         struct instruction *instruction);
 /* In the assembler's syntax. The caller frees it. */
 char *instruction_text(const uint8_t *bytes, size_t available, uint64_t address);
-/* The register that DWARF gives this number, or NONE. */
-int register_of_dwarf(uint64_t number);
 unsigned state_of_flags(uint64_t flags_register);
-
-static inline uint64_t register_bit(int number) {
-    return number < 0 ? 0 : (uint64_t)1 << number;
-}

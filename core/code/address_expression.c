@@ -39,7 +39,7 @@ static bool express(const struct survivors *survivors, const struct affine *affi
         return expression->possible = true;
     }
     struct term last = affine->terms[affine->count - 1];
-    for (int reg = 0; reg < GENERAL_REGISTERS; reg++) {
+    for (int reg = 0; reg < architecture.general_registers; reg++) {
         const struct affine *held = &survivors->expressions[reg];
         if (!(survivors->known & register_bit(reg)) || !held->count)
             continue;
@@ -62,7 +62,7 @@ static struct address_expression expression_for_affine(struct values *values, in
                                                        const struct affine *affine) {
     uint64_t lost = values_function(values)->instructions.items[access].writes;
     struct survivors survivors = {.known = 0};
-    for (int reg = 0; reg < GENERAL_REGISTERS; reg++)
+    for (int reg = 0; reg < architecture.general_registers; reg++)
         if (!(lost & register_bit(reg)) &&
             values_register(values, access, reg, &survivors.expressions[reg]))
             survivors.known |= register_bit(reg);

@@ -1,5 +1,6 @@
 #include "core/code/binary.h"
 
+#include "core/arch/architecture.h"
 #include "core/base/list.h"
 #include "core/code/symbols.h"
 
@@ -42,9 +43,9 @@ static bool load(struct binary *binary, GError **error) {
     if (!binary->elf || !gelf_getehdr(binary->elf, &header))
         return fail(error, "%s is not an ELF file; name a compiled program or library",
                     binary->path);
-    if (header.e_machine != EM_X86_64 || header.e_ident[EI_CLASS] != ELFCLASS64)
-        return fail(error, "%s is not x86-64 code, the only kind that dodprof decodes",
-                    binary->path);
+    if (header.e_machine != architecture.elf_machine || header.e_ident[EI_CLASS] != ELFCLASS64)
+        return fail(error, "%s is not %s code, the only kind that dodprof decodes", binary->path,
+                    architecture.name);
     binary->image = (const uint8_t *)elf_rawfile(binary->elf, &binary->image_size);
     binary->build_id = read_build_id(binary->elf);
     GElf_Phdr segment;
@@ -146,7 +147,7 @@ const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, size_
     return NULL;
 }
 
-/* libdw has no call that lists functions. x86-64 compilers all write the two words that bound one
+/* libdw has no call that lists functions. Compilers all write the two words that bound one
  * as a 32-bit offset from the entry and a 32-bit length. */
 static GArray *read_frames(Elf *elf) {
     GArray *frames = g_array_new(false, false, sizeof(struct range));

@@ -1,16 +1,9 @@
 /* Steps back from where a thread was interrupted to the access that it waited for, and recovers
  * that access's address from the registers. */
 #pragma once
+#include "core/arch/architecture.h"
 #include "core/code/binary.h"
 #include "core/recording/records.h"
-
-/* In DWARF's numbering: on x86-64 rax, rdx, rcx, rbx, rsi, rdi, rbp, rsp, r8 to r15. */
-enum { REGISTER_COUNT = 16 };
-
-struct registers {
-    uint64_t values[REGISTER_COUNT];
-    uint64_t tls_base, flags; /* 0 if unknown */
-};
 
 enum stop {
     STOP_TIMER, /* an interrupt, which lands after the instruction that stalled */

@@ -3,7 +3,7 @@
 
 /* What a loop does, its inner loops included. */
 struct changes {
-    uint64_t written[VARIABLES_MAX / 64]; /* a bit for each variable */
+    uint64_t written[(VARIABLES_MAX + 63) / 64]; /* a bit for each variable */
     bool calls;
 };
 
@@ -205,7 +205,7 @@ static void walk_blocks(struct values *values) {
     g_autoptr(GArray) pending = g_array_new(false, false, sizeof(struct pending_merge));
     struct walk walk = {values, on_exit, at_start, changes, pending};
     values->on_entry = new_table(cells);
-    for (int reg = 0; reg < GENERAL_REGISTERS; reg++)
+    for (int reg = 0; reg < architecture.general_registers; reg++)
         at_start[reg] =
             values_add_unknown(values, (struct symbol){SYMBOL_ENTRY, NONE, NONE, reg, 0, 0}, NULL);
     for (int32_t loop = 0; loop < (int32_t)function->loops.count; loop++) {

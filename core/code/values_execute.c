@@ -241,6 +241,14 @@ static void other(struct execution *run) {
                first ? result : new_unknown(run, SYMBOL_OPAQUE, 0, &result, 1));
 }
 
+static void load_pair(struct execution *run) {
+    const struct instruction *instruction = run->instruction;
+    int half = instruction->memory.size / 2;
+    int32_t upper = sum(run, run->step->address, constant(run, half), 1);
+    assign(run, instruction->destination, load(run, run->step->address, half));
+    assign(run, instruction->second_destination, new_unknown(run, SYMBOL_LOAD, half, &upper, 1));
+}
+
 static void dispatch(struct execution *run) {
     const struct instruction *instruction = run->instruction;
     enum opcode operation = instruction->operation;
@@ -248,6 +256,8 @@ static void dispatch(struct execution *run) {
         call(run);
     } else if (operation == OP_PUSH || operation == OP_POP || operation == OP_LEAVE) {
         push_or_pop(run);
+    } else if (instruction->second_destination != OPERAND_NONE) {
+        load_pair(run);
     } else if (operation == OP_EXCHANGE) {
         int32_t first = read_operand(run, instruction->destination);
         write_operand(run, instruction->destination, read_operand(run, instruction->source));
@@ -269,7 +279,11 @@ void values_execute(struct values *values, int32_t index, int32_t *state) {
     run.step->first_assignment = (int32_t)values->assignments->len;
     if (instruction->memory.access)
         run.step->address = address_of(&run, &instruction->memory);
+    const struct memory_operand *memory = &instruction->memory;
+    int32_t base = memory->write_back ? read_register(&run, memory->base) : NONE;
     dispatch(&run);
+    if (base != NONE)
+        assign(&run, memory->base, sum(&run, base, constant(&run, memory->write_back), 1));
 
     int stack = convention.stack_pointer;
     bool sets_stack =

@@ -1,4 +1,4 @@
-/* Turns a pattern's loop into x86-64 code. An interpreter's own work would hide much of what a
+/* Turns a pattern's loop into machine code. An interpreter's own work would hide much of what a
  * layout gains, so the loop gets the instructions that a compiler would have given it. */
 #pragma once
 #include "core/base/error.h"

@@ -1,6 +1,7 @@
 /* The few members of the kernel's structs that the programs read. libbpf finds their offsets in
  * the running kernel, so the build needs no vmlinux.h. */
 #pragma once
+#include "core/arch/x86_64/bpf.h"
 
 #define RELOCATED __attribute__((preserve_access_index))
 
@@ -20,10 +21,6 @@ struct upid {
 struct pid {
     unsigned int level;
     struct upid numbers[1];
-} RELOCATED;
-
-struct thread_struct {
-    unsigned long fsbase;
 } RELOCATED;
 
 struct task_struct {

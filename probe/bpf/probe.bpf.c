@@ -82,7 +82,7 @@ int on_sample(__attribute__((unused)) struct bpf_perf_event_data *context) {
     if (only_followed && !current_is_followed())
         return DROP;
     __u32 tid = current_thread_id();
-    __u64 tls_base = BPF_CORE_READ(task, thread.fsbase);
+    __u64 tls_base = BPF_CORE_READ(task, THREAD_POINTER);
     __u64 *known = bpf_map_lookup_elem(&tls_bases, &tid);
     if (known)
         *known = tls_base;
@@ -113,15 +113,13 @@ static void copy_stack(struct hit_site *site, __u64 top) {
 }
 
 static void copy_registers(__u64 *to, const struct pt_regs *from) {
-    const __u64 values[BURST_REGISTERS] = {
-        from->rax, from->rdx, from->rcx, from->rbx, from->rsi, from->rdi, from->rbp, from->rsp,
-        from->r8,  from->r9,  from->r10, from->r11, from->r12, from->r13, from->r14, from->r15};
+    const __u64 values[] = {REGISTERS_OF(from)};
     __builtin_memcpy(to, values, sizeof values);
 }
 
 /* The site's number, or BURST_SITES_MAX if there is no room for a new one. */
 static __u64 find_site(struct thread_hits *thread, struct bpf_perf_event_data *context) {
-    __u64 ip = context->regs.rip, top = context->regs.rsp;
+    __u64 ip = context->regs.INSTRUCTION_POINTER, top = context->regs.STACK_POINTER;
     /* In a leaf such as pthread_mutex_lock this word is the caller. Elsewhere it may be a variable,
      * so it tells sites apart only while there is room to spare. */
     __u64 stack_top = 0;

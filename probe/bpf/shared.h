@@ -8,7 +8,7 @@ enum {
     BURST_SITES_MAX = 32, /* for each thread, as is the next */
     BURST_HITS_MAX = 512,
     BURST_STACK_BYTES = 512,
-    BURST_REGISTERS = 16,
+    BURST_REGISTERS = 32,
 };
 
 /* One instruction under one caller, with the stack as it was at its first hit. */

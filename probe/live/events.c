@@ -43,7 +43,7 @@ static void add_kind(struct events *events, struct sampled_event event, bool wit
     attr->sample_type |= PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
                          PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_REGS_USER |
                          PERF_SAMPLE_STACK_USER;
-    attr->sample_regs_user = PERF_GENERAL_REGISTERS | PERF_FLAGS_REGISTER;
+    attr->sample_regs_user = architecture.perf.needed | register_bit(architecture.perf.flags);
     attr->sample_stack_user = STACK_COPY_BYTES;
     attr->sample_id_all = attr->disabled = true;
     attr->read_format = FORMAT_LOST;

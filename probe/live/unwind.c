@@ -2,7 +2,6 @@
 
 #include <dwarf.h>
 
-enum { FRAME_POINTER = 6, STACK_POINTER = 7, RETURN_ADDRESS = 16 };
 enum { RULES_MAX = 1 << 16 };
 
 /* Offsets are from the canonical frame address, which is the caller's stack pointer. */
@@ -21,7 +20,7 @@ struct unwinder {
 struct frame frame_at(uint64_t ip, const struct registers *registers, struct perf_bytes stack) {
     return (struct frame){.ip = ip,
                           .registers = *registers,
-                          .stack_address = registers->values[STACK_POINTER],
+                          .stack_address = registers->values[convention.stack_pointer],
                           .stack = stack};
 }
 
@@ -56,14 +55,15 @@ static bool read_rule(Dwarf_Frame *frame, struct rule *rule) {
     Dwarf_Op *ops;
     size_t count;
     if (dwarf_frame_cfa(frame, &ops, &count) != 0 || count != 1 || ops->atom != DW_OP_bregx ||
-        ops->number >= REGISTER_COUNT)
+        ops->number >= (unsigned)architecture.general_registers)
         return false;
     rule->base = ops->number;
     rule->base_offset = (int32_t)ops->number2;
-    enum saved frame_pointer = find_saved(frame, FRAME_POINTER, &rule->frame_pointer_offset);
+    enum saved frame_pointer =
+        find_saved(frame, convention.frame_pointer, &rule->frame_pointer_offset);
     rule->saves_frame_pointer = frame_pointer == SAVED_ON_STACK;
     return frame_pointer != SAVED_OTHERWISE &&
-           find_saved(frame, RETURN_ADDRESS, &rule->return_offset) == SAVED_ON_STACK;
+           find_saved(frame, convention.return_address, &rule->return_offset) == SAVED_ON_STACK;
 }
 
 static const struct rule *rule_at(struct unwinder *unwinder, uint64_t address) {
@@ -96,18 +96,19 @@ bool unwinder_step(struct unwinder *unwinder, uint64_t bias, struct frame *frame
     /* A call may be its function's last instruction, so look up the call itself. */
     const struct rule *rule = rule_at(unwinder, frame->ip - bias - frame->is_caller);
     uint64_t *values = frame->registers.values;
-    bool base_is_right =
-        !frame->is_caller || rule->base == STACK_POINTER || rule->base == FRAME_POINTER;
+    bool base_is_right = !frame->is_caller || rule->base == convention.stack_pointer ||
+                         rule->base == convention.frame_pointer;
     if (!rule->known || !base_is_right)
         return false;
     uint64_t caller_stack = values[rule->base] + rule->base_offset;
-    if (caller_stack <= values[STACK_POINTER] ||
+    if (caller_stack <= values[convention.stack_pointer] ||
         !read_stack(frame, caller_stack + rule->return_offset, &frame->ip))
         return false;
     /* In an epilogue its slot lies below the copy, and the register has been restored already. */
     if (rule->saves_frame_pointer)
-        read_stack(frame, caller_stack + rule->frame_pointer_offset, &values[FRAME_POINTER]);
-    values[STACK_POINTER] = caller_stack;
+        read_stack(frame, caller_stack + rule->frame_pointer_offset,
+                   &values[convention.frame_pointer]);
+    values[convention.stack_pointer] = caller_stack;
     frame->is_caller = true;
     return true;
 }

@@ -263,17 +263,14 @@ static uint64_t register_value(const struct perf_registers *sampled, unsigned nu
 
 bool perf_registers_get(const struct perf_registers *sampled, struct registers *registers,
                         uint64_t *ip) {
-    /* perf's number for each of DWARF's x86-64 registers. */
-    static const uint8_t numbers[REGISTER_COUNT] = {0,  3,  2,  1,  4,  5,  6,  7,
-                                                    16, 17, 18, 19, 20, 21, 22, 23};
-    enum { IP_NUMBER = 8, FLAGS_NUMBER = 9 };
-    if ((sampled->mask & PERF_GENERAL_REGISTERS) != PERF_GENERAL_REGISTERS)
+    const struct perf_numbering *numbers = &architecture.perf;
+    if ((sampled->mask & (numbers->needed | numbers->foreign)) != numbers->needed)
         return false;
-    for (size_t i = 0; i < REGISTER_COUNT; i++)
-        registers->values[i] = register_value(sampled, numbers[i]);
-    registers->tls_base = 0;
-    registers->flags =
-        sampled->mask & PERF_FLAGS_REGISTER ? register_value(sampled, FLAGS_NUMBER) : 0;
-    *ip = register_value(sampled, IP_NUMBER);
+    *registers = (struct registers){0};
+    for (int i = 0; i < architecture.general_registers; i++)
+        registers->values[i] = register_value(sampled, numbers->general[i]);
+    if (sampled->mask & register_bit(numbers->flags))
+        registers->flags = register_value(sampled, numbers->flags);
+    *ip = register_value(sampled, numbers->ip);
     return true;
 }

@@ -73,11 +73,8 @@ uint64_t perf_period(const struct perf_event_attr *attr, const struct perf_item 
  * of a file's layouts, so any one serves. 0 if the record has none. */
 uint64_t perf_parse_id(const struct perf_layout *layout, const void *record, size_t available);
 
-/* The sample_regs_* mask that perf_registers_get needs: x86-64's general registers and ip. */
-#define PERF_GENERAL_REGISTERS 0xff01ffULL
-#define PERF_FLAGS_REGISTER 0x200ULL
-
-/* False if one of them was not sampled. Leaves `tls_base` 0. */
+/* False if one that is needed was not sampled, or they are another architecture's. Leaves
+ * `tls_base` 0. */
 bool perf_registers_get(const struct perf_registers *sampled, struct registers *registers,
                         uint64_t *ip);
 

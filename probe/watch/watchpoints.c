@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 enum { RING_BYTES_A_HIT = 1024, RING_BYTES_MIN = 16 << 10 };
-G_STATIC_ASSERT((int)BURST_REGISTERS == (int)REGISTER_COUNT);
+G_STATIC_ASSERT((int)BURST_REGISTERS == (int)GENERAL_REGISTERS);
 
 struct watched_thread {
     uint32_t tid;
@@ -41,7 +41,7 @@ static struct perf_event_attr watchpoint_attr(struct span span, bool with_ring) 
     if (with_ring) {
         attr.sample_type |=
             PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-        attr.sample_regs_user = PERF_GENERAL_REGISTERS;
+        attr.sample_regs_user = architecture.perf.needed;
         attr.sample_stack_user = BURST_STACK_BYTES;
     }
     return attr;

@@ -1,28 +1,8 @@
 #include "core/arch/instruction.h"
+#include "core/arch/x86_64/registers.h"
 #include "core/recording/records.h"
 
 #include <Zydis/Zydis.h>
-
-enum { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15 };
-enum { DWARF_XMM0 = 17, DWARF_XMM16 = 67 };
-
-const struct calling_convention convention = {
-    .stack_pointer = RSP,
-    .frame_pointer = RBP,
-    .result = RAX,
-    .arguments = {RDI, RSI, RDX, RCX, R8, R9},
-    .clobbered =
-        ((1ULL << ALL_REGISTERS) - 1) & ~(1ULL << RBX | 1ULL << RBP | 1ULL << RSP | 1ULL << R12 |
-                                          1ULL << R13 | 1ULL << R14 | 1ULL << R15),
-};
-
-int register_of_dwarf(uint64_t number) {
-    if (number < GENERAL_REGISTERS)
-        return (int)number;
-    if (number - DWARF_XMM0 < 16)
-        return (int)(GENERAL_REGISTERS + number - DWARF_XMM0);
-    return number - DWARF_XMM16 < 16 ? (int)(GENERAL_REGISTERS + 16 + number - DWARF_XMM16) : NONE;
-}
 
 unsigned state_of_flags(uint64_t flags) {
     return (flags & ZYDIS_CPUFLAG_ZF ? FLAG_ZERO : 0) | (flags & ZYDIS_CPUFLAG_SF ? FLAG_SIGN : 0) |
@@ -178,6 +158,9 @@ static void take_memory(const ZydisDecodedInstruction *raw, const ZydisDecodedOp
         memory->access |= ACCESS_ATOMIC;
     if (decoded->operation == OP_PREFETCH)
         memory->size = 1;
+    /* The ABI keeps the direction flag clear. */
+    if (raw->meta.category == ZYDIS_CATEGORY_STRINGOP && decoded->operation != OP_REPEAT)
+        memory->write_back = (int16_t)memory->size;
 }
 
 static enum write_kind write_kind_of(const ZydisDecodedInstruction *raw, uint8_t access) {
@@ -213,11 +196,24 @@ static int8_t take_operand(const ZydisDecodedInstruction *raw, const ZydisDecode
         decoded->writes |= register_bit(number);
     if (number >= GENERAL_REGISTERS) {
         decoded->floating = true;
-        decoded->packed |= operand->element_count > 1 &&
-                           (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) &&
-                           raw->meta.category != ZYDIS_CATEGORY_DATAXFER;
+        /* Zydis takes the operand of an integer logic instruction, such as pxor, for one lane. */
+        decoded->packed |=
+            (operand->element_count > 1 || raw->meta.category == ZYDIS_CATEGORY_LOGICAL) &&
+            (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) &&
+            raw->meta.category != ZYDIS_CATEGORY_DATAXFER;
     }
     return (int8_t)number;
+}
+
+/* Whether a vector instruction computes on one lane, or only moves lanes about or flips a sign, as
+ * scalar code does. In an integer one, which starts with p, "sd" means signed doublewords. */
+static bool is_scalar_work(const char *name) {
+    name += *name == 'v';
+    if (strstr(name, "shuf") || strstr(name, "unpck") || g_str_has_prefix(name, "insert") ||
+        g_str_has_prefix(name, "pinsr"))
+        return true;
+    return *name != 'p' && (g_str_has_suffix(name, "ss") || g_str_has_suffix(name, "sd") ||
+                            g_str_has_prefix(name, "xor"));
 }
 
 /* Rewrites the idioms that stand for a simpler operation. */
@@ -246,10 +242,7 @@ static void simplify(const ZydisDecodedInstruction *raw, const ZydisDecodedOpera
     } else if (decoded->operation == OP_AND && operands[0].size == 32) {
         decoded->immediate = (int32_t)decoded->immediate;
     }
-    /* Scalar code uses these too, to move lanes about and to flip signs. */
-    if (g_str_has_suffix(name, "ss") || g_str_has_suffix(name, "sd") || strstr(name, "shuf") ||
-        strstr(name, "unpck") || strstr(name, "ins") || strstr(name, "xor"))
-        decoded->packed = false;
+    decoded->packed &= !is_scalar_work(name);
 }
 
 static bool decode_raw(const uint8_t *bytes, size_t available, ZydisDecodedInstruction *raw,
@@ -271,6 +264,7 @@ bool instruction_decode(const uint8_t *bytes, size_t available, uint64_t address
         .operation = operation_of(&raw),
         .destination = OPERAND_NONE,
         .source = OPERAND_NONE,
+        .second_destination = OPERAND_NONE,
         .memory = {.base = NONE, .index = NONE},
     };
     for (int i = 0; i < raw.operand_count; i++) {

@@ -1,9 +1,8 @@
+#include "core/arch/x86_64/registers.h"
 #include "core/code/blame.h"
 #include "tests/support/unit.h"
 
 #include <link.h>
-
-enum { RAX, RDX, RCX, RBX, RSI, RDI };
 
 // clang-format off
 #define FUNCTION(name, body) ".type " #name ", @function\n" #name ":\n" body ".size " #name ", . - " #name "\n"

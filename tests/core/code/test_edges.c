@@ -14,7 +14,7 @@ struct trial {
     const char *test, *access, *join;
 };
 
-G_STATIC_ASSERT(offsetof(struct registers, flags) == 136);
+G_STATIC_ASSERT(offsetof(struct registers, flags) == 264);
 // clang-format off
 __asm__(".macro trial condition, test, body, access\n"
         ".pushsection .text\n"
@@ -26,7 +26,7 @@ __asm__(".macro trial condition, test, body, access\n"
         "\\body\n"
         "2: \\access\n"
         "3: pushfq\n"
-        "popq 136(%r8)\n"
+        "popq 264(%r8)\n"
         "mov %rax, (%r8); mov %rdx, 8(%r8); mov %rcx, 16(%r8); mov %rsi, 32(%r8); mov %rdi, 40(%r8)\n"
         "ret\n"
         ".size trial\\@, . - trial\\@\n"

@@ -21,7 +21,7 @@ static const struct perf_layout every_field = {.sample_type = (PERF_SAMPLE_IDENT
                                                .read_format = PERF_FORMAT_GROUP | PERF_FORMAT_ID |
                                                               PERF_FORMAT_TOTAL_TIME_ENABLED,
                                                .branch_sample_type = PERF_SAMPLE_BRANCH_HW_INDEX,
-                                               .user_registers = PERF_GENERAL_REGISTERS | 1 << 9,
+                                               .user_registers = 0xff03ff,
                                                .sample_id_all = true};
 
 // clang-format off
@@ -61,6 +61,9 @@ TEST(a_sample_with_every_field) {
     struct registers registers;
     uint64_t ip;
     assert_false(perf_registers_get(&(struct perf_registers){.mask = 1}, &registers, &ip));
+    const uint64_t aarch64[33] = {0};
+    struct perf_registers foreign = {0x1ffffffff, {(const uint8_t *)aarch64, sizeof aarch64}};
+    assert_false(perf_registers_get(&foreign, &registers, &ip));
     assert_true(perf_registers_get(&item.sample.user_registers, &registers, &ip));
     const uint64_t by_dwarf[] = {0xa, 0xd, 0xc, 0xb, 0x51, 0xd1, 0xb9, 0x59,
                                  8,   9,   10,  11,  12,   13,   14,   15};

@@ -55,7 +55,7 @@ static struct sampled_event pebs(uint32_t type, uint64_t config, uint8_t access,
     event.attr.precise_ip = 2;
     event.attr.exclude_kernel = true;
     event.attr.sample_type |= PERF_SAMPLE_REGS_INTR;
-    event.attr.sample_regs_intr = PERF_GENERAL_REGISTERS;
+    event.attr.sample_regs_intr = architecture.perf.needed;
     return event;
 }
 

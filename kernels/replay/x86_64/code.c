@@ -1,6 +1,6 @@
 #include "kernels/replay/code.h"
 
-#include "kernels/replay/assembler.h"
+#include "kernels/replay/x86_64/assembler.h"
 
 #include <errno.h>
 #include <sys/mman.h>

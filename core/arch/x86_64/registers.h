@@ -1,0 +1,4 @@
+#pragma once
+
+/* In DWARF's numbering. */
+enum { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15 };
