@@ -82,6 +82,15 @@ def test_a_fresh_analysis(recording, binaries):
                   for suffix in stored))
 
 
+def test_an_older_analysis_says_so_until_it_is_replaced():
+    command = "report", "-i", FIXTURES / "v1/layouts-bpf.data", "--json"
+    assert "use dodprof report --reanalyze" in dodprof(*command).stderr
+    afresh = dodprof(*command, "--reanalyze")
+    assert "older" not in afresh.stderr
+    # Its binary is not at hand.
+    assert json.loads(afresh.stdout)["totals"]["named_share"] < 0.5
+
+
 def test_the_brief_report():
     check("brief.txt", output("report", "-i", "v1/layouts-bpf.data", "--stdio", "--ascii"))
 

@@ -313,6 +313,6 @@ void coverage_judge(struct profile *profile, const struct recording *recording,
                                      sum.work, remedy_for_few(census))};
     else if (min_gain >= gain_of_saving(ADVICE_MIN_SAVING))
         limit.why = "an older dodprof stored this profile without its smaller advice; record "
-                    "again, or add --time 0, to analyse it afresh";
+                    "again, or add --reanalyze";
     profile->coverage = (struct run_coverage){sharing, gain, limit};
 }

@@ -137,10 +137,20 @@ static bool time_pattern(const struct prediction *prediction, const struct patte
     return true;
 }
 
+double predict_whole_run(const struct timed_part *parts, size_t count) {
+    double replayed = 0, time_after = 0;
+    for (size_t i = 0; i < count; i++) {
+        replayed += parts[i].run_share;
+        time_after += parts[i].run_share * parts[i].after / parts[i].before;
+    }
+    return fmax(replayed, 1) / (fmax(1 - replayed, 0) + time_after);
+}
+
 /* Times every replay case once, and gives the speed-up of the whole run. */
 static bool time_round(const struct prediction *prediction, uint64_t seed, double *speedup,
                        GError **error) {
-    double replayed = 0, time_after = 0;
+    struct timed_part parts[MAX_CASES * PATTERN_MAX_THREADS];
+    size_t count = 0;
     for (size_t i = 0; i < prediction->replay_case_count; i++) {
         const struct replay_case *replay_case = &prediction->cases[i];
         double before[PATTERN_MAX_THREADS], after[PATTERN_MAX_THREADS];
@@ -149,13 +159,13 @@ static bool time_round(const struct prediction *prediction, uint64_t seed, doubl
             return false;
         size_t threads = replay_case->before.loop_count;
         for (size_t thread = 0; thread < threads; thread++) {
-            time_after += replay_case->run_share / threads * after[thread] / before[thread];
+            parts[count++] = (struct timed_part){replay_case->run_share / threads, before[thread],
+                                                 after[thread]};
             g_debug("case %zu, thread %zu, %.0f%% of the run: %.2f ns an iteration, then %.2f", i,
                     thread, 100 * replay_case->run_share / threads, before[thread], after[thread]);
         }
-        replayed += replay_case->run_share;
     }
-    *speedup = fmax(replayed, 1) / (fmax(1 - replayed, 0) + time_after);
+    *speedup = predict_whole_run(parts, count);
     return true;
 }
 

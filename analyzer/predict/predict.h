@@ -7,6 +7,14 @@
 
 enum { PREDICT_MAX_SECONDS = 3 };
 
+/* A part of the run, and the time of one of its iterations before and after a change. */
+struct timed_part {
+    double run_share, before, after;
+};
+
+/* The speed-up of the whole run, whose other parts stay as they are. */
+double predict_whole_run(const struct timed_part *parts, size_t count);
+
 /* Sets *speedup, with the basis SPEEDUP_REPLAY.
  * On failure *speedup is untouched, so that the model's figure stays. The error is then
  * ERROR_UNAVAILABLE, with the reason why this advice cannot be replayed here, or ERROR_CANCELLED.

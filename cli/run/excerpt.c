@@ -77,7 +77,7 @@ struct recording *excerpt_finish(struct excerpt *excerpt) {
     }
     g_autofree char *note = g_strdup_printf(
         "to spare the machine's memory, this profile counts %u of the file's %" PRIu64
-        " samples, from all over the run; dodprof report --time 0, analyses them all",
+        " samples, from all over the run; dodprof report --reanalyze analyses them all",
         recording->samples->len, excerpt->samples_seen);
     recording_add(recording, &(struct record){RECORD_NOTE, .note.text = note});
     return recording;

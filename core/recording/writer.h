@@ -1,5 +1,5 @@
 /* Writes a recording file. What is put reaches the file within a second, so a recorder that is
- * killed leaves a readable one. docs/recording.md describes the format.
+ * killed leaves a readable one. The format is in docs/internals/recording-format.md.
  *
  * The file takes its name at once; output.h says where earlier recordings go. */
 #pragma once

@@ -208,8 +208,9 @@ static void note_clock_limits(struct converter *converter) {
         recording_add(converter->recording, &(struct record){RECORD_NOTE, .note = *note});
     if (!converter->has_registers)
         converter_note(converter, BLIND_TO_OVERLAP | BLIND_TO_ADDRESSES,
-                       "perf recorded no registers, so addresses, cache levels and "
-                       "sharing are unknown; add `--call-graph dwarf,1024` to it");
+                       "perf recorded no registers, so addresses, cache levels and sharing are "
+                       "unknown; add `--call-graph dwarf,1024` to it, and give its perf.data to "
+                       "`dodprof report -i`");
 }
 
 static bool refuse_empty(const struct converter *converter, const char *input, GError **error) {

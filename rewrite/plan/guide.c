@@ -66,7 +66,7 @@ static bool must_change(const struct guide *guide, const struct tokens *tokens, 
 static void print_line(struct guide *guide, const char *path, const struct tokens *tokens,
                        const struct token *first, bool hot) {
     if (guide->lines++ == 0)
-        printf("\n%s\n", guide->type_name ? "Lines to change (* is where the time goes):"
+        printf("\n%s\n", guide->type_name ? "Lines to change (* marks any that take time):"
                                           : "Lines where the time goes:");
     if (guide->lines > LINES_SHOWN)
         return;

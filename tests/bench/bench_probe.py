@@ -118,7 +118,7 @@ def bench_soak(program: Path, data: Path, seconds: int) -> None:
         run = timed(*record_command(data, TRANSPORTS[0]), "-p", meter.process.pid, "-d", seconds)
     show(f"recorder's peak memory over {seconds} s, with its analysis", run.peak_mb, "MB",
          at_most=64)
-    samples = report(data, "--time", "0,")["totals"]["samples"]
+    samples = report(data, "--reanalyze")["totals"]["samples"]
     show("file size for each sample", data.stat().st_size / samples, "B", at_most=24)
 
 

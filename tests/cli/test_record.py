@@ -148,13 +148,14 @@ def test_an_unwritable_file_is_refused_before_the_target_runs():
 @needs_root
 def test_a_full_disk_lets_the_target_finish_and_keeps_the_previous_recording():
     os.mkdir("disk")
-    script = f"""mount -t tmpfs -o size=8k none disk && cd disk || exit 99
+    mount = "mount -t tmpfs -o size=8k none disk"
+    if run("unshare", "--mount", "sh", "-c", mount, check=False).returncode:
+        pytest.skip("cannot mount a small file system")
+    script = f"""{mount} && cd disk || exit
         printf '\\211DODPROF\\nlast\\n' > dodprof.data
         {DODPROF} record --source=timer sh -c '{SUBJECT} spin 1500; echo finished'
         echo status $?; grep -ahx last dodprof.data*"""
-    done = run("unshare", "--mount", "sh", "-c", script, check=False)
-    if done.returncode:
-        pytest.skip("cannot mount a small file system")
+    done = run("unshare", "--mount", "sh", "-c", script)
     assert "free some space" in done.stderr
     assert done.stdout.split() == ["finished", "status", "1", "last"]
 

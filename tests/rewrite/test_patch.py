@@ -103,7 +103,8 @@ def test_users_of_a_header_are_searched(tmp_path):
     refused = dodprof("patch", PAD_ADVICE, cwd=tmp_path, check=False)
     assert refused.returncode == 1 and refused.stdout == "" and "--force" in refused.stderr
     forced = dodprof("patch", "--force", PAD_ADVICE, cwd=tmp_path)
-    assert "+    __attribute__((aligned(64))) long limit;" in forced.stdout and "ABI" in forced.stderr
+    assert "+    __attribute__((aligned(64))) long limit;" in forced.stdout
+    assert "ABI" in forced.stderr
     for done in refused, forced:
         assert "save.c:2: Stats is read or written as raw bytes" in done.stderr
 

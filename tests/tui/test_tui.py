@@ -98,9 +98,11 @@ def test_advice_has_both_maps_side_by_side(game, size):
 @both_sizes
 def test_what_if_rescores_at_once(game, size):
     with tui(game, size=size) as terminal:
-        terminal.press("2", "e").expect("What if: Entity", "size 256 → 256", "2 → 2 lines")
+        terminal.press("2", "e").expect("What if: Entity", "size 256 → 256", "2 → 2 lines",
+                                        "whole run 1× → 1× as fast, by the model")
         terminal.press("j", "J").expect("› 16 60 B char name[60]", "size 256 → 248", "2 → 1")
         terminal.press("c", "j", "c").expect("Entity 24 B, 1 line", "2 → 0.38 lines")
+        assert float(re.search(r"whole run +1× → ([\d.]+)×", terminal.screen())[1]) > 1.3
         terminal.press("Enter").expect("char bag[168];", "q back", absent=["What if:"])
         terminal.press("q", "u", "u", "u").expect("size 256 → 256")
         terminal.press("u").expect("nothing to undo")
@@ -172,9 +174,15 @@ def test_a_profile_with_nothing_in_it(tmp_path):
 def test_the_prediction_can_be_cancelled_and_run(game):
     with tui(game) as terminal:
         terminal.press("p", "q").expect("Cancelled.", "estimated by model")
-        screen = terminal.press("p").until(
-            lambda screen: "The replay predicts" in screen or "Not timed: " in screen, "outcome")
-        assert ("by replay" in screen) == ("The replay predicts" in screen)
+        terminal.press("p").expect("The replay predicts", "by replay")
+
+
+def test_a_prediction_that_fails_says_why_and_keeps_the_models_figure(tmp_path):
+    profile = profiles.game()
+    profile["advice"][0]["loops"] = []
+    with tui(profiles.record(profile, tmp_path)) as terminal:
+        terminal.press("p").expect("Not timed: it is about no particular loop", "1.8×",
+                                   "estimated by model")
 
 
 @pytest.mark.parametrize("size", [(40, 10), SMALL, LARGE])

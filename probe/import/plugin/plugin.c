@@ -161,8 +161,9 @@ static bool write_recording(struct plugin *plugin, GError **error) {
     put_recording(recording_writer_sink(plugin->writer), recording);
     if (!recording_writer_finish(plugin->writer, error))
         return false;
-    g_autofree char *done = g_strdup_printf("wrote %u samples to %s; read it with `dodprof report`",
-                                            recording->samples->len, plugin->path);
+    g_autofree char *quoted = g_shell_quote(plugin->path);
+    g_autofree char *done = g_strdup_printf("wrote %u samples; read them with dodprof report -i %s",
+                                            recording->samples->len, quoted);
     say(done);
     return true;
 }

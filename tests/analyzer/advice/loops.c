@@ -106,7 +106,7 @@ static void in_cache(void) {
 static void minor(void) {
     uint64_t state = 1;
     slide(crates, MANY);
-    for (int i = 0; i < 200000000; i++)
+    for (int i = 0; i < 400000000; i++)
         next_random(&state);
     sink = state;
 }

@@ -7,6 +7,7 @@ from harness import compile_program, profile, run
 
 # Fixed, so that the answers do not depend on the caches of the machine that runs the tests.
 MACHINE = ["--l1=32768,8", "--l2=1048576,16", "--llc=16777216,16", "--tlb=1536,12"]
+MIN_SAVING = 0.04
 
 
 @pytest.fixture(scope="module")
@@ -52,14 +53,18 @@ def test_the_simulator_sees_that_a_short_list_is_in_order(program):
     assert "linearize" not in [advice["kind"] for advice in report["advice"]]
 
 
-@pytest.mark.parametrize("loop, reason", [
-    ("in_cache", "fits in cache"),
-    ("dense", "well used"),
-    ("tidy_list", ""),
-    ("sorted_gather", ""),
-    ("minor", ""),
+@pytest.mark.parametrize("loop, target, reason", [
+    ("in_cache", "crate", "It fits in cache"),
+    ("dense", "point", "Its lines are well used"),
+    ("tidy_list", "hop", "No layout or order"),
+    ("sorted_gather", "values", "No layout or order"),
+    ("minor", "crate", "Too small a share"),
 ])
-def test_left_alone(program, loop, reason):
+def test_left_alone(program, loop, target, reason):
     report = profile(program, loop, record=MACHINE)
     assert report["advice"] == []
-    assert reason in report["verdicts"][0]["why"]
+    [verdict] = [verdict for verdict in report["verdicts"] if verdict["target"] == target]
+    # How much of the gather's time is at its loads depends on the processor's divider.
+    if loop == "sorted_gather" and verdict["share"] * report["totals"]["memory_share"] < MIN_SAVING:
+        reason = "Too small a share"
+    assert verdict["why"].startswith(reason)

@@ -22,11 +22,11 @@ def costly(report):
 def test_c(tmp_path, compiler, flags):
     program = compile_program(PROGRAMS / "idioms.c", tmp_path, flags, compiler=compiler)
     report = profile(program, record=FAST)
-    fields = {field["name"]: field for field in report["fields"] if field["share"]}
+    fields = costly(report)
     assert set(fields) >= {
         "conn.dirty", "conn.peer[]", "Value.as.real", "wide.far", "registry.lock", "registry.hits",
         "registry.weights[]", "registry.buckets[]", "slab.used", "ticks", "mine[]", "job.done[]"}
-    assert not set(costly(report)) & {"conn.bytes", "Value.as.whole", "header.kind", "header.count"}
+    assert not set(fields) & {"conn.bytes", "Value.as.whole", "header.kind", "header.count"}
     assert [fields[name]["evidence"] for name in ("ticks", "wide.far", "registry.lock")] == \
         ["address", "flow", "caller"]
     assert (fields["wide.far"]["offset"], fields["wide.far"]["size"]) == (64, 8)
@@ -54,6 +54,20 @@ def test_rust(tmp_path):
         "shapes::World.ranks (std::collections::hash::map::HashMap<u64, u32>), nodes"}
     assert not [name for name in costly(report) if name.startswith(("(", "link["))]
     assert report["totals"]["named_share"] > 0.85
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_aliased_global_has_one_name_whichever_unit_is_read_first(tmp_path, order):
+    (tmp_path / "a.c").write_text("_Atomic long __total;\n")
+    (tmp_path / "b.c").write_text("_Atomic long total;\n")
+    for unit, name in ("a", "__total"), ("b", "total"):
+        with open(tmp_path / f"{unit}.c", "a") as file:
+            file.write(f"void {unit}(void) {{ for (int i = 0; i < 99999; i++) {name}++; }}\n")
+    (tmp_path / "main.c").write_text(
+        '#include "phases.h"\nvoid a(void), b(void);\nint main(void) { PHASE(a()) PHASE(b()) }\n')
+    program = compile_program(tmp_path / "main.c", tmp_path, f"-I{PROGRAMS}", "-fcommon",
+                              *["a.c", "b.c"][::order], "-Wl,--defsym=total=__total")
+    assert set(costly(profile(program, record=FAST))) == {"total"}
 
 
 LIBRARY = """

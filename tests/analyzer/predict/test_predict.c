@@ -259,9 +259,30 @@ TEST(a_prediction_can_be_cancelled_after_a_round) {
     assert_int_equal(calls, 0);
 }
 
-TEST(the_gain_is_bounded_by_the_loops_part_of_the_run) {
+TEST(a_tree_and_a_divided_lock_keep_the_models_figure) {
+    g_autofree struct story *tree = story_new(ADVICE_LINEARIZE);
+    tree->streams[0].order = ORDER_CHASE;
+    assert_fails(tree, NULL, ERROR_UNAVAILABLE);
+    g_autofree struct story *lock = contended_story(ADVICE_SHARD, 0);
+    lock->sharing.share = lock->profile.totals.memory_share = 0.5;
+    assert_fails(lock, NULL, ERROR_UNAVAILABLE);
+    lock->change.privatizes = true;
+    assert_fails(lock, &(struct progress){count_down, &(int){1}}, ERROR_CANCELLED);
+}
+
+TEST(the_whole_run_gains_what_its_parts_save) {
+    const struct timed_part faster = {0.5, 10, 2}, slower = {0.25, 4, 12}, most = {0.75, 10, 5};
+    assert_float_equal(predict_whole_run(&faster, 1), 1 / 0.6, 1e-6);
+    assert_float_equal(predict_whole_run(&slower, 1), 1 / 1.5, 1e-6);
+    assert_float_equal(predict_whole_run((struct timed_part[]){faster, slower}, 2), 1 / 1.1, 1e-6);
+    /* Estimated shares may add up to more than the run. */
+    assert_float_equal(predict_whole_run((struct timed_part[]){most, most}, 2), 2, 1e-6);
+}
+
+TEST(a_list_is_replayed) {
     g_autofree struct story *s = story_new(ADVICE_LINEARIZE);
     s->streams[0].order = ORDER_CHASE;
+    s->streams[0].has_one_link = true;
     struct speedup speedup;
     assert_true(predict_speedup(&s->profile, &s->change, NULL, &speedup, NULL));
     assert_int_equal(speedup.basis, SPEEDUP_REPLAY);
@@ -282,7 +303,9 @@ int main(void) {
         cmocka_unit_test(chunks_replace_alternate_elements),
         cmocka_unit_test(the_model_stays_when_the_profile_tells_too_little),
         cmocka_unit_test(a_prediction_can_be_cancelled_after_a_round),
-        cmocka_unit_test(the_gain_is_bounded_by_the_loops_part_of_the_run),
+        cmocka_unit_test(a_tree_and_a_divided_lock_keep_the_models_figure),
+        cmocka_unit_test(the_whole_run_gains_what_its_parts_save),
+        cmocka_unit_test(a_list_is_replayed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

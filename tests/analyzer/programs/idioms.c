@@ -31,10 +31,11 @@ struct wide {
     long far;
 };
 
+/* Arrays that fit in L2 are atomic, so that they take time on any processor. */
 struct registry {
     pthread_mutex_t lock;
     atomic_long hits;
-    long buckets[COUNT];
+    atomic_long buckets[COUNT];
     float *weights;
 };
 
@@ -44,11 +45,11 @@ struct slab {
 };
 
 struct job {
-    long done[COUNT];
+    atomic_long done[COUNT];
 };
 
 atomic_long ticks;
-static _Thread_local long mine[COUNT];
+static _Thread_local atomic_long mine[COUNT];
 static _Alignas(64) char pool[COUNT * sizeof(struct slab)];
 long sum;
 

@@ -15,15 +15,6 @@ def program(tmp_path_factory):
     return compile_program(source, tmp_path_factory.mktemp("threads"))
 
 
-def contended(program, way):
-    """A busy machine may keep the two threads from running at once for a whole run."""
-    for _ in range(4):
-        report = profile(program, way)
-        if report["sharing"] and report["advice"]:
-            break
-    return report
-
-
 @pytest.mark.parametrize("way, neighbours, fields, advice", [
     ("members", "fields", {"gauge.taken", "gauge.given"}, "pad"),
     ("victim", "fields", {"gauge.taken", "gauge.ceiling"}, "pad"),
@@ -31,7 +22,7 @@ def contended(program, way):
     ("interleaved", "elements", {"cells[]"}, "chunk"),
 ])
 def test_false_sharing(program, way, neighbours, fields, advice):
-    report = contended(program, way)
+    report = profile(program, way)
     found = report["sharing"][0]
     assert (found["kind"], found["neighbours"]) == ("false", neighbours)
     assert set(found["fields"]) == fields
@@ -39,29 +30,33 @@ def test_false_sharing(program, way, neighbours, fields, advice):
 
 
 def test_a_store_that_reaches_either_member_is_named_by_its_struct(program):
-    report = contended(program, "merged")
+    report = profile(program, "merged")
     found, advice = report["sharing"][0], report["advice"][0]
     assert (found["neighbours"], found["fields"]) == ("elements", ["slot.<any>"])
     assert (advice["kind"], advice["target"]) == ("pad", "slot")
     assert "struct slot {" in advice["code"]
 
 
-@pytest.mark.parametrize("way, field", [
-    ("counter", "gauge.taken"), ("locked", "ledger.lock"), ("histogram", "bins[]")])
-def test_true_sharing_is_never_padded(program, way, field):
-    report = contended(program, way)
+@pytest.mark.parametrize("way, field, remedy", [
+    ("counter", "gauge.taken", "accumulate"),
+    ("floating", "amount", "accumulate"),
+    ("histogram", "bins[]", "accumulate"),
+    ("locked", "ledger.lock", "a lock for each part"),
+    ("read_locked", "readers", "each reader"),
+])
+def test_true_sharing_is_never_padded(program, way, field, remedy):
+    report = profile(program, way)
     assert {found["kind"] for found in report["sharing"]} == {"true"}
     assert field in report["sharing"][0]["fields"]
     assert [given["kind"] for given in report["advice"]] == ["shard"]
+    assert remedy in report["advice"][0]["why"]
 
 
 @pytest.mark.parametrize("way", ["reading", "turns", "brief_turns", "processes"])
 def test_no_alarm(program, way):
     report = profile(program, way)
     assert report["totals"]["samples"] > 100
-    # The barrier at which turns change is really shared, though it costs little.
-    assert [found for found in report["sharing"] if found["fields"] != ["barrier"]] == []
-    assert report["advice"] == []
+    assert report["sharing"] == [] and report["advice"] == []
 
 
 def test_a_rare_reader_is_not_worth_advice(program):

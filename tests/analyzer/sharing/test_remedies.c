@@ -109,6 +109,33 @@ TEST(unnamed_data_goes_by_its_source_line) {
     }
 }
 
+static void repeat_finding(struct profile *profile, int32_t one, int32_t other) {
+    struct sharing first = profile->sharing.items[0];
+    PROFILE_RESERVE(profile, profile->sharing, 2);
+    first.share /= 2;
+    profile->sharing.items[0] = profile->sharing.items[1] = first;
+    struct sharing *second = &profile->sharing.items[1];
+    second->accessors.items =
+        profile_copy(profile, first.accessors.items, 2, sizeof *first.accessors.items);
+    second->fields.items = profile_copy(profile, (int32_t[]){one, other}, 2, sizeof one);
+    for (int i = 0; i < 2; i++) {
+        second->accessors.items[i].field = second->fields.items[i];
+        second->accessors.items[i].offset = 8 * second->fields.items[i];
+    }
+}
+
+TEST(members_of_one_writer_share_a_line_however_many_findings_name_them) {
+    SCOPED(profile) profile = contended(SHARING_FALSE, 0, 2, 16);
+    repeat_finding(profile, 1, 2);
+    struct sharing twice[] = {profile->sharing.items[0], profile->sharing.items[0],
+                              profile->sharing.items[1]};
+    profile->sharing.items = twice;
+    profile->sharing.count = G_N_ELEMENTS(twice);
+    const struct advice *advice = only_advice(profile, ADVICE_PAD);
+    assert_int_equal(new_offset(advice, 1), 8);
+    assert_int_equal(new_offset(advice, 2), 64);
+}
+
 TEST(only_a_total_is_told_to_accumulate) {
     const struct {
         enum content content;
@@ -142,6 +169,7 @@ int main(void) {
         cmocka_unit_test(a_buffer_does_not_stay_on_a_writers_line),
         cmocka_unit_test(parts_of_one_field_cannot_be_padded_apart),
         cmocka_unit_test(unnamed_data_goes_by_its_source_line),
+        cmocka_unit_test(members_of_one_writer_share_a_line_however_many_findings_name_them),
         cmocka_unit_test(only_a_total_is_told_to_accumulate),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

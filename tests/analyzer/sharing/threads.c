@@ -1,9 +1,10 @@
-/* Two pinned threads that share memory in the way that the argument names, for half a second. */
+/* Two pinned threads that share memory in the way that the argument names. */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
 #include <pthread.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -12,7 +13,8 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { BATCH = 20000, CELLS = 256, BINS = 512, TURN_BATCHES = 40 };
+enum { BATCH = 20000, CELLS = 256, BINS = 512, TURN_BATCHES = 40, TURN_ROUNDS = 30 };
+static const double SECONDS = 0.5, PATIENCE = 60;
 
 struct gauge {
     atomic_long taken;
@@ -35,8 +37,10 @@ static _Alignas(128) struct slot slots[2];
 static _Alignas(128) struct ledger ledger = {.lock = PTHREAD_MUTEX_INITIALIZER};
 static _Alignas(128) atomic_int cells[CELLS];
 static _Alignas(128) atomic_long bins[BINS];
+static _Alignas(128) pthread_rwlock_t readers = PTHREAD_RWLOCK_INITIALIZER;
+static _Alignas(128) _Atomic double amount;
 static struct slot *heap_slots;
-static pthread_barrier_t barrier;
+static int pipes[2][2];
 
 static void members(int me) {
     for (int i = 0; i < BATCH; i++)
@@ -91,6 +95,21 @@ static void locked(int me) {
     }
 }
 
+static void read_locked(__attribute__((unused)) int me) {
+    for (int i = 0; i < BATCH; i++) {
+        pthread_rwlock_rdlock(&readers);
+        pthread_rwlock_unlock(&readers);
+    }
+}
+
+static void floating(__attribute__((unused)) int me) {
+    for (int i = 0; i < BATCH; i++) {
+        double old = amount;
+        while (!atomic_compare_exchange_weak(&amount, &old, old + 1))
+            ;
+    }
+}
+
 static void histogram(int me) {
     uint64_t random = me + clock();
     for (int i = 0; i < BATCH; i++) {
@@ -111,12 +130,15 @@ static void watched(int me) {
         usleep(1000);
 }
 
+/* The turn passes through pipes, as any lock in memory would be truly shared. */
 static void take_turns(int me, int batches) {
-    for (int turn = 0; turn < 2; turn++) {
-        for (int i = 0; i < batches && turn == me; i++)
-            members(me);
-        pthread_barrier_wait(&barrier);
-    }
+    char token;
+    if (read(pipes[me][0], &token, 1) != 1)
+        abort();
+    for (int i = 0; i < batches; i++)
+        members(me);
+    if (write(pipes[!me][1], &token, 1) != 1)
+        abort();
 }
 
 static void turns(int me) {
@@ -137,20 +159,21 @@ static const struct {
     {"counter", counter},     {"locked", locked},     {"interleaved", interleaved},
     {"histogram", histogram}, {"reading", reading},   {"watched", watched},
     {"turns", turns},         {"processes", members}, {"brief_turns", brief_turns},
-    {"merged", merged},
+    {"merged", merged}, {"read_locked", read_locked}, {"floating", floating},
 };
 
 static void (*batch)(int me);
+static pid_t launcher;
 
-static double now(void) {
+static double now(clockid_t clock) {
     struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
+    clock_gettime(clock, &time);
     return time.tv_sec + time.tv_nsec / 1e9;
 }
 
 static void pin(int me) {
     cpu_set_t allowed, one;
-    sched_getaffinity(getppid(), sizeof allowed, &allowed);
+    sched_getaffinity(launcher, sizeof allowed, &allowed);
     CPU_ZERO(&one);
     for (int cpu = 0, seen = 0; cpu < CPU_SETSIZE; cpu++) {
         if (CPU_ISSET(cpu, &allowed) && seen++ == me)
@@ -159,13 +182,41 @@ static void pin(int me) {
     sched_setaffinity(0, sizeof one, &one);
 }
 
-static void *work(void *second) {
-    int me = second != NULL;
-    pin(me);
-    double end = now() + 0.5;
-    for (int round = 0; batch == turns || batch == brief_turns ? round < 30 : now() < end; round++)
-        batch(me);
-    return NULL;
+static void *follow(void *nothing) {
+    pin(1);
+    while (batch)
+        batch(1);
+    return nothing;
+}
+
+/* Ends once the two have run side by side for long enough, however busy the machine is. */
+static int overlap(clockid_t others) {
+    double start = now(CLOCK_MONOTONIC), together = 0;
+    while (together < SECONDS) {
+        double wall = now(CLOCK_MONOTONIC), busy = now(CLOCK_THREAD_CPUTIME_ID) + now(others);
+        if (wall > start + PATIENCE)
+            return 3;
+        for (int i = 0; i < 10; i++)
+            batch(0);
+        busy = now(CLOCK_THREAD_CPUTIME_ID) + now(others) - busy;
+        wall = now(CLOCK_MONOTONIC) - wall;
+        together += busy > wall ? busy - wall : 0;
+    }
+    return 0;
+}
+
+static int lead(clockid_t others) {
+    pin(0);
+    if (batch == turns || batch == brief_turns) {
+        for (int round = 0; round < TURN_ROUNDS; round++)
+            batch(0);
+    } else if (batch == watched) {
+        while (now(CLOCK_THREAD_CPUTIME_ID) < SECONDS)
+            batch(0);
+    } else {
+        return overlap(others);
+    }
+    return 0;
 }
 
 int main(int count, char **words) {
@@ -175,15 +226,23 @@ int main(int count, char **words) {
     }
     if (!batch)
         return 2;
+    clockid_t others;
+    launcher = getppid();
     if (!strcmp(words[1], "processes")) {
-        work(fork() ? NULL : words);
+        pid_t child = fork();
+        if (!child)
+            follow(NULL);
+        clock_getcpuclockid(child, &others);
+        int status = lead(others);
+        kill(child, SIGKILL);
         wait(NULL);
-        return 0;
+        return status;
     }
     pthread_t other;
     heap_slots = aligned_alloc(128, 128);
-    pthread_barrier_init(&barrier, NULL, 2);
-    pthread_create(&other, NULL, work, words);
-    work(NULL);
-    return pthread_join(other, NULL);
+    if (pipe(pipes[0]) || pipe(pipes[1]) || write(pipes[0][1], "", 1) != 1)
+        return 2;
+    pthread_create(&other, NULL, follow, NULL);
+    pthread_getcpuclockid(other, &others);
+    return lead(others);
 }

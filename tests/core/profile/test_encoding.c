@@ -28,6 +28,34 @@ TEST(values_survive_the_round_trip) {
     assert_true(stream->stride == -8 && stream->phase == 0 && stream->footprint == 0);
 }
 
+TEST(a_profile_that_is_written_can_be_read_however_large) {
+    enum { WARNINGS = 80, LENGTH = 1 << 20 };
+    SCOPED(profile) before = profile_new();
+    g_autofree char *text = g_strnfill(LENGTH, 'x');
+    PROFILE_RESERVE(before, before->warnings, WARNINGS);
+    LIST_EACH(warning, before->warnings)
+        *warning = text;
+    g_autoptr(GBytes) bytes = profile_encode(before);
+    assert_true(g_bytes_get_size(bytes) > (size_t)WARNINGS * LENGTH);
+    SCOPED(profile) after = profile_decode(bytes, NULL);
+    assert_non_null(after);
+    assert_int_equal(after->warnings.count, WARNINGS);
+}
+
+TEST(a_revision_leaves_its_base_alone_and_may_outlive_it) {
+    struct profile *base = decode_text(
+        "{\"advice\": [{\"target\": \"T\", \"speedup\": {\"value\": 2}}], \"warnings\": [\"a\"]}",
+        NULL);
+    SCOPED(profile) revision = profile_revise(base);
+    revision->advice.items->speedup.value = 3;
+    profile_warn(revision, "b");
+    assert_true(base->advice.items->speedup.value == 2);
+    assert_int_equal(base->warnings.count, 1);
+    profile_free(base);
+    assert_string_equal(revision->advice.items->change.target, "T");
+    assert_int_equal(revision->warnings.count, 2);
+}
+
 TEST(missing_keys_are_unknown_and_new_ones_are_ignored) {
     SCOPED(profile) profile = decode_text("{\"fields\": [{\"later\": [1]}]}", NULL);
     const struct field *field = profile->fields.items;
@@ -88,6 +116,8 @@ TEST(the_schema_covers_every_member) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(values_survive_the_round_trip),
+        cmocka_unit_test(a_profile_that_is_written_can_be_read_however_large),
+        cmocka_unit_test(a_revision_leaves_its_base_alone_and_may_outlive_it),
         cmocka_unit_test(missing_keys_are_unknown_and_new_ones_are_ignored),
         cmocka_unit_test(what_would_mislead_a_view_is_refused),
         cmocka_unit_test(the_schema_covers_every_member),

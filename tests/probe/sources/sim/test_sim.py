@@ -115,9 +115,23 @@ def test_code_that_is_studied_during_the_run_gets_the_names_of_a_later_analysis(
     later = json.loads(dodprof("report", "--json", "-i", "run.data", "--debug-dir", tmp_path,
                                cwd=tmp_path).stdout)
     assert field(during, "handle.uses")["reads"] == 1000
-    # Only its own fields: the loader has a variable with two names, and either is right.
-    assert field(during, "handle.uses")["share"] == field(later, "handle.uses")["share"]
-    assert during["totals"]["named_share"] == pytest.approx(later["totals"]["named_share"], 0.001)
+    assert [(row["name"], row["share"]) for row in during["fields"]] == [
+        (row["name"], row["share"]) for row in later["fields"]]
+
+
+def test_a_loops_share_of_the_run_counts_its_instructions(tmp_path):
+    (tmp_path / "two.c").write_text("""
+        static volatile long cells[1 << 20], few[8];
+        __attribute__((noinline)) static void miss(void) {
+            for (long i = 0; i < 20000; i++) cells[i * 4099 % (1 << 20)]++;
+        }
+        __attribute__((noinline)) static void compute(void) {
+            for (long i = 0; i < 20000000; i++) few[i % 8] += i * i >> 3;
+        }
+        int main(void) { miss(); compute(); }""")
+    report = profile(compile_program(tmp_path / "two.c", tmp_path), record=SIM)
+    [miss] = [loop for loop in report["loops"] if loop["function"] == "miss"]
+    assert miss["share"] > 0.8 and 0.03 < miss["run_share"] < 0.15
 
 
 def test_the_target_keeps_its_streams_environment_and_status(tmp_path):
