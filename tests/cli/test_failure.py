@@ -65,8 +65,8 @@ def test_a_report_that_cannot_be_shown_is_still_recorded(stream):
 
 
 def test_a_reader_that_leaves_ends_the_report_quietly(broken_pipe):
-    done = subprocess.run([DODPROF, "report", RELEASED_SIM], stdout=broken_pipe,
-                          stderr=subprocess.PIPE)
+    dodprof("record", "--source=sim", SUBJECT, "spin", 20)
+    done = subprocess.run([DODPROF, "report"], stdout=broken_pipe, stderr=subprocess.PIPE)
     assert (done.returncode, done.stderr) == (-signal.SIGPIPE, b"")
 
 
@@ -82,7 +82,7 @@ def least_memory():
 
 
 @needs_own_allocator
-@pytest.mark.parametrize("flags", [[], ["--time=0,"]], ids=["stored", "afresh"])
+@pytest.mark.parametrize("flags", [[], ["--reanalyze"]], ids=["stored", "afresh"])
 def test_under_any_memory_limit_a_report_is_right_or_says_why_not(flags):
     dodprof("record", "--source=sim", SUBJECT, "spin", 20)
     expected, size, failures = report("dodprof.data", *flags), least_memory(), 0

@@ -5,7 +5,7 @@ import pytest
 
 from harness import DODPROF, ROOT, dodprof, run
 
-COMMANDS = sorted({path.stem[4:] for path in ROOT.glob("cli/cmd_*.c")} - {"profile"})
+COMMANDS = sorted({path.stem[4:] for path in ROOT.glob("cli/commands/cmd_*.c")} - {"profile"})
 
 
 def test_help_lists_every_command():

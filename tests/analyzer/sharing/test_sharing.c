@@ -347,6 +347,7 @@ TEST(simulated_cost_comes_from_the_transfers) {
     burst(world, 2000);
     for (uint32_t name = FIRST; name <= SECOND; name++) {
         struct counter_set counter_set = {.transfers = 1000, .cycles = 100000};
+        world->attributions[name].site = 0;
         g_array_append_val(world->recording->counter_sets, counter_set);
         g_array_append_val(world->of_counter_set, name);
         touch(world, name + 1, name, 8 * name, UPDATE, 1000, 1000);

@@ -155,11 +155,11 @@ static const struct {
     const char *name;
     void (*batch)(int me);
 } WAYS[] = {
-    {"members", members},     {"victim", victim},     {"elements", elements},
-    {"counter", counter},     {"locked", locked},     {"interleaved", interleaved},
-    {"histogram", histogram}, {"reading", reading},   {"watched", watched},
-    {"turns", turns},         {"processes", members}, {"brief_turns", brief_turns},
-    {"merged", merged}, {"read_locked", read_locked}, {"floating", floating},
+    {"members", members},     {"victim", victim},           {"elements", elements},
+    {"counter", counter},     {"locked", locked},           {"interleaved", interleaved},
+    {"histogram", histogram}, {"reading", reading},         {"watched", watched},
+    {"turns", turns},         {"processes", members},       {"brief_turns", brief_turns},
+    {"merged", merged},       {"read_locked", read_locked}, {"floating", floating},
 };
 
 static void (*batch)(int me);

@@ -5,8 +5,8 @@ static struct note migrated(const char *text) {
     SCOPED(recording) recording = recording_new();
     const char *const paths[] = {"/opt/game", "/opt/game.so"};
     for (uint32_t i = 0; i < G_N_ELEMENTS(paths); i++)
-        recording_add(recording,
-                      &(struct record){RECORD_MODULE, .module = {.path = paths[i], .build_id = ""}});
+        recording_add(recording, &(struct record){RECORD_MODULE,
+                                                  .module = {.path = paths[i], .build_id = ""}});
     recording_add(recording, &(struct record){RECORD_NOTE, .note.text = text});
     released_notes_migrate(recording);
     return g_array_index(recording->notes, struct note, 0);

@@ -38,7 +38,8 @@ def follow_the_way_round(path, kind, folder):
 def test_it_gives_what_the_reader_gives(tmp_path, flags):
     path = accounts.sampled(accounts.build(tmp_path, *flags)).write(tmp_path / "perf.data")
     done = convert(path, "--dlarg", "out.data")
-    assert done.stdout == "" and f"{accounts.SAMPLES} samples to out.data" in done.stderr
+    assert done.stdout == ""
+    assert f"{accounts.SAMPLES} samples; read them with dodprof report -i 'out.data'" in done.stderr
     accounts.check_profile(report(tmp_path, "-i", "out.data"))
 
 
