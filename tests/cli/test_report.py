@@ -199,12 +199,3 @@ def test_a_limit_of_zero_lists_every_field(tmp_path):
     assert "and 1 more field, which" in report(profile, tmp_path).stdout
     text = report(profile, tmp_path, "--percent-limit", "0").stdout
     assert "Config.depth" in text and "more field" not in text
-
-
-def test_large_offsets_keep_every_digit(tmp_path):
-    profile = profiles.game()
-    profile["types"][2] = profiles.struct("Config", 131080, [
-        profiles.member("int depth", 131072, 4, 0.01), profiles.member("int width", 131076, 4, 0.01)])
-    profile["fields"][5:] = [profiles.field(profile["types"], 2, m, profiles.L2) for m in (0, 1)]
-    text = report(profile, tmp_path, "--stdio", "-v").stdout
-    assert "131072" in text and "131076" in text and "131k" not in text

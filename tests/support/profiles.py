@@ -69,7 +69,7 @@ def loop(function, file, line, share, order, uses, line_use):
     stream = {"target": "Entity", "type": 0, "element_size": 256, "order": order, "share": share,
               "stride": 256 if order == STRIDED else 0, "elements_a_turn": 1, "phase": 0,
               "footprint": 128 << 20, "pages": 65536, "lines_an_element": 2, "line_use": line_use,
-              "served_from": DRAM,
+              "served_from": DRAM, "addresses": 400,
               "uses": [{"field": f, "offset": o, "size": s, "access": a} for f, o, s, a in uses]}
     return {"function": function, "source": {"file": file, "line": line}, "is_loop": 1,
             "share": share, "run_share": share * 0.9, "instructions": 9, "threads": 1,

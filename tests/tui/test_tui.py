@@ -171,6 +171,15 @@ def test_a_profile_with_nothing_in_it(tmp_path):
         terminal.press("q").expect("exit 0")
 
 
+def test_large_offsets_keep_every_digit(tmp_path):
+    profile = profiles.game()
+    members = [profiles.member("int depth", 131072, 4, 0.01), profiles.member("int width", 131076, 4)]
+    profile["types"][2] = profiles.struct("Config", 131080, members)
+    profile["fields"][5] = profiles.field(profile["types"], 2, 0, profiles.L2)
+    with tui(profiles.record(profile, tmp_path), size=LARGE) as terminal:
+        terminal.press("2", "j", "j", "Enter").expect("131072 4", "131076 4", absent=["131k"])
+
+
 def test_the_prediction_can_be_cancelled_and_run(game):
     with tui(game) as terminal:
         terminal.press("p", "q").expect("Cancelled.", "estimated by model")

@@ -1,4 +1,5 @@
-/* Ways in which C programs reach their data. */
+/* Ways in which C programs reach their data. Where a large cache or overlapping misses could hide
+ * an access, it is atomic, so that it takes time on any processor. */
 #include "phases.h"
 
 #include <pthread.h>
@@ -28,10 +29,9 @@ struct header {
 struct wide {
     struct header header;
     long extra[6];
-    long far;
+    atomic_long far;
 };
 
-/* Arrays that fit in L2 are atomic, so that they take time on any processor. */
 struct registry {
     pthread_mutex_t lock;
     atomic_long hits;
@@ -68,10 +68,10 @@ APART void scale_reals(Value *values) {
         values[scattered(i)].as.real *= 0.5F;
 }
 
-APART void read_past_header(struct header *const *objects) {
+APART void count_past_header(struct header *const *objects) {
     for (unsigned i = 0; i < COUNT; i++) {
         struct wide *object = (struct wide *)objects[i];
-        sum += object->far;
+        object->far++;
     }
 }
 
@@ -134,7 +134,7 @@ int main(int argc, char **argv) {
     PHASE(mark_dirty(conns))
     PHASE(copy_peers(conns, pool, 100 + argc))
     PHASE(scale_reals(values))
-    PHASE(read_past_header(objects))
+    PHASE(count_past_header(objects))
     PHASE(lock_often(registry))
     PHASE(fill(registry->weights))
     PHASE(count_buckets(registry))
