@@ -14,7 +14,7 @@
 static bool bpf_available(GError **error) {
     if (!timer_available(error))
         return false;
-    SCOPED(programs) programs = programs_load(getpid(), error);
+    SCOPED(programs) programs = programs_load(getpid(), true, error);
     return programs;
 }
 

@@ -7,8 +7,7 @@
 #include <sys/wait.h>
 
 enum {
-    /* sim: a program that fails has done real work after this many accesses, and so has a thread.
-     */
+    /* sim: a program has done real work after this many accesses, and so has a thread. */
     WORKING_PROGRAM_ACCESSES = 1000000,
     WORKING_THREAD_ACCESSES = 5000,
     /* sim without fair scheduling: threads overlapped if each had this many. */
@@ -131,13 +130,25 @@ static struct program sum_programs(const struct census *census) {
     return sum;
 }
 
+static struct sight judge_simulated_amount(struct profile *profile, const struct census *census,
+                                           uint64_t work) {
+    if (!work)
+        return BLIND(SEEN_NONE, "no access of the program's was counted; %s",
+                     is_filtered(census) ? "widen --tid or --pid" : "record it again");
+    for (guint i = 0; i < census->programs->len; i++)
+        if (did_real_work(census, census->programs->pdata[i]))
+            return ALL_SEEN;
+    return BLIND(SEEN_NONE,
+                 "the program did next to no work, under %d accesses in any process and %d in any "
+                 "thread that it started; check its arguments, or give it a larger input",
+                 WORKING_PROGRAM_ACCESSES, WORKING_THREAD_ACCESSES);
+}
+
 static struct sight judge_amount(struct profile *profile, const struct census *census,
                                  uint64_t work) {
     const struct recording *recording = census->recording;
     if (is_simulated(census))
-        return work ? ALL_SEEN
-                    : BLIND(SEEN_NONE, "no access of the program's was counted; %s",
-                            is_filtered(census) ? "widen --tid or --pid" : "record it again");
+        return judge_simulated_amount(profile, census, work);
     if (work < SAMPLES_TO_JUDGE)
         return BLIND(SEEN_NONE,
                      "too few samples in the program's own code: %" PRIu64

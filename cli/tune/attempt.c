@@ -55,7 +55,8 @@ static bool undo(struct snapshot *binaries, const struct trial *trial, GError **
     snapshot_find_changes(binaries);
     g_autoptr(GError) cause = NULL;
     if (!snapshot_install(binaries, VERSION_OLD, &cause))
-        dialogue_tell("The old program could not be put back: %s", cause->message);
+        dialogue_tell("The old program will be rebuilt, as its copy cannot be written: %s",
+                      cause->message);
     if (!trial_undo(trial, error))
         return false;
     dialogue_tell("Undone.");

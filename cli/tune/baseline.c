@@ -54,16 +54,16 @@ static bool observe_all(const struct subject *subject, struct baseline *baseline
     if (!subject->check_command && !behaviour_repeats_stdout(baseline->behaviour))
         return fail(error, "the unchanged program's output differs from run to run; make it "
                            "repeatable, or give --check or --ignore-output");
-    return subject->ignore_output || (observe(subject, baseline, true, error) &&
-                                      (!behaviour_writes_files(baseline->behaviour) ||
-                                       observe(subject, baseline, true, error)));
+    return !behaviour_writes_files(baseline->behaviour) || observe(subject, baseline, true, error);
 }
 
 struct baseline *baseline_take(const struct subject *subject, GError **error) {
     SCOPED(baseline) baseline = g_new0(struct baseline, 1);
     baseline->binaries = g_ptr_array_new_with_free_func(g_free);
     baseline->behaviour = behaviour_new(!subject->ignore_output);
-    return record(subject, baseline, error) && observe_all(subject, baseline, error)
+    /* The traced run is the first, as some files are written only where they are missing. */
+    return (subject->ignore_output || observe(subject, baseline, true, error)) &&
+                   record(subject, baseline, error) && observe_all(subject, baseline, error)
                ? g_steal_pointer(&baseline)
                : NULL;
 }

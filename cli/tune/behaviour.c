@@ -48,10 +48,10 @@ static struct expected_output *output_at(const struct behaviour *behaviour, size
     return &g_array_index(behaviour->outputs, struct expected_output, index);
 }
 
-static void add_output(struct behaviour *behaviour, const char *name, GBytes *content,
+static void add_output(struct behaviour *behaviour, guint index, const char *name, GBytes *content,
                        bool appended) {
     struct expected_output output = {g_strdup(name), expectation_new(content), appended, false};
-    g_array_append_val(behaviour->outputs, output);
+    g_array_insert_val(behaviour->outputs, index, output);
 }
 
 static char *shown_name(const char *path) {
@@ -92,7 +92,8 @@ static void learn_files(struct behaviour *behaviour, const struct written *writt
     note_files_unseen(behaviour, written->unseen);
     if (first) {
         ARRAY_EACH(struct written_file, file, written->files) {
-            add_output(behaviour, file->path, file->content, file->appended);
+            add_output(behaviour, behaviour->outputs->len, file->path, file->content,
+                       file->appended);
         }
         return;
     }
@@ -112,8 +113,8 @@ static void learn_files(struct behaviour *behaviour, const struct written *writt
 
 static void learn_streams(struct behaviour *behaviour, const struct run_result *run, bool first) {
     if (first) {
-        add_output(behaviour, "stdout", run->out, false);
-        add_output(behaviour, "stderr", run->err, false);
+        add_output(behaviour, STDOUT_INDEX, "stdout", run->out, false);
+        add_output(behaviour, STDERR_INDEX, "stderr", run->err, false);
     }
     expectation_learn(output_at(behaviour, STDOUT_INDEX)->content, run->out);
     expectation_learn(output_at(behaviour, STDERR_INDEX)->content, run->err);

@@ -11,10 +11,25 @@ struct expectation {
     bool binary;
     GHashTable *varying;       /* word number to the parts of it that vary */
     GHashTable *varying_lines; /* their blanks vary too, where columns are padded */
+    GHashTable *moving;        /* text to count: varying words that have only changed places */
     bool same_words;           /* all outputs had as many words, on the same lines */
     bool same_lines;           /* all had the same lines, in whatever order */
     bool varies;
 };
+
+static GHashTable *counts_new(void) {
+    return g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+}
+
+static size_t count_of(GHashTable *counts, const void *text) {
+    return GPOINTER_TO_SIZE(g_hash_table_lookup(counts, text));
+}
+
+/* Borrows the word's text. */
+static void count_word(GHashTable *counts, const struct words *word) {
+    GBytes *text = g_bytes_new_static(word->start, word->end - word->start);
+    g_hash_table_insert(counts, text, GSIZE_TO_POINTER(count_of(counts, text) + 1));
+}
 
 struct expectation *expectation_new(GBytes *output) {
     size_t size;
@@ -25,6 +40,7 @@ struct expectation *expectation_new(GBytes *output) {
                                         .binary = binary,
                                         .varying = g_hash_table_new(NULL, NULL),
                                         .varying_lines = g_hash_table_new(NULL, NULL),
+                                        .moving = counts_new(),
                                         .same_words = true,
                                         .same_lines = !binary};
     return expectation;
@@ -34,6 +50,7 @@ void expectation_free(struct expectation *expectation) {
     g_bytes_unref(expectation->output);
     g_hash_table_unref(expectation->varying);
     g_hash_table_unref(expectation->varying_lines);
+    g_hash_table_unref(expectation->moving);
     g_free(expectation);
 }
 
@@ -46,6 +63,18 @@ static bool line_varies(const struct expectation *expectation, size_t line) {
     return g_hash_table_contains(expectation->varying_lines, GSIZE_TO_POINTER(line));
 }
 
+static GHashTable *count_varying(const struct expectation *expectation, GBytes *output) {
+    GHashTable *counts = counts_new();
+    for (struct words word = words_of(output, expectation->binary); words_next(&word);)
+        if (varying_parts(expectation, &word))
+            count_word(counts, &word);
+    return counts;
+}
+
+static gboolean has_other_count(void *text, void *count, void *counts) {
+    return count_of(counts, text) != GPOINTER_TO_SIZE(count);
+}
+
 static bool learn_words(struct expectation *expectation, GBytes *output) {
     struct words old = words_of(expectation->output, expectation->binary);
     struct words new = words_of(output, expectation->binary);
@@ -56,6 +85,8 @@ static bool learn_words(struct expectation *expectation, GBytes *output) {
         if (more != words_next(&new) || old.line != new.line)
             return false;
         size_t parts = words_difference(&old, &new);
+        if (parts && !varying_parts(expectation, &old))
+            count_word(expectation->moving, &old);
         if (parts)
             g_hash_table_insert(expectation->varying, GSIZE_TO_POINTER(old.number),
                                 GSIZE_TO_POINTER(parts | varying_parts(expectation, &old)));
@@ -64,6 +95,9 @@ static bool learn_words(struct expectation *expectation, GBytes *output) {
         if (g_hash_table_size(expectation->varying) > MIN(most, VARYING_WORDS_MAX))
             return false;
     }
+    /* Where timed lines come in any order, their results seem to vary too, but are all there. */
+    g_autoptr(GHashTable) counts = count_varying(expectation, output);
+    g_hash_table_foreach_remove(expectation->moving, has_other_count, counts);
     return true;
 }
 
@@ -98,15 +132,21 @@ bool expectation_has_results(const struct expectation *expectation) {
     return false;
 }
 
+static void subtract_count(G_GNUC_UNUSED void *text, void *count, void *total) {
+    *(unsigned *)total -= GPOINTER_TO_UINT(count);
+}
+
 char *expectation_describe_gaps(const struct expectation *expectation) {
     unsigned count = g_hash_table_size(expectation->varying);
+    g_hash_table_foreach(expectation->moving, subtract_count, &count);
+    bool moves = g_hash_table_size(expectation->moving);
     if (is_shuffled(expectation))
         return g_strdup(" (but for the order of its lines)");
     if (!count)
-        return g_strdup("");
-    return g_strdup_printf(" (but for %u %s%s that var%s)", count,
+        return g_strdup(moves ? " (but for the order of some values)" : "");
+    return g_strdup_printf(" (but for %u %s%s that var%s%s)", count,
                            expectation->binary ? "byte" : "value", count == 1 ? "" : "s",
-                           count == 1 ? "ies" : "y");
+                           count == 1 ? "ies" : "y", moves ? ", and the order of others" : "");
 }
 
 static bool fail_on_word(const struct words *old, const struct words *new, GError **error) {
@@ -115,6 +155,21 @@ static bool fail_on_word(const struct words *old, const struct words *new, GErro
     return fail(error, "line %zu had '%.*s' and now has '%.*s'", old->line,
                 (int)MIN(old->end - old->start, WORD_SHOWN), old->start,
                 (int)MIN(new->end - new->start, WORD_SHOWN), new->start);
+}
+
+static bool check_moving(const struct expectation *expectation, GBytes *output, GError **error) {
+    g_autoptr(GHashTable) counts = count_varying(expectation, output);
+    for (struct words old = words_of(expectation->output, expectation->binary); words_next(&old);) {
+        if (!varying_parts(expectation, &old))
+            continue;
+        g_autoptr(GBytes) text = g_bytes_new_static(old.start, old.end - old.start);
+        if (count_of(counts, text) >= count_of(expectation->moving, text))
+            continue;
+        return old.binary ? fail(error, "the value at byte %zu is gone", old.number)
+                          : fail(error, "line %zu had '%.*s', which is gone", old.line,
+                                 (int)MIN(old.end - old.start, WORD_SHOWN), old.start);
+    }
+    return true;
 }
 
 bool expectation_check(const struct expectation *expectation, GBytes *output, GError **error) {
@@ -132,5 +187,5 @@ bool expectation_check(const struct expectation *expectation, GBytes *output, GE
         if (!words_have_same_blanks(&old, &new) && !line_varies(expectation, old.line))
             return fail(error, "line %zu is spaced differently", old.line);
     }
-    return true;
+    return check_moving(expectation, output, error);
 }

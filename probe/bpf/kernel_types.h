@@ -24,6 +24,7 @@ struct pid {
 } RELOCATED;
 
 struct task_struct {
+    int exit_code;
     struct task_struct *group_leader;
     struct pid *thread_pid;
     struct thread_struct thread;

@@ -1,4 +1,4 @@
-/* Runs in the kernel at each sample, watchpoint hit and fork. */
+/* Runs in the kernel at each sample, watchpoint hit, fork and exit. */
 #include <linux/bpf.h>
 #include <linux/bpf_perf_event.h>
 
@@ -7,6 +7,7 @@
 
 #include "probe/bpf/kernel_types.h"
 #include "probe/bpf/shared.h"
+#include "probe/target/faults.h"
 
 /* The kernel lends bpf_probe_read_* only to programs that declare a GPL-compatible licence. */
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
@@ -19,8 +20,10 @@ enum { NAMESPACE_DEPTH_MAX = 33, PAGE_BYTES = 4096 };
 
 const volatile __u32 namespace_inode;
 const volatile __u32 only_followed; /* the events see every process on their CPU */
+const volatile __u32 root_pid;
 
 __u32 burst_tids[BURST_THREADS_MAX];
+__u32 crashed_pid, crash_signal;
 
 struct {
     __uint(type, BPF_MAP_TYPE_HASH);
@@ -56,11 +59,14 @@ static __u32 current_thread_id(void) {
     return thread_id((void *)bpf_get_current_task());
 }
 
-static int current_is_followed(void) {
+static __u32 current_process_id(void) {
     struct task_struct *task = (void *)bpf_get_current_task();
-    __u32 pid = namespace_inode == FIRST_NAMESPACE_INODE
-                    ? bpf_get_current_pid_tgid() >> 32
-                    : thread_id(BPF_CORE_READ(task, group_leader));
+    return namespace_inode == FIRST_NAMESPACE_INODE ? bpf_get_current_pid_tgid() >> 32
+                                                    : thread_id(BPF_CORE_READ(task, group_leader));
+}
+
+static int current_is_followed(void) {
+    __u32 pid = current_process_id();
     return bpf_map_lookup_elem(&followed, &pid) != 0;
 }
 
@@ -72,6 +78,18 @@ int on_fork(struct bpf_raw_tracepoint_args *context) {
     __u32 pid = thread_id(child);
     __u64 yes = 1;
     bpf_map_update_elem(&followed, &pid, &yes, BPF_ANY);
+    return 0;
+}
+
+/* perf's exit records lack the status, and only its parent can wait for a process. */
+SEC("raw_tp/sched_process_exit")
+int on_task_exit(struct bpf_raw_tracepoint_args *context) {
+    struct task_struct *task = (void *)context->args[0];
+    __u32 signal = fault_of_status(BPF_CORE_READ(task, exit_code));
+    if (signal && current_is_followed() && current_process_id() != root_pid) {
+        crashed_pid = current_process_id();
+        crash_signal = signal;
+    }
     return 0;
 }
 

@@ -40,7 +40,7 @@ static bool refuse(int cause, GError **error) {
                      g_strerror(cause));
 }
 
-static bool load(struct programs *programs, uint32_t root) {
+static bool load(struct programs *programs, uint32_t root, bool sees_strangers) {
     struct stat namespace;
     if (stat("/proc/self/ns/pid", &namespace) != 0)
         return false;
@@ -48,8 +48,8 @@ static bool load(struct programs *programs, uint32_t root) {
     if (!skeleton)
         return false;
     skeleton->rodata->namespace_inode = namespace.st_ino;
-    skeleton->rodata->only_followed = root != 0;
-    bpf_program__set_autoload(skeleton->progs.on_fork, root != 0);
+    skeleton->rodata->only_followed = sees_strangers;
+    skeleton->rodata->root_pid = root;
     if (probe_bpf__load(skeleton) != 0)
         return false;
     void *hits = mmap(NULL, HITS_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED,
@@ -60,16 +60,14 @@ static bool load(struct programs *programs, uint32_t root) {
 
 static bool follow(struct probe_bpf *skeleton, uint32_t root) {
     uint64_t yes = 1;
-    if (bpf_map_update_elem(bpf_map__fd(skeleton->maps.followed), &root, &yes, BPF_ANY) != 0)
-        return false;
-    skeleton->links.on_fork = bpf_program__attach(skeleton->progs.on_fork);
-    return skeleton->links.on_fork;
+    return bpf_map_update_elem(bpf_map__fd(skeleton->maps.followed), &root, &yes, BPF_ANY) == 0 &&
+           probe_bpf__attach(skeleton) == 0;
 }
 
-struct programs *programs_load(uint32_t root, GError **error) {
+struct programs *programs_load(uint32_t root, bool sees_strangers, GError **error) {
     libbpf_set_print(print_libbpf);
     struct programs *programs = g_new0(struct programs, 1);
-    if (load(programs, root) && (!root || follow(programs->skeleton, root)))
+    if (load(programs, root, sees_strangers) && follow(programs->skeleton, root))
         return programs;
     refuse(errno, error);
     programs_free(programs);
@@ -107,6 +105,11 @@ void programs_forget_thread(struct programs *programs, uint32_t tid) {
 
 void programs_forget_process(struct programs *programs, uint32_t pid) {
     bpf_map_delete_elem(bpf_map__fd(programs->skeleton->maps.followed), &pid);
+}
+
+struct crash programs_crash(const struct programs *programs) {
+    return (struct crash){programs->skeleton->bss->crashed_pid,
+                          programs->skeleton->bss->crash_signal};
 }
 
 const struct thread_hits *programs_begin_burst(struct programs *programs, const uint32_t *tids,

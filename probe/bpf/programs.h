@@ -3,14 +3,15 @@
 #include "core/base/error.h"
 #include "core/base/scoped.h"
 #include "probe/bpf/shared.h"
+#include "probe/target/faults.h"
 
 #include <stdint.h>
 
 struct programs;
 
-/* With a `root` other than 0, only samples of that process and its future children are kept.
- * Fails with ERROR_UNAVAILABLE. */
-struct programs *programs_load(uint32_t root, GError **error);
+/* Follows `root` and its future children. With `sees_strangers`, samples of other processes are
+ * dropped. Fails with ERROR_UNAVAILABLE. */
+struct programs *programs_load(uint32_t root, bool sees_strangers, GError **error);
 void programs_free(struct programs *programs);
 DEFINE_SCOPED(programs, programs_free)
 
@@ -22,6 +23,9 @@ bool programs_count_hits(struct programs *programs, int watchpoint_fd);
 uint64_t programs_tls_base(struct programs *programs, uint32_t tid);
 void programs_forget_thread(struct programs *programs, uint32_t tid);
 void programs_forget_process(struct programs *programs, uint32_t pid);
+
+/* The last among the root's descendants. */
+struct crash programs_crash(const struct programs *programs);
 
 /* Starts the counts afresh. Returns one for each of `tids`, to read once the watchpoints are off.
  */

@@ -5,7 +5,8 @@ BPF_OBJECT := $(BUILD)/gen/probe.bpf.o
 GENERATED += $(BUILD)/gen/probe.skel.h
 
 # -target bpf leaves out the host's include folder, which has asm/ptrace.h.
-$(BPF_OBJECT): probe/bpf/probe.bpf.c probe/bpf/shared.h probe/bpf/kernel_types.h $(wildcard core/arch/*/bpf.h)
+$(BPF_OBJECT): probe/bpf/probe.bpf.c probe/bpf/shared.h probe/bpf/kernel_types.h \
+		probe/target/faults.h $(wildcard core/arch/*/bpf.h)
 	@mkdir -p $(@D)
 	@echo "  BPF $<"
 	@$(BPF_CC) -target bpf -O2 -g -Wall -Wextra $(if $(WERROR),-Werror) -I. $(LIBRARY_FLAGS) \

@@ -123,7 +123,7 @@ static bool open_events(struct sampler *sampler, pid_t pid, GError **error) {
     for (size_t i = 0; i < plan->event_count; i++)
         sampler->sees_strangers |= plan->events[i].whole_cpu;
     if (with_bpf) {
-        sampler->programs = programs_load(sampler->sees_strangers ? pid : 0, error);
+        sampler->programs = programs_load(pid, sampler->sees_strangers, error);
         if (!sampler->programs)
             return false;
     }
@@ -179,6 +179,8 @@ static void sample_until_end(struct sampler *sampler, struct target *target) {
     coverage_report(&sampler->coverage, events_totals(sampler->events), end.time, sampler->session);
     held_files_finish(sampler->files);
     end.wait_status = target_finish(target);
+    if (sampler->programs)
+        session_note_crash(sampler->session, programs_crash(sampler->programs));
     uint32_t child = sampler->session->program ? tasks_any_child(sampler->tasks) : 0;
     if (child)
         session_note(sampler->session, BLIND_TO_PART,

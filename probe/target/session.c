@@ -15,7 +15,8 @@ static char *command_line(const struct probe_options *options) {
     if (words && *words && options->keep_arguments)
         return g_strjoinv(" ", words);
     /* A running process may have put anything in its first word. */
-    g_autofree char *program = options->argv ? g_strdup(*words) : procfs_program(options->pid);
+    g_autofree char *program =
+        options->argv ? g_strdup(*options->argv) : procfs_program(options->pid);
     return command_line_brief(program, words && *words ? g_strv_length(words) - 1 : 0);
 }
 
@@ -64,4 +65,12 @@ void session_note(struct session *session, uint32_t blind_spots, const char *for
     g_autofree char *note = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     session_put_note(session, (struct note){note, .blind_spots = blind_spots});
+}
+
+void session_note_crash(struct session *session, struct crash crash) {
+    if (crash.signal)
+        session_note(session, BLIND_TO_PART,
+                     "process %u was ended by signal %u (%s), so the rest of its work did not run; "
+                     "fix that, and record again",
+                     crash.pid, crash.signal, g_strsignal((int)crash.signal));
 }

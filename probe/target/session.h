@@ -4,6 +4,7 @@
  * machine or user cannot use it. One that only needs perf events calls sampler_record. */
 #pragma once
 #include "core/base/error.h"
+#include "probe/target/faults.h"
 #include "probe/target/options.h"
 
 struct session {
@@ -25,3 +26,5 @@ void session_revise(struct session *session, enum run_ability ability, bool pres
 void session_put_note(struct session *session, struct note note);
 void session_note(struct session *session, uint32_t blind_spots, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
+/* Of a process that the program started, whose end the program may not have passed on. */
+void session_note_crash(struct session *session, struct crash crash);

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from harness import BUILD, ROOT, compile_program, dodprof
+from live import needs_root
 
 pytestmark = pytest.mark.skipif(not (BUILD / "dodprof-sim").exists(),
                                 reason="the simulator was not built")
@@ -32,7 +33,10 @@ def gate(folder, *options, rule="false-sharing"):
 
 
 @pytest.mark.parametrize("script, status, said", [
-    ("$0 alone 20000", 0, ""),
+    ("$0 alone 2000000", 0, ""),
+    ("$0 alone 20", 1, "next to no work"),
+    ("$0; ./absent; true", 1, "next to no work"),
+    ("$0 crash 2000000; true", 1, "signal 6"),
     ("$0 padded 20000; true", 0, ""),
     ("$0 alone 2000000 1", 0, ""),
     ("$0 shared 20000 1", 3, "port.rx"),
@@ -53,11 +57,21 @@ def test_it_passes_only_where_it_looked(tmp_path, program, script, status, said)
     assert (sharing["seen"] == "all", sharing["why"] is None) == (status != 1, status != 1)
 
 
+@needs_root
+@pytest.mark.parametrize("scenario, status", [("alone", 0), ("crash", 1)])
+def test_ebpf_sees_a_crash_that_a_script_hides(tmp_path, program, scenario, status):
+    dodprof("record", "--source=timer", "--transport=bpf", "--", "sh", "-c",
+            f"$0 {scenario} 300000000; true", program, cwd=tmp_path)
+    done = gate(tmp_path)
+    assert (done.returncode, "signal 6" in done.stderr) == (status, status == 1)
+
+
 def test_one_instruction_on_two_fields_is_charged_for_both(tmp_path, program):
     record(tmp_path, program, "exec $0 shared 300000")
     done = gate(tmp_path, rule="false-sharing=70%")
     accessors = json.loads(done.stdout)["sharing"][0]["parties"]
-    assert done.returncode == 3 and [accessor["share"] > 0.35 for accessor in accessors] == [True, True]
+    assert done.returncode == 3
+    assert [accessor["share"] > 0.35 for accessor in accessors] == [True, True]
 
 
 def test_any_thread_may_exec(tmp_path, program):
@@ -74,7 +88,7 @@ def test_a_filter_that_parts_the_threads_does_not_pass(tmp_path, program):
 
 
 @pytest.mark.parametrize("scenario, status", [("shared", 3), ("woken", 3), ("padded", 0),
-                                           ("joined", 0), ("phases", 0)])
+                                              ("joined", 0), ("phases", 0)])
 def test_the_answer_does_not_depend_on_load(tmp_path, program, scenario, status):
     with subprocess.Popen(["sh", "-c", "while :; do :; done"], preexec_fn=on_one_cpu) as load:
         try:

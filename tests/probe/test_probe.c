@@ -73,7 +73,7 @@ static void require_transport(const struct trial *trial) {
         return;
     /* Only a lack of privilege excuses it: a program that the verifier refuses must fail. */
     GError *error = NULL;
-    struct programs *programs = programs_load(0, &error);
+    struct programs *programs = programs_load(getpid(), false, &error);
     bool forbidden = error && !strstr(error->message, "the kernel refused");
     g_clear_pointer(&programs, programs_free);
     g_clear_error(&error);

@@ -69,7 +69,8 @@ def test_fields_loops_and_their_table(game, size):
     with tui(game, size=size) as terminal:
         terminal.press("3").expect("Entity.pos 30.0% 10.0% DRAM game.c:3", "(unnamed)",
                                    "level: estimated", absent=["TLB", "HITM"])
-        terminal.press("Tab").expect("sequential, 256 B per iteration", "12.5% of each fetched line",
+        terminal.press("Tab").expect("sequential, 256 B per iteration",
+                                     "12.5% of each fetched line",
                                      "128 MB: 4096× L1, 256× L2, 4.0× LLC (estimated)",
                                      "32× the TLB's reach", "the trouble is the layout")
         terminal.press("l").expect("#1 move #2 heal", "pos 8 B hot 40.0% RW ·",
@@ -173,7 +174,8 @@ def test_a_profile_with_nothing_in_it(tmp_path):
 
 def test_large_offsets_keep_every_digit(tmp_path):
     profile = profiles.game()
-    members = [profiles.member("int depth", 131072, 4, 0.01), profiles.member("int width", 131076, 4)]
+    members = [profiles.member("int depth", 131072, 4, 0.01),
+               profiles.member("int width", 131076, 4)]
     profile["types"][2] = profiles.struct("Config", 131080, members)
     profile["fields"][5] = profiles.field(profile["types"], 2, 0, profiles.L2)
     with tui(profiles.record(profile, tmp_path), size=LARGE) as terminal:

@@ -136,6 +136,9 @@ static bool add_message(struct sim_receiver *receiver, struct process *process,
         receiver->totals.share_memory |= message->shared.from < receiver->shared_until;
         receiver->shared_until = MAX(receiver->shared_until, message->shared.to);
         return true;
+    case WIRE_CRASH:
+        receiver->totals.crash = message->crash;
+        return true;
     case WIRE_COMPLETE:
         code_map_forget(receiver->code, process->pid);
         return true;

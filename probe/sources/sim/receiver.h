@@ -10,6 +10,7 @@ struct sim_totals {
     uint32_t bad_packets;
     bool sanitized;                      /* a process loaded the runtime of ASan or TSan */
     bool share_memory;                   /* two processes had writable shared memory at one time */
+    struct crash crash;                  /* the last of a child */
     struct wire_undecodable undecodable; /* the last; its ip is 0 if there was none */
 };
 

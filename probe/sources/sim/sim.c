@@ -147,6 +147,7 @@ static bool judge(struct session *session, const struct sim_totals *totals, int 
             return fail(error, "%s", cause);
         session_note(session, 0, "%s", cause);
     }
+    session_note_crash(session, totals->crash);
     if (totals->incomplete)
         session_note(session, BLIND_TO_PART,
                      "the counts of %u of %u processes are missing: a process reports as it "

@@ -3,6 +3,7 @@
  * side to ask for the counts so far. */
 #pragma once
 #include "core/recording/records.h"
+#include "probe/target/faults.h"
 
 #define WIRE_OPTION_SOCKET "--socket="
 #define WIRE_OPTION_ORIGIN "--origin=" /* CLOCK_MONOTONIC at the start of the run, in ns */
@@ -20,6 +21,7 @@ enum wire_kind {
     WIRE_BLOCK,       /* code is about to run for the first time */
     WIRE_UNDECODABLE, /* an instruction that Valgrind lacks was reached */
     WIRE_SHARED,      /* the process is ending, and has had shared memory that it could write */
+    WIRE_CRASH,       /* it has waited for a child that crashed */
     WIRE_COMPLETE,    /* the process has sent all its counts, unless another message follows */
 };
 
@@ -34,6 +36,7 @@ struct wire_message {
         struct wire_shared {
             uint64_t from, to;
         } shared;
+        struct crash crash;
         uint64_t block; /* where it starts */
         struct wire_undecodable {
             uint64_t ip;

@@ -82,6 +82,12 @@ def test_a_file_that_is_no_longer_written_is_missed(source):
     assert source.read_bytes() == ORIGINAL
 
 
+def test_a_file_that_only_the_first_run_writes_cannot_be_compared(source):
+    build = reporting('puts("done"); if (access("cache", F_OK)) fclose(fopen("cache", "w"))')
+    assert "cannot all be compared" in tune(source, build, "--yes").stdout
+    assert source.read_bytes() == ORIGINAL
+
+
 @pytest.mark.parametrize("report", ["", 'printf("took %ld ns", now.tv_nsec)'])
 @pytest.mark.parametrize("remedy", ["--check=true", "--ignore-output"])
 def test_nothing_is_kept_without_evidence(source, report, remedy):

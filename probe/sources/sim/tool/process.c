@@ -166,6 +166,12 @@ static bool only_wakes(UInt number, const UWord *arguments) {
     return number == __NR_futex && (arguments[1] & ~VKI_FUTEX_PRIVATE_FLAG) == VKI_FUTEX_WAKE;
 }
 
+static void note_child_end(UInt pid, UInt wait_status) {
+    struct crash crash = {pid, fault_of_status(wait_status)};
+    if (crash.signal)
+        channel_put(&(struct wire_message){WIRE_CRASH, .crash = crash}, NULL);
+}
+
 static void after_syscall(ThreadId id, UInt number, UWord *arguments,
                           __attribute__((unused)) UInt count, SysRes result) {
     scheduler_after_syscall(id, number, result);
@@ -173,6 +179,8 @@ static void after_syscall(ThreadId id, UInt number, UWord *arguments,
         sim_thread_wait(process.threads[id].model);
     if (sr_isError(result))
         return;
+    if (number == __NR_wait4 && sr_Res(result) && arguments[1])
+        note_child_end(sr_Res(result), *(const UInt *)arguments[1]);
     if (!process.shared_since && maps_shared_memory(number, arguments))
         process.shared_since = channel_now();
     if (number == __NR_madvise &&
