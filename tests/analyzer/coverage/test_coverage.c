@@ -12,13 +12,13 @@ enum { DATA = 0x10000, LINE = 64 };
 static void start_program(struct recording *recording, uint32_t pid, uint64_t tick) {
     ADD(RECORD_EXEC, .exec = {tick * PERIOD, pid});
     ADD(RECORD_THREAD, .thread = {tick * PERIOD, pid, pid, .name = "prog"});
-    ADD(RECORD_MAPPING, .mapping = {tick * PERIOD, pid, 0, CODE, JIT});
+    ADD(RECORD_MAPPING, .mapping = {tick * PERIOD, pid, 0, CODE, JIT, 0});
 }
 
 static struct recording *timer_run(void) {
     struct recording *recording = recording_new();
     ADD(RECORD_RUN, .run = {.frequency = 4000, .geometry = GEOMETRY_TYPICAL});
-    ADD(RECORD_MODULE, .module = {"/bin/prog", ""});
+    ADD(RECORD_MODULE, .module = {.path = "/bin/prog", .build_id = ""});
     ADD(RECORD_RUN_END, .run_end = {0});
     start_program(recording, PID, 0);
     return recording;
