@@ -93,6 +93,19 @@ def test_under_any_memory_limit_a_report_is_right_or_says_why_not(flags):
 
 
 @needs_own_allocator
+@pytest.mark.parametrize("fault, status", [
+    ("setrlimit(RLIMIT_AS, &(struct rlimit){0}); *(volatile char *)alloca(1 << 20) = 0", 1),
+    ("*(volatile char *)8 = 0", -signal.SIGSEGV),
+], ids=["the stack cannot grow", "a bug"])
+def test_only_a_fault_for_lack_of_memory_is_reported_as_that(fault, status):
+    Path("fault.c").write_text("#include <alloca.h>\n#include <sys/resource.h>\n"
+                               f"void g_option_context_new(void) {{ {fault}; }}\n")
+    library = compile_program("fault.c", Path.cwd(), "-O0", "-shared", "-fPIC")
+    done = dodprof("report", env={**os.environ, "LD_PRELOAD": str(library)}, check=False)
+    assert (done.returncode, "out of memory" in done.stderr) == (status, status == 1)
+
+
+@needs_own_allocator
 @needs_sampling
 def test_under_any_memory_limit_a_recorder_keeps_the_earlier_recording():
     Path("dodprof.data").write_bytes(RELEASED_SIM.read_bytes())
