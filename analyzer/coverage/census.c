@@ -147,6 +147,8 @@ static void add_sample(struct counting *counting, const struct sample *sample) {
     if (!kept)
         return;
     thread->last = MAX(thread->last, sample->time);
+    program->out_of_order |= sample->time < program->last;
+    program->last = sample->time;
     g_ptr_array_add(program->samples, (void *)sample);
     program->opaque += code == CODE_OPAQUE || sample->flags & SAMPLE_UNDECIDED;
     program->accesses += sample->access != 0;
@@ -192,8 +194,11 @@ struct census *census_new(const struct recording *recording, const struct sample
     ARRAY_EACH(const struct counter_set, counter_set, recording->counter_sets) {
         add_counter_set(&counting, counter_set);
     }
-    for (guint i = 0; i < census->programs->len; i++)
-        g_ptr_array_sort(((struct program *)census->programs->pdata[i])->samples, compare_samples);
+    for (guint i = 0; i < census->programs->len; i++) {
+        struct program *program = census->programs->pdata[i];
+        if (program->out_of_order)
+            g_ptr_array_sort(program->samples, compare_samples);
+    }
     numbering_clear(&counting.thread_numbers);
     return census;
 }
