@@ -34,7 +34,6 @@ struct present_options {
 /* Refuses bad values; call it before a long run. */
 bool present_check(const struct present_options *options, GError **error);
 
-/* A prediction asked for in the TUI is stored in the profile's advice. */
 bool present_profile(const struct profile *profile, const struct present_options *options,
                      GError **error);
 

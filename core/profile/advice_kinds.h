@@ -2,7 +2,7 @@
 #pragma once
 
 /* What a change does to the program's accesses. The model prices a change, and `--predict` replays
- * it, by its effect alone. */
+ * it, by its effect. */
 enum effect {
     EFFECT_SEPARATE,   /* contended bytes go to different lines */
     EFFECT_DIVIDE,     /* threads stop using the same bytes, or use them less */

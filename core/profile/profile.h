@@ -16,7 +16,7 @@ struct totals {
     double weight;       /* all memory cost: nanoseconds, latency cycles or modelled cycles */
     double memory_share; /* of the run, spent at memory accesses; NAN from hardware */
     double modelled_memory_share; /* what stands in for that; else NAN */
-    double named_share;           /* of that, named down to a field or variable */
+    double named_share;           /* of the memory cost, named down to a field or variable */
     double kernel_share;          /* of the run; NAN if unseen */
     struct misses misses;
 };
