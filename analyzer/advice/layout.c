@@ -162,6 +162,8 @@ static const char *usage_code(struct profile *profile, const struct type *type,
 static void advise_on_type(struct adviser *adviser, int32_t index) {
     struct profile *profile = adviser->profile;
     SCOPED(study) study = study_new(profile, index);
+    if (!study->usages->len)
+        return;
     struct candidate chosen = study_choose(study, adviser->min_saving);
     SCOPED(proposal) proposal = chosen.proposal;
     if (!proposal)

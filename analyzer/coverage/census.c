@@ -147,8 +147,6 @@ static void add_sample(struct counting *counting, const struct sample *sample) {
     if (!kept)
         return;
     thread->last = MAX(thread->last, sample->time);
-    program->out_of_order |= sample->time < program->last;
-    program->last = sample->time;
     g_ptr_array_add(program->samples, (void *)sample);
     program->opaque += code == CODE_OPAQUE || sample->flags & SAMPLE_UNDECIDED;
     program->accesses += sample->access != 0;
@@ -168,6 +166,16 @@ static void add_counter_set(struct counting *counting, const struct counter_set 
 static int compare_samples(const void *a, const void *b) {
     return COMPARE((*(const struct sample *const *)a)->time,
                    (*(const struct sample *const *)b)->time);
+}
+
+/* They are usually in order already. */
+static void sort_samples(GPtrArray *samples) {
+    for (guint i = 1; i < samples->len; i++) {
+        if (compare_samples(&samples->pdata[i - 1], &samples->pdata[i]) > 0) {
+            g_ptr_array_sort(samples, compare_samples);
+            return;
+        }
+    }
 }
 
 struct census *census_new(const struct recording *recording, const struct sample_filter *filter) {
@@ -194,11 +202,8 @@ struct census *census_new(const struct recording *recording, const struct sample
     ARRAY_EACH(const struct counter_set, counter_set, recording->counter_sets) {
         add_counter_set(&counting, counter_set);
     }
-    for (guint i = 0; i < census->programs->len; i++) {
-        struct program *program = census->programs->pdata[i];
-        if (program->out_of_order)
-            g_ptr_array_sort(program->samples, compare_samples);
-    }
+    for (guint i = 0; i < census->programs->len; i++)
+        sort_samples(((struct program *)census->programs->pdata[i])->samples);
     numbering_clear(&counting.thread_numbers);
     return census;
 }

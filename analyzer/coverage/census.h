@@ -25,8 +25,6 @@ struct program {
     uint64_t opaque;              /* samples that do not tell whether they are at an access */
     uint64_t accesses, addressed; /* samples that are at one; and those with its address */
     uint64_t atomics;
-    uint64_t last;     /* the time of the sample that was added last */
-    bool out_of_order; /* sampled runs seldom are, which saves a sort */
 };
 
 struct census {

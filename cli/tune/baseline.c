@@ -62,8 +62,9 @@ struct baseline *baseline_take(const struct subject *subject, GError **error) {
     baseline->binaries = g_ptr_array_new_with_free_func(g_free);
     baseline->behaviour = behaviour_new(!subject->ignore_output);
     /* The traced run is the first, as some files are written only where they are missing. */
-    return (subject->ignore_output || observe(subject, baseline, true, error)) &&
-                   record(subject, baseline, error) && observe_all(subject, baseline, error)
+    if (!subject->ignore_output && !observe(subject, baseline, true, error))
+        return NULL;
+    return record(subject, baseline, error) && observe_all(subject, baseline, error)
                ? g_steal_pointer(&baseline)
                : NULL;
 }

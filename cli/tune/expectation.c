@@ -63,8 +63,11 @@ static bool line_varies(const struct expectation *expectation, size_t line) {
     return g_hash_table_contains(expectation->varying_lines, GSIZE_TO_POINTER(line));
 }
 
+/* For comparing with `moving`. That is usually empty, which saves a pass over the output. */
 static GHashTable *count_varying(const struct expectation *expectation, GBytes *output) {
     GHashTable *counts = counts_new();
+    if (!g_hash_table_size(expectation->moving))
+        return counts;
     for (struct words word = words_of(output, expectation->binary); words_next(&word);)
         if (varying_parts(expectation, &word))
             count_word(counts, &word);
@@ -187,5 +190,5 @@ bool expectation_check(const struct expectation *expectation, GBytes *output, GE
         if (!words_have_same_blanks(&old, &new) && !line_varies(expectation, old.line))
             return fail(error, "line %zu is spaced differently", old.line);
     }
-    return check_moving(expectation, output, error);
+    return !g_hash_table_size(expectation->moving) || check_moving(expectation, output, error);
 }

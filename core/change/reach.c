@@ -35,8 +35,7 @@ static double sequential_saving(const struct profile *profile, const struct reac
         return 0;
     struct demand after = {WALK_DENSE, reach_lines_in_a_row(profile, reach),
                            .footprint = reach->demand.footprint};
-    bool searched = stream_is_tree(stream);
-    return saving_between(profile, reach, after) * (searched ? TREE_GAIN : 1);
+    return saving_between(profile, reach, after) * (stream_is_tree(stream) ? TREE_GAIN : 1);
 }
 
 static double prefetch_saving(const struct profile *profile, const struct reach *reach) {
