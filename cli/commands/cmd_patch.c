@@ -2,7 +2,7 @@
 #include "cli/options/command.h"
 #include "cli/run/load.h"
 #include "core/change/proposal.h"
-#include "rewrite/plan/patch.h"
+#include "rewrite/plan/plan.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,7 +21,7 @@ static bool parse_number(int argc, char **argv, guint64 *number, GError **error)
 
 static void mention_other_diffs(const struct profile *profile) {
     LIST_EACH(advice, profile->advice) {
-        if (patch_is_possible(profile, &advice->change))
+        if (plan_is_possible(profile, &advice->change))
             command_say("dodprof patch %td gives a diff: %s %s", advice - profile->advice.items + 1,
                         advice_kind_name(advice->change.kind), advice->change.target);
     }
@@ -56,7 +56,7 @@ static int refuse_hazards(const struct patch *patch) {
 
 static int print_advice(const struct profile *profile, const struct advice *advice, bool force) {
     const char *kind = advice_kind_name(advice->change.kind);
-    if (!patch_is_possible(profile, &advice->change)) {
+    if (!plan_is_possible(profile, &advice->change)) {
         command_say("%s %s changes more than declarations, so here is what to write by hand", kind,
                     advice->change.target);
         guide_print(profile, advice);
@@ -65,10 +65,14 @@ static int print_advice(const struct profile *profile, const struct advice *advi
         return EXIT_SUCCESS;
     }
     g_autoptr(GError) error = NULL;
-    SCOPED(patch) patch = patch_new(profile, &advice->change, false, &error);
-    if (patch)
+    g_autoptr(GPtrArray) patches =
+        plan_patches(profile, &advice->change, 1, &(struct plan_options){0}, &error);
+    if (!patches)
+        return command_fail(error);
+    const struct patch *patch = patches->pdata[0];
+    if (!patch->refusal)
         return force || !patch_may_corrupt(patch) ? print_diff(patch) : refuse_hazards(patch);
-    command_say("cannot %s %s safely: %s", kind, advice->change.target, error->message);
+    command_say("cannot %s %s safely: %s", kind, advice->change.target, patch->refusal);
     g_autofree char *code = advice_code_abridged(profile, advice);
     fputs(code, stdout);
     return EXIT_FAILURE;

@@ -97,9 +97,15 @@ static bool offer(struct tuning *tuning, const struct baseline *baseline,
         return false;
     g_autoptr(GError) refusal = NULL;
     bool foreign = path && !is_own_source(&tuning->subject, &place, &refusal);
-    SCOPED(patch) patch = NULL;
-    if (!foreign && patch_is_possible(profile, &advice->change))
-        patch = patch_new(profile, &advice->change, true, &refusal);
+    g_autoptr(GPtrArray) patches = NULL;
+    if (!foreign && plan_is_possible(profile, &advice->change))
+        patches = plan_patches(profile, &advice->change, 1,
+                               &(struct plan_options){.just_built = true}, &refusal);
+    const struct patch *patch = patches ? patches->pdata[0] : NULL;
+    if (patch && patch->refusal) {
+        (void)fail(&refusal, "%s", patch->refusal);
+        patch = NULL;
+    }
     putchar('\n');
     dialogue_tell("Advice: %s (estimated %.2fx)", title, advice->speedup.value);
     if (!dialogue_offer(profile, advice, patch, error))

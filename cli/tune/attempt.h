@@ -2,7 +2,7 @@
 #pragma once
 #include "cli/tune/baseline.h"
 #include "cli/tune/verdict.h"
-#include "rewrite/plan/patch.h"
+#include "rewrite/plan/plan.h"
 
 struct attempt {
     const struct subject *subject;

@@ -1,6 +1,6 @@
 /* What a tuning session tells and asks its user. */
 #pragma once
-#include "rewrite/plan/patch.h"
+#include "rewrite/plan/plan.h"
 
 /* One line on stdout, made printable. */
 void dialogue_tell(const char *format, ...) G_GNUC_PRINTF(1, 2);

@@ -1,7 +1,7 @@
 /* A change to the user's source that can be taken back, by this run or by the next. Whatever a
  * person has typed is either left in place or saved as a patch first. */
 #pragma once
-#include "rewrite/plan/patch.h"
+#include "rewrite/plan/plan.h"
 
 struct trial;
 

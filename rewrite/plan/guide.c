@@ -2,7 +2,8 @@
 #include "core/base/text.h"
 #include "core/change/proposal.h"
 #include "rewrite/files/sources.h"
-#include "rewrite/plan/patch.h"
+#include "rewrite/lexer/definition.h"
+#include "rewrite/plan/plan.h"
 #include "rewrite/plan/project.h"
 
 #include <stdio.h>

@@ -2,10 +2,7 @@
 #pragma once
 #include "rewrite/lexer/hazard_search.h"
 
-struct hazard {
-    char *text;
-    bool silent; /* the program may go wrong with no sign of it, so a person must decide */
-};
+#include "rewrite/files/patch.h"
 
 GArray *hazards_new(void);
 void hazards_add(GArray *hazards, bool silent, const char *format, ...) G_GNUC_PRINTF(3, 4);

@@ -1,8 +1,9 @@
-#include "rewrite/plan/patch.h"
+#include "rewrite/plan/plan.h"
 
 #include "core/base/paths.h"
 #include "core/change/proposal.h"
 #include "rewrite/files/sources.h"
+#include "rewrite/plan/hazards.h"
 #include "rewrite/plan/project.h"
 
 #include <stdlib.h>
@@ -27,7 +28,7 @@ static bool aligns_variables(const struct profile *profile, const struct change 
     return true;
 }
 
-bool patch_is_possible(const struct profile *profile, const struct change *change) {
+bool plan_is_possible(const struct profile *profile, const struct change *change) {
     return (change->kind == ADVICE_PAD || change->kind == ADVICE_ALIGN ||
             change->kind == ADVICE_REORDER) &&
            (rewrites_struct(change) || aligns_variables(profile, change));
@@ -205,31 +206,24 @@ static bool changes_something(const struct patch *patch, GError **error) {
                 "the declarations stay as they are; the change is in the code that uses them");
 }
 
-struct patch *patch_new(const struct profile *profile, const struct change *change, bool just_built,
-                        GError **error) {
+static struct patch *plan_patch(const struct profile *profile, const struct change *change,
+                                bool just_built) {
     struct change_place place = change_place_of(profile, change);
     g_autofree char *path = place.path;
-    SCOPED(patch) patch = g_new(struct patch, 1);
     g_autofree char *project = path ? project_root(&place) : g_get_current_dir();
-    *patch = (struct patch){.root = path ? project_patch_root(&place) : g_get_current_dir(),
-                            .changes = file_changes_new(),
-                            .hazards = hazards_new()};
+    g_autofree char *root = path ? project_patch_root(&place) : g_get_current_dir();
+    struct patch *patch = patch_new(root);
     struct planner planner = {profile, change, project, just_built, patch};
-    return plan(&planner, path, error) && changes_something(patch, error) ? g_steal_pointer(&patch)
-                                                                          : NULL;
+    g_autoptr(GError) error = NULL;
+    if (!plan(&planner, path, &error) || !changes_something(patch, &error))
+        patch->refusal = g_strdup(error->message);
+    return patch;
 }
 
-bool patch_may_corrupt(const struct patch *patch) {
-    ARRAY_EACH(struct hazard, hazard, patch->hazards) {
-        if (hazard->silent)
-            return true;
-    }
-    return false;
-}
-
-void patch_free(struct patch *patch) {
-    g_free(patch->root);
-    g_array_unref(patch->changes);
-    g_array_unref(patch->hazards);
-    g_free(patch);
+GPtrArray *plan_patches(const struct profile *profile, const struct change *changes, size_t count,
+                        const struct plan_options *options, GError **error G_GNUC_UNUSED) {
+    GPtrArray *patches = g_ptr_array_new_with_free_func((GDestroyNotify)patch_free);
+    for (size_t i = 0; i < count; i++)
+        g_ptr_array_add(patches, plan_patch(profile, &changes[i], options->just_built));
+    return patches;
 }
