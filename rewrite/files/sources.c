@@ -20,11 +20,62 @@ const char *source_relative(const char *path, const char *root) {
     return path + strlen(root) + !g_str_equal(root, "/");
 }
 
-char *source_find(const char *file, const char *build_folder) {
-    if (!*file)
-        return NULL;
-    char *path = realpath(file, NULL);
-    return path ? path : realpath(source_relative(file, build_folder), NULL);
+char *path_from_text(const char *text) {
+    char *path = g_strdup(text), *end = path;
+    if (!strstr(text, "\\x") || g_file_test(text, G_FILE_TEST_EXISTS))
+        return path;
+    while (*text) {
+        int byte =
+            g_str_has_prefix(text, "\\x") && g_ascii_isxdigit(text[2]) && g_ascii_isxdigit(text[3])
+                ? g_ascii_xdigit_value(text[2]) * 16 + g_ascii_xdigit_value(text[3])
+                : 0;
+        bool is_escape = byte && !g_ascii_isprint(byte);
+        *end++ = (char)(is_escape ? byte : *text);
+        text += is_escape ? 4 : 1;
+    }
+    *end = '\0';
+    return path;
+}
+
+char *path_from(const char *folder, const char *name) {
+    return g_path_is_absolute(name) ? g_strdup(name) : g_build_filename(folder, name, NULL);
+}
+
+const char *path_base(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+bool path_has_entry(const char *folder, const char *name) {
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+size_t path_shared_length(const char *a, const char *b) {
+    size_t length = 0;
+    for (size_t i = 0; a[i] && a[i] == b[i]; i++)
+        if (a[i] == '/')
+            length = i + 1;
+    return length;
+}
+
+bool path_holds_many_projects(const char *folder) {
+    static const char *const usual[] = {"/", "/home", "/opt", "/srv", "/usr", "/var", NULL};
+    g_autofree char *home = realpath(g_get_home_dir(), NULL), *above = g_path_get_dirname(folder);
+    struct stat status;
+    return g_strv_contains(usual, folder) || g_str_equal(above, "/home") ||
+           !g_strcmp0(folder, home) || (stat(folder, &status) == 0 && status.st_mode & S_ISVTX);
+}
+
+void path_add_upwards(GPtrArray *folders, const char *folder) {
+    char *at = folder ? realpath(folder, NULL) : NULL;
+    for (bool first = true; at && (first || !path_holds_many_projects(at)) &&
+                            !g_ptr_array_find_with_equal_func(folders, at, g_str_equal, NULL);
+         first = false) {
+        g_ptr_array_add(folders, at);
+        at = g_path_get_dirname(at);
+    }
+    g_free(at);
 }
 
 GBytes *source_read(const char *path, GError **error) {
@@ -49,7 +100,8 @@ static bool has_extension(const char *path, const char *const *extensions) {
 }
 
 static bool is_unit(const char *path) {
-    return has_extension(path, (const char *[]){"c", "cc", "cpp", "cxx", "c++", "C", NULL});
+    return has_extension(path,
+                         (const char *[]){"c", "cc", "cpp", "cxx", "c++", "C", "cp", "CPP", NULL});
 }
 
 bool source_is_header(const char *path) {
@@ -59,7 +111,7 @@ bool source_is_header(const char *path) {
 static bool is_source(const char *path) {
     return is_unit(path) ||
            has_extension(path, (const char *[]){"h", "hh", "hpp", "hxx", "h++", "H", "inl", "ipp",
-                                                "inc", "rs", NULL});
+                                                "inc", "tcc", "tpp", "def", "rs", NULL});
 }
 
 GPtrArray *source_list(const char *root, bool *complete) {
@@ -98,7 +150,8 @@ bool source_is_newer(const char *path, const struct profile *profile, const stru
     double built_by = (double)profile->run.started_at + 1, linked = 0;
     LIST_EACH(field, change->fields) {
         LIST_EACH(site, profile->fields.items[*field].sites) {
-            double modified = modified_at(profile->sites.items[*site].module);
+            g_autofree char *module = path_from_text(profile->sites.items[*site].module);
+            double modified = modified_at(module);
             linked = MAX(linked, modified);
         }
     }

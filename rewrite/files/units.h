@@ -2,10 +2,15 @@
 #pragma once
 #include "core/base/error.h"
 
+/* Parsing more would take hours. */
+enum { UNITS_MAX = 20000 };
+
 struct unit {
     char *path;   /* real */
     char *folder; /* where the compiler ran */
-    char **flags; /* those that change the meaning of the source, as clang spells them */
+    /* "-x", the language and "-std=...", then all others that change the meaning of the source, as
+     * clang spells them. */
+    char **flags;
     /* No build is known to compile it, so it has a neighbour's flags, and may not parse. */
     bool borrowed;
 };
@@ -14,3 +19,8 @@ struct unit {
 GArray *units_new(void);
 /* Adds each C or C++ file that a command compiles, unless it is there with the same flags. */
 void units_add_command(GArray *units, const char *folder, const char *const *argv);
+/* Adds a copy. */
+void units_add(GArray *units, const struct unit *unit);
+
+bool unit_is_cxx(const struct unit *unit);
+void unit_add_flag(struct unit *unit, const char *flag);

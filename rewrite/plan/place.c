@@ -1,5 +1,6 @@
 #include "rewrite/plan/place.h"
 
+#include "core/base/paths.h"
 #include "rewrite/files/sources.h"
 #include "rewrite/lexer/definition.h"
 
@@ -67,39 +68,127 @@ static struct change_place find_definition(const struct profile *profile,
             consider(&search, path, FIT_USED_THERE);
         }
     }
-    g_autofree char *root = realpath(type->build_folder, NULL) ?: realpath(".", NULL);
+    g_autofree char *build = path_from_text(type->build_folder);
+    g_autofree char *root = realpath(build, NULL) ?: realpath(".", NULL);
     bool complete;
     g_autoptr(GPtrArray) paths =
         root && type->language == LANGUAGE_RUST ? source_list(root, &complete) : g_ptr_array_new();
     for (guint i = 0; i < paths->len; i++)
         if (g_str_has_suffix(paths->pdata[i], ".rs"))
             consider(&search, paths->pdata[i], 0);
-    return (struct change_place){search.best, search.line, type->build_folder, ""};
+    return (struct change_place){.path = search.best,
+                                 .line = search.line,
+                                 .build_folder = g_intern_string(build),
+                                 .unit_file = ""};
 }
 
-static void try_place(struct change_place *place, struct source_line source) {
-    if (!place->path && (place->path = source_find(source.file, place->build_folder)))
-        place->line = source.line;
+char *change_place_resolve(const struct change_place *place, const char *file,
+                           const char *build_folder) {
+    g_auto(GStrv) spellings = source_spellings(file, build_folder);
+    char *path = NULL;
+    for (char **spelling = spellings; *spelling && !path; spelling++) {
+        const char *top = place->recorded_top;
+        if (top && (g_str_equal(*spelling, top) || path_is_within(*spelling, top))) {
+            g_autofree char *moved =
+                g_build_filename(place->real_top, *spelling + strlen(top), NULL);
+            path = realpath(moved, NULL);
+        }
+        path = path ?: realpath(*spelling, NULL);
+    }
+    return path;
+}
+
+/* What is left of the two paths without the end that they share. */
+static void note_tops(struct change_place *place, const char *file, const char *build_folder) {
+    g_auto(GStrv) spellings = source_spellings(file, build_folder);
+    size_t longest = 0;
+    for (char **spelling = spellings; *spelling; spelling++) {
+        if (g_file_test(*spelling, G_FILE_TEST_EXISTS))
+            return;
+        g_autofree char *real = g_strdup(place->path);
+        for (char *a, *b;
+             (a = strrchr(*spelling, '/')) && (b = strrchr(real, '/')) && g_str_equal(a, b);)
+            *a = *b = '\0';
+        if (strlen(place->path) - strlen(real) > longest) {
+            longest = strlen(place->path) - strlen(real);
+            place->recorded_top = g_intern_string(**spelling ? *spelling : "/");
+            place->real_top = g_intern_string(*real ? real : "/");
+        }
+    }
+}
+
+/* A place's strings are interned, as only its path is the caller's to free. */
+static void resolve_build(struct change_place *place, const char *binary_folder) {
+    g_autofree char *unit = *place->unit_file
+                                ? change_place_resolve(place, place->unit_file, place->build_folder)
+                                : NULL;
+    g_autofree char *build =
+        *place->build_folder ? change_place_resolve(place, place->build_folder, "") : NULL;
+    const char *guess =
+        binary_folder && place->real_top && path_is_within(binary_folder, place->real_top)
+            ? binary_folder
+            : place->real_top;
+    place->unit_file = g_intern_string(unit ?: "");
+    place->build_folder = g_intern_string(build ?: guess ?: "");
+}
+
+static void try_place(struct change_place *place, struct source_line source,
+                      struct source_clues clues) {
+    g_autoptr(GError) error = NULL;
+    if (place->path || !*source.file)
+        return;
+    if (!(place->path = source_search(source.file, place->build_folder, clues, &error))) {
+        place->problem = place->problem ?: g_intern_string(error->message);
+        return;
+    }
+    place->line = source.line;
+    place->problem = NULL;
+    note_tops(place, source.file, place->build_folder);
+    resolve_build(place, clues.near);
+}
+
+/* Of the costliest binary that is not the system's, among those that use the change's fields. */
+static char *binary_folder_of(const struct profile *profile, const struct change *change) {
+    g_autoptr(GPtrArray) modules = g_ptr_array_new();
+    LIST_EACH(field, change->fields) {
+        LIST_EACH(site, profile->fields.items[*field].sites) {
+            g_ptr_array_add(modules, (void *)profile->sites.items[*site].module);
+        }
+    }
+    LIST_EACH(site, profile->sites) {
+        g_ptr_array_add(modules, (void *)site->module);
+    }
+    for (guint i = 0; i < modules->len; i++) {
+        g_autofree char *path = path_from_text(modules->pdata[i]);
+        if (g_path_is_absolute(path) && !path_is_system_binary(path))
+            return g_path_get_dirname(path);
+    }
+    return NULL;
 }
 
 struct change_place change_place_of(const struct profile *profile, const struct change *change) {
     struct change_place place = {.build_folder = "", .unit_file = ""};
+    g_autofree char *near = binary_folder_of(profile, change);
     if (change->type != NONE) {
         const struct type *type = &profile->types.items[change->type];
         if (!*type->declared.file)
             return find_definition(profile, change, type);
+        g_autofree char *name = g_strndup(type->short_name, strcspn(type->short_name, "<"));
         place.build_folder = type->build_folder;
         place.unit_file = type->unit_file;
-        try_place(&place, type->declared);
+        try_place(&place, type->declared, (struct source_clues){near, name});
         return place;
     }
     for (size_t i = 0; i < change->fields.count && !place.path; i++) {
         const struct field *field = &profile->fields.items[change->fields.items[i]];
+        const char *scope_end = strrchr(field->target, ':');
+        struct source_clues clues = {near, scope_end ? scope_end + 1 : field->target};
         place.build_folder = field->build_folder;
         place.unit_file = field->unit_file;
-        try_place(&place, field->declared);
+        try_place(&place, field->declared, clues);
         LIST_EACH(site, field->sites) {
-            try_place(&place, profile->sites.items[*site].source);
+            try_place(&place, profile->sites.items[*site].source,
+                      (struct source_clues){near, NULL});
         }
     }
     return place;

@@ -3,27 +3,12 @@
 #include "rewrite/files/sources.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
-
-static bool has_entry(const char *folder, const char *name) {
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    return g_file_test(path, G_FILE_TEST_EXISTS);
-}
-
-/* As a home folder, /opt and /tmp do. */
-static bool holds_many_projects(const char *folder) {
-    static const char *const usual[] = {"/", "/home", "/opt", "/srv", "/usr", "/var", NULL};
-    g_autofree char *home = realpath(g_get_home_dir(), NULL), *above = g_path_get_dirname(folder);
-    struct stat status;
-    return g_strv_contains(usual, folder) || g_str_equal(above, "/home") ||
-           !g_strcmp0(folder, home) || (stat(folder, &status) == 0 && status.st_mode & S_ISVTX);
-}
 
 static bool is_at_or_within(const char *path, const char *folder) {
     return g_str_equal(path, folder) || path_is_within(path, folder);
 }
 
-static char *build_folder_of(const struct change_place *place) {
+char *project_build_folder(const struct change_place *place) {
     return realpath(place->build_folder, NULL) ?: realpath(".", NULL) ?: g_strdup("/");
 }
 
@@ -33,14 +18,14 @@ static char *step_up(char **folder) {
 }
 
 static char *checkout_of(const char *folder) {
-    for (g_autofree char *at = g_strdup(folder); !holds_many_projects(at); step_up(&at))
-        if (has_entry(at, ".git"))
+    for (g_autofree char *at = g_strdup(folder); !path_holds_many_projects(at); step_up(&at))
+        if (path_has_entry(at, ".git"))
             return g_steal_pointer(&at);
     return NULL;
 }
 
 char *project_root(const struct change_place *place) {
-    g_autofree char *build = build_folder_of(place), *here = realpath(".", NULL);
+    g_autofree char *build = project_build_folder(place), *here = realpath(".", NULL);
     g_autofree char *unit = source_find(place->unit_file, place->build_folder);
     if (!unit && (!source_is_header(place->path) || g_str_has_suffix(place->path, ".rs")))
         unit = g_strdup(place->path);
@@ -51,10 +36,10 @@ char *project_root(const struct change_place *place) {
         return checkout;
     }
     const char *goal =
-        here && path_is_within(build, here) && !holds_many_projects(here) ? here : build;
+        here && path_is_within(build, here) && !path_holds_many_projects(here) ? here : build;
     while (!is_at_or_within(goal, root)) {
         g_autofree char *above = g_path_get_dirname(root);
-        if (holds_many_projects(above))
+        if (path_holds_many_projects(above))
             break;
         step_up(&root);
     }
@@ -73,7 +58,7 @@ static bool holds_library(const char *prefix, const char *name) {
 /* An SDK or a package manager's prefix: headers and libraries, without their source. */
 static bool is_prebuilt_package(const char *prefix, const char *path) {
     g_autofree char *headers = g_build_filename(prefix, "include", NULL);
-    return path_is_within(path, headers) && !has_entry(prefix, "src") &&
+    return path_is_within(path, headers) && !path_has_entry(prefix, "src") &&
            (holds_library(prefix, "lib") || holds_library(prefix, "lib64"));
 }
 
@@ -85,7 +70,7 @@ bool project_owns(const char *root, const char *path, GError **error) {
                     path, root);
     for (g_autofree char *at = g_path_get_dirname(path);
          path_is_within(at, root) && !g_str_equal(at, root); step_up(&at)) {
-        if (has_entry(at, ".git"))
+        if (path_has_entry(at, ".git"))
             return fail(error, "%s belongs to another checkout, %s; change it there", path, at);
         if (is_prebuilt_package(at, path))
             return fail(error,
@@ -97,13 +82,13 @@ bool project_owns(const char *root, const char *path, GError **error) {
 }
 
 bool project_holds_folder(const struct change_place *place, const char *folder) {
-    g_autofree char *root = project_root(place), *build = build_folder_of(place);
+    g_autofree char *root = project_root(place), *build = project_build_folder(place);
     return is_at_or_within(folder, root) || is_at_or_within(folder, build) ||
-           (path_is_within(build, folder) && !holds_many_projects(folder));
+           (path_is_within(build, folder) && !path_holds_many_projects(folder));
 }
 
 char *project_patch_root(const struct change_place *place) {
-    g_autofree char *build = build_folder_of(place);
+    g_autofree char *build = project_build_folder(place);
     return path_is_within(place->path, build) && !g_str_equal(build, "/") ? g_steal_pointer(&build)
                                                                           : project_root(place);
 }

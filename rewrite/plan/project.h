@@ -6,6 +6,8 @@
 /* The source tree of the file that the compiler was given: its checkout, or else the nearest folder
  * that holds it, the build folder and, if that lies above them, the current one. */
 char *project_root(const struct change_place *place);
+/* Where the compiler ran, or else the current folder. */
+char *project_build_folder(const struct change_place *place);
 /* The error says whose the file is instead. */
 bool project_owns(const char *root, const char *path, GError **error);
 /* Whether a folder is in the project's source tree or build tree. */
