@@ -82,7 +82,7 @@ static void set_up_child(void *context) {
 static bool spawn(char **argv, const struct child_options *options, GPid *pid, GError **error) {
     SCOPED(invoker) invoker = invoker_find();
     g_auto(GStrv) environment = invoker ? invoker_environment(invoker, g_get_environ()) : NULL;
-    struct setup setup = {invoker, !options->takes_terminal, options->written != NULL};
+    struct setup setup = {invoker, !options->takes_terminal, options->written || options->commands};
     GSpawnFlags flags = G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_SEARCH_PATH;
     if (options->takes_terminal)
         return g_spawn_async(NULL, argv, environment, flags | G_SPAWN_CHILD_INHERITS_STDIN,
@@ -110,6 +110,8 @@ static bool run(char **argv, const struct child_options *options, struct child_o
 
     if (options->written)
         *options->written = written_trace(pid);
+    else if (options->commands)
+        written_trace_commands(pid, options->commands);
 
     /* Its number stays its own until it is reaped. */
     siginfo_t info;
@@ -138,7 +140,7 @@ static void *run_call(void *context) {
 
 bool child_run(char **argv, const struct child_options *options, struct child_outcome *outcome,
                GError **error) {
-    if (!options->written)
+    if (!options->written && !options->commands)
         return run(argv, options, outcome, error);
     GThread *tracer =
         g_thread_try_new("tracer", run_call, &(struct call){argv, options, outcome, error}, error);

@@ -17,6 +17,7 @@ struct child_options {
     unsigned seconds_max;              /* it is then killed; 0 for no limit */
     bool takes_terminal;               /* with our own three streams, and with Ctrl-C to itself */
     struct written **written;          /* unless NULL, it is traced to fill this in */
+    GArray *commands;                  /* or else to add each struct traced_command to this */
 };
 
 struct child_outcome {

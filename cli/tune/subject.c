@@ -81,8 +81,8 @@ struct run_result *subject_run(const struct subject *subject, bool traced, unsig
     SCOPED_FD input = subject_open_input(subject, error);
     SCOPED_FD out = input < 0 ? -1 : open_scratch(error);
     SCOPED_FD err = out < 0 ? -1 : open_scratch(error);
-    struct child_options options = {input,       out,   err,
-                                    seconds_max, false, traced ? &run->written : NULL};
+    struct child_options options = {
+        input, out, err, seconds_max, false, traced ? &run->written : NULL, NULL};
     bool ran = err >= 0 && child_run(subject->probe.argv, &options, &run->outcome, error) &&
                (run->out = scratch_content(out, error)) && (run->err = scratch_content(err, error));
     return ran ? g_steal_pointer(&run) : NULL;

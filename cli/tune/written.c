@@ -2,6 +2,7 @@
 
 #include "core/base/list.h"
 #include "core/base/text.h"
+#include "rewrite/files/compiler.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -26,6 +27,7 @@ struct tracer {
     GArray *held;
     GHashTable *inodes;  /* "device:inode" of those */
     GHashTable *opening; /* threads that are inside a call that opens a file */
+    GArray *commands;    /* if set, only these are looked for */
 };
 
 static bool opens_a_file(uint64_t number) {
@@ -82,6 +84,24 @@ static void on_system_call(struct tracer *tracer, pid_t tid) {
     }
 }
 
+static void on_exec(struct tracer *tracer, pid_t pid) {
+    g_autofree char *file = g_strdup_printf("/proc/%d/cmdline", pid), *text = NULL;
+    g_autofree char *link = g_strdup_printf("/proc/%d/cwd", pid);
+    g_autofree char *folder = g_file_read_link(link, NULL);
+    size_t size;
+    if (!folder || !g_file_get_contents(file, &text, &size, NULL))
+        return;
+    g_autoptr(GPtrArray) words = g_ptr_array_new();
+    for (char *word = text; word < text + size; word += strlen(word) + 1)
+        g_ptr_array_add(words, word);
+    g_ptr_array_add(words, NULL);
+    const char *const *argv = compiler_word((const char *const *)words->pdata);
+    if (!argv)
+        return;
+    struct traced_command command = {g_strdup(folder), compiler_expand(argv, folder)};
+    g_array_append_val(tracer->commands, command);
+}
+
 /* False if the child ran without ever stopping for us. */
 static bool follow(struct tracer *tracer, pid_t child) {
     enum { SYSTEM_CALL_STOP = SIGTRAP | 0x80 };
@@ -100,9 +120,12 @@ static bool follow(struct tracer *tracer, pid_t child) {
                           PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC));
         else if (signal == SYSTEM_CALL_STOP)
             on_system_call(tracer, tid);
+        else if (tracer->commands && status >> 16 == PTRACE_EVENT_EXEC)
+            on_exec(tracer, tid);
         /* Each new thread starts with a SIGSTOP. */
         bool is_ours = !started || status >> 16 || signal == SYSTEM_CALL_STOP || signal == SIGSTOP;
-        ptrace(PTRACE_SYSCALL, tid, 0L, is_ours ? 0L : (long)signal);
+        ptrace(tracer->commands ? PTRACE_CONT : PTRACE_SYSCALL, tid, 0L,
+               is_ours ? 0L : (long)signal);
     }
 }
 
@@ -151,7 +174,7 @@ struct written *written_trace(pid_t child) {
     struct rlimit open_files;
     getrlimit(RLIMIT_NOFILE, &open_files);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){open_files.rlim_max, open_files.rlim_max});
-    if (!follow(&(struct tracer){written, held, inodes, opening}, child))
+    if (!follow(&(struct tracer){written, held, inodes, opening, NULL}, child))
         note_unseen(written, "ptrace is not allowed here", "");
     off_t bytes_left = WRITTEN_BYTES_MAX;
     ARRAY_EACH(struct held_file, file, held) {
@@ -166,4 +189,20 @@ void written_free(struct written *written) {
     g_array_unref(written->files);
     g_free(written->unseen);
     g_free(written);
+}
+
+static void clear_command(void *item) {
+    struct traced_command *command = item;
+    g_free(command->folder);
+    g_strfreev(command->argv);
+}
+
+GArray *traced_commands_new(void) {
+    GArray *commands = g_array_new(false, false, sizeof(struct traced_command));
+    g_array_set_clear_func(commands, clear_command);
+    return commands;
+}
+
+void written_trace_commands(pid_t child, GArray *commands) {
+    follow(&(struct tracer){.commands = commands}, child);
 }

@@ -1,4 +1,5 @@
-/* Finds the files that a program and its children write, by tracing their system calls. */
+/* Finds the files that a program and its children write, or the compilers that they run, by
+ * tracing them. */
 #pragma once
 #include "core/base/error.h"
 #include "core/base/scoped.h"
@@ -22,3 +23,14 @@ struct written {
 struct written *written_trace(pid_t child);
 void written_free(struct written *written);
 DEFINE_SCOPED(written, written_free)
+
+struct traced_command {
+    char *folder;
+    char **argv; /* with its response files read */
+};
+
+/* A list of struct traced_command that owns its items. */
+GArray *traced_commands_new(void);
+/* Follows a child in the same way, and adds each compiler that it starts. Nothing stops at a system
+ * call, so a build runs at nearly its usual speed. */
+void written_trace_commands(pid_t child, GArray *commands);
