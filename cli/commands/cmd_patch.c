@@ -1,6 +1,8 @@
 /* dodprof patch: a piece of advice as a diff against the user's source. */
 #include "cli/options/command.h"
 #include "cli/run/load.h"
+#include "cli/tune/capture.h"
+#include "core/base/text.h"
 #include "core/change/proposal.h"
 #include "rewrite/plan/plan.h"
 
@@ -27,6 +29,17 @@ static void mention_other_diffs(const struct profile *profile) {
     }
 }
 
+/* A message spells bytes that are not UTF-8 as escapes, which a shell reads only in $'...'. */
+static char *quoted_for_message(const char *path) {
+    g_autofree char *printable = text_printable(path);
+    if (g_str_equal(printable, path))
+        return g_shell_quote(path);
+    g_autoptr(GString) escaped = g_string_new(path);
+    g_string_replace(escaped, "\\", "\\\\", 0);
+    g_string_replace(escaped, "'", "\\'", 0);
+    return g_strdup_printf("$'%s'", escaped->str);
+}
+
 static int print_diff(const struct patch *patch) {
     g_autoptr(GError) error = NULL;
     g_autoptr(GString) diff = file_changes_diff(patch->changes, patch->root, &error);
@@ -38,7 +51,7 @@ static int print_diff(const struct patch *patch) {
         command_say("warning: %s", hazard->text);
     }
     g_autofree char *here = realpath(".", NULL);
-    g_autofree char *root = g_shell_quote(patch->root);
+    g_autofree char *root = quoted_for_message(patch->root);
     if (g_strcmp0(here, patch->root) != 0)
         command_say("apply it with: patch -p1 -d %s", root);
     return EXIT_SUCCESS;
@@ -54,7 +67,20 @@ static int refuse_hazards(const struct patch *patch) {
     return EXIT_FAILURE;
 }
 
-static int print_advice(const struct profile *profile, const struct advice *advice, bool force) {
+static GPtrArray *plan(const struct profile *profile, const struct change *change,
+                       const char *build, GError **error) {
+    g_autoptr(GArray) units = NULL;
+    if (build) {
+        interrupts_catch();
+        units = capture_units(&(struct subject){.build_command = build}, profile, error);
+        if (*error)
+            return NULL;
+    }
+    return plan_patches(profile, change, 1, &(struct plan_options){.units = units}, error);
+}
+
+static int print_advice(const struct profile *profile, const struct advice *advice, bool force,
+                        const char *build) {
     const char *kind = advice_kind_name(advice->change.kind);
     if (!plan_is_possible(profile, &advice->change)) {
         command_say("%s %s changes more than declarations, so here is what to write by hand", kind,
@@ -65,8 +91,9 @@ static int print_advice(const struct profile *profile, const struct advice *advi
         return EXIT_SUCCESS;
     }
     g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) patches =
-        plan_patches(profile, &advice->change, 1, &(struct plan_options){0}, &error);
+    g_autoptr(GPtrArray) patches = plan(profile, &advice->change, build, &error);
+    if (interrupts_received())
+        return 128 + interrupts_received();
     if (!patches)
         return command_fail(error);
     const struct patch *patch = patches->pdata[0];
@@ -79,10 +106,12 @@ static int print_advice(const struct profile *profile, const struct advice *advi
 }
 
 static int run(int argc, char **argv) {
-    g_autofree char *input = NULL;
+    g_autofree char *input = NULL, *build = NULL;
     gboolean force = false;
     const GOptionEntry entries[] = {
         {"input", 'i', 0, G_OPTION_ARG_FILENAME, &input, "The recording (dodprof.data)", "FILE"},
+        {"build", 'b', 0, G_OPTION_ARG_FILENAME, &build,
+         "Run this build to learn the compiler's flags", "CMD"},
         {"force", 'f', 0, G_OPTION_ARG_NONE, &force, "Print a diff that could corrupt data too",
          NULL},
         {0},
@@ -96,7 +125,7 @@ static int run(int argc, char **argv) {
     if (!profile)
         return command_fail(error);
     if (number <= profile->advice.count)
-        return print_advice(profile, &profile->advice.items[number - 1], force);
+        return print_advice(profile, &profile->advice.items[number - 1], force, build);
     if (profile->advice.count)
         command_say("there is no advice %" G_GUINT64_FORMAT "; the last is %zu", number,
                     profile->advice.count);
