@@ -168,8 +168,7 @@ static void keep_source_of_precompiled(struct translation *t, const char *precom
     const char *dot = strrchr(precompiled, '.');
     g_autofree char *header = g_strndup(precompiled, dot ? dot - precompiled : 0);
     g_autofree char *path = path_from(t->folder, header);
-    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        keep_include(t, header);
+    keep_include(t, g_file_test(path, G_FILE_TEST_IS_REGULAR) ? header : path_base(header));
 }
 
 static void keep_with_value(struct translation *t, const char *name, const char *value) {

@@ -106,6 +106,13 @@ static GPtrArray *files_seen(struct debug_unit *unit, const struct change_place 
     return seen;
 }
 
+void debug_unit_note_files(struct debug_unit *unit, const struct change_place *place,
+                           struct includes *includes) {
+    g_autoptr(GPtrArray) seen = files_seen(unit, place);
+    for (guint i = 0; i < seen->len; i++)
+        includes_note_seen(includes, seen->pdata[i]);
+}
+
 void debug_unit_add(GArray *units, struct debug_unit *unit, const struct change_place *place,
                     struct includes *includes) {
     g_autoptr(GPtrArray) options = g_ptr_array_new_with_free_func(g_free);

@@ -3,6 +3,7 @@
 #include "rewrite/files/compiler.h"
 #include "rewrite/files/sources.h"
 
+#include <glob.h>
 #include <stdlib.h>
 
 struct includes {
@@ -12,6 +13,7 @@ struct includes {
     GPtrArray *files;
     GHashTable *by_base; /* base name: GPtrArray of `files` */
     bool complete;
+    GPtrArray *around_seen; /* as a walk's, but for all units */
 };
 
 static GHashTable *lists_new(void) {
@@ -33,7 +35,8 @@ struct includes *includes_new(const char *root, const char *build_folder) {
             g_regex_new("#[ \\t]*(?:include|include_next|import)[ \\t]*([<\"][^>\"\\n]+)[>\"]",
                         G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL),
         .names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_strfreev),
-        .by_base = lists_new()};
+        .by_base = lists_new(),
+        .around_seen = g_ptr_array_new_with_free_func(g_free)};
     return includes;
 }
 
@@ -44,6 +47,7 @@ void includes_free(struct includes *includes) {
     g_hash_table_unref(includes->names);
     g_hash_table_unref(includes->by_base);
     g_clear_pointer(&includes->files, g_ptr_array_unref);
+    g_ptr_array_unref(includes->around_seen);
     g_free(includes);
 }
 
@@ -149,8 +153,33 @@ static bool is_compilers(const char *path) {
     return strstr(path, "/c++/") || strstr(path, "/gcc/") || strstr(path, "/clang/");
 }
 
+static void add_around(GPtrArray *folders, const char *path) {
+    g_autofree char *folder = g_path_get_dirname(path);
+    if (!(is_systems(path) && is_compilers(path)) &&
+        !g_ptr_array_find_with_equal_func(folders, folder, g_str_equal, NULL))
+        path_add_upwards(folders, folder);
+}
+
+void includes_note_seen(struct includes *includes, const char *path) {
+    add_around(includes->around_seen, path);
+}
+
+/* The one folder that fits a pattern and has the file; else NULL. */
+static char *only_folder_with(const char *pattern, const char *name) {
+    g_autofree char *whole = g_build_filename(pattern, name, NULL);
+    glob_t found = {0};
+    glob(whole, 0, NULL, &found);
+    char *folder = found.gl_pathc == 1 && g_str_has_suffix(*found.gl_pathv, name)
+                       ? g_strndup(*found.gl_pathv, strlen(*found.gl_pathv) - strlen(name) - 1)
+                       : NULL;
+    globfree(&found);
+    return folder;
+}
+
 static bool is_found_anyway(const char *name) {
-    return path_has_entry("/usr/include", name) || path_has_entry("/usr/local/include", name) ||
+    g_autofree char *for_this_machine = only_folder_with("/usr/include/*-linux-*", name);
+    return for_this_machine || path_has_entry("/usr/include", name) ||
+           path_has_entry("/usr/local/include", name) ||
            (compiler_gcc_headers() && path_has_entry(compiler_gcc_headers(), name));
 }
 
@@ -170,6 +199,12 @@ static char *folder_among(const GPtrArray *files, const char *name, const struct
     return best ? g_strndup(best, strlen(best) - strlen(ending)) : NULL;
 }
 
+static char *folder_in_project(struct includes *includes, const char *name,
+                               const struct unit *unit) {
+    list_files(includes);
+    return folder_among(g_hash_table_lookup(includes->by_base, path_base(name)), name, unit);
+}
+
 /* A header with only macros in it leaves no trace in the debug information. */
 static char *guess_folder(const struct walk *walk, const char *name) {
     char *folder = folder_among(walk->seen, name, walk->unit);
@@ -177,9 +212,10 @@ static char *guess_folder(const struct walk *walk, const char *name) {
         return folder;
     if ((folder = g_strdup(first_with(walk->around_seen, name))))
         return folder;
-    list_files(walk->includes);
-    return folder_among(g_hash_table_lookup(walk->includes->by_base, path_base(name)), name,
-                        walk->unit);
+    return folder_in_project(walk->includes, name, walk->unit)
+        ?: g_strdup(first_with(walk->includes->around_seen, name))
+        ?: only_folder_with("/usr/include/*-[0-9]*", name) /* a package with a version */
+        ?: only_folder_with("/usr/lib/*/*-[0-9]*/include", name);
 }
 
 /* The file, or NULL if it is the system's, is missing, or was returned before. */
@@ -202,23 +238,40 @@ static char *follow(struct walk *walk, const char *includer, const char *quoted)
 }
 
 static GPtrArray *folders_of(const struct unit *unit) {
+    static const char *const options[] = {"-I", "-isystem", "-iquote", "-idirafter", NULL};
     GPtrArray *folders = g_ptr_array_new_with_free_func(g_free);
-    for (char **flag = unit->flags; *flag; flag++)
-        if (g_str_has_prefix(*flag, "-I"))
-            g_ptr_array_add(folders, path_from(unit->folder, *flag + 2));
-        else if (flag[1] && (g_str_equal(*flag, "-isystem") || g_str_equal(*flag, "-iquote")))
-            g_ptr_array_add(folders, path_from(unit->folder, flag[1]));
+    for (char **flag = unit->flags; *flag; flag++) {
+        for (const char *const *option = options; *option; option++) {
+            const char *joined = g_str_has_prefix(*flag, *option) ? *flag + strlen(*option) : NULL;
+            if (joined && (*joined || flag[1]))
+                g_ptr_array_add(folders, path_from(unit->folder, *joined ? joined : flag[1]));
+        }
+    }
     return folders;
+}
+
+void includes_find_forced(struct includes *includes, struct unit *unit) {
+    for (char **flag = unit->flags; *flag; flag++) {
+        if (!g_str_equal(*flag, "-include"))
+            continue;
+        char **name = flag + 2; /* past -Xclang */
+        g_autoptr(GPtrArray) folders = folders_of(unit);
+        g_ptr_array_add(folders, g_strdup(unit->folder));
+        g_autofree char *folder = first_with(folders, *name) || is_found_anyway(*name)
+                                      ? NULL
+                                      : folder_in_project(includes, *name, unit);
+        if (folder) {
+            g_autofree char *bare = *name;
+            *name = path_from(folder, bare);
+        }
+    }
 }
 
 void includes_add_folders(struct includes *includes, struct unit *unit, const GPtrArray *seen) {
     g_autoptr(GPtrArray) folders = folders_of(unit);
     g_autoptr(GPtrArray) around = g_ptr_array_new_with_free_func(g_free);
-    for (guint i = 0; seen && i < seen->len; i++) {
-        g_autofree char *folder = g_path_get_dirname(seen->pdata[i]);
-        if (!is_systems(folder) || !is_compilers(folder))
-            path_add_upwards(around, folder);
-    }
+    for (guint i = 0; seen && i < seen->len; i++)
+        add_around(around, seen->pdata[i]);
     path_add_upwards(around, unit->folder);
     g_autoptr(GHashTable) settled = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) reached = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

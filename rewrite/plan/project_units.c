@@ -71,6 +71,13 @@ static char *describe(const struct unit *unit) {
     return g_strjoin("\n", unit->path, unit->folder, flags, NULL);
 }
 
+static bool has_room(const struct gathering *all, guint more, GError **error) {
+    return all->units->len + more <= UNITS_MAX || fail(error,
+                                                       "%s has over %d files to parse; configure a "
+                                                       "smaller build, or make the change by hand",
+                                                       all->root, UNITS_MAX);
+}
+
 /* Takes what one source of knowledge says of the files that no better one has. */
 static bool take(struct gathering *all, const GArray *found, GError **error) {
     g_autoptr(GHashTable) taken = set_new();
@@ -81,10 +88,7 @@ static bool take(struct gathering *all, const GArray *found, GError **error) {
     ARRAY_EACH(struct unit, unit, found) {
         g_hash_table_add(all->paths, g_strdup(unit->path));
     }
-    return all->units->len <= UNITS_MAX || fail(error,
-                                                "%s has over %d files to parse; configure a "
-                                                "smaller build, or make the change by hand",
-                                                all->root, UNITS_MAX);
+    return has_room(all, 0, error);
 }
 
 /* Those of the build that was profiled come first. */
@@ -112,17 +116,31 @@ static bool take_databases(struct gathering *all, GError **error) {
     return true;
 }
 
+static bool add_missing_units(const struct gathering *all, const char *binary, GArray *found,
+                              GError **error) {
+    SCOPED(debug_file) file = debug_file_open(binary);
+    g_autoptr(GArray) missing = g_array_new(false, false, sizeof(struct debug_unit));
+    for (struct debug_unit unit = {0}; file && debug_file_next(file, &unit);) {
+        g_autofree char *path = debug_unit_path(&unit, all->place);
+        if (path && is_wanted(all, path))
+            g_array_append_val(missing, unit);
+    }
+    if (!has_room(all, found->len + missing->len, error))
+        return false;
+    ARRAY_EACH(struct debug_unit, unit, missing) {
+        debug_unit_note_files(unit, all->place, all->includes);
+    }
+    ARRAY_EACH(struct debug_unit, unit, missing) {
+        debug_unit_add(found, unit, all->place, all->includes);
+    }
+    return true;
+}
+
 static bool take_debug_information(struct gathering *all, GError **error) {
     g_autoptr(GArray) found = units_new();
-    for (guint i = 0; i < all->binaries->len; i++) {
-        SCOPED(debug_file) file = debug_file_open(all->binaries->pdata[i]);
-        for (struct debug_unit unit = {0};
-             file && found->len <= UNITS_MAX && debug_file_next(file, &unit);) {
-            g_autofree char *path = debug_unit_path(&unit, all->place);
-            if (path && is_wanted(all, path))
-                debug_unit_add(found, &unit, all->place, all->includes);
-        }
-    }
+    for (guint i = 0; i < all->binaries->len; i++)
+        if (!add_missing_units(all, all->binaries->pdata[i], found, error))
+            return false;
     return take(all, found, error);
 }
 
@@ -156,18 +174,29 @@ static struct unit borrow(const struct gathering *all, const char *path) {
 
 static bool take_other_users(struct gathering *all, GError **error) {
     g_autoptr(GPtrArray) users = includes_users(all->includes, all->place->path, error);
-    g_autoptr(GArray) found = units_new();
-    for (guint i = 0; users && i < users->len && all->units->len + found->len <= UNITS_MAX; i++)
+    if (!users)
+        return false;
+    g_autoptr(GPtrArray) missing = g_ptr_array_new();
+    for (guint i = 0; i < users->len; i++)
         if (is_wanted(all, users->pdata[i]))
-            g_array_append_vals(found, (struct unit[]){borrow(all, users->pdata[i])}, 1);
-    return users && take(all, found, error);
+            g_ptr_array_add(missing, users->pdata[i]);
+    if (!has_room(all, missing->len, error))
+        return false;
+    g_autoptr(GArray) found = units_new();
+    for (guint i = 0; i < missing->len; i++)
+        g_array_append_vals(found, (struct unit[]){borrow(all, missing->pdata[i])}, 1);
+    return take(all, found, error);
 }
 
 GArray *project_units(const struct profile *profile, const struct change_place *place,
                       const GArray *captured, GError **error) {
     SCOPED(gathering) all = gathering_new(profile, place);
-    return (!captured || take(all, captured, error)) && take_databases(all, error) &&
-                   take_debug_information(all, error) && take_other_users(all, error)
+    if ((captured && !take(all, captured, error)) || !take_databases(all, error))
+        return NULL;
+    ARRAY_EACH(struct unit, unit, all->units) {
+        includes_find_forced(all->includes, unit);
+    }
+    return take_debug_information(all, error) && take_other_users(all, error)
                ? g_array_ref(all->units)
                : NULL;
 }

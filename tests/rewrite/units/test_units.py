@@ -153,10 +153,34 @@ def test_recorded_options_and_macros_are_used(project, build):
 
 
 def test_a_system_package_with_its_own_folder_is_found(tmp_path):
-    write(tmp_path, {"a.c": "#include <jansson.h>\n#include <glib.h>\n"
-                            "struct S { GList l; gint64 n; } s;\nint main(void) {}\n"})
+    write(tmp_path, {"a.c": "#include <glib.h>\nstruct S { int n; } s;\nint main(void) {}\n"})
     shell(tmp_path, "gcc -g a.c $(pkg-config --cflags glib-2.0)")
     parse(*units(tmp_path, "a.out", "S"))
+
+
+def test_a_unit_finds_a_folder_that_only_another_shows(project, tmp_path):
+    write(tmp_path, {"sdk/sdk.h": "typedef int handle;\n"})
+    write(project, {"src/other.c": "#include <sdk.h>\nhandle other;\n",
+                    "src/main.c": "#include <sdk.h>\n" + PROJECT["src/main.c"]})
+    shell(project / "build", "gcc -I../../sdk " + COMPILE)
+    check_both_units(project, project)
+
+
+@pytest.mark.parametrize("option", ["gcc -Ipre -include all.h", "clang -include-pch pre/all.h.pch"])
+def test_the_source_of_a_precompiled_header_is_found(project, option):
+    shell(project / "build", "gcc " + COMPILE)
+    entry = {"directory": str(project / "build"), "command": option + " ../src/other.c"}
+    write(project, {"pch/all.h": "typedef int number;", "src/other.c": "number other;",
+                    "build/pre/all.h.gch": "", "build/compile_commands.json": json.dumps([entry])})
+    other, _ = units(project, "build/game", "Enemy")
+    assert other.path.name == "other.c"
+    parse(other)
+
+
+def test_too_many_units_are_refused(project):
+    shell(project / "build", "gcc " + COMPILE)
+    write(project, {f"many/{i}.c": '#include "enemy.h"\n' for i in range(20000)})
+    assert "over 20000 files" in refusal(project, "build/game", "Enemy")
 
 
 @pytest.mark.parametrize("where", ["build", ".", "out"])
