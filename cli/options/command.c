@@ -1,5 +1,6 @@
 #include "cli/options/command.h"
 
+#include "cli/options/meter.h"
 #include "cli/options/suggest.h"
 #include "core/base/text.h"
 
@@ -83,6 +84,7 @@ void command_say(const char *format, ...) {
     g_autofree char *raw = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     g_autofree char *safe = text_printable(raw);
+    meter_erase();
 
     /* A message that nobody reads must not end a recording. Ignoring the signal instead would pass
      * on to the target, and keep `dodprof report | head` from ending quietly. */

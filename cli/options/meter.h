@@ -11,3 +11,8 @@ struct meter {
 /* The progress borrows the meter and the label. */
 struct progress meter_start(struct meter *meter, const char *label);
 void meter_finish(struct meter *meter);
+
+/* For work that words its own progress: draws the ASCII text at once, in place of the last. */
+void meter_draw(const char *text);
+/* Takes away whichever line is showing, before something else is printed. */
+void meter_erase(void);

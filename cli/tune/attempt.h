@@ -1,14 +1,16 @@
-/* Takes one change through its build, its check and its timing, and keeps it or undoes it. */
+/* Takes a change through its build, its check and its timing, and keeps it or undoes it. Of several
+ * rivals, that is the one that wins their race. */
 #pragma once
-#include "cli/tune/baseline.h"
-#include "cli/tune/verdict.h"
-#include "rewrite/plan/plan.h"
+#include "cli/tune/lineup.h"
+#include "cli/tune/workshop.h"
 
 struct attempt {
-    const struct subject *subject;
-    const struct baseline *baseline;
+    struct workshop *workshop;
     bool unattended;
-    const struct patch *patch; /* NULL to have the user edit at `place` */
+    const GPtrArray *starters; /* struct entry */
+    /* The one that the user was shown, and afterwards the one that was tried in full. NULL to have
+     * the user edit at `place`. */
+    const struct entry *entry;
     const struct change_place *place;
 
     bool kept;

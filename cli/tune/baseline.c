@@ -41,8 +41,10 @@ static bool observe(const struct subject *subject, struct baseline *baseline, bo
     SCOPED(run_result) run = subject_run(subject, traced, 0, error);
     if (!run)
         return false;
-    *(traced ? &baseline->traced_seconds : &baseline->seconds) = run->outcome.seconds;
-    baseline->wait_status = traced ? baseline->wait_status : run->outcome.wait_status;
+    if (traced)
+        baseline->traced_seconds = run->outcome.seconds;
+    else
+        baseline->outcome = run->outcome;
     return behaviour_learn(baseline->behaviour, run, error);
 }
 

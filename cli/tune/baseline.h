@@ -7,8 +7,8 @@ struct baseline {
     struct profile *profile;
     GPtrArray *binaries; /* the paths of those that a build may replace */
     struct behaviour *behaviour;
-    int wait_status;
-    double seconds, traced_seconds;
+    struct child_outcome outcome; /* of a run that was not traced */
+    double traced_seconds;
 };
 
 struct baseline *baseline_take(const struct subject *subject, GError **error);

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -81,7 +82,10 @@ static void set_up_child(void *context) {
 
 static bool spawn(char **argv, const struct child_options *options, GPid *pid, GError **error) {
     SCOPED(invoker) invoker = invoker_find();
-    g_auto(GStrv) environment = invoker ? invoker_environment(invoker, g_get_environ()) : NULL;
+    g_auto(GStrv) environment =
+        invoker ? invoker_environment(invoker, g_get_environ()) : g_get_environ();
+    if (options->tunables)
+        environment = g_environ_setenv(environment, "GLIBC_TUNABLES", options->tunables, true);
     struct setup setup = {invoker, !options->takes_terminal, options->written || options->commands};
     GSpawnFlags flags = G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_SEARCH_PATH;
     if (options->takes_terminal)
@@ -91,6 +95,18 @@ static bool spawn(char **argv, const struct child_options *options, GPid *pid, G
              (options->error_fd < 0 ? G_SPAWN_STDERR_TO_DEV_NULL : 0);
     return g_spawn_async_with_fds(NULL, argv, environment, flags, set_up_child, &setup, pid,
                                   options->input_fd, options->output_fd, options->error_fd, error);
+}
+
+static double seconds_of(struct timeval time) {
+    return (double)time.tv_sec + (double)time.tv_usec / G_USEC_PER_SEC;
+}
+
+static void reap(GPid pid, struct child_outcome *outcome) {
+    struct rusage usage = {0};
+    wait4(pid, &outcome->wait_status, 0, &usage);
+    outcome->user_seconds = seconds_of(usage.ru_utime);
+    outcome->kernel_seconds = seconds_of(usage.ru_stime);
+    outcome->page_faults = usage.ru_minflt;
 }
 
 static bool run(char **argv, const struct child_options *options, struct child_outcome *outcome,
@@ -122,7 +138,7 @@ static bool run(char **argv, const struct child_options *options, struct child_o
     running = terminal_is_lent = 0;
     alarm(0);
     outcome->timed_out = timed_out;
-    waitpid(pid, &outcome->wait_status, 0);
+    reap(pid, outcome);
     return interrupts_check(error);
 }
 

@@ -18,12 +18,16 @@ struct child_options {
     bool takes_terminal;               /* with our own three streams, and with Ctrl-C to itself */
     struct written **written;          /* unless NULL, it is traced to fill this in */
     GArray *commands;                  /* or else to add each struct traced_command to this */
+    const char *tunables;              /* its GLIBC_TUNABLES; NULL for our own */
 };
 
 struct child_outcome {
     int wait_status;
     bool timed_out;
     double seconds;
+    /* With those of the children that it waited for. */
+    double user_seconds, kernel_seconds;
+    long page_faults;
 };
 
 /* Under sudo it runs as the invoking user, as a recorded program does. Fails if it cannot start,

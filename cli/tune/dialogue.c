@@ -1,5 +1,6 @@
 #include "cli/tune/dialogue.h"
 
+#include "cli/options/meter.h"
 #include "cli/run/present.h"
 #include "cli/tune/child.h"
 #include "core/base/text.h"
@@ -13,6 +14,7 @@ void dialogue_tell(const char *format, ...) {
     g_autofree char *raw = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     g_autofree char *safe = text_printable(raw);
+    meter_erase();
     puts(safe);
     fflush(stdout);
 }
@@ -31,6 +33,7 @@ static char read_answer(void) {
 }
 
 char dialogue_ask(const char *question, const char *choices) {
+    meter_erase();
     for (;;) {
         printf("%s [%c] ", question, *choices);
         fflush(stdout);
@@ -55,26 +58,23 @@ static void tell_prose(const char *label, const char *raw) {
     present_page(page, &options, NULL);
 }
 
-bool dialogue_offer(const struct profile *profile, const struct advice *advice,
-                    const struct patch *patch, GError **error) {
+void dialogue_gap(void) {
+    dialogue_tell("%s", "");
+}
+
+void dialogue_show_advice(const struct advice *advice) {
     tell_prose("", advice->why);
     if (*advice->drawbacks)
         tell_prose("Against it: ", advice->drawbacks);
-    putchar('\n');
-    if (!patch) {
-        guide_print(profile, advice);
-        putchar('\n');
-        return true;
-    }
-    g_autoptr(GString) diff = file_changes_diff(patch->changes, patch->root, error);
-    if (!diff)
-        return false;
+    dialogue_gap();
+}
+
+void dialogue_show_patch(const struct patch *patch, const GString *diff) {
     diff_print(diff);
-    putchar('\n');
+    dialogue_gap();
     ARRAY_EACH(struct hazard, hazard, patch->hazards) {
         tell_prose("Warning: ", hazard->text);
     }
-    return true;
 }
 
 static bool takes_line_argument(const char *editor) {

@@ -7,8 +7,10 @@ void dialogue_tell(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Returns one of the letters in `choices`; Enter gives the first. The end of the input, or an
  * interrupt, gives '\0'. */
 char dialogue_ask(const char *question, const char *choices);
-/* Shows the advice with its diff, or else with what to write by hand. `patch` may be NULL. */
-bool dialogue_offer(const struct profile *profile, const struct advice *advice,
-                    const struct patch *patch, GError **error);
+void dialogue_gap(void);
+/* The case for it and against it. */
+void dialogue_show_advice(const struct advice *advice);
+/* With its warnings. */
+void dialogue_show_patch(const struct patch *patch, const GString *diff);
 /* Opens $VISUAL, $EDITOR or vi at the place. */
 bool dialogue_edit(const struct change_place *place, GError **error);

@@ -39,6 +39,12 @@ bool journal_write(const struct journal *journal, GError **error) {
         g_variant_builder_add(&files, "(^ay@ay@ay)", source_relative(change->path, journal->root),
                               variant_of(change->before), variant_of(change->after));
     }
+    /* A unit is stored as a change from nothing to nothing. */
+    g_autoptr(GBytes) nothing = g_bytes_new("", 0);
+    for (guint i = 0; i < journal->units->len; i++)
+        g_variant_builder_add(&files, "(^ay@ay@ay)",
+                              source_relative(journal->units->pdata[i], journal->root),
+                              variant_of(nothing), variant_of(nothing));
     g_autoptr(GVariant) whole =
         g_variant_ref_sink(g_variant_new(JOURNAL_TYPE, JOURNAL_MAGIC, journal->by_hand, &files));
     g_autoptr(GBytes) bytes = g_variant_get_data_as_bytes(whole);
@@ -68,8 +74,12 @@ bool journal_decode(struct journal *journal, GBytes *bytes) {
         g_autoptr(GBytes) after = g_variant_get_data_as_bytes(new);
         g_variant_unref(old);
         g_variant_unref(new);
-        if (path && path_is_within(path, journal->root))
+        if (!path || !path_is_within(path, journal->root))
+            continue;
+        if (g_bytes_get_size(before) || g_bytes_get_size(after))
             file_changes_add(journal->changes, path, before, after);
+        else
+            g_ptr_array_add(journal->units, g_steal_pointer(&path));
     }
     return g_str_equal(magic, JOURNAL_MAGIC);
 }

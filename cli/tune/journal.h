@@ -7,14 +7,15 @@
 
 struct journal {
     char *root;
-    GArray *changes; /* struct file_change */
-    bool by_hand;    /* the changes hold something that a person typed */
+    GArray *changes;  /* struct file_change */
+    bool by_hand;     /* the changes hold something that a person typed */
+    GPtrArray *units; /* the paths of other files that must be compiled again */
 };
 
 /* Whether the folder holds one, from someone who may change its files. */
 bool journal_exists(const char *root);
 bool journal_write(const struct journal *journal, GError **error);
-/* Fills in a journal that has its root and no changes yet. */
+/* Fills in a journal that has its root, and no changes or units yet. */
 bool journal_read(struct journal *journal, GError **error);
 bool journal_decode(struct journal *journal, GBytes *bytes);
 bool journal_remove(const struct journal *journal, GError **error);

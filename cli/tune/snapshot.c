@@ -11,7 +11,8 @@
 struct kept_file {
     char *path;
     struct stat status;
-    GBytes *versions[2]; /* the new one is NULL if the file is unchanged */
+    GBytes *versions[VERSIONS_MAX]; /* NULL where it is the old one */
+    bool varies;
 };
 
 struct snapshot {
@@ -21,8 +22,8 @@ struct snapshot {
 static void clear_file(void *item) {
     struct kept_file *file = item;
     g_free(file->path);
-    g_bytes_unref(file->versions[VERSION_OLD]);
-    g_bytes_unref(file->versions[VERSION_NEW]);
+    for (unsigned version = 0; version < VERSIONS_MAX; version++)
+        g_bytes_unref(file->versions[version]);
 }
 
 static GBytes *content_of(const char *path, GError **error) {
@@ -51,24 +52,31 @@ void snapshot_free(struct snapshot *snapshot) {
     g_free(snapshot);
 }
 
-bool snapshot_find_changes(struct snapshot *snapshot) {
+void snapshot_forget(struct snapshot *snapshot, unsigned version) {
+    ARRAY_EACH(struct kept_file, file, snapshot->files) {
+        g_clear_pointer(&file->versions[version], g_bytes_unref);
+    }
+}
+
+bool snapshot_keep(struct snapshot *snapshot, unsigned version) {
+    snapshot_forget(snapshot, version);
     bool changed = false;
     ARRAY_EACH(struct kept_file, file, snapshot->files) {
         /* A file that a failed build has removed counts as empty. */
         g_autoptr(GBytes) content = content_of(file->path, NULL);
         content = content ? content : g_bytes_new("", 0);
-        g_clear_pointer(&file->versions[VERSION_NEW], g_bytes_unref);
         if (!g_bytes_equal(content, file->versions[VERSION_OLD])) {
-            file->versions[VERSION_NEW] = g_steal_pointer(&content);
-            changed = true;
+            file->versions[version] = g_steal_pointer(&content);
+            file->varies = changed = true;
         }
     }
     return changed;
 }
 
-static bool create(const struct kept_file *file, enum version version, GError **error) {
+static bool create(const struct kept_file *file, unsigned version, GError **error) {
     size_t size;
-    const char *content = g_bytes_get_data(file->versions[version], &size);
+    const char *content =
+        g_bytes_get_data(file->versions[version] ?: file->versions[VERSION_OLD], &size);
     /* Durable, so that the disk is at rest again when the timing starts. */
     return g_file_set_contents_full(file->path, content, (gssize)size,
                                     G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
@@ -77,20 +85,26 @@ static bool create(const struct kept_file *file, enum version version, GError **
             fail(error, "cannot give %s back to its owner: %s", file->path, g_strerror(errno)));
 }
 
-bool snapshot_install(const struct snapshot *snapshot, enum version version, GError **error) {
+bool snapshot_install(const struct snapshot *snapshot, unsigned version, GError **error) {
     ARRAY_EACH(struct kept_file, file, snapshot->files) {
-        if (file->versions[VERSION_NEW] && !create(file, version, error))
+        if (!file->varies)
+            continue;
+        if (!create(file, version, error))
             return false;
+        /* If tune is killed now, the next build must not take the old program for up to date. */
+        if (version == VERSION_OLD)
+            utimensat(AT_FDCWD, file->path,
+                      (struct timespec[]){file->status.st_atim, file->status.st_mtim},
+                      AT_SYMLINK_NOFOLLOW);
     }
     return true;
 }
 
 bool snapshot_restore(const struct snapshot *snapshot, GError **error) {
     ARRAY_EACH(struct kept_file, file, snapshot->files) {
-        if (file->versions[VERSION_NEW] &&
-            !(g_file_test(file->path, G_FILE_TEST_EXISTS)
-                  ? file_replace(file->path, file->versions[VERSION_OLD], error)
-                  : create(file, VERSION_OLD, error)))
+        if (file->varies && !(g_file_test(file->path, G_FILE_TEST_EXISTS)
+                                  ? file_replace(file->path, file->versions[VERSION_OLD], error)
+                                  : create(file, VERSION_OLD, error)))
             return false;
     }
     return true;

@@ -41,10 +41,14 @@ static void show_log_end(int fd) {
         command_say("| %s", g_strdelimit(lines[i], "\t", ' '));
 }
 
-static bool run_shell(const char *command, const char *what, unsigned seconds_max, GError **error) {
+static bool run_shell(const char *command, const char *what, unsigned seconds_max,
+                      const char *tunables, GError **error) {
     SCOPED_FD log = open_scratch(error);
-    struct child_options options = {
-        .input_fd = -1, .output_fd = log, .error_fd = log, .seconds_max = seconds_max};
+    struct child_options options = {.input_fd = -1,
+                                    .output_fd = log,
+                                    .error_fd = log,
+                                    .seconds_max = seconds_max,
+                                    .tunables = tunables};
     struct child_outcome outcome;
     if (log < 0 ||
         !child_run((char *[]){"/bin/sh", "-c", (char *)command, NULL}, &options, &outcome, error))
@@ -59,12 +63,13 @@ static bool run_shell(const char *command, const char *what, unsigned seconds_ma
 }
 
 bool subject_build(const struct subject *subject, GError **error) {
-    return run_shell(subject->build_command, "the build", 0, error);
+    return run_shell(subject->build_command, "the build", 0, NULL, error);
 }
 
 bool subject_check(const struct subject *subject, GError **error) {
     return !subject->check_command ||
-           run_shell(subject->check_command, "the check", subject->check_seconds_max, error);
+           run_shell(subject->check_command, "the check", subject->check_seconds_max,
+                     subject->tunables, error);
 }
 
 int subject_open_input(const struct subject *subject, GError **error) {
@@ -81,8 +86,12 @@ struct run_result *subject_run(const struct subject *subject, bool traced, unsig
     SCOPED_FD input = subject_open_input(subject, error);
     SCOPED_FD out = input < 0 ? -1 : open_scratch(error);
     SCOPED_FD err = out < 0 ? -1 : open_scratch(error);
-    struct child_options options = {
-        input, out, err, seconds_max, false, traced ? &run->written : NULL, NULL};
+    struct child_options options = {.input_fd = input,
+                                    .output_fd = out,
+                                    .error_fd = err,
+                                    .seconds_max = seconds_max,
+                                    .written = traced ? &run->written : NULL,
+                                    .tunables = subject->tunables};
     bool ran = err >= 0 && child_run(subject->probe.argv, &options, &run->outcome, error) &&
                (run->out = scratch_content(out, error)) && (run->err = scratch_content(err, error));
     return ran ? g_steal_pointer(&run) : NULL;

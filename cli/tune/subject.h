@@ -11,6 +11,7 @@ struct subject {
     bool ignore_output;
     size_t pairs; /* 0 to choose by its running time */
     struct probe_options probe;
+    const char *tunables; /* GLIBC_TUNABLES for its runs and its check; NULL for our own */
 };
 
 struct run_result {

@@ -10,6 +10,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 
 struct trial {
     struct journal journal;
@@ -18,8 +19,9 @@ struct trial {
 
 static struct trial *trial_lock(const char *root, GError **error) {
     SCOPED(trial) trial = g_new(struct trial, 1);
-    *trial = (struct trial){{g_strdup(root), file_changes_new(), false},
-                            open(root, O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
+    *trial = (struct trial){
+        {g_strdup(root), file_changes_new(), false, g_ptr_array_new_with_free_func(g_free)},
+        open(root, O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
     /* Any other error is a file system that has no such locks. */
     if (flock(trial->lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
         return g_steal_pointer(&trial);
@@ -38,6 +40,7 @@ struct trial *trial_new(const char *root, GError **error) {
 void trial_free(struct trial *trial) {
     g_free(trial->journal.root);
     g_array_unref(trial->journal.changes);
+    g_ptr_array_unref(trial->journal.units);
     if (trial->lock >= 0)
         close(trial->lock);
     g_free(trial);
@@ -50,7 +53,17 @@ static bool write_source(const char *path, GBytes *content, GError **error) {
     return file_replace(path, content, error);
 }
 
-bool trial_apply(struct trial *trial, const struct patch *patch, GError **error) {
+/* A Makefile that does not list its headers would otherwise link objects of both layouts. */
+static void touch_units(const struct journal *journal) {
+    for (guint i = 0; i < journal->units->len; i++) {
+        const char *path = journal->units->pdata[i];
+        if (utimensat(AT_FDCWD, path, NULL, 0) != 0 && errno != ENOENT)
+            dialogue_tell("Cannot touch %s: %s; check that --build compiles it again.", path,
+                          g_strerror(errno));
+    }
+}
+
+bool trial_can_apply(const struct patch *patch, GError **error) {
     ARRAY_EACH(struct file_change, change, patch->changes) {
         g_autoptr(GBytes) now = source_read(change->path, error);
         if (!now)
@@ -58,15 +71,25 @@ bool trial_apply(struct trial *trial, const struct patch *patch, GError **error)
         if (!g_bytes_equal(now, change->before))
             return fail(error, "%s has changed since the patch was made", change->path);
     }
+    return true;
+}
+
+bool trial_apply(struct trial *trial, const struct patch *patch, GError **error) {
+    if (!trial_can_apply(patch, error))
+        return false;
     ARRAY_EACH(struct file_change, change, patch->changes) {
         file_changes_add(trial->journal.changes, change->path, change->before, change->after);
     }
+    for (guint i = 0; i < patch->units->len; i++)
+        if (!file_changes_find(patch->changes, patch->units->pdata[i]))
+            g_ptr_array_add(trial->journal.units, g_strdup(patch->units->pdata[i]));
     if (!journal_write(&trial->journal, error))
         return false;
     ARRAY_EACH(struct file_change, change, patch->changes) {
         if (!write_source(change->path, change->after, error))
             return false;
     }
+    touch_units(&trial->journal);
     return true;
 }
 
@@ -173,14 +196,23 @@ static bool carry_out(const struct journal *journal, const struct undo *undo, GE
         if (!write_source(write->path, write->after, error))
             return false;
     }
+    touch_units(journal);
     return journal_remove(journal, error);
 }
 
-bool trial_undo(const struct trial *trial, GError **error) {
+const GArray *trial_changes(const struct trial *trial) {
+    return trial->journal.changes;
+}
+
+bool trial_undo(struct trial *trial, GError **error) {
     __attribute__((cleanup(undo_clear))) struct undo undo = {file_changes_new(), file_changes_new(),
                                                              NULL};
-    if (plan_undo(&trial->journal, &undo, error) && carry_out(&trial->journal, &undo, error))
+    if (plan_undo(&trial->journal, &undo, error) && carry_out(&trial->journal, &undo, error)) {
+        g_array_set_size(trial->journal.changes, 0);
+        g_ptr_array_set_size(trial->journal.units, 0);
+        trial->journal.by_hand = false;
         return true;
+    }
     g_prefix_error(error, "the undo is unfinished, and the next tune will finish it: ");
     return false;
 }

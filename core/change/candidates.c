@@ -108,16 +108,35 @@ static bool has_deliberate_gaps(const struct study *study) {
     return false;
 }
 
-static void try_in_place(const struct study *study, struct candidate *best, size_t usages) {
-    uint32_t align = snug_align(study);
-    g_autofree struct slot *same = proposal_slots(study->present);
-    consider(study, best, ADVICE_ALIGN, proposal_new(study->type, same, align), SAME_EFFORT);
-    if (has_deliberate_gaps(study))
+static size_t grouping_usages(const struct study *study) {
+    return MIN(study->usages->len, GROUPING_USAGES);
+}
+
+/* A packed struct's order is most likely a file's or a protocol's. */
+static bool can_reorder(const struct study *study) {
+    return !study->type->packed && !has_deliberate_gaps(study);
+}
+
+static void try_align(const struct study *study, struct candidate *best) {
+    if (study->type->packed)
         return;
-    for (size_t i = 0; i <= usages; i++)
+    g_autofree struct slot *same = proposal_slots(study->present);
+    consider(study, best, ADVICE_ALIGN, proposal_new(study->type, same, snug_align(study)),
+             SAME_EFFORT);
+}
+
+static void try_reorder(const struct study *study, struct candidate *best) {
+    if (!can_reorder(study))
+        return;
+    for (size_t i = 0; i <= grouping_usages(study); i++)
         consider(study, best, ADVICE_REORDER, arrange(study, GROUP_IN_PLACE, i, 0), SAME_EFFORT);
-    for (size_t i = 1; i <= usages; i++)
-        consider(study, best, ADVICE_REORDER, arrange(study, GROUP_IN_PLACE, i, align),
+}
+
+static void try_aligned_reorder(const struct study *study, struct candidate *best) {
+    if (!can_reorder(study))
+        return;
+    for (size_t i = 1; i <= grouping_usages(study); i++)
+        consider(study, best, ADVICE_REORDER, arrange(study, GROUP_IN_PLACE, i, snug_align(study)),
                  SOA_OVER_SPLIT);
 }
 
@@ -137,19 +156,34 @@ static bool can_split(const struct study *study) {
     return false;
 }
 
+static void try_split(const struct study *study, struct candidate *best) {
+    if (!can_split(study))
+        return;
+    for (size_t i = 1; i <= grouping_usages(study); i++)
+        consider(study, best, ADVICE_SPLIT, arrange(study, GROUP_HOT_AND_COLD, i, 0),
+                 SPLIT_OVER_IN_PLACE);
+}
+
+static void try_soa(const struct study *study, struct candidate *best) {
+    if (!can_split(study))
+        return;
+    for (size_t i = 2; i <= MIN(study->usages->len, SOA_USAGES); i++)
+        consider(study, best, ADVICE_SOA, arrange(study, GROUP_BY_LOOPS, i, 0),
+                 best->kind == ADVICE_SPLIT ? SOA_OVER_SPLIT : SPLIT_OVER_IN_PLACE);
+}
+
+static void (*const FAMILIES[CANDIDATE_FAMILIES])(const struct study *, struct candidate *) = {
+    try_align, try_reorder, try_aligned_reorder, try_split, try_soa};
+
 struct candidate study_choose(const struct study *study, double min_saving) {
     struct candidate best = {.kind = ADVICE_KIND_COUNT, .saving = min_saving};
-    size_t usages = MIN(study->usages->len, GROUPING_USAGES);
-    /* A packed struct's order is most likely a file's or a protocol's. */
-    if (!study->type->packed)
-        try_in_place(study, &best, usages);
-    if (!can_split(study))
-        return best;
-    for (size_t i = 1; i <= usages; i++)
-        consider(study, &best, ADVICE_SPLIT, arrange(study, GROUP_HOT_AND_COLD, i, 0),
-                 SPLIT_OVER_IN_PLACE);
-    for (size_t i = 2; i <= MIN(usages, SOA_USAGES); i++)
-        consider(study, &best, ADVICE_SOA, arrange(study, GROUP_BY_LOOPS, i, 0),
-                 best.kind == ADVICE_SPLIT ? SOA_OVER_SPLIT : SPLIT_OVER_IN_PLACE);
+    for (size_t family = 0; family < CANDIDATE_FAMILIES; family++)
+        FAMILIES[family](study, &best);
+    return best;
+}
+
+struct candidate study_best_of(const struct study *study, size_t family, double min_saving) {
+    struct candidate best = {.kind = ADVICE_KIND_COUNT, .saving = min_saving};
+    FAMILIES[family](study, &best);
     return best;
 }

@@ -46,9 +46,8 @@ static double layout_saving(const struct profile *profile, const struct change *
     return study_saving(study, &change->structs);
 }
 
-/* The access that the change is meant for, or NULL. */
-static const struct stream *stream_meant(const struct profile *profile, const struct change *change,
-                                         const struct loop **loop) {
+const struct stream *change_stream(const struct profile *profile, const struct change *change,
+                                   const struct loop **loop) {
     if (!change->loops.count || change->stream == NONE)
         return NULL;
     *loop = &profile->loops.items[change->loops.items[0]];
@@ -58,7 +57,7 @@ static const struct stream *stream_meant(const struct profile *profile, const st
 
 static double merge_saving(const struct profile *profile, const struct change *change) {
     const struct loop *meant;
-    const struct stream *stream = stream_meant(profile, change, &meant);
+    const struct stream *stream = change_stream(profile, change, &meant);
     SCOPED(bundle) bundle = stream ? bundle_new(profile, meant, stream) : NULL;
     if (!bundle)
         return 0;
@@ -71,7 +70,7 @@ static double merge_saving(const struct profile *profile, const struct change *c
 
 static double walk_saving(const struct profile *profile, const struct change *change) {
     const struct loop *loop;
-    const struct stream *stream = stream_meant(profile, change, &loop);
+    const struct stream *stream = change_stream(profile, change, &loop);
     struct column_walk walk;
     if (!stream || !column_walk_find(profile, loop, stream, &walk))
         return 0;

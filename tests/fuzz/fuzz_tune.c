@@ -8,7 +8,8 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     g_autoptr(GBytes) whole = g_bytes_new(data, size);
     g_autoptr(GArray) changes = file_changes_new();
-    journal_decode(&(struct journal){"/", changes, false}, whole);
+    g_autoptr(GPtrArray) units = g_ptr_array_new_with_free_func(g_free);
+    journal_decode(&(struct journal){"/", changes, false, units}, whole);
 
     g_autoptr(GBytes) first = g_bytes_new(data, size / 2);
     g_autoptr(GBytes) second = g_bytes_new(data + size / 2, size - size / 2);

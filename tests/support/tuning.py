@@ -5,7 +5,9 @@ from harness import ROOT, dodprof
 
 ORIGINAL = (ROOT / "tests/cli/programs/stats.c").read_bytes()
 BUILD = "gcc -O2 -g -pthread stats.c -o stats"
-FASTER = BUILD + " -DSLEEP_IF_SMALL=150000"
+# Of the two rivals, padding to 64 B is the faster.
+FASTER = BUILD + (" -DSLEEP_IF_SMALL=150000"
+                  " '-DIF_PADDED=usleep(_Alignof(struct Stats) > 64 ? 60000 : 0)'")
 SLOWER = BUILD + " '-DIF_PADDED=usleep(150000)'"
 IF_PATCHED = "if grep -q _Alignas stats.c; then {}; fi; "
 

@@ -13,6 +13,7 @@ from harness import DODPROF, dodprof, run
 from tuning import BUILD, FASTER, IF_PATCHED, ORIGINAL, SLOWER, arguments, new_project, tune
 
 PATCHED = ORIGINAL.replace(b"volatile long misses", b"_Alignas(64) volatile long misses")
+RIVAL = PATCHED.replace(b"_Alignas(64)", b"_Alignas(128)")
 STRUCT = re.search(rb"struct Stats {.*?};\n", ORIGINAL, re.S)[0]
 
 
@@ -175,7 +176,7 @@ def test_the_source_comes_back_from_a_fault_at_every_file_operation(tmp_path, li
                                    f"inject={call}:{fault}:when={number}", paths=True)
         assert "INJECTED" in log or "killed by SIGKILL" in log, case
         left = source.read_bytes()
-        assert left in (ORIGINAL, PATCHED) or (linked and "KILL" in fault), case
+        assert left in (ORIGINAL, PATCHED, RIVAL) or (linked and "KILL" in fault), case
         recover(source.parent)
         assert source.read_bytes() == ORIGINAL and source.stat().st_nlink == 1 + linked, case
         assert names_beside(source) == ["stats.c"], case
@@ -183,7 +184,7 @@ def test_the_source_comes_back_from_a_fault_at_every_file_operation(tmp_path, li
 
     assert {"openat", "pwrite64", "fsync"} <= {case[0] for case in sabotage.faults}
     with ThreadPoolExecutor(2) as pool:
-        assert {ORIGINAL, PATCHED} <= set(pool.map(left_by, sabotage.faults))
+        assert {ORIGINAL, PATCHED, RIVAL} <= set(pool.map(left_by, sabotage.faults))
 
 
 @pytest.mark.parametrize("place, mark, reason", [
