@@ -60,6 +60,7 @@ static void put_keys(struct page *page, const struct tui *tui) {
         {REQUEST_PAD, "pad"},
         {REQUEST_UNDO, "undo"},
         {REQUEST_OPEN, frame->view == &view_editor ? "code" : "open"},
+        {REQUEST_WRITE, "patch"},
         {REQUEST_TAKE_ADVICE, "advised"},
         {REQUEST_RESET, "reset"},
         {REQUEST_PAUSE, tui->paused ? "resume" : "pause"},

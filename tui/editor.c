@@ -145,6 +145,10 @@ const char *editor_reset(struct editor *editor) {
     return last_wish(editor) ? grant(editor, NULL) : "This is the program's layout.";
 }
 
+bool editor_has_changes(const struct editor *editor) {
+    return !proposal_equal(editor->original, editor->proposal);
+}
+
 struct change editor_change(const struct editor *editor) {
     const struct profile *profile = editor->profile;
     struct change change = change_new(editor->proposal->count > 1 ? ADVICE_SPLIT : ADVICE_REORDER,

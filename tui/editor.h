@@ -23,6 +23,7 @@ const char *editor_take_advice(struct editor *editor);
 const char *editor_undo(struct editor *editor);
 const char *editor_reset(struct editor *editor);
 
+bool editor_has_changes(const struct editor *editor);
 /* The layout so far, as a change that the model can price. It borrows from the editor. */
 struct change editor_change(const struct editor *editor);
 

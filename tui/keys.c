@@ -55,6 +55,7 @@ static const struct binding {
     [REQUEST_TAKE_ADVICE] = {.keys = {'a'}, "a", "a", "start from the advised layout"},
     [REQUEST_UNDO] = {.keys = {'u'}, "u", "u", "undo"},
     [REQUEST_RESET] = {.keys = {'r'}, "r", "r", "go back to the program's layout"},
+    [REQUEST_WRITE] = {.keys = {'w'}, "w", "w", "write this layout to a new patch file"},
     // clang-format on
 };
 

@@ -41,6 +41,7 @@ enum request {
     REQUEST_TAKE_ADVICE,
     REQUEST_UNDO,
     REQUEST_RESET,
+    REQUEST_WRITE,
     REQUEST_COUNT,
 };
 

@@ -45,6 +45,8 @@ bool tui_allows(const struct tui *tui, enum request request) {
         return tui->host->refresh;
     case REQUEST_HELP:
         return frame->view != &view_help;
+    case REQUEST_WRITE:
+        return tui->host->write_patch && frame->view == &view_editor;
     default:
         return request < REQUEST_MOVE_UP || frame->view == &view_editor;
     }
@@ -155,6 +157,39 @@ static void predict(struct tui *tui) {
         frame_forget_table(tui->tabs[i]);
 }
 
+struct wait {
+    struct tui *tui;
+    gint64 start;
+    bool cancelled;
+};
+
+/* Only Ctrl-C also stops the rewriter. After another key, it runs to its end. */
+static bool show_wait(void *context, G_GNUC_UNUSED double done) {
+    struct wait *wait = context;
+    enum request request = request_of_key(terminal_read_key(0), false);
+    wait->cancelled |= request == REQUEST_BACK || request == REQUEST_QUIT;
+    g_string_printf(wait->tui->message, "%s, %.1f s; Ctrl-C %s",
+                    wait->cancelled ? "Waiting for the rewriter to end" : "Reading the source",
+                    (double)(g_get_monotonic_time() - wait->start) / G_USEC_PER_SEC,
+                    wait->cancelled ? "stops it" : "cancels");
+    tui_draw(wait->tui);
+    return !wait->cancelled;
+}
+
+static void write_patch(struct tui *tui) {
+    if (!editor_has_changes(tui->editor))
+        return say(tui, "This is the program's layout; change it first.");
+    struct change change = editor_change(tui->editor);
+    struct wait wait = {tui, g_get_monotonic_time(), false};
+    g_autoptr(GError) error = NULL;
+    g_autofree char *outcome =
+        tui->host->write_patch(tui->editor->profile, &change, show_wait, &wait, &error);
+    if (g_error_matches(error, DODPROF_ERROR, ERROR_CANCELLED))
+        return say(tui, "Cancelled.");
+    g_autofree char *text = text_printable(outcome ? outcome : error->message);
+    g_string_printf(tui->message, "%s%s", outcome ? "" : "No patch: ", text);
+}
+
 static void switch_tab(struct tui *tui, int tab) {
     g_ptr_array_set_size(tui->stack, 0);
     tui->tab = (tab + TAB_COUNT) % TAB_COUNT;
@@ -245,6 +280,8 @@ static void handle(struct tui *tui, enum request request, int key) {
         return open_editor(tui);
     case REQUEST_PREDICT:
         return predict(tui);
+    case REQUEST_WRITE:
+        return write_patch(tui);
     case REQUEST_SEARCH:
         return start_prompt(tui, PROMPT_SEARCH);
     case REQUEST_NEXT_MATCH:

@@ -3,7 +3,7 @@
 #include "core/base/error.h"
 #include "core/profile/profile.h"
 
-/* Told the part done; returning false cancels the work. */
+/* Told the part done, or NAN; returning false cancels the work. */
 typedef bool tui_progress(void *context, double done);
 
 /* Each callback may be NULL. */
@@ -18,6 +18,10 @@ struct tui_host {
     /* Live views: a few words for the top bar. */
     const char *(*status)(void *context);
     void *context;
+    /* Writes a layout to a new patch file, and returns a message about it, for the TUI to free. It
+     * calls `progress` several times a second. */
+    char *(*write_patch)(const struct profile *profile, const struct change *change,
+                         tui_progress *progress, void *progress_context, GError **error);
 };
 
 struct tui_options {

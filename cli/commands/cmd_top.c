@@ -2,6 +2,7 @@
 #include "cli/options/command.h"
 #include "cli/options/record_flags.h"
 #include "cli/run/live.h"
+#include "cli/run/patch_file.h"
 #include "cli/run/present.h"
 #include "cli/run/source_cache.h"
 
@@ -71,7 +72,11 @@ static const char *host_status(void *context) {
 static bool show_in_tui(struct live *live, const struct present_options *options, GError **error) {
     SCOPED(source_cache) sources = source_cache_new(g_get_real_time() / G_USEC_PER_SEC);
     struct host host = {live, sources};
-    struct tui_host callbacks = {NULL, host_source_text, host_refresh, host_status, &host};
+    struct tui_host callbacks = {.source_text = host_source_text,
+                                 .refresh = host_refresh,
+                                 .status = host_status,
+                                 .context = &host,
+                                 .write_patch = patch_file_write};
     return tui_run(NULL, present_style(options), &callbacks, error);
 }
 

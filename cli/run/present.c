@@ -2,6 +2,7 @@
 
 #include "analyzer/predict/predict.h"
 #include "cli/options/command.h"
+#include "cli/run/patch_file.h"
 #include "cli/run/source_cache.h"
 #include "report/describe/lists.h"
 #include "report/formats/json.h"
@@ -88,7 +89,8 @@ bool present_profile(const struct profile *profile, const struct present_options
                      GError **error) {
     SCOPED(source_cache) sources = source_cache_new(profile->run.started_at);
     struct host host = {profile, sources};
-    struct tui_host callbacks = {host_predict, host_source_text, .context = &host};
+    struct tui_host callbacks = {host_predict, host_source_text, .context = &host,
+                                 .write_patch = patch_file_write};
     bool wants_text = options->stdio || options->verbose || options->percent_limit;
     if (!wants_text && tui_run(profile, present_style(options), &callbacks, NULL))
         return true;

@@ -278,6 +278,26 @@ const struct placement *proposal_find(const struct proposal *proposal, int32_t m
     return NULL;
 }
 
+static bool same_struct(const struct proposed_struct *a, const struct proposed_struct *b) {
+    if (a->size != b->size || a->align != b->align || a->placements.count != b->placements.count)
+        return false;
+    for (size_t i = 0; i < a->placements.count; i++) {
+        const struct placement *ours = &a->placements.items[i], *theirs = &b->placements.items[i];
+        if (ours->member != theirs->member || ours->offset != theirs->offset)
+            return false;
+    }
+    return true;
+}
+
+bool proposal_equal(const struct proposal *a, const struct proposal *b) {
+    if (a->count != b->count)
+        return false;
+    for (size_t i = 0; i < a->count; i++)
+        if (!same_struct(&a->items[i], &b->items[i]))
+            return false;
+    return true;
+}
+
 uint64_t proposal_size(const struct proposal *proposal) {
     uint64_t size = 0;
     LIST_EACH(made, *proposal) {

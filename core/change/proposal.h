@@ -33,6 +33,8 @@ const struct placement *proposal_find(const struct proposal *proposal, int32_t m
                                       size_t *part);
 /* The alignment that the source must now ask for on the first struct as a whole, or 0. */
 uint32_t proposal_added_align(const struct proposal *proposal, const struct type *type);
+/* Whether they put each member in the same place, in structs of the same size and alignment. */
+bool proposal_equal(const struct proposal *a, const struct proposal *b);
 /* Of all its structs together. */
 uint64_t proposal_size(const struct proposal *proposal);
 

@@ -31,24 +31,9 @@ static char *title_of(const struct profile *profile, const struct change *change
     return g_string_free(title, false);
 }
 
-static bool same_struct(const struct proposed_struct *a, const struct proposed_struct *b) {
-    if (a->size != b->size || a->align != b->align || a->placements.count != b->placements.count)
-        return false;
-    for (size_t i = 0; i < a->placements.count; i++) {
-        const struct placement *ours = &a->placements.items[i], *theirs = &b->placements.items[i];
-        if (ours->member != theirs->member || ours->offset != theirs->offset)
-            return false;
-    }
-    return true;
-}
-
 static bool same_change(const struct change *a, const struct change *b) {
-    if (a->structs.count != b->structs.count)
-        return false;
-    for (size_t i = 0; i < a->structs.count; i++)
-        if (!same_struct(&a->structs.items[i], &b->structs.items[i]))
-            return false;
-    return a->structs.count || (a->kind == b->kind && a->amount == b->amount);
+    return proposal_equal(&a->structs, &b->structs) &&
+           (a->structs.count || (a->kind == b->kind && a->amount == b->amount));
 }
 
 /* Takes the proposal, which may be NULL. */
