@@ -2,6 +2,7 @@
 
 #include "cli/options/meter.h"
 #include "cli/tune/attempt.h"
+#include "cli/tune/capture.h"
 #include "cli/tune/dialogue.h"
 #include "rewrite/files/sources.h"
 #include "rewrite/plan/project.h"
@@ -44,12 +45,31 @@ static bool is_own_source(const struct offer *offer, GError **error) {
                 offer->root);
 }
 
+/* If that build fails, the rewriter goes by the debug information, and the old program stays. */
+static bool trace_build(struct tuning *tuning, GError **error) {
+    tuning->has_traced_build = true;
+    SCOPED(snapshot) binaries = snapshot_take(tuning->baseline->binaries, error);
+    if (!binaries)
+        return false;
+    meter_draw("building, to see the compiler's flags");
+    g_autoptr(GError) cause = NULL;
+    tuning->units = capture_units(&tuning->subject, tuning->baseline->profile, &cause);
+    if (!cause)
+        return true;
+    if (!interrupts_received())
+        dialogue_tell("The compiler's flags were not seen, as %s.", cause->message);
+    snapshot_keep(binaries, VERSION_NEW);
+    return snapshot_install(binaries, VERSION_OLD, error) && interrupts_check(error);
+}
+
 /* A rewriter that cannot run is no error, as the user can still edit by hand. */
 static bool plan(const struct offer *offer, GError **refusal, GError **error) {
     struct tuning *tuning = offer->tuning;
     const struct profile *profile = tuning->baseline->profile;
     if (!lineup_can_plan(offer->lineup, profile))
         return true;
+    if (!tuning->has_traced_build && !trace_build(tuning, error))
+        return false;
     meter_draw("reading the source");
     struct plan_options options = {.units = tuning->units, .just_built = true};
     if (!lineup_plan(offer->lineup, profile, &options, offer->root, tuning->tried, refusal) &&
@@ -192,11 +212,9 @@ bool offer_advice(struct tuning *tuning, const struct advice *advice, GError **e
     struct offer offer = {tuning, advice, title, &place, root, lineup};
 
     g_autoptr(GError) refusal = NULL;
-    bool can_edit = path ? is_own_source(&offer, &refusal)
-                         : fail(&refusal,
-                                "the source of %s was not found; run tune where the "
-                                "program is built",
-                                advice->change.target);
+    bool can_edit = path && is_own_source(&offer, &refusal);
+    if (!path)
+        (void)fail(&refusal, "%s", place.problem ?: "the debug information names no source for it");
     if (can_edit && !plan(&offer, &refusal, error))
         return false;
     show(&offer, refusal ? refusal->message : NULL);

@@ -1,6 +1,7 @@
 #include "cli/tune/workshop.h"
 
 #include "cli/tune/dialogue.h"
+#include "rewrite/plan/layout_check.h"
 
 struct workshop *workshop_new(struct versions versions, const char *root, GError **error) {
     SCOPED(trial) trial = trial_new(root, error);
@@ -35,12 +36,13 @@ bool workshop_build(struct workshop *workshop, const struct patch *patch, unsign
     const struct subject *subject = workshop->versions.subject;
     gint64 start = g_get_monotonic_time();
     workshop->disturbed = true;
-    (void)patch;
     bool built = subject_build(subject, error) && subject_check(subject, error);
     bool changed = snapshot_keep(workshop->binaries, version);
     if (!built)
         return false;
     workshop->versions.countdown->build_seconds = seconds_since(start);
-    return changed || fail(error, "no clear difference: the build left the program as it was; "
-                                  "check that --build rebuilds it");
+    if (!changed)
+        return fail(error, "no clear difference: the build left the program as it was; check that "
+                           "--build rebuilds it");
+    return !patch || layout_check(patch, workshop->versions.baseline->binaries, error);
 }
