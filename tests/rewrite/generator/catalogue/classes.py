@@ -33,7 +33,8 @@ def defaulted_comparison(w: Writer) -> Use | None:
     # Not a hazard: the operator can be written out in the old order.
     if w.record.of_kind("pointer", "link"):
         return None
-    ordered = w.rng.random() < .7
+    # gcc 12 cannot default <=> over an unsigned bitfield.
+    ordered = w.rng.random() < .7 and not w.record.of_kind("bits")
     return w.use("""
         $T rivals[] = {$init, $init2, $third};
         for (const auto &a : rivals) {
