@@ -118,7 +118,7 @@ static bool follow(struct tracer *tracer, pid_t child) {
             ptrace(PTRACE_SETOPTIONS, tid, 0L,
                    (long)(PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK |
                           PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC));
-        else if (signal == SYSTEM_CALL_STOP)
+        else if (tracer->written && signal == SYSTEM_CALL_STOP)
             on_system_call(tracer, tid);
         else if (tracer->commands && status >> 16 == PTRACE_EVENT_EXEC)
             on_exec(tracer, tid);

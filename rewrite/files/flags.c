@@ -86,7 +86,7 @@ static const char *after(const char *word, const char *prefix) {
 }
 
 static const char *prefix_of(const char *word, const char *const *prefixes) {
-    while (*prefixes && !after(word, *prefixes))
+    while (*prefixes && !g_str_has_prefix(word, *prefixes))
         prefixes++;
     return *prefixes;
 }
@@ -199,11 +199,12 @@ static void set_standard(struct translation *t, const char *name) {
 
 static void translate_option(struct translation *t, const char *word, const char *value) {
     const char *name = prefix_of(word, KEPT_WITH_VALUE);
-    const char *standard = after(word, "-std=") ?: after(word, "--std=");
     if (name)
         keep_with_value(t, name, value ?: word + strlen(name));
-    else if (standard || (value && g_str_equal(word, "-std")))
-        set_standard(t, standard ?: value);
+    else if (g_str_has_prefix(word, "-std=") || g_str_has_prefix(word, "--std="))
+        set_standard(t, strchr(word, '=') + 1);
+    else if (value && g_str_equal(word, "-std"))
+        set_standard(t, value);
     else if (g_str_equal(word, "-ansi"))
         set_standard(t, t->is_cxx ? "c++98" : "c89");
     else if (is_kept(word))

@@ -50,7 +50,7 @@ static void consider(struct search *search, const char *recorded, size_t cut, co
         g_free(search->best);
         search->best = g_steal_pointer(&path);
         search->fit = fit;
-    } else if (fit == search->fit && !search->rival && !g_str_equal(path, search->best)) {
+    } else if (fit == search->fit && !search->rival && g_strcmp0(path, search->best) != 0) {
         search->rival = g_steal_pointer(&path);
     }
 }
