@@ -15,6 +15,8 @@ INSTALLED_ZSH = $(call installed,$(ZSH_COMPLETIONS)/_dodprof)
 
 FROM_HELP := $(addprefix $(BUILD)/,dodprof.1 completion.bash completion.zsh)
 
+BUILT_REWRITER = $(filter %/dodprof-rewrite,$(EXTRA_OUTPUTS))
+
 .PHONY: install uninstall deb
 
 $(FROM_HELP): $(BUILD)/%: packaging/%.in $(wildcard packaging/*.py) $(BUILD)/dodprof
@@ -28,6 +30,8 @@ install: all $(FROM_HELP)
 	install -D -m 644 -t $(INSTALLED_HELPERS) $(BUILD)/dodprof-perf.so
 	$(if $(SIM_TOOL),install -t $(INSTALLED_HELPERS) $(SIM_TOOL),\
 		@echo "The simulator is left out, as Valgrind's development files are missing.")
+	$(if $(BUILT_REWRITER),install -t $(INSTALLED_HELPERS) $(BUILT_REWRITER),\
+		@echo "The rewriter is left out, as libclang's headers are missing.")
 	install -D -m 644 $(BUILD)/dodprof.1 $(INSTALLED_MAN)
 	install -D -m 644 $(BUILD)/completion.bash $(INSTALLED_BASH)
 	install -D -m 644 $(BUILD)/completion.zsh $(INSTALLED_ZSH)

@@ -11,6 +11,8 @@ from harness import BUILD, ROOT, compile_program, dodprof, run, run_perf
 from terminal import Terminal
 
 SANITIZED = "sanitize" in BUILD.parts
+needs_rewriter = pytest.mark.skipif(not (BUILD / "dodprof-rewrite").exists(),
+                                    reason="the rewriter was not built")
 
 
 def make(*arguments):
@@ -42,6 +44,26 @@ def test_the_installed_program_finds_its_simulator_and_its_own_types(prefix, tmp
     check_works(prefix, tmp_path)
 
 
+def check_patches(prefix, folder):
+    source = shutil.copy(ROOT / "tests/cli/programs/stats.c", folder)
+    run(prefix / "bin/dodprof", "record", "--source=sim", compile_program(source, folder),
+        cwd=folder)
+    assert os.access(prefix / "lib/dodprof/dodprof-rewrite", os.X_OK)
+    assert "+++ b/stats.c" in run(prefix / "bin/dodprof", "patch", cwd=folder).stdout
+
+
+@needs_rewriter
+def test_the_installed_program_finds_its_rewriter(prefix, tmp_path):
+    check_patches(prefix, tmp_path)
+
+
+def test_an_install_without_the_rewriter_says_so(tmp_path):
+    done = make("install", f"PREFIX={tmp_path}", "BUILT_REWRITER=")
+    assert "libclang's headers are missing" in done.stdout
+    assert "lib/dodprof/dodprof-rewrite" not in files_under(tmp_path)
+    assert "libclang" not in run("ldd", tmp_path / "bin/dodprof").stdout
+
+
 def test_perf_runs_the_installed_plugin_that_the_program_names(prefix, tmp_path):
     workload = compile_program(ROOT / "tests/bench/sim/workloads.c", tmp_path)
     piped = 'perf record -N -e cpu-clock:u -o - "$0" stream 50 >perf.data'
@@ -65,16 +87,31 @@ def test_uninstall_removes_what_was_installed_and_nothing_else(tmp_path):
     assert files_under(tmp_path) == ["bin/other"]
 
 
-def test_the_deb_holds_a_working_program_and_names_its_libraries(tmp_path):
+@pytest.fixture(scope="module")
+def package():
     if SANITIZED or not shutil.which("dpkg-shlibdeps"):
         pytest.skip("a .deb needs dpkg-dev and a build without sanitizers")
     make("deb")
     version = dodprof("--version").stdout.split()[-1]
-    package, = BUILD.glob(f"dodprof_{version}_*.deb")
+    path, = BUILD.glob(f"dodprof_{version}_*.deb")
+    return path
+
+
+def test_the_deb_holds_a_working_program_and_names_its_libraries(package, tmp_path):
     assert "libdw1" in run("dpkg-deb", "--field", package, "Depends").stdout
     run("dpkg-deb", "--extract", package, tmp_path / "root")
     assert "usr/share/zsh/vendor-completions/_dodprof" in files_under(tmp_path / "root")
     check_works(tmp_path / "root/usr", tmp_path)
+
+
+@needs_rewriter
+def test_the_deb_holds_the_rewriter_and_only_recommends_clang(package, tmp_path):
+    assert "clang" not in run("dpkg-deb", "--field", package, "Depends").stdout
+    recommends = run("dpkg-deb", "--field", package, "Recommends").stdout
+    version = re.search(r"libclang1-(\d+)", recommends)[1]
+    assert f"libclang-common-{version}-dev" in recommends
+    run("dpkg-deb", "--extract", package, tmp_path / "root")
+    check_patches(tmp_path / "root/usr", tmp_path)
 
 
 def test_the_man_page_has_every_command_and_option(prefix):
