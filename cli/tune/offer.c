@@ -96,21 +96,28 @@ static void show_rival(const struct entry *entry) {
                       obstacle ? obstacle : "");
 }
 
+static void tell_why_not(const struct entry *advised, const char *refusal) {
+    const char *danger = advised->patch ? silent_hazard(advised->patch) : advised->refusal;
+    if (refusal)
+        dialogue_tell("There is no patch: %s", refusal);
+    else if (advised->tried)
+        dialogue_tell("Its patch was tried already.");
+    else if (danger)
+        dialogue_tell("There is no safe patch: %s", danger);
+}
+
 /* `refusal` is what keeps all the rivals from having a patch, or NULL. */
 static void show(const struct offer *offer, const char *refusal) {
     const struct entry *advised = lineup_advised(offer->lineup);
     const struct entry *favourite = lineup_favourite(offer->lineup);
+    const char *told = advised->refusal;
     dialogue_gap();
     dialogue_tell("Advice: %s (estimated %.2fx)", offer->title, offer->advice->speedup.value);
     dialogue_show_advice(offer->advice);
     if (favourite != advised) {
         guide_print(offer->tuning->baseline->profile, offer->advice);
         dialogue_gap();
-        refusal = refusal ?: advised->patch ? silent_hazard(advised->patch) : advised->refusal;
-        if (advised->tried)
-            dialogue_tell("Its patch was tried already.");
-        else if (refusal)
-            dialogue_tell("There is no safe patch: %s", refusal);
+        tell_why_not(advised, refusal);
     }
     if (favourite && favourite != advised)
         dialogue_tell("In its place: %s (estimated %.2fx)", favourite->rival->title,
@@ -118,8 +125,8 @@ static void show(const struct offer *offer, const char *refusal) {
     if (favourite)
         dialogue_show_patch(favourite->patch, favourite->diff);
     ARRAY_EACH(const struct entry, entry, offer->lineup->entries) {
-        bool repeats = entry->refusal && g_strcmp0(entry->refusal, advised->refusal) == 0;
-        if (entry != advised && entry != favourite && !repeats)
+        bool repeats = entry->refusal && g_strcmp0(entry->refusal, told) == 0;
+        if (!entry->rival->advised && entry != favourite && !repeats)
             show_rival(entry);
     }
 }

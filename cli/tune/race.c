@@ -14,7 +14,7 @@ static size_t rounds_for(const struct versions *versions, size_t count) {
 }
 
 size_t race_runs(const struct versions *versions, size_t count) {
-    return count > 1 ? count * (1 + rounds_for(versions, count)) : 0;
+    return count > 1 ? count * rounds_for(versions, count) : 0;
 }
 
 static bool is_open(const struct race *race) {
@@ -33,7 +33,10 @@ static void disqualify(struct race *race, size_t entrant, const GError *cause) {
         dialogue_tell("  %s: %s", race->entrants[entrant].title, cause->message);
 }
 
+/* That a program has begun to write files is found when the winner is confirmed. */
 static void compare_files(struct race *race) {
+    if (!behaviour_writes_files(race->versions->baseline->behaviour))
+        return;
     for (size_t i = 0; i < race->standings.count && is_open(race); i++) {
         if (race->standings.out[i])
             continue;
