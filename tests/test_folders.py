@@ -32,7 +32,8 @@ ORDER = {
                  "advice", "predict", "."],
     "report": ["page", "describe", "formats"],
     "report/formats": [".", "pprof", "diff"],
-    "rewrite": ["files", "lexer", "plan"],
+    "rewrite": ["files", "lexer", "clang", "plan"],
+    "rewrite/clang": ["tree", "uses", "edits", "split", "access", "."],
     "cli": ["options", "run", "tune", "commands", "."],
     "cli/commands": ["kernels", "."],
 }

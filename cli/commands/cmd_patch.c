@@ -83,7 +83,7 @@ static int print_advice(const struct profile *profile, const struct advice *advi
                         const char *build) {
     const char *kind = advice_kind_name(advice->change.kind);
     if (!plan_is_possible(profile, &advice->change)) {
-        command_say("%s %s changes more than declarations, so here is what to write by hand", kind,
+        command_say("%s %s cannot be applied by dodprof, so here is what to write by hand", kind,
                     advice->change.target);
         guide_print(profile, advice);
         fflush(stdout);
@@ -99,9 +99,8 @@ static int print_advice(const struct profile *profile, const struct advice *advi
     const struct patch *patch = patches->pdata[0];
     if (!patch->refusal)
         return force || !patch_may_corrupt(patch) ? print_diff(patch) : refuse_hazards(patch);
-    command_say("cannot %s %s safely: %s", kind, advice->change.target, patch->refusal);
-    g_autofree char *code = advice_code_abridged(profile, advice);
-    fputs(code, stdout);
+    command_say("cannot apply %s %s safely: %s", kind, advice->change.target, patch->refusal);
+    guide_print(profile, advice);
     return EXIT_FAILURE;
 }
 

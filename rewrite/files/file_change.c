@@ -41,11 +41,13 @@ static char *label_of(const char *side, const char *name) {
     return g_strdup_printf(plain ? "--label=%s/%s" : "--label=\"%s/%s\"", side, escaped);
 }
 
-static bool hand_over(GSubprocessLauncher *launcher, GBytes *content, int as_fd, GError **error) {
+bool bytes_hand_over(GSubprocessLauncher *launcher, GBytes *content, int as_fd, GError **error) {
     size_t size;
     const void *data = g_bytes_get_data(content, &size);
     int fd = memfd_create("source", MFD_CLOEXEC);
-    if (fd >= 0)
+    if (fd >= 0 && as_fd == STDIN_FILENO)
+        g_subprocess_launcher_take_stdin_fd(launcher, fd);
+    else if (fd >= 0)
         g_subprocess_launcher_take_fd(launcher, fd, as_fd);
     return (fd >= 0 && pwrite(fd, data, size, 0) == (ssize_t)size) ||
            fail(error, "cannot hold the source in memory: %s", g_strerror(errno));
@@ -58,7 +60,7 @@ static GBytes *run_diffutils(const char *const *argv, GBytes *const *inputs, int
         g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDOUT_PIPE);
     g_subprocess_launcher_setenv(launcher, "LC_ALL", "C", true);
     for (int i = 0; inputs[i]; i++)
-        if (!hand_over(launcher, inputs[i], 3 + i, error))
+        if (!bytes_hand_over(launcher, inputs[i], 3 + i, error))
             return NULL;
     g_autoptr(GSubprocess) process = g_subprocess_launcher_spawnv(launcher, argv, error);
     g_autoptr(GBytes) output = NULL;

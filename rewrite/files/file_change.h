@@ -2,6 +2,8 @@
 #pragma once
 #include "core/base/error.h"
 
+#include <gio/gio.h>
+
 struct file_change {
     char *path;
     GBytes *before, *after;
@@ -17,6 +19,9 @@ struct file_change *file_changes_find(const GArray *changes, const char *path);
  * touch the changed lines. */
 bool file_change_revert(const struct file_change *change, GBytes *now, GBytes **reverted,
                         GError **error);
+
+/* Lets a child read the content as a file with that descriptor. */
+bool bytes_hand_over(GSubprocessLauncher *launcher, GBytes *content, int as_fd, GError **error);
 
 /* A unified diff that `patch -p1` applies from `root`. It holds the source's own bytes. */
 GString *file_changes_diff(const GArray *changes, const char *root, GError **error);

@@ -5,6 +5,9 @@
 
 #include <stdint.h>
 
+/* How every refusal of a stale source ends. */
+#define CHANGED_SINCE_BUILD "the source has changed since the build; rebuild and record again"
+
 struct hazard {
     char *text;
     bool silent; /* the program may go wrong with no sign of it, so a person must decide */

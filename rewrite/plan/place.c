@@ -2,7 +2,7 @@
 
 #include "core/base/paths.h"
 #include "rewrite/files/sources.h"
-#include "rewrite/lexer/definition.h"
+#include "rewrite/lexer/rust_struct.h"
 
 #include <stdlib.h>
 
@@ -38,22 +38,20 @@ static void consider(struct search *search, const char *path, int fit) {
     if (!path || !g_hash_table_add(search->seen, g_strdup(path)))
         return;
     g_autoptr(GBytes) content = source_read(path, NULL);
-    g_autofree char *name = definition_name(type);
+    g_autofree char *name = rust_name(type);
     if (!content || !strstr(g_bytes_get_data(content, NULL), name))
         return;
-    SCOPED(tokens)
-    tokens = tokens_new(g_bytes_get_data(content, NULL), g_bytes_get_size(content), type->language);
-    int32_t keyword;
-    if (!definition_locate(tokens, type, &keyword, NULL))
+    SCOPED(tokens) tokens = rust_tokens(content);
+    SCOPED(rust_struct) found = rust_struct_find(tokens, type, NULL);
+    if (!found)
         return;
-    SCOPED(definition) definition = definition_parse(tokens, type, keyword);
     fit |= FIT_NAME | (is_module_of(type, path) ? FIT_MODULE : 0) |
-           (definition_bind(definition, false, NULL) ? FIT_MEMBERS : 0);
+           (rust_struct_bind(found, NULL) ? FIT_MEMBERS : 0);
     if (fit < search->fit)
         return;
     g_free(search->best);
     search->best = fit > search->fit ? g_strdup(path) : NULL;
-    search->line = token_at(tokens, keyword)->line;
+    search->line = token_at(tokens, found->keyword)->line;
     search->fit = fit;
 }
 
@@ -71,8 +69,7 @@ static struct change_place find_definition(const struct profile *profile,
     g_autofree char *build = path_from_text(type->build_folder);
     g_autofree char *root = realpath(build, NULL) ?: realpath(".", NULL);
     bool complete;
-    g_autoptr(GPtrArray) paths =
-        root && type->language == LANGUAGE_RUST ? source_list(root, &complete) : g_ptr_array_new();
+    g_autoptr(GPtrArray) paths = root ? source_list(root, &complete) : g_ptr_array_new();
     for (guint i = 0; i < paths->len; i++)
         if (g_str_has_suffix(paths->pdata[i], ".rs"))
             consider(&search, paths->pdata[i], 0);
@@ -169,9 +166,9 @@ static char *binary_folder_of(const struct profile *profile, const struct change
 struct change_place change_place_of(const struct profile *profile, const struct change *change) {
     struct change_place place = {.build_folder = "", .unit_file = ""};
     g_autofree char *near = binary_folder_of(profile, change);
-    if (change->type != NONE) {
+    if (change->type != NONE && (change->structs.count || !change->fields.count)) {
         const struct type *type = &profile->types.items[change->type];
-        if (!*type->declared.file)
+        if (!*type->declared.file && type->language == LANGUAGE_RUST)
             return find_definition(profile, change, type);
         g_autofree char *name = g_strndup(type->short_name, strcspn(type->short_name, "<"));
         place.build_folder = type->build_folder;
@@ -183,8 +180,9 @@ struct change_place change_place_of(const struct profile *profile, const struct 
         const struct field *field = &profile->fields.items[change->fields.items[i]];
         const char *scope_end = strrchr(field->target, ':');
         struct source_clues clues = {near, scope_end ? scope_end + 1 : field->target};
-        place.build_folder = field->build_folder;
-        place.unit_file = field->unit_file;
+        const struct type *type = field->type == NONE ? NULL : &profile->types.items[field->type];
+        place.build_folder = type ? type->build_folder : field->build_folder;
+        place.unit_file = type ? type->unit_file : field->unit_file;
         try_place(&place, field->declared, clues);
         LIST_EACH(site, field->sites) {
             try_place(&place, profile->sites.items[*site].source,

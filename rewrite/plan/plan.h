@@ -18,5 +18,5 @@ bool plan_is_possible(const struct profile *profile, const struct change *change
 GPtrArray *plan_patches(const struct profile *profile, const struct change *changes, size_t count,
                         const struct plan_options *options, GError **error);
 
-/* Prints the new declarations, and the lines that use what they replace. */
+/* Prints the new declarations, and the lines where the time goes. */
 void guide_print(const struct profile *profile, const struct advice *advice);

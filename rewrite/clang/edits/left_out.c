@@ -1,0 +1,129 @@
+#include "rewrite/clang/edits/left_out.h"
+
+#include "rewrite/clang/tree/query.h"
+
+enum { PLACES_SHOWN = 5, STATEMENT_TOKENS_MAX = 64 };
+
+struct search {
+    const struct program *program;
+    GHashTable *names, *members;
+    const struct node *definition;
+    bool moves, changes_storage;
+    GPtrArray *places, *risks;
+};
+
+static bool has_word(GHashTable *words, const struct tokens *tokens, int32_t at) {
+    g_autofree char *word = token_is_word(tokens, at) ? token_text(tokens, at) : NULL;
+    return word && g_hash_table_contains(words, word);
+}
+
+/* From the type's name on: whether a list in braces starts with no designator. */
+static bool fills_by_position(const struct tokens *tokens, int32_t at) {
+    for (int32_t end = at + STATEMENT_TOKENS_MAX; at < end && !token_among(tokens, at, "; * & ( ,");
+         at = tokens_skip(tokens, at)) {
+        if (!token_is(tokens, at, "{") ||
+            (token_is(tokens, at - 1, ")") &&
+             !token_among(tokens, token_at(tokens, at - 1)->partner - 1, "= , ( return & {")))
+            continue;
+        while (token_is(tokens, at + 1, "{"))
+            at++;
+        return !token_among(tokens, at + 1, ". [ }") &&
+               !(token_is(tokens, at + 1, "0") && token_is(tokens, at + 2, "}"));
+    }
+    return false;
+}
+
+static bool is_measured(const struct tokens *tokens, int32_t at) {
+    at -= token_among(tokens, at - 1, "struct class");
+    return token_is(tokens, at - 2, "sizeof") && token_is(tokens, at - 1, "(");
+}
+
+static void add_place(GPtrArray *places, const char *place) {
+    if (!g_ptr_array_find(places, place, NULL))
+        g_ptr_array_add(places, (void *)place);
+}
+
+static void search_span(struct search *search, struct span span) {
+    const struct tokens *tokens = span.source->tokens;
+    int32_t first = tokens_from(tokens, span.start), end = tokens_from(tokens, span.end),
+            found = NONE;
+    bool is_dead = token_is(tokens, first + 1, "if") && token_is(tokens, first + 2, "0") &&
+                   directive_end(tokens, first) == first + 2;
+    for (int32_t at = first; at < end; at++)
+        if (span.source->compiled[at])
+            return;
+    const struct span *body = search->definition ? &search->definition->span : NULL;
+    if (body && span.source == body->source && span.start > body->start && span.end < body->end)
+        found = first;
+    for (int32_t at = first; at < end; at++) {
+        bool names_type = has_word(search->names, tokens, at);
+        if (!names_type &&
+            !(has_word(search->members, tokens, at) && token_among(tokens, at - 1, ". ->")))
+            continue;
+        found = found == NONE ? at : found;
+        if (names_type && !is_dead &&
+            ((search->moves &&
+              !token_is(tokens, at + 1, "{") + !token_among(tokens, at - 1, "struct class") &&
+              fills_by_position(tokens, at)) ||
+             (search->changes_storage && is_measured(tokens, at))))
+            add_place(search->risks,
+                      place_of_span(search->program, span_of_tokens(span.source, at, at)));
+    }
+    if (found != NONE)
+        add_place(search->places,
+                  place_of_span(search->program, span_of_tokens(span.source, found, found)));
+}
+
+static const char *list_places(const GPtrArray *places) {
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (guint i = 0; i < MIN(places->len, PLACES_SHOWN); i++)
+        g_string_append_printf(list, "%s%s", i ? ", " : "", (char *)places->pdata[i]);
+    if (places->len > PLACES_SHOWN)
+        g_string_append_printf(list, " and %u more", places->len - PLACES_SHOWN);
+    return g_intern_string(list->str);
+}
+
+static void report(struct search search, const char *name, struct patch *patch) {
+    g_autoptr(GPtrArray) places = search.places = g_ptr_array_new(),
+                         risks = search.risks = g_ptr_array_new();
+    POINTERS(const struct file, source, search.program->sources) {
+        ARRAY_EACH(const struct span, span, source->skipped) {
+            search_span(&search, *span);
+        }
+    }
+    if (risks->len)
+        patch_add_hazard(patch, true,
+                         "%s: this build leaves out code that fills or allocates %s, which would "
+                         "go wrong where it is compiled",
+                         list_places(risks), name);
+    if (places->len)
+        patch_add_hazard(
+            patch, false,
+            "%s: this build leaves out code that may use %s, so it was neither checked nor changed",
+            list_places(places), name);
+}
+
+void report_left_out(const struct target *target, const struct arrangement *arrangement,
+                     struct patch *patch) {
+    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) members = g_hash_table_new(g_str_hash, g_str_equal);
+    g_hash_table_add(names, g_strdup(target->record->name));
+    POINTERS(const struct node, node, target->program->nodes) {
+        if (node->kind == NODE_DECLARATION && target_is(target, node->type) && node->spot.source)
+            g_hash_table_add(names, token_text(node->spot.source->tokens, node->spot.index));
+    }
+    for (size_t i = 0; i < arrangement->count; i++)
+        if (arrangement->parts[i])
+            g_hash_table_add(members, (void *)target_field(target, (int32_t)i)->name);
+    report((struct search){target->program, names, members, target->definition,
+                           arrangement_moves(arrangement),
+                           arrangement->part_count > 1 || arrangement_align(arrangement), NULL,
+                           NULL},
+           target->name, patch);
+}
+
+void report_left_out_word(const struct program *program, const char *word, struct patch *patch) {
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    g_hash_table_add(names, (void *)word);
+    report((struct search){.program = program, .names = names, .members = names}, word, patch);
+}

@@ -1,0 +1,12 @@
+/* Code that this build does not compile: what an #if skips, and files that do not parse. Only its
+ * words can be read. */
+#pragma once
+#include "rewrite/clang/edits/arrangement.h"
+#include "rewrite/files/patch.h"
+
+/* Warns of such code that names the target, and counts it a hazard where it would still compile
+ * and then go wrong. */
+void report_left_out(const struct target *target, const struct arrangement *arrangement,
+                     struct patch *patch);
+/* Warns of such code that has the word. */
+void report_left_out_word(const struct program *program, const char *word, struct patch *patch);
