@@ -3,6 +3,7 @@
 #include "probe/sources/hardware/hardware.h"
 #include "probe/sources/sim/sim.h"
 #include "probe/sources/timer/timer.h"
+#include "probe/target/cgroup.h"
 #include "probe/target/launch.h"
 #include "probe/target/procfs.h"
 
@@ -46,7 +47,7 @@ static bool check_choices(const struct probe_options *options, GError **error) {
         return fail_with(error, ERROR_USAGE, "no transport is called '%s'; use auto, bpf or perf",
                          transport);
     bool simulated = g_strcmp0(source, "sim") == 0;
-    if (simulated && options->pid)
+    if (simulated && !options->argv)
         return fail_with(error, ERROR_USAGE,
                          "the sim source cannot attach; name a program for it to run");
     if (simulated && !is_auto(transport))
@@ -55,8 +56,12 @@ static bool check_choices(const struct probe_options *options, GError **error) {
 }
 
 bool probe_check(const struct probe_options *options, GError **error) {
-    if (!options->argv == !options->pid)
-        return fail_with(error, ERROR_USAGE, "name either a program to run, or a process with -p");
+    if (!!options->argv + !!options->pid_count + !!options->cgroup != 1)
+        return fail_with(error, ERROR_USAGE,
+                         "name either a program to run, processes with -p, or a --cgroup");
+    if (options->cgroup && !*options->cgroup)
+        return fail_with(error, ERROR_USAGE,
+                         "--cgroup takes a path, a systemd unit or a container's id");
     long most = MIN(procfs_number(RATE_SETTING, FREQUENCY_MAX), FREQUENCY_MAX);
     if (options->frequency > most)
         return fail_with(error, ERROR_USAGE,
@@ -102,8 +107,13 @@ bool probe_run(const struct probe_options *given, struct record_sink sink,
         return false;
     g_autofree char *program =
         options.argv ? launch_find(options.argv[0], &outcome->launch_errno, error) : NULL;
-    if (options.argv ? !program : !procfs_check_process(options.pid, error))
+    g_autofree char *cgroup = options.cgroup ? cgroup_find(options.cgroup, error) : NULL;
+    if ((options.argv && !program) || (options.cgroup && !cgroup))
         return false;
+    options.cgroup = cgroup;
+    for (size_t i = 0; i < options.pid_count && !options.resumes; i++)
+        if (!procfs_check_process(options.pids[i], error))
+            return false;
 
     struct session session = {
         .options = &options, .sink = sink, .outcome = outcome, .program = program};

@@ -6,8 +6,8 @@
 
 extern const struct command command_profile;
 
-static int record_and_present(const struct record_flags *flags,
-                              const struct present_options *present, char **program) {
+static int record_and_present(struct record_flags *flags, const struct present_options *present,
+                              char **program) {
     g_autoptr(GError) error = NULL;
     struct probe_options options;
     if (!record_flags_apply(flags, program, &options, &error) || !present_check(present, &error))

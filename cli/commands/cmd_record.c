@@ -1,4 +1,4 @@
-/* dodprof record: samples a program or a process into a file. */
+/* dodprof record: samples a program or a service into a file. */
 #include "cli/options/command.h"
 #include "cli/options/record_flags.h"
 #include "cli/run/recorder.h"
@@ -48,10 +48,11 @@ static int run(int argc, char **argv) {
 
 const struct command command_record = {
     .name = "record",
-    .arguments = "(-p PID | -- PROG [ARGS])",
-    .summary = "Sample a program, or a running process, into a file.",
+    .arguments = "(-p PID[,PID] | --cgroup NAME | -- PROG [ARGS])",
+    .summary = "Sample a program, or running processes, into a file.",
     .examples = "  dodprof record -- ./game --level 3\n"
                 "  dodprof record -p 4242 -d 30 -o server.data\n"
+                "  dodprof record --cgroup nginx.service -d 30\n"
                 "  dodprof record --source sim --line-size=128 -- ./game\n",
     .run = run,
 };

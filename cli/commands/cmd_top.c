@@ -41,8 +41,9 @@ static bool flags_parse(struct top_flags *flags, int argc, char **argv, struct p
         entry->flags |= entry->arg_data == &flags->record.output ? G_OPTION_FLAG_HIDDEN : 0;
     if (!command_parse(&command_top, entries, false, &argc, &argv, error))
         return false;
-    if (argc > 1 || !flags->record.pid)
-        return fail_with(error, ERROR_USAGE, "top watches a running process; give it -p PID");
+    if (argc > 1 || (!flags->record.pid_lists && !flags->record.cgroups))
+        return fail_with(error, ERROR_USAGE,
+                         "top watches running processes; give it -p PID or --cgroup NAME");
     if (flags->record.output)
         return fail_with(error, ERROR_USAGE, "top writes no file; for one, use dodprof record -p");
     if (!(flags->window >= MIN_WINDOW && flags->window <= MAX_WINDOW))
@@ -96,7 +97,8 @@ static bool watch(struct top_flags *flags, struct probe_options probe, GError **
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     if (flags->debug_dirs)
         g_strv_builder_addv(builder, (const char **)flags->debug_dirs);
-    g_autofree char *own_debug = g_strdup_printf("/proc/%d/root/usr/lib/debug", probe.pid);
+    g_autofree char *own_debug =
+        g_strdup_printf("/proc/%d/root/usr/lib/debug", probe.pid_count ? *probe.pids : 0);
     g_strv_builder_add(builder, own_debug);
     g_auto(GStrv) debug_dirs = g_strv_builder_end(builder);
 
@@ -120,9 +122,10 @@ static int run(int argc, char **argv) {
 
 const struct command command_top = {
     .name = "top",
-    .arguments = "-p PID",
+    .arguments = "(-p PID[,PID] | --cgroup NAME)",
     .summary = "Watch which fields of a running process cost the time.",
     .examples = "  dodprof top -p 4242\n"
+                "  dodprof top --cgroup postgresql@15-main\n"
                 "  dodprof top -p 4242 --window 60 --debug-dir symbols\n",
     .run = run,
 };

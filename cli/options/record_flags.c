@@ -7,11 +7,14 @@ GOptionEntry *record_flags_entries(struct record_flags *flags, const GOptionEntr
     const GOptionEntry own[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &flags->output,
          "Write the recording here (default " RECORDING_DEFAULT_PATH ")", "FILE"},
-        {"pid", 'p', 0, G_OPTION_ARG_STRING, &flags->pid, "Attach to a running process", "PID"},
+        {"pid", 'p', 0, G_OPTION_ARG_STRING_ARRAY, &flags->pid_lists,
+         "Attach to these processes and their descendants; repeatable", "PID[,PID]"},
+        {"cgroup", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &flags->cgroups,
+         "Attach to a cgroup, by its path, systemd unit or container id", "NAME"},
         {"duration", 'd', 0, G_OPTION_ARG_STRING, &flags->duration,
          "Stop after this long; a launched program is then terminated", "SECONDS"},
         {"frequency", 'F', 0, G_OPTION_ARG_STRING, &flags->frequency,
-         "Samples a second for each thread (default 3989, or at most 997 with -p)", "HZ"},
+         "Samples a second for each thread (default 3989, or at most 997 for an attach)", "HZ"},
         {"source", 0, 0, G_OPTION_ARG_STRING, &flags->source,
          "auto (the default), hardware, timer or sim", "SOURCE"},
         {"transport", 0, 0, G_OPTION_ARG_STRING, &flags->transport,
@@ -52,19 +55,43 @@ static bool read_seconds(const char *text, double *seconds, GError **error) {
            fail_with(error, ERROR_USAGE, "-d takes seconds, such as 30 or 0.5, not '%s'", text);
 }
 
-bool record_flags_apply(const struct record_flags *flags, char **argv,
-                        struct probe_options *options, GError **error) {
+static bool read_pids(char **lists, GArray *pids, GError **error) {
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (; lists && *lists; lists++) {
+        /* pidof and pgrep part their numbers with spaces and new lines. */
+        g_auto(GStrv) words = g_strsplit_set(**lists ? *lists : ",", ", \n", -1);
+        for (char **word = words; *word; word++) {
+            guint64 pid = 0;
+            if (!g_ascii_string_to_unsigned(*word, 10, 1, G_MAXINT32, &pid, NULL))
+                return fail_with(error, ERROR_USAGE,
+                                 "-p takes process numbers, such as 4242 or 4242,4243, not '%s'",
+                                 *lists);
+            if (g_hash_table_add(seen, GSIZE_TO_POINTER(pid)))
+                g_array_append_vals(pids, &(pid_t){(pid_t)pid}, 1);
+        }
+    }
+    return true;
+}
+
+bool record_flags_apply(struct record_flags *flags, char **argv, struct probe_options *options,
+                        GError **error) {
     *options = (struct probe_options){.argv = *argv ? argv : NULL,
+                                      .cgroup = flags->cgroups ? *flags->cgroups : NULL,
                                       .source = flags->source,
                                       .transport = flags->transport,
                                       .no_watch = flags->no_watch,
                                       .keep_arguments = flags->keep_arguments,
                                       .geometry = geometry_of_this_machine()};
-    guint64 pid = 0, frequency = 0;
-    if (!read_count(flags->pid, "-p", "the number of one process", &pid, error) ||
+    if (flags->cgroups && flags->cgroups[1])
+        return fail_with(error, ERROR_USAGE,
+                         "--cgroup takes one cgroup; for several, name the one above them");
+    guint64 frequency = 0;
+    flags->pids = g_array_new(false, false, sizeof(pid_t));
+    if (!read_pids(flags->pid_lists, flags->pids, error) ||
         !read_count(flags->frequency, "-F", "a rate such as 997", &frequency, error))
         return false;
-    options->pid = (pid_t)pid;
+    options->pids = (const pid_t *)(void *)flags->pids->data;
+    options->pid_count = flags->pids->len;
     options->frequency = frequency;
     return read_seconds(flags->duration, &options->duration, error) &&
            geometry_apply_flags(&options->geometry, &flags->geometry, error) &&
@@ -81,6 +108,8 @@ void record_flags_clear(struct record_flags *flags) {
     g_free(flags->output);
     g_free(flags->frequency);
     g_free(flags->duration);
-    g_free(flags->pid);
+    g_strfreev(flags->pid_lists);
+    g_strfreev(flags->cgroups);
+    g_clear_pointer(&flags->pids, g_array_unref);
     geometry_flags_clear(&flags->geometry);
 }

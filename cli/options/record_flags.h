@@ -4,7 +4,9 @@
 
 struct record_flags {
     char *source, *transport, *output;
-    char *frequency, *duration, *pid;
+    char *frequency, *duration;
+    char **pid_lists, **cgroups;
+    GArray *pids; /* read from pid_lists */
     gboolean no_watch, keep_arguments;
     struct geometry_flags geometry;
 };
@@ -12,7 +14,7 @@ struct record_flags {
 /* These options and then `more`, which may be NULL. The caller frees the array. */
 GOptionEntry *record_flags_entries(struct record_flags *flags, const GOptionEntry *more);
 /* Checks the flags, and gives options that borrow from them and from `argv`, which may be empty. */
-bool record_flags_apply(const struct record_flags *flags, char **argv,
-                        struct probe_options *options, GError **error);
+bool record_flags_apply(struct record_flags *flags, char **argv, struct probe_options *options,
+                        GError **error);
 const char *record_flags_output(const struct record_flags *flags);
 void record_flags_clear(struct record_flags *flags);

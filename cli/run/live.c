@@ -101,6 +101,7 @@ static bool finish_sampling(struct live *live, GError *error) {
         live->recording = recording_new();
         live->began = 0;
         live->overfull = false;
+        live->options.probe.resumes = true;
         return true;
     }
     g_clear_error(&live->error);

@@ -113,7 +113,7 @@ static struct recording *record_to_file(struct recorder *recorder, struct probe_
                                         GError **error) {
     struct record_sink file = recording_writer_sink(recorder->writer);
     SCOPED(excerpt)
-    excerpt = recorder->options->pid ? excerpt_new(ANALYSED_SAMPLES_MAX, file) : NULL;
+    excerpt = recorder->options->argv ? NULL : excerpt_new(ANALYSED_SAMPLES_MAX, file);
     if (!record_into(recorder, excerpt ? excerpt_sink(excerpt) : file, outcome, error) ||
         !recording_writer_finish(recorder->writer, error))
         return NULL;
@@ -158,9 +158,10 @@ struct profile *recorder_run(const struct probe_options *options, const char *pa
                              struct probe_outcome *outcome, GError **error) {
     *outcome = (struct probe_outcome){.wait_status = -1};
     /* A target in a container has its debug files there. */
-    g_autofree char *own_debug = g_strdup_printf("/proc/%d/root/usr/lib/debug", options->pid);
+    g_autofree char *own_debug =
+        g_strdup_printf("/proc/%d/root/usr/lib/debug", options->pid_count ? *options->pids : 0);
     const char *debug_dirs[] = {own_debug, NULL};
-    SCOPED(analyzer) analyzer = analyzer_new(options->pid ? debug_dirs : NULL);
+    SCOPED(analyzer) analyzer = analyzer_new(options->pid_count ? debug_dirs : NULL);
     struct recorder recorder = {.options = options, .analyzer = analyzer};
     return path ? profile_in_file(&recorder, path, outcome, error)
                 : profile_in_memory(&recorder, outcome, error);

@@ -58,16 +58,10 @@ static bool load(struct programs *programs, uint32_t root, bool sees_strangers) 
     return programs->hits;
 }
 
-static bool follow(struct probe_bpf *skeleton, uint32_t root) {
-    uint64_t yes = 1;
-    return bpf_map_update_elem(bpf_map__fd(skeleton->maps.followed), &root, &yes, BPF_ANY) == 0 &&
-           probe_bpf__attach(skeleton) == 0;
-}
-
 struct programs *programs_load(uint32_t root, bool sees_strangers, GError **error) {
     libbpf_set_print(print_libbpf);
     struct programs *programs = g_new0(struct programs, 1);
-    if (load(programs, root, sees_strangers) && follow(programs->skeleton, root))
+    if (load(programs, root, sees_strangers) && probe_bpf__attach(programs->skeleton) == 0)
         return programs;
     refuse(errno, error);
     programs_free(programs);
@@ -79,6 +73,11 @@ void programs_free(struct programs *programs) {
         munmap(programs->hits, HITS_BYTES);
     probe_bpf__destroy(programs->skeleton);
     g_free(programs);
+}
+
+bool programs_follow(struct programs *programs, uint32_t pid) {
+    int followed = bpf_map__fd(programs->skeleton->maps.followed);
+    return bpf_map_update_elem(followed, &pid, &(uint64_t){1}, BPF_ANY) == 0;
 }
 
 static bool run_on(const struct bpf_program *program, int event_fd) {

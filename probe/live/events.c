@@ -7,6 +7,7 @@
 #include "probe/target/procfs.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -27,14 +28,13 @@ struct kind {
 
 struct events {
     enum event_scope scope;
-    pid_t pid;
     struct programs *programs;
     GArray *kinds, *cpus;
     GArray *fds;
     GHashTable *kind_of_id;
     struct cpu_rings *rings;
-    size_t threads_left_out;
-    /* Only if threads appeared while attaching: a tid, CPU and kind to the event that counts. */
+    struct event_totals totals; /* without the events that are still open */
+    /* Only for SCOPE_THREADS: a tid, CPU and kind to the event that counts. */
     GHashTable *chosen_ids;
 };
 
@@ -140,47 +140,57 @@ static bool has_room_for_a_thread(const struct events *events) {
 }
 
 /* A thread may be made by one that is not opened yet, so this looks again until none is new. */
-static bool open_threads(struct events *events, GError **error) {
+static bool open_threads(struct events *events, pid_t pid, GError **error) {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    size_t open_before = events->fds->len, left_out = 0;
     for (int pass = 0; pass < THREAD_PASSES_MAX; pass++) {
         size_t seen_before = g_hash_table_size(seen);
-        g_autoptr(GArray) tids = procfs_threads(events->pid);
+        g_autoptr(GArray) tids = procfs_threads(pid);
         ARRAY_EACH(pid_t, tid, tids) {
             if (!g_hash_table_add(seen, GINT_TO_POINTER(*tid)))
                 continue;
             if (!has_room_for_a_thread(events))
-                events->threads_left_out++;
+                left_out++;
             else if (!open_task(events, *tid) && errno != ESRCH)
-                return perf_open_refusal(errno, events->pid, error);
+                return perf_open_refusal(errno, pid, error);
         }
         if (g_hash_table_size(seen) == seen_before)
             break;
-        if (pass == 1)
-            events->chosen_ids = g_hash_table_new(NULL, NULL);
     }
-    return events->fds->len || perf_open_refusal(ESRCH, events->pid, error);
+    events->totals.threads_left_out += left_out;
+    return events->fds->len > open_before || left_out || perf_open_refusal(ESRCH, pid, error);
 }
 
-static bool open_all(struct events *events, GError **error) {
+static bool follow(struct events *events, pid_t pid, GError **error) {
+    return !events->programs || programs_follow(events->programs, pid) ||
+           fail(error, "eBPF follows at most %d processes; use --transport perf", TASKS_MAX);
+}
+
+bool events_add_process(struct events *events, pid_t pid, GError **error) {
+    return follow(events, pid, error) &&
+           (events->scope != SCOPE_THREADS || open_threads(events, pid, error));
+}
+
+static bool open_all(struct events *events, pid_t child, GError **error) {
     if (!open_task(events, EVERY_TASK) ||
-        (events->scope == SCOPE_CHILD && !open_task(events, events->pid)))
+        (events->scope == SCOPE_CHILD && !open_task(events, child)))
         return perf_open_refusal(errno, 0, error);
-    return events->scope != SCOPE_THREADS || open_threads(events, error);
+    return events->scope != SCOPE_CHILD || follow(events, child, error);
 }
 
-struct events *events_open(const struct sampling_plan *plan, enum event_scope scope, pid_t pid,
+struct events *events_open(const struct sampling_plan *plan, enum event_scope scope, pid_t child,
                            struct programs *programs, GError **error) {
     SCOPED(events) events = g_new(struct events, 1);
     *events = (struct events){.scope = scope,
-                              .pid = pid,
                               .programs = programs,
                               .kinds = g_array_new(false, false, sizeof(struct kind)),
                               .cpus = cpu_list_online(),
                               .fds = g_array_new(false, false, sizeof(int)),
                               .kind_of_id = g_hash_table_new(NULL, NULL)};
+    events->chosen_ids = scope == SCOPE_THREADS ? g_hash_table_new(NULL, NULL) : NULL;
     add_kinds(events, plan);
     events->rings = cpu_rings_open(events->cpus, plan->frequency, parse, events, error);
-    if (!events->rings || !open_all(events, error))
+    if (!events->rings || !open_all(events, child, error))
         return NULL;
     return g_steal_pointer(&events);
 }
@@ -206,6 +216,18 @@ GPollFD *events_wakers(struct events *events, size_t *count) {
     return events->rings->owners;
 }
 
+static void *choice_key(uint32_t tid, uint32_t cpu, size_t kind_number) {
+    return GSIZE_TO_POINTER((size_t)tid << 32 | (size_t)cpu << 8 | kind_number);
+}
+
+/* The next thread with this id may inherit from another. */
+static void forget_choices(struct events *events, uint32_t tid) {
+    ARRAY_EACH(int, cpu, events->cpus) {
+        for (size_t kind = 0; kind < events->kinds->len; kind++)
+            g_hash_table_remove(events->chosen_ids, choice_key(tid, *cpu, kind));
+    }
+}
+
 /* A thread that appeared while attaching may have both an inherited event and its own. */
 static bool is_duplicate(struct events *events, const struct perf_item *item,
                          const struct kind *kind) {
@@ -213,7 +235,7 @@ static bool is_duplicate(struct events *events, const struct perf_item *item,
     if (!events->chosen_ids)
         return false;
     size_t kind_number = kind - &g_array_index(events->kinds, struct kind, 0);
-    void *key = GSIZE_TO_POINTER((size_t)item->tid << 32 | (size_t)item->cpu << 8 | kind_number);
+    void *key = choice_key(item->tid, item->cpu, kind_number);
     void *chosen = g_hash_table_lookup(events->chosen_ids, key);
     if (chosen)
         return GPOINTER_TO_SIZE(chosen) != item->id;
@@ -233,6 +255,8 @@ const struct perf_item *events_next(struct events *events, uint64_t until,
             break;
         }
     }
+    if (item && item->type == PERF_RECORD_EXIT && events->chosen_ids)
+        forget_choices(events, item->tid);
     return item;
 }
 
@@ -242,14 +266,32 @@ void events_stop(struct events *events) {
     }
 }
 
-struct event_totals events_totals(const struct events *events) {
-    struct event_totals totals = {.threads_left_out = events->threads_left_out};
+static void add_to_totals(const struct events *events, int fd, struct event_totals *totals) {
+    uint64_t values[2] = {0};
+    if (read(fd, values, sizeof values) <= 0)
+        return;
+    totals->count += events->scope == SCOPE_CPUS ? 0 : values[0];
+    totals->lost += values[1];
+}
+
+void events_close_ended(struct events *events) {
+    size_t kept = 0;
     ARRAY_EACH(int, fd, events->fds) {
-        uint64_t values[2] = {0};
-        if (read(*fd, values, sizeof values) <= 0)
-            continue;
-        totals.count += events->scope == SCOPE_CPUS ? 0 : values[0];
-        totals.lost += values[1];
+        struct pollfd state = {.fd = *fd};
+        if (poll(&state, 1, 0) > 0 && state.revents & POLLHUP) {
+            add_to_totals(events, *fd, &events->totals);
+            close(*fd);
+        } else {
+            g_array_index(events->fds, int, kept++) = *fd;
+        }
+    }
+    g_array_set_size(events->fds, kept);
+}
+
+struct event_totals events_totals(const struct events *events) {
+    struct event_totals totals = events->totals;
+    ARRAY_EACH(int, fd, events->fds) {
+        add_to_totals(events, *fd, &totals);
     }
     return totals;
 }

@@ -7,17 +7,22 @@
 
 enum event_scope {
     SCOPE_CHILD,   /* a held child from its exec on, and all that inherit from it */
-    SCOPE_THREADS, /* each thread of a running process, and all that inherit from them */
+    SCOPE_THREADS, /* each thread of the added processes, and all that inherit from them */
     SCOPE_CPUS,    /* everything, for eBPF to filter: the cost does not grow with the threads */
 };
 
 struct events;
 
-/* Sampling starts at once, or for a child at its exec. `programs` may be NULL. */
-struct events *events_open(const struct sampling_plan *plan, enum event_scope scope, pid_t pid,
+/* For SCOPE_CHILD, sampling starts at the exec of `child`. `programs` may be NULL. */
+struct events *events_open(const struct sampling_plan *plan, enum event_scope scope, pid_t child,
                            struct programs *programs, GError **error);
 void events_free(struct events *events);
 DEFINE_SCOPED(events, events_free)
+
+/* Starts to sample a running process, and what it forks from now on. */
+bool events_add_process(struct events *events, pid_t pid, GError **error);
+/* Frees the descriptors of the threads that have exited and left no heir. */
+void events_close_ended(struct events *events);
 
 /* One for each ring, which becomes ready when that is a quarter full. */
 GPollFD *events_wakers(struct events *events, size_t *count);

@@ -48,7 +48,34 @@ static void add_thread(struct tasks *tasks, uint32_t pid, uint32_t tid) {
 
 bool tasks_follow(const struct tasks *tasks, const struct perf_item *item) {
     uint32_t pid = item->type == PERF_RECORD_FORK ? item->parent_pid : item->pid;
-    return pid == tasks->root || threads_of(tasks, pid);
+    return (pid && pid == tasks->root) || threads_of(tasks, pid);
+}
+
+bool tasks_has(const struct tasks *tasks, uint32_t pid) {
+    return threads_of(tasks, pid);
+}
+
+GArray *tasks_processes(const struct tasks *tasks) {
+    GArray *pids = g_array_new(false, false, sizeof(pid_t));
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, tasks->processes);
+    for (void *pid; g_hash_table_iter_next(&each, &pid, NULL);)
+        g_array_append_vals(pids, &(pid_t){GPOINTER_TO_INT(pid)}, 1);
+    return pids;
+}
+
+static void forget_thread(void *tid, G_GNUC_UNUSED void *thread, void *programs) {
+    programs_forget_thread(programs, GPOINTER_TO_UINT(tid));
+}
+
+void tasks_drop(struct tasks *tasks, uint32_t pid) {
+    GHashTable *threads = threads_of(tasks, pid);
+    if (tasks->programs && threads)
+        g_hash_table_foreach(threads, forget_thread, tasks->programs);
+    if (tasks->programs)
+        programs_forget_process(tasks->programs, pid);
+    g_hash_table_remove(tasks->processes, GUINT_TO_POINTER(pid));
+    code_map_forget(tasks->code, pid);
 }
 
 static void end_thread(struct tasks *tasks, uint32_t pid, uint32_t tid) {
@@ -58,12 +85,8 @@ static void end_thread(struct tasks *tasks, uint32_t pid, uint32_t tid) {
     if (!threads)
         return;
     g_hash_table_remove(threads, GUINT_TO_POINTER(tid));
-    if (g_hash_table_size(threads) || pid == tasks->root)
-        return;
-    g_hash_table_remove(tasks->processes, GUINT_TO_POINTER(pid));
-    code_map_forget(tasks->code, pid);
-    if (tasks->programs)
-        programs_forget_process(tasks->programs, pid);
+    if (!g_hash_table_size(threads) && pid != tasks->root)
+        tasks_drop(tasks, pid);
 }
 
 void tasks_add(struct tasks *tasks, const struct perf_item *item) {

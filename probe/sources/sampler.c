@@ -3,6 +3,7 @@
 #include "probe/live/coverage.h"
 #include "probe/live/events.h"
 #include "probe/live/held_files.h"
+#include "probe/live/members.h"
 #include "probe/live/memory.h"
 #include "probe/live/tasks.h"
 #include "probe/target/clock.h"
@@ -26,8 +27,10 @@ struct sampler {
     struct held_files *files;
     struct code_map *code;
     struct tasks *tasks;
+    struct members *members; /* NULL for a launch */
     struct watcher *watcher; /* NULL if no watchpoints are set */
     struct coverage coverage;
+    pid_t last_sampled;
     uint64_t huge_pages_due; /* in the run's time */
 };
 
@@ -80,6 +83,7 @@ static void take_sample(struct sampler *sampler, const struct sampled_event *eve
         memory_sample_locate(sampler->code, &event->attr, item, &sample);
         tasks_tls_base(sampler->tasks, &sample); /* for its record of the thread */
     }
+    sampler->last_sampled = (pid_t)sample.pid;
     sampler->coverage.sampled_weight += sample.weight;
     put(sampler, (struct record){RECORD_SAMPLE, .sample = sample});
     if (sampler->watcher)
@@ -98,13 +102,14 @@ static bool is_title(const struct perf_item *item) {
            !(item->misc & PERF_RECORD_MISC_COMM_EXEC);
 }
 
-static void drain(struct sampler *sampler) {
-    uint64_t until = clock_now();
+static void drain(struct sampler *sampler, uint64_t until) {
+    /* A process that leaves the cgroup takes its events along. */
+    bool filters = sampler->sees_strangers || sampler->session->options->cgroup;
     const struct sampled_event *event = NULL;
     for (const struct perf_item *item; (item = events_next(sampler->events, until, &event));) {
         bool is_loss = item->type == PERF_RECORD_LOST || item->type == PERF_RECORD_LOST_SAMPLES;
         coverage_add(&sampler->coverage, item);
-        if (sampler->sees_strangers && !is_loss && !tasks_follow(sampler->tasks, item))
+        if (filters && !is_loss && !tasks_follow(sampler->tasks, item))
             continue;
         if (item->type == PERF_RECORD_SAMPLE)
             take_sample(sampler, event, item);
@@ -113,7 +118,18 @@ static void drain(struct sampler *sampler) {
     }
 }
 
-static bool open_events(struct sampler *sampler, pid_t pid, GError **error) {
+static void catch_up(struct sampler *sampler) {
+    if (sampler->members)
+        members_look(sampler->members);
+    uint64_t until = clock_now();
+    drain(sampler, until);
+    if (sampler->members)
+        members_update(sampler->members, until);
+}
+
+static bool open_events(struct sampler *sampler, struct target *target, GError **error) {
+    struct service *service = target_service(target);
+    pid_t child = service ? 0 : target_pid(target);
     const struct sampling_plan *plan = sampler->plan;
     bool with_bpf = plan->transport == TRANSPORT_BPF;
     sampler->scope = sampler->session->program ? SCOPE_CHILD
@@ -123,18 +139,22 @@ static bool open_events(struct sampler *sampler, pid_t pid, GError **error) {
     for (size_t i = 0; i < plan->event_count; i++)
         sampler->sees_strangers |= plan->events[i].whole_cpu;
     if (with_bpf) {
-        sampler->programs = programs_load(pid, sampler->sees_strangers, error);
+        sampler->programs = programs_load(target_pid(target), sampler->sees_strangers, error);
         if (!sampler->programs)
             return false;
     }
     uint64_t origin = clock_now();
-    sampler->events = events_open(plan, sampler->scope, pid, sampler->programs, error);
+    sampler->events = events_open(plan, sampler->scope, child, sampler->programs, error);
     if (!sampler->events)
         return false;
     sampler->files = held_files_new(sampler->session);
     sampler->code = code_map_new(sampler->session->sink, origin, held_files_source(sampler->files));
-    sampler->tasks = tasks_new(pid, sampler->session->sink, sampler->code, sampler->programs);
-    return true;
+    sampler->tasks = tasks_new(child, sampler->session->sink, sampler->code, sampler->programs);
+    if (!service)
+        return true;
+    sampler->members =
+        members_new(sampler->session, service, sampler->events, sampler->tasks, take_news, sampler);
+    return members_open(sampler->members, error);
 }
 
 static void announce(struct sampler *sampler) {
@@ -153,7 +173,7 @@ static void announce(struct sampler *sampler) {
 /* A launched program fills its memory as it goes, so it is looked at again, ever more rarely. */
 static void look_for_huge_pages(struct sampler *sampler, pid_t pid) {
     uint64_t time = code_map_time(sampler->code, clock_now());
-    if (time < sampler->huge_pages_due)
+    if (!pid || time < sampler->huge_pages_due)
         return;
     bool found = procfs_on_huge_pages(pid);
     if (found)
@@ -166,17 +186,20 @@ static void sample_until_end(struct sampler *sampler, struct target *target) {
     GPollFD *wakers = events_wakers(sampler->events, &waker_count);
     int64_t sleep_us;
     do {
-        drain(sampler);
-        look_for_huge_pages(sampler, target_pid(target));
+        catch_up(sampler);
+        /* Of a service, it is the workers' memory that counts. */
+        look_for_huge_pages(sampler, sampler->members ? sampler->last_sampled : target_pid(target));
         sleep_us = sampler->watcher ? watcher_step(sampler->watcher) : DRAIN_INTERVAL_US;
     } while (target_wait(target, wakers, waker_count, MIN(sleep_us, DRAIN_INTERVAL_US)));
 
     if (sampler->watcher)
         watcher_finish(sampler->watcher);
     events_stop(sampler->events);
-    drain(sampler);
+    drain(sampler, clock_now());
     struct run_end end = {.time = code_map_time(sampler->code, clock_now())};
     coverage_report(&sampler->coverage, events_totals(sampler->events), end.time, sampler->session);
+    if (sampler->members)
+        members_report(sampler->members);
     held_files_finish(sampler->files);
     end.wait_status = target_finish(target);
     if (sampler->programs)
@@ -190,13 +213,11 @@ static void sample_until_end(struct sampler *sampler, struct target *target) {
 }
 
 static bool run(struct sampler *sampler, struct target *target, GError **error) {
-    pid_t pid = target_pid(target);
-    if (!open_events(sampler, pid, error))
+    if (!open_events(sampler, target, error))
         return false;
     announce(sampler);
     /* The events are on already, so a mapping made meanwhile is seen one way or the other. */
-    if (!sampler->session->program &&
-        !procfs_describe(pid, sampler->session->options->keep_arguments, take_news, sampler, error))
+    if (sampler->members && !members_describe(sampler->members, error))
         return false;
     if (!target_release(target, error))
         return false;
@@ -208,7 +229,7 @@ bool sampler_record(struct session *session, const struct sampling_plan *plan, G
     SCOPED(target)
     target = session->program
                  ? target_spawn(session, session->program, session->options->argv, NULL, -1, error)
-                 : target_attach(session, error);
+                 : target_attach(session);
     if (!target)
         return false;
     /* After the fork, so that a launched target keeps the limit that it was given. */
@@ -219,6 +240,7 @@ bool sampler_record(struct session *session, const struct sampling_plan *plan, G
     struct sampler sampler = {.session = session, .plan = plan};
     bool recorded = run(&sampler, target, error);
     g_clear_pointer(&sampler.watcher, watcher_free);
+    g_clear_pointer(&sampler.members, members_free);
     g_clear_pointer(&sampler.tasks, tasks_free);
     g_clear_pointer(&sampler.code, code_map_free);
     g_clear_pointer(&sampler.files, held_files_free);

@@ -23,10 +23,13 @@ struct probe_listener {
     void *context;
 };
 
-/* Zero is the default for every member. Give `argv` or `pid`. */
+/* Zero is the default for every member. Give one of `argv`, `pids` and `cgroup`. */
 struct probe_options {
     char **argv;
-    pid_t pid;
+    const pid_t *pids; /* their descendants are included */
+    size_t pid_count;
+    const char *cgroup;    /* as cgroup_find takes it */
+    bool resumes;          /* an earlier run, so some of `pids` may have exited since */
     const char *source;    /* "auto", "hardware", "timer" or "sim" */
     const char *transport; /* "auto", "bpf" or "perf" */
     uint32_t frequency;

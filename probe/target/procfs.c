@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -38,6 +39,49 @@ bool procfs_check_process(pid_t pid, GError **error) {
     if (status_number(status, "\nKthread:"))
         return fail(error, "%d is a kernel thread; name a user process", pid);
     return true;
+}
+
+struct kinship {
+    pid_t parent;
+    bool runs_user_code;
+};
+
+/* From /proc/PID/stat, which anyone may read. The name in it may hold any character. */
+static bool read_kinship(pid_t pid, struct kinship *kinship) {
+    enum { STATE = 0, PARENT = 1, FLAGS = 6, THREADS = 17, KERNEL_THREAD = 0x200000 };
+    g_autofree char *text = read_entry(pid, "stat", NULL, NULL);
+    const char *name_end = text ? g_strrstr(text, ") ") : NULL;
+    g_auto(GStrv) words = g_strsplit(name_end ? name_end + 2 : "", " ", THREADS + 2);
+    if (g_strv_length(words) <= THREADS)
+        return false;
+    bool exited = strchr("ZX", *words[STATE]) && strtol(words[THREADS], NULL, 10) <= 1;
+    *kinship = (struct kinship){(pid_t)strtol(words[PARENT], NULL, 10),
+                                !exited && !(strtoul(words[FLAGS], NULL, 10) & KERNEL_THREAD)};
+    return true;
+}
+
+bool procfs_may_run_user_code(pid_t pid) {
+    struct kinship kinship;
+    return read_kinship(pid, &kinship) ? kinship.runs_user_code
+                                       : kill(pid, 0) == 0 || errno != ESRCH;
+}
+
+GHashTable *procfs_children(void) {
+    GHashTable *families = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    g_autoptr(GDir) folder = g_dir_open("/proc", 0, NULL);
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        pid_t pid = (pid_t)strtol(name, NULL, 10);
+        struct kinship kinship;
+        if (!pid || !read_kinship(pid, &kinship))
+            continue;
+        GArray *children = g_hash_table_lookup(families, GINT_TO_POINTER(kinship.parent));
+        if (!children) {
+            children = g_array_new(false, false, sizeof(pid_t));
+            g_hash_table_insert(families, GINT_TO_POINTER(kinship.parent), children);
+        }
+        g_array_append_val(children, pid);
+    }
+    return families;
 }
 
 GArray *procfs_threads(pid_t pid) {
@@ -117,7 +161,8 @@ static bool parse_mapping(const char *line, struct perf_mmap *mmap) {
 }
 
 /* Returns the number of mappings, or -1 with errno set. A line at a time: it can be very long. */
-static long describe_mappings(pid_t pid, pid_t tid, procfs_visit visit, void *context) {
+static long describe_mappings(pid_t pid, pid_t tid, uint64_t time, procfs_visit visit,
+                              void *context) {
     g_autofree char *path = g_strdup_printf("/proc/%d/maps", tid);
     FILE *maps = fopen(path, "re");
     if (!maps)
@@ -125,8 +170,11 @@ static long describe_mappings(pid_t pid, pid_t tid, procfs_visit visit, void *co
     char *line = NULL;
     long count = 0;
     for (size_t capacity = 0; getline(&line, &capacity, maps) > 0; count++) {
-        struct perf_item item = {
-            .type = PERF_RECORD_MMAP, .misc = PERF_RECORD_MISC_USER, .pid = pid, .tid = tid};
+        struct perf_item item = {.type = PERF_RECORD_MMAP,
+                                 .misc = PERF_RECORD_MISC_USER,
+                                 .pid = pid,
+                                 .tid = tid,
+                                 .time = time};
         line[strcspn(line, "\n")] = '\0';
         if (parse_mapping(line, &item.mmap) && item.mmap.executable)
             visit(context, &item);
@@ -136,7 +184,7 @@ static long describe_mappings(pid_t pid, pid_t tid, procfs_visit visit, void *co
     return count;
 }
 
-bool procfs_describe(pid_t pid, bool keep_title, procfs_visit visit, void *context,
+bool procfs_describe(pid_t pid, uint64_t time, bool keep_title, procfs_visit visit, void *context,
                      GError **error) {
     g_autofree char *title = keep_title ? NULL : read_entry(pid, "comm", NULL, NULL);
     g_autofree char *program = procfs_program(pid);
@@ -150,10 +198,11 @@ bool procfs_describe(pid_t pid, bool keep_title, procfs_visit visit, void *conte
             visit(context, &(struct perf_item){.type = PERF_RECORD_COMM,
                                                .pid = pid,
                                                .tid = *tid,
+                                               .time = time,
                                                .name = is_title ? program : g_strchomp(name)});
         /* A main thread that has exited shows no mappings, though the other threads do. */
         if (!mappings)
-            mappings = describe_mappings(pid, *tid, visit, context);
+            mappings = describe_mappings(pid, *tid, time, visit, context);
         if (mappings < 0)
             return fail(error, "cannot read the mappings of process %d: %s; %s", pid,
                         g_strerror(errno), errno == EMFILE ? "raise ulimit -n" : "use sudo");

@@ -7,6 +7,10 @@
 
 /* Refuses a number that is not that of a live user process, other than this one. */
 bool procfs_check_process(pid_t pid, GError **error);
+/* False if it is known to have exited, or to be a kernel thread. */
+bool procfs_may_run_user_code(pid_t pid);
+/* Of the whole machine: each parent's pid to a GArray of its children's. */
+GHashTable *procfs_children(void);
 /* Its threads, as pid_t; empty once it has gone. */
 GArray *procfs_threads(pid_t pid);
 /* Its arguments, or NULL. */
@@ -23,5 +27,7 @@ long procfs_number(const char *path, long otherwise);
 typedef void (*procfs_visit)(void *context, const struct perf_item *item);
 
 /* Makes up the COMM and MMAP records that perf would have given had it been there from the start.
- * Without `keep_title`, threads that bear the process's title get the program's name. */
-bool procfs_describe(pid_t pid, bool keep_title, procfs_visit visit, void *context, GError **error);
+ * They bear the clock's `time`. Without `keep_title`, threads that bear the process's title get the
+ * program's name. */
+bool procfs_describe(pid_t pid, uint64_t time, bool keep_title, procfs_visit visit, void *context,
+                     GError **error);

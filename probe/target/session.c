@@ -10,14 +10,32 @@ static void tell(const struct session *session, const char *line) {
         listener->notice(listener->context, line);
 }
 
+void session_tell(const struct session *session, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *line = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    tell(session, line);
+}
+
 static char *command_line(const struct probe_options *options) {
-    g_auto(GStrv) words = options->argv ? g_strdupv(options->argv) : procfs_arguments(options->pid);
+    g_auto(GStrv) words =
+        options->argv ? g_strdupv(options->argv) : procfs_arguments(*options->pids);
     if (words && *words && options->keep_arguments)
         return g_strjoinv(" ", words);
     /* A running process may have put anything in its first word. */
     g_autofree char *program =
-        options->argv ? g_strdup(*options->argv) : procfs_program(options->pid);
+        options->argv ? g_strdup(*options->argv) : procfs_program(*options->pids);
     return command_line_brief(program, words && *words ? g_strv_length(words) - 1 : 0);
+}
+
+static char *target_name(const struct probe_options *options) {
+    if (options->cgroup)
+        return g_strconcat("cgroup ", strrchr(options->cgroup, '/') + 1, NULL);
+    g_autofree char *first = command_line(options);
+    return options->pid_count > 1
+               ? g_strdup_printf("%s and %zu more", first, options->pid_count - 1)
+               : g_steal_pointer(&first);
 }
 
 static void put_run(const struct session *session) {
@@ -27,7 +45,7 @@ static void put_run(const struct session *session) {
 void session_announce(struct session *session, struct run run) {
     const struct probe_options *options = session->options;
     g_free(session->command);
-    run.command = session->command = command_line(options);
+    run.command = session->command = target_name(options);
     run.command_is_public = true;
     run.attached = !options->argv;
     run.started_at = g_get_real_time() / G_USEC_PER_SEC;

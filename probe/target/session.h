@@ -8,7 +8,7 @@
 #include "probe/target/options.h"
 
 struct session {
-    const struct probe_options *options; /* with the geometry filled in */
+    const struct probe_options *options; /* with the geometry and the cgroup's folder */
     struct record_sink sink;
     struct probe_outcome *outcome;
     const char *program;   /* the checked path of the program to launch; NULL for an attach */
@@ -22,6 +22,8 @@ struct session {
 void session_announce(struct session *session, struct run run);
 /* Puts the run record again, with an ability that it turned out to have or to lack. */
 void session_revise(struct session *session, enum run_ability ability, bool present);
+/* Tells only the user. */
+void session_tell(const struct session *session, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Tells the user now, and the reader of the report later. */
 void session_put_note(struct session *session, struct note note);
 void session_note(struct session *session, uint32_t blind_spots, const char *format, ...)

@@ -1,7 +1,6 @@
 #include "probe/target/target.h"
 
 #include "probe/target/launch.h"
-#include "probe/target/procfs.h"
 #include "probe/target/signals.h"
 
 #include <errno.h>
@@ -20,9 +19,10 @@ enum {
 struct target {
     struct session *session;
     pid_t pid;
-    char *path; /* NULL for an attach */
-    int gate;   /* -1 once released */
-    int pidfd;  /* only wakes us, so -1 does no harm */
+    char *path;              /* NULL for an attach */
+    struct service *service; /* NULL for a child */
+    int gate;                /* -1 once released */
+    int pidfd;               /* of a child; only wakes us, so -1 does no harm */
     bool catching, exited, declined;
     int wait_status;
     int64_t deadline, next_tick, kill_at; /* 0 for none */
@@ -35,7 +35,8 @@ static struct target *target_new(struct session *session, pid_t pid, const char 
                               .pid = pid,
                               .path = g_strdup(path),
                               .gate = gate,
-                              .pidfd = (int)syscall(SYS_pidfd_open, pid, 0),
+                              .service = path ? NULL : service_new(session->options),
+                              .pidfd = path ? (int)syscall(SYS_pidfd_open, pid, 0) : -1,
                               .catching = !session->options->leave_signals,
                               .wait_status = -1};
     if (target->catching)
@@ -55,9 +56,9 @@ struct target *target_spawn(struct session *session, const char *path, char **ar
     return child < 0 ? NULL : target_new(session, child, path, gate);
 }
 
-struct target *target_attach(struct session *session, GError **error) {
-    pid_t pid = session->options->pid;
-    return procfs_check_process(pid, error) ? target_new(session, pid, NULL, -1) : NULL;
+struct target *target_attach(struct session *session) {
+    const struct probe_options *options = session->options;
+    return target_new(session, options->pid_count == 1 ? *options->pids : 0, NULL, -1);
 }
 
 static void reap(struct target *target, int flags) {
@@ -84,12 +85,17 @@ void target_free(struct target *target) {
         sigaction(SIGCHLD, &target->child_action, NULL);
     if (target->pidfd >= 0)
         close(target->pidfd);
+    g_clear_pointer(&target->service, service_free);
     g_free(target->path);
     g_free(target);
 }
 
 pid_t target_pid(const struct target *target) {
     return target->pid;
+}
+
+struct service *target_service(const struct target *target) {
+    return target->service;
 }
 
 bool target_release(struct target *target, GError **error) {
@@ -112,7 +118,8 @@ static void sleep_on(struct target *target, GPollFD *fds, size_t count, int64_t 
     g_autofree struct pollfd *all = g_new0(struct pollfd, count + 1);
     for (size_t i = 0; i < count; i++)
         all[i] = (struct pollfd){.fd = fds[i].fd, .events = (short)fds[i].events};
-    all[count] = (struct pollfd){.fd = target->pidfd, .events = POLLIN};
+    int waker = target->path ? target->pidfd : service_waker(target->service);
+    all[count] = (struct pollfd){.fd = waker, .events = POLLIN};
     if (timeout_us < 0 || timeout_us > SLEEP_MAX_US)
         timeout_us = SLEEP_MAX_US;
     ppoll(all, count + 1, &(struct timespec){.tv_nsec = timeout_us * 1000}, NULL);
@@ -121,8 +128,8 @@ static void sleep_on(struct target *target, GPollFD *fds, size_t count, int64_t 
 
     if (target->path)
         reap(target, WNOHANG);
-    else if (all[count].revents || (kill(target->pid, 0) != 0 && errno == ESRCH))
-        target->exited = true;
+    else
+        target->exited = service_has_ended(target->service);
 }
 
 static bool asked_to_end(const struct target *target, int64_t now) {
@@ -163,9 +170,10 @@ bool target_wait(struct target *target, GPollFD *fds, size_t count, int64_t time
 int target_finish(struct target *target) {
     while (target->path && !target->exited)
         target_wait(target, NULL, 0, SLEEP_MAX_US);
-    if (!target->path && target->exited)
-        session_note(target->session, 0, "process %d exited; what was sampled until then is kept",
-                     target->pid);
+    if (!target->path && target->exited) {
+        g_autofree char *ending = service_ending(target->service);
+        session_note(target->session, 0, "%s; what was sampled until then is kept", ending);
+    }
     stop_catching(target);
     return target->session->outcome->wait_status = target->wait_status;
 }

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from harness import DODPROF, dodprof, run
-from live import (AS_NOBODY, SUBJECT, attached, finish, needs_ordinary_sampling, needs_root,
-                  needs_sampling, needs_two_cpus, public_folder, report, samples_so_far, serving,
-                  top_field, wait_until)
+from live import (AS_NOBODY, SUBJECT, attached, count_perf_events, finish, needs_ordinary_sampling,
+                  needs_root, needs_sampling, needs_two_cpus, public_folder, report, samples_so_far,
+                  serving, top_field, wait_until)
 
 pytestmark = needs_sampling
 TRANSPORTS = [pytest.param("bpf", marks=needs_root), "perf"]
@@ -112,16 +112,6 @@ def test_dodprof_inside_a_pid_namespace_filters_by_its_own_numbers(data):
               f"-o {data}")
     run("unshare", "--pid", "--kill-child", "--mount-proc", "sh", "-c", script)
     assert top_field(report(data)) == "Ledger.entries"
-
-
-def count_perf_events(pid):
-    count = 0
-    for entry in os.scandir(f"/proc/{pid}/fd"):
-        try:
-            count += os.readlink(entry) == "anon_inode:[perf_event]"
-        except FileNotFoundError:
-            pass
-    return count
 
 
 def freeze_in_a_burst(recorder, at_rest):

@@ -298,7 +298,8 @@ static void attach_sees_old_threads_new_threads_and_children_only(void **state) 
     char ready;
     g_input_stream_read(g_subprocess_get_stdout_pipe(trial->running), &ready, 1, NULL, NULL);
 
-    trial->options.pid = (pid_t)pid;
+    trial->options.pids = &(pid_t){(pid_t)pid};
+    trial->options.pid_count = 1;
     trial->options.frequency = 3989;
     trial->options.listener = (struct probe_listener){.tick = release_crowd, .context = trial};
     const struct recording *recording = record(trial);

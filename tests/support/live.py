@@ -82,6 +82,16 @@ def wait_until(condition, pause=0.02):
         time.sleep(pause)
 
 
+def count_perf_events(pid):
+    count = 0
+    for entry in os.scandir(f"/proc/{pid}/fd"):
+        try:
+            count += os.readlink(entry) == "anon_inode:[perf_event]"
+        except FileNotFoundError:
+            pass
+    return count
+
+
 def report(data, *flags):
     return json.loads(dodprof("report", "-i", data, "--json", *flags).stdout)
 

@@ -33,8 +33,11 @@ static void expect_only_the_target(enum transport transport) {
                                   .whole_cpu = true,
                                   .access = ACCESS_READ};
     struct sampling_plan plan = {SOURCE_HARDWARE, transport, RUN_SEES_HITM, 1000, &event, 1};
-    struct probe_options options = {
-        .pid = children[0], .duration = 0.5, .geometry = GEOMETRY_TYPICAL, .leave_signals = true};
+    struct probe_options options = {.pids = children,
+                                    .pid_count = 1,
+                                    .duration = 0.5,
+                                    .geometry = GEOMETRY_TYPICAL,
+                                    .leave_signals = true};
     SCOPED(recording) recording = recording_new();
     struct probe_outcome outcome = {0};
     struct session session = {
