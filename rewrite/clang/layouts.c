@@ -68,6 +68,7 @@ static const char *try_split(const struct subject_type *subject, struct layout_g
     round_allocations(subject->pins, 0, edits);
     way(&(struct split){program, subject->target, subject->pins, subject->body, goal.arrangement,
                         edits});
+    edit_left_out(subject->target, goal.arrangement, edits);
     return verify_edits(edits, &goal, patch);
 }
 
@@ -139,6 +140,7 @@ static const char *apply_in_place(const struct subject_type *subject, const stru
         align_allocations(subject->pins, align, edits);
     body_write(subject->body, arrangement, NULL, edits);
     lists_reorder(target, arrangement, edits);
+    edit_left_out(target, arrangement, edits);
     add_reasons(patch, subject->pins->hazards, true, "");
     return verify_edits(edits, &goal, patch);
 }

@@ -82,7 +82,12 @@ static bool advise_objects(const struct task *task, const struct field *field,
 }
 
 void advise_huge_pages(const struct task *task) {
-    const struct field *field = &task->profile->fields.items[task->change->fields.items[0]];
+    const struct field *field = NULL;
+    /* The source does not name the pointer to a vtable. */
+    LIST_EACH(index, task->change->fields) {
+        if (!field || g_str_has_suffix(field->name, "<vptr>"))
+            field = &task->profile->fields.items[*index];
+    }
     const struct symbol *symbol = symbol_of_field(task, field);
     if (!symbol)
         return;

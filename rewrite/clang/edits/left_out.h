@@ -2,8 +2,11 @@
  * words can be read. */
 #pragma once
 #include "rewrite/clang/edits/arrangement.h"
-#include "rewrite/files/patch.h"
+#include "rewrite/clang/edits/edits.h"
 
+/* Makes its plainest lists name their members. */
+void edit_left_out(const struct target *target, const struct arrangement *arrangement,
+                   struct edits *edits);
 /* Warns of such code that names the target, and counts it a hazard where it would still compile
  * and then go wrong. */
 void report_left_out(const struct target *target, const struct arrangement *arrangement,

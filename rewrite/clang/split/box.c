@@ -91,11 +91,7 @@ static void rewrite_bindings(const struct split *split, const struct node *node)
     const char *cold = bindings_of_part(split->arrangement, node, 1);
     const char *box =
         new_name(split->program, phrase("%.*s", (int)strcspn(cold, ","), cold), "box");
-    const char *code = phrase("%sauto &[%s] = *%s;",
-                              token_is(node->span.source->tokens, statement_start(node) + 1, "[")
-                                  ? "[[maybe_unused]] "
-                                  : "",
-                              cold, box);
+    const char *code = phrase("[[maybe_unused]] auto &[%s] = *%s;", cold, box);
     const struct node *parent = node->parent, *body = parent ? parent->last : NULL;
     bindings_write(split->arrangement, node, box, split->edits);
     if (parent && parent->kind == NODE_RANGE_FOR)
