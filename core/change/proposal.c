@@ -206,7 +206,8 @@ static void name_structs(struct proposal *proposal, const struct type *type) {
                                            : g_strdup_printf("part%td", made - proposal->items);
         if (camel)
             suffix[0] = g_ascii_toupper(suffix[0]);
-        made->name = g_strconcat(stem, camel ? "" : "_", suffix, NULL);
+        made->name =
+            g_strconcat(stem, camel || g_str_has_suffix(stem, "_") ? "" : "_", suffix, NULL);
     }
 }
 

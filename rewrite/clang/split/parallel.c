@@ -177,7 +177,10 @@ static void check_type(const struct split *split) {
         int32_t member = node->kind == NODE_FIELD ? target_member(target, node->symbol) : NONE;
         if (is_special && !node->symbol->is_defaulted)
             refuse(split->edits, node, "%s has its own %s, which a parallel array would lack",
-                   target->name, node->symbol->name);
+                   target->name,
+                   node->symbol->is_constructor ? "constructor"
+                   : *node->symbol->name == '~' ? "destructor"
+                                                : "assignment");
         if (member != NONE && split->arrangement->parts[member] &&
             side_effect_of(split->program, node) == SIDE_EFFECT_VISIBLE)
             refuse(split->edits, node,

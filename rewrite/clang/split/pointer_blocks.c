@@ -69,10 +69,10 @@ static void point_block(struct pointing *pointing, const struct node *entry, boo
     const struct allocator *allocator = call->kind == NODE_CALL ? allocator_of(call) : NULL;
     bool is_object = target_is(split->target, entry->type->inner);
     if (call->kind != NODE_CALL || (is_object && !allocator && !split_is_new_block(split, call))) {
-        refuse(pointing->edits, entry,
-               "this %s lies in memory that is not a block of its own, so its cold members would "
-               "have no place",
-               split->target->name);
+        refuse(
+            pointing->edits, entry,
+            "this %s is not known to be a block of its own, so its cold members may have no place",
+            split->target->name);
         return;
     }
     struct measure measure = measure_block(pointing, entry);

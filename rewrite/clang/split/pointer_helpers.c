@@ -91,6 +91,7 @@ static const char *function_name(const struct pointing *pointing, const char *ty
         g_string_append_printf(
             stem, at > name && g_ascii_isupper(*at) && g_ascii_islower(at[-1]) ? "_%c" : "%c",
             g_ascii_tolower(*at));
+    g_string_truncate(stem, stem->len - g_str_has_suffix(stem->str, "_"));
     return new_name(pointing->split->program, stem->str, verb);
 }
 

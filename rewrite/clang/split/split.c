@@ -68,6 +68,7 @@ static bool visit_block(struct flow *flow, const struct node *node, struct trace
     bool is_argument = argument_index(node) != NONE,
          is_bytes = is_untyped(node->type) && node->type->inner->shape == SHAPE_BYTE;
     if (is_argument && (calls(parent, "free munmap _mm_free") || allocator_of(parent) ||
+                        calls_allocator_hook(parent) ||
                         (parent->symbol && !parent->symbol->bodies &&
                          g_str_has_prefix(parent->symbol->name, "operator delete"))))
         search->fate |= FATE_FREED | (trace->is_shared ? FATE_KEPT : 0);

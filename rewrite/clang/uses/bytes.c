@@ -150,7 +150,7 @@ static void pass_outside(struct pins *pins, const struct node *node, const struc
         copy_bytes(pins, node, trace);
     if (allocator_of(call) || calls(call, "memset memcpy memmove bsearch"))
         flow_add(pins->pointers, call, *trace);
-    if (allocator_of(call) ||
+    if (allocator_of(call) || calls_allocator_hook(call) ||
         calls(call, "memset bzero explicit_bzero memcpy memmove memcmp bsearch " INDIFFERENT) ||
         (callee && g_str_has_prefix(callee->name, "operator delete")) || !pointee_of(node->type) ||
         (trace->is_shared && !is_sized))
@@ -344,6 +344,9 @@ static void note_cast(struct pins *pins, const struct node *cast) {
         (from && from->shape == SHAPE_DEPENDENT))
         return;
     bool leaves = target_lies_in(target, from), enters = target_lies_in(target, to);
+    if (leaves != enters && from && to && (leaves ? to : from)->record &&
+        is_other_variant(target, leaves ? from : to, leaves ? to : from))
+        return;
     if (!pointee_of(cast->type) && to && leaves != enters) {
         pin_overlay(pins, leaves ? from : to, leaves ? to : from, true, cast);
     } else if (leaves && !enters && (to || cast->type->size == sizeof(void *))) {

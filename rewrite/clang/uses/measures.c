@@ -73,6 +73,9 @@ static bool visit_offset(struct flow *flow, const struct node *node, struct trac
                          void *context) {
     struct pins *pins = context;
     const struct node *parent = node->parent;
+    follow_arithmetic(flow, node, *trace);
+    if (trace->member == NONE)
+        return is_number(node);
     const char *name = target_member_name(pins->target, trace->member);
     bool is_shown = is_printed(node);
     if (is_shown || is_held_against_a_number(node))
@@ -88,7 +91,6 @@ static bool visit_offset(struct flow *flow, const struct node *node, struct trac
         pins_fence(pins, trace->member, reason);
         pins->cannot_split = pins->cannot_split ?: reason;
     }
-    follow_arithmetic(flow, node, *trace);
     return is_number(node);
 }
 
@@ -99,9 +101,12 @@ static int32_t member_addressed(const struct target *target, const struct node *
         node = bare(node->first);
     else if (node->type->shape != SHAPE_ARRAY)
         return NONE;
-    for (; node->kind == NODE_MEMBER || node->kind == NODE_INDEX; node = bare(node->first))
+    for (; node->kind == NODE_MEMBER || node->kind == NODE_INDEX; node = bare(node->first)) {
         if (target_member(target, node->symbol) != NONE)
             return target_member(target, node->symbol);
+        if (bare(node->first)->type->shape == SHAPE_POINTER)
+            break;
+    }
     return NONE;
 }
 
@@ -110,8 +115,14 @@ static void note_offsets(struct pins *pins, const struct node *node) {
     const struct target *target = pins->target;
     int32_t first = is_binary(node, "-") ? member_addressed(target, node->first) : NONE;
     int32_t second = is_binary(node, "-") ? member_addressed(target, node->last) : NONE;
-    bool is_distance = first != second && is_number(node) && uncast(node->first)->type->inner &&
-                       uncast(node->last)->type->inner;
+    /* In "at - s->buffer", the other pointer leads into the same member. */
+    const struct node *other = first == second ? NULL
+                               : first == NONE ? uncast(node->first)
+                                               : uncast(node->last);
+    bool is_distance =
+        other && is_number(node) && other->type->inner &&
+        ((first != NONE && second != NONE) || other->type->inner->shape == SHAPE_VOID ||
+         target_lies_in(target, other->type->inner));
     CHILDREN(child, node) {
         int32_t member = node->kind == NODE_OFFSETOF ? target_member(target, child->symbol)
                          : !is_distance              ? NONE
@@ -122,6 +133,12 @@ static void note_offsets(struct pins *pins, const struct node *node) {
                             bare(bare(child)->first)->kind == NODE_MEMBER &&
                             is_zero(bare(bare(child)->first)->first);
         member = is_old_style ? member_addressed(target, child) : member;
+        /* An offset within a struct that holds the target follows the new layout too. */
+        if (member == NONE && node->kind == NODE_OFFSETOF && child == node->last &&
+            node->first->symbol && node->first->symbol->owner &&
+            target_lies_in(target, node->first->symbol->owner->type) &&
+            !target_is(target, node->first->symbol->owner->type))
+            flow_add(pins->offsets, node, (struct trace){node, .member = NONE});
         if (member == NONE)
             continue;
         flow_add(pins->offsets, node, (struct trace){node, .member = member});

@@ -25,6 +25,15 @@ const struct allocator *allocator_of(const struct node *call) {
     return is_new && argument(call, 0) ? &operator_new : NULL;
 }
 
+bool calls_allocator_hook(const struct node *call) {
+    const struct node *pointer =
+        is_unary(bare(call->first), "*") ? bare(call->first)->first : call->first;
+    const struct symbol *hook = call->symbol ? NULL : named_by(pointer);
+    g_autofree char *name = g_ascii_strdown(hook ? hook->name : "", -1);
+    return (strstr(name, "free") || strstr(name, "alloc")) &&
+           (pointee_of(call->type) ?: call->type)->shape == SHAPE_VOID;
+}
+
 struct search {
     const struct program *program;
     struct origin_clues clues;
@@ -134,7 +143,10 @@ static void search_address(struct search *search, const struct node *object, str
     } else if (search->clues.target && object->kind == NODE_MEMBER &&
                target_member(search->clues.target, object->symbol) != NONE) {
         return;
-    } else if (is_unary(object, "*")) {
+    } else if (is_unary(object, "*") ||
+               (object->kind == NODE_MEMBER && object->type->record && object->symbol &&
+                object->symbol->owner && object->symbol->owner->is_union &&
+                pointee_of(object->first->type))) {
         search_from(search, object->first, way);
     } else {
         if (!way.is_doubtful && named_by(object))

@@ -47,3 +47,5 @@ struct allocator {
 };
 /* NULL unless the node calls one. */
 const struct allocator *allocator_of(const struct node *call);
+/* A library lets its user replace the allocator through pointers, known only by name and type. */
+bool calls_allocator_hook(const struct node *call);

@@ -46,11 +46,29 @@ static bool is_free_link(const struct ctype *view) {
            pointee_of(view->record->fields.items[0]->type) == view;
 }
 
+bool is_other_variant(const struct target *target, const struct ctype *object,
+                      const struct ctype *view) {
+    /* A header that they all start with may be the target's. */
+    if (is_first_part(target->record->type, view) ||
+        common_prefix(target->record->type, view, false) == used_size(view))
+        return false;
+    for (size_t i = 0;
+         object->record && object->record->is_union && i < object->record->fields.count; i++) {
+        const struct ctype *variant = object->record->fields.items[i]->type;
+        if ((!target_lies_in(target, variant) && is_first_part(variant, view)) ||
+            is_other_variant(target, variant, view))
+            return true;
+    }
+    return false;
+}
+
 void pin_overlay(struct pins *pins, const struct ctype *object, const struct ctype *view,
                  bool is_certain, const struct node *where) {
     const struct target *target = pins->target;
     const char *reason =
         reason_at(target->program, where, "%s is also seen as %s", object->name, view->name);
+    if (is_other_variant(target, object, view))
+        return;
     if (is_first_part(object, view) && target_offset_in(target, object) == 0) {
         pins_keep_prefix(pins, 0, reason);
         return;

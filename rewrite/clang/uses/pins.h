@@ -58,6 +58,9 @@ void find_overlays(struct pins *pins);
 void find_outside_code(struct pins *pins);
 void find_visible_orders(struct pins *pins);
 
+/* Whether a union is seen as one of its other members, which says nothing of the target. */
+bool is_other_variant(const struct target *target, const struct ctype *object,
+                      const struct ctype *view);
 /* An object that holds a target, seen as another type. `is_certain` unless it may be another. */
 void pin_overlay(struct pins *pins, const struct ctype *object, const struct ctype *view,
                  bool is_certain, const struct node *where);
