@@ -9,20 +9,25 @@ import profiles
 from harness import DODPROF, ROOT, dodprof, run
 
 SOURCE = """\
+#include <stdlib.h>
 struct Stats {
     long hits; /* hot */
     long limit;
 };
 struct Stats *make(void) { return malloc(sizeof(struct Stats)); }
 """
-PADDED = SOURCE.replace("long limit", "_Alignas(64) long limit")
+PADDED = SOURCE.replace("long limit", "_Alignas(64) long limit").replace("malloc(",
+                                                                         "aligned_alloc(64, ")
+STRUCT = re.search(r"struct Stats {.*?};", SOURCE, re.S)[0]
 PAD_ADVICE = 2
+LINEARIZE = 10
 
 
 def recording_of(source, build_folder, **changes):
     profile = profiles.game(str(source))
     profile["run"]["started_at"] = int(source.stat().st_mtime) + 1
-    profile["types"][1].update(build_folder=str(build_folder), **changes)
+    for each in profile["types"]:
+        each.update(build_folder=str(build_folder), **changes)
     profile["advice"][1]["structs"][0]["align"] = 64
     return profiles.record(profile, build_folder, "dodprof.data")
 
@@ -53,9 +58,8 @@ def test_the_diff_applies_from_the_build_folder(tmp_path, name, retype):
     source.parent.mkdir()
     source.write_bytes(retype(SOURCE))
     recording_of(source, tmp_path)
-    warnings = apply(tmp_path)
+    assert apply(tmp_path) == ""
     assert source.read_bytes() == retype(PADDED)
-    assert f"{name}:5: this allocation" in warnings and "aligned_alloc(64" in warnings
 
 
 def test_a_build_out_of_tree_is_told_where_to_apply(source):
@@ -98,7 +102,8 @@ def test_users_of_a_header_are_searched(tmp_path):
     header = tmp_path / "include/stats.h"
     header.parent.mkdir()
     header.write_text(SOURCE)
-    (tmp_path / "save.c").write_text("void save(struct Stats *s) {\n  write(1, s, sizeof *s);\n}\n")
+    (tmp_path / "save.c").write_text('#include "include/stats.h"\n#include <unistd.h>\n'
+                                     "void save(struct Stats *s) { write(1, s, sizeof *s); }\n")
     recording_of(header, tmp_path)
     refused = dodprof("patch", PAD_ADVICE, cwd=tmp_path, check=False)
     assert refused.returncode == 1 and refused.stdout == "" and "--force" in refused.stderr
@@ -106,14 +111,14 @@ def test_users_of_a_header_are_searched(tmp_path):
     assert "+    __attribute__((aligned(64))) long limit;" in forced.stdout
     assert "ABI" in forced.stderr
     for done in refused, forced:
-        assert "save.c:2: Stats is read or written as raw bytes" in done.stderr
+        assert "save.c:3: the bytes of Stats may be a file format" in done.stderr
 
 
 @pytest.mark.parametrize("old, new, reason", [
-    ("struct Stats {", "\nstruct Stats {", "changed since the build"),
+    ("struct Stats {", "struct Stats { char added;", "changed since the build"),
     ("long hits", "int hits", "changed since the build"),
-    ("long limit;", "LIMIT;", "macro"),
-])
+    (STRUCT, "#define DEFINE(T) struct T { long hits, limit; };\nDEFINE(Stats)", "macro"),
+], ids=["added", "retyped", "macro"])
 def test_a_refusal_says_why_and_prints_the_struct(source, old, new, reason):
     recording_of(source, source.parent)
     source.write_text(SOURCE.replace(old, new, 1))
@@ -121,6 +126,23 @@ def test_a_refusal_says_why_and_prints_the_struct(source, old, new, reason):
     done = dodprof("patch", PAD_ADVICE, cwd=source.parent, check=False)
     assert done.returncode == 1 and reason in done.stderr
     assert "_Alignas(64) long limit;" in done.stdout and "@@" not in done.stdout
+
+
+def test_a_newer_source_with_the_same_layout_gets_a_warning(source):
+    recording_of(source, source.parent)
+    source.write_text("\n" + SOURCE)
+    os.utime(source, (0, source.stat().st_mtime + 60))
+    assert "warning: stats.c has changed since the build" in apply(source.parent)
+    assert source.read_text() == "\n" + PADDED
+
+
+def test_without_the_rewriter_it_says_what_to_install(source, tmp_path):
+    recording_of(source, source.parent)
+    (tmp_path / "bin").mkdir()
+    done = run(shutil.copy(DODPROF, tmp_path / "bin"), "patch", PAD_ADVICE, cwd=tmp_path,
+               check=False)
+    assert done.returncode == 1 and done.stdout == ""
+    assert "without its rewriter" in done.stderr and "apt install libclang-dev" in done.stderr
 
 
 def test_a_library_type_and_a_missing_file_are_refused(source):
@@ -131,15 +153,25 @@ def test_a_library_type_and_a_missing_file_are_refused(source):
     assert "not on this machine" in dodprof("patch", 2, cwd=source.parent, check=False).stderr
 
 
-def test_a_split_lists_the_lines_to_change(source):
-    source.write_text(profiles.SOURCE.replace("vel", "bag[0]")
-                      + "void show(struct Entity *e) {\n"
-                      "    puts(e->name); /* \x1b[2J */\n    int name = e->health;\n}\n")
-    recording_of(source, source.parent)
-    done = dodprof("patch", cwd=source.parent)
-    assert re.findall(r"^(.) stats.c:(\d+)", done.stdout, re.M) == [("*", "3"), (" ", "6")]
+@pytest.mark.parametrize("kind, status, said", [
+    (profiles.SPLIT, 1, "cannot apply split Entity safely: stats.c:4: the bytes of Entity"),
+    (LINEARIZE, 0, "dodprof patch 2 gives a diff"),
+], ids=["refused", "by-hand"])
+def test_advice_with_no_diff_lists_the_lines_to_change(source, kind, status, said):
+    source.write_text(
+        "struct Entity { double pos; char name[60]; double vel; int health;"
+        " _Alignas(8) char bag[168]; };\n"
+        "long write(int, const void *, unsigned long); void move(struct Entity *e) {\n"
+        "    e->pos += e->vel; /* \x1b[2J */\n    write(1, e, sizeof *e);\n}\n")
+    profile = profiles.game(str(source))
+    profile["types"][0]["build_folder"] = str(source.parent)
+    if kind == LINEARIZE:
+        profile["advice"][0].update(kind=kind, structs=[])
+    profiles.record(profile, source.parent, "dodprof.data")
+    done = dodprof("patch", cwd=source.parent, check=False)
+    assert done.returncode == status and said in done.stderr
+    assert re.findall(r"^  stats.c:(\d+): e->pos", done.stdout, re.M) == ["3"]
     assert "struct Entity {" in done.stdout and "\x1b" not in done.stdout
-    assert "dodprof patch 2 gives a diff" in done.stderr
 
 
 def test_a_wrong_number_is_explained(source):
