@@ -63,7 +63,7 @@ CASES = {
         CXX, "a,b@64", "#include <new>\n" + S
         + "char room[999]; S *f() { return new (room + 8) S; }", 3, "64 bytes"),
     "a list that this build leaves out": (
-        C, "b,a", S + "#ifdef X\nstruct S s = {1, 2};\n#endif\n", 3, "leaves out code that fills"),
+        C, "b,a", S + "#ifdef X\nstruct S s = {1};\n#endif\n", 3, "leaves out code that fills"),
     "a split of bytes in a file": (
         C, "a/b", "#include <stdio.h>\n" + S + "void f(struct S *s) { fread(s, 8, 1, stdin); }",
         3, "file format"),
@@ -101,13 +101,20 @@ def test_code_that_this_build_leaves_out_is_reported_and_untouched(tmp_path):
     assert project.text() == "struct S { int b; int a; };\n" + use
 
 
+def test_a_plain_list_that_this_build_leaves_out_gets_designators(tmp_path):
+    use = "#ifdef X\nstruct S s = {%s};\n#endif\n"
+    project = Project(tmp_path, {C: S + use % "1, 2"})
+    assert "s.c:3: this build leaves out" in project.apply(project.force("b,a"), "-DX")
+    assert project.text().endswith(use % ".b = 2, .a = 1")
+
+
 def test_a_macro_of_the_build_is_known_from_g3(tmp_path):
     use = "#ifdef X\nstruct S s = {%s};\n#endif\n"
-    project = Project(tmp_path, {C: S + use % "1, 2"}, "-DX")
+    project = Project(tmp_path, {C: S + use % "1"}, "-DX")
     assert "s.c:3: this build leaves out" in refusal(project.force("b,a"))
     project.build("-g3")
     project.apply(project.force("b,a"))
-    assert project.text().endswith(use % ".a = 1, .b = 2")
+    assert project.text().endswith(use % ".a = 1")
 
 
 @pytest.mark.parametrize("now, difference", [
