@@ -6,7 +6,7 @@ FUZZ_NAMES := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_LIMITS := -max_len=65536 -timeout=10 -rss_limit_mb=2048
 
 .PHONY: fuzz
-fuzz: all
+fuzz: all $(BUILD)/tests/rewrite/force
 	@$(MAKE) --no-print-directory CC=clang BUILD=build/fuzz PLAIN_BUILD=$(abspath $(BUILD)) \
 		SANITIZERS='-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all' \
 		$(addprefix fuzz-,$(or $(ONLY),$(FUZZ_NAMES)))
