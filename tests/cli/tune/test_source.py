@@ -156,8 +156,9 @@ class Sabotage:
         for each in self.names if paths else ():
             options += ("-P", f"{source.parent}{each}")
         log = source.parent.with_name("log")
+        # Static, or most of each of the hundreds of runs goes to libc's debug information.
         build = IF_PATCHED.format("exit 1") + (
-            f"test -e ../stats || {BUILD} -DITERATIONS=300000 -o ../stats")
+            f"test -e ../stats || {BUILD} -static -DITERATIONS=300000 -o ../stats")
         run("strace", "-o", log, *options, DODPROF,
             *arguments(build, "--yes", "--ignore-output", program="../stats"), cwd=source.parent,
             check=False, env={**os.environ, "ASAN_OPTIONS": "detect_leaks=0"})
