@@ -29,8 +29,8 @@ void analyzer_free(struct analyzer *analyzer) {
     g_free(analyzer);
 }
 
-void analyzer_lend_file(struct analyzer *analyzer, const struct module *module, int fd) {
-    modules_lend(analyzer->modules, module, fd);
+void analyzer_lend_files(struct analyzer *analyzer, const struct file_set *set) {
+    modules_lend(analyzer->modules, set);
 }
 
 /* Nothing is named here: names depend on modules that have yet to run, and on their own order. */

@@ -1,6 +1,7 @@
 /* Turns a recording into a profile. It prints nothing: warnings go into the profile. */
 #pragma once
 #include "core/base/progress.h"
+#include "core/code/file_set.h"
 #include "core/profile/profile.h"
 #include "core/recording/filter.h"
 #include "core/recording/recording.h"
@@ -15,8 +16,8 @@ struct analyzer *analyzer_new(const char *const *debug_dirs);
 void analyzer_free(struct analyzer *analyzer);
 DEFINE_SCOPED(analyzer, analyzer_free)
 
-/* Gives it a module's file that its path no longer leads to. The descriptor stays the caller's. */
-void analyzer_lend_file(struct analyzer *analyzer, const struct module *module, int fd);
+/* Gives it files that no path leads to. The descriptors stay the caller's. */
+void analyzer_lend_files(struct analyzer *analyzer, const struct file_set *set);
 
 /* Reads the function at an address in the target now, so that its samples take less time later. */
 void analyzer_prepare(struct analyzer *analyzer, const struct module *module,

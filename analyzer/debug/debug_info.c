@@ -35,8 +35,8 @@ static int by_address(const void *a, const void *b, G_GNUC_UNUSED void *unused) 
     return COMPARE(GPOINTER_TO_SIZE(a), GPOINTER_TO_SIZE(b));
 }
 
-struct debug_info *debug_info_open(struct binary *binary, GError **error) {
-    if (!check_compression(binary, error))
+struct debug_info *debug_info_open(struct binary *binary, struct binary *shared, GError **error) {
+    if (!check_compression(binary, error) || (shared && !check_compression(shared, error)))
         return NULL;
     Dwarf *dwarf = dwarf_begin_elf(binary_elf(binary), DWARF_C_READ, NULL);
     if (!dwarf) {
@@ -46,6 +46,9 @@ struct debug_info *debug_info_open(struct binary *binary, GError **error) {
     }
     struct debug_info *info = g_new0(struct debug_info, 1);
     info->dwarf = dwarf;
+    info->shared = shared ? dwarf_begin_elf(binary_elf(shared), DWARF_C_READ, NULL) : NULL;
+    if (info->shared)
+        dwarf_setalt(dwarf, info->shared);
     info->strings = g_string_chunk_new(1 << 16);
     info->types = g_hash_table_new_full(NULL, NULL, NULL, data_type_free);
     info->units = g_hash_table_new_full(NULL, NULL, NULL, unit_free);
@@ -75,6 +78,7 @@ void debug_info_free(struct debug_info *info) {
         g_array_unref(info->unit_ranges);
     g_string_chunk_free(info->strings);
     dwarf_end(info->dwarf);
+    dwarf_end(info->shared);
     g_free(info->problem);
     g_free(info);
 }

@@ -13,7 +13,7 @@ struct static_variable {
 };
 
 struct debug_info {
-    Dwarf *dwarf;
+    Dwarf *dwarf, *shared;
     bool system;            /* the module belongs to the operating system */
     enum language language; /* of the unit last read: shared units state none */
     char *problem;          /* why some of it cannot be read, with the remedy; or NULL */
@@ -33,8 +33,9 @@ struct debug_info {
     GTree *variables, *thread_locals;
 };
 
-/* Borrows the binary. */
-struct debug_info *debug_info_open(struct binary *binary, GError **error);
+/* Borrows the binaries. `shared` is the file of its .gnu_debugaltlink, or NULL to let libdw look.
+ */
+struct debug_info *debug_info_open(struct binary *binary, struct binary *shared, GError **error);
 void debug_info_free(struct debug_info *info);
 DEFINE_SCOPED(debug_info, debug_info_free)
 

@@ -4,8 +4,6 @@
 #include "core/base/paths.h"
 #include "core/code/find.h"
 
-#include <fcntl.h>
-
 struct modules {
     char **debug_dirs;
     GHashTable *by_identity;
@@ -19,6 +17,7 @@ static void module_free(void *pointer) {
     g_clear_pointer(&module->call_effects, g_hash_table_unref);
     debug_info_free(module->debug);
     symbols_free(module->symbols);
+    binary_free(module->shared_file);
     binary_free(module->debug_file);
     binary_free(module->code);
     g_free((char *)module->identity.path);
@@ -66,15 +65,16 @@ void module_adopt(struct module_files *module, struct binary *code) {
         binary_extent(code, &module->extent.start, &module->extent.end);
 }
 
-void modules_lend(struct modules *modules, const struct module *identity, int fd) {
-    struct module_files *module = modules_get(modules, identity);
-    struct binary *code =
-        module->code ? NULL : binary_open_fd(fcntl(fd, F_DUPFD_CLOEXEC, 0), identity->path, NULL);
-    if (code) {
-        module_adopt(module, code);
-        module->debug_tried = false;
-        g_clear_pointer(&module->problem, g_free);
-    }
+void modules_lend(struct modules *modules, const struct file_set *set) {
+    struct module_files *module = modules_get(modules, &set->module);
+    if (!module->code)
+        module_adopt(module, file_set_open(set, FILE_CODE));
+    if (!module->code || module->debug)
+        return;
+    module->debug_file = module->debug_file ?: file_set_open(set, FILE_DEBUG);
+    module->shared_file = module->shared_file ?: file_set_open(set, FILE_SHARED_DEBUG);
+    module->debug_tried = false;
+    g_clear_pointer(&module->problem, g_free);
 }
 
 bool module_is_anonymous(const struct module_files *module) {
@@ -114,11 +114,14 @@ struct debug_info *module_debug(struct module_files *module) {
         return module->debug;
     module->debug_tried = true;
     g_autoptr(GError) error = NULL;
-    if (!binary_has_debug_info(module->code))
-        module->debug_file = find_debug_file(&module->identity, module->code,
-                                             (void *)module->all->debug_dirs, &error);
-    if (!error)
-        module->debug = debug_info_open(module->debug_file ?: module->code, &error);
+    const char *const *folders = (void *)module->all->debug_dirs;
+    if (!module->debug_file && !binary_has_debug_info(module->code))
+        module->debug_file = find_debug_file(&module->identity, module->code, folders, &error);
+    if (!error) {
+        struct binary *debug = module->debug_file ?: module->code;
+        module->shared_file = module->shared_file ?: find_shared_file(debug, folders);
+        module->debug = debug_info_open(debug, module->shared_file, &error);
+    }
     if (!module->debug) {
         module->problem = g_strdup(error ? error->message : "");
         return NULL;

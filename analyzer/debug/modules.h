@@ -1,7 +1,7 @@
 /* The files that a program was made of. Each is opened when a sample first needs it. */
 #pragma once
 #include "analyzer/debug/debug_info.h"
-#include "core/recording/records.h"
+#include "core/code/file_set.h"
 
 struct module_files {
     struct modules *all;
@@ -9,7 +9,7 @@ struct module_files {
     struct binary *code; /* NULL if it was not found */
     struct range extent;
     struct symbols *symbols;
-    struct binary *debug_file;
+    struct binary *debug_file, *shared_file;
     struct debug_info *debug;
     bool code_tried, debug_tried;
     char *problem;        /* why its code or its debug information is missing, with the remedy */
@@ -25,7 +25,7 @@ void modules_free(struct modules *modules);
 DEFINE_SCOPED(modules, modules_free)
 
 struct module_files *modules_get(struct modules *modules, const struct module *module);
-void modules_lend(struct modules *modules, const struct module *module, int fd);
+void modules_lend(struct modules *modules, const struct file_set *set);
 
 /* Takes the binary as the module's code, in place of a search. */
 void module_adopt(struct module_files *module, struct binary *code);

@@ -94,17 +94,9 @@ static bool show_as_text(struct live *live, const struct present_options *option
 }
 
 static bool watch(struct top_flags *flags, struct probe_options probe, GError **error) {
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    if (flags->debug_dirs)
-        g_strv_builder_addv(builder, (const char **)flags->debug_dirs);
-    g_autofree char *own_debug =
-        g_strdup_printf("/proc/%d/root/usr/lib/debug", probe.pid_count ? *probe.pids : 0);
-    g_strv_builder_add(builder, own_debug);
-    g_auto(GStrv) debug_dirs = g_strv_builder_end(builder);
-
     flags->present.stdio |= !tui_has_terminal();
     bool as_text = flags->present.stdio;
-    struct live_options options = {probe, (const char *const *)debug_dirs, flags->window,
+    struct live_options options = {probe, (const char *const *)flags->debug_dirs, flags->window,
                                    as_text ? flags->window : REFRESH_SECONDS};
     SCOPED(live) live = live_start(&options, error);
     return live && (as_text ? show_as_text : show_in_tui)(live, &flags->present, error) &&

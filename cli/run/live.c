@@ -3,7 +3,6 @@
 #include "analyzer/analyzer.h"
 #include "cli/options/command.h"
 
-#include <fcntl.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -20,11 +19,6 @@ enum {
 #define HOLD_LOCK(live)                                                                            \
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&(live)->lock)
 
-struct lent_file {
-    struct module module;
-    int fd;
-};
-
 struct live {
     struct live_options options;
     GThread *sampler, *analyst;
@@ -34,7 +28,7 @@ struct live {
     struct recording *recording;
     int64_t began;         /* microseconds on the monotonic clock, at the recording's time 0 */
     uint64_t from, to;     /* the window, in the recording's time */
-    GArray *lent;          /* struct lent_file, waiting for the analyzer */
+    GArray *lent;          /* struct file_set, waiting for the analyzer */
     struct profile *ready; /* not taken yet */
     bool started, overfull, sampled, ended;
     GError *error;
@@ -53,20 +47,11 @@ static void on_notice(void *context, const char *line) {
         command_say("%s", line);
 }
 
-static void on_hidden_file(void *context, const struct module *module, int fd) {
+static void on_hidden_files(void *context, const struct file_set *set) {
     struct live *live = context;
     HOLD_LOCK(live);
-    struct lent_file file = {*module, fcntl(fd, F_DUPFD_CLOEXEC, 0)};
-    file.module.path = g_strdup(module->path);
-    file.module.build_id = g_strdup(module->build_id);
-    g_array_append_val(live->lent, file);
-}
-
-static void lent_file_clear(void *data) {
-    struct lent_file *file = data;
-    g_free((char *)file->module.path);
-    g_free((char *)file->module.build_id);
-    close(file->fd);
+    struct file_set copy = file_set_copy(set);
+    g_array_append_val(live->lent, copy);
 }
 
 static void slide_window(struct live *live) {
@@ -133,8 +118,8 @@ static struct snapshot snapshot_at(struct live *live, int64_t time, struct analy
     HOLD_LOCK(live);
     while (!live->sampled && g_cond_wait_until(&live->changed, &live->lock, time))
         continue;
-    ARRAY_EACH(struct lent_file, file, live->lent) {
-        analyzer_lend_file(analyzer, &file->module, file->fd);
+    ARRAY_EACH(struct file_set, set, live->lent) {
+        analyzer_lend_files(analyzer, set);
     }
     g_array_set_size(live->lent, 0);
     return (struct snapshot){recording_copy(live->recording), (live->to - live->from) / 1e9,
@@ -204,12 +189,12 @@ struct live *live_start(const struct live_options *options, GError **error) {
     live->options.probe.leave_signals = true;
     live->options.probe.stop = g_cancellable_new();
     live->options.probe.listener = (struct probe_listener){
-        .notice = on_notice, .tick = on_tick, .hidden_file = on_hidden_file, .context = live};
+        .notice = on_notice, .tick = on_tick, .hidden_files = on_hidden_files, .context = live};
     g_mutex_init(&live->lock);
     g_cond_init(&live->changed);
     live->recording = recording_new();
-    live->lent = g_array_new(false, false, sizeof(struct lent_file));
-    g_array_set_clear_func(live->lent, lent_file_clear);
+    live->lent = g_array_new(false, false, sizeof(struct file_set));
+    g_array_set_clear_func(live->lent, file_set_clear);
 
     live->sampler = start_thread("sampler", sample, live);
     wait_until_started(live);

@@ -3,6 +3,7 @@
 #include "analyzer/coverage/coverage.h"
 #include "cli/options/command.h"
 #include "cli/options/meter.h"
+#include "cli/run/kept_files.h"
 #include "core/change/model.h"
 #include "core/profile/command_line.h"
 #include "core/profile/encoding.h"
@@ -79,7 +80,16 @@ static struct profile *load_whole(const char *path, const struct load_options *o
     recording = perf_is_file(path)
                     ? perf_import(path, options->debug_dirs, options->keep_arguments, error)
                     : recording_read(path, error);
-    return recording ? load_analysis(recording, options, error) : NULL;
+    if (!recording)
+        return NULL;
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    if (options->debug_dirs)
+        g_strv_builder_addv(builder, (const char **)options->debug_dirs);
+    kept_files_add_folders(path, builder);
+    g_auto(GStrv) folders = g_strv_builder_end(builder);
+    struct load_options with_kept_files = *options;
+    with_kept_files.debug_dirs = (const char *const *)folders;
+    return load_analysis(recording, &with_kept_files, error);
 }
 
 struct profile *load_profile(const char *path, const struct load_options *options, GError **error) {

@@ -5,6 +5,8 @@
 #include "cli/options/meter.h"
 #include "cli/run/excerpt.h"
 #include "cli/run/head_start.h"
+#include "cli/run/kept_files.h"
+#include "core/base/text.h"
 #include "core/profile/encoding.h"
 #include "core/recording/reader.h"
 #include "core/recording/writer.h"
@@ -22,6 +24,7 @@ struct recorder {
     struct recording_writer *writer; /* NULL when recording into memory */
     struct analyzer *analyzer;
     struct head_start *head_start; /* has the analyzer, unless NULL */
+    GArray *hidden;                /* struct file_set, of an attach */
     bool progress_drawn;
 };
 
@@ -52,10 +55,14 @@ static bool on_tick(void *context) {
     return false;
 }
 
-static void on_hidden_file(void *context, const struct module *module, int fd) {
+static void on_hidden_files(void *context, const struct file_set *set) {
     struct recorder *recorder = context;
     g_clear_pointer(&recorder->head_start, head_start_free);
-    analyzer_lend_file(recorder->analyzer, module, fd);
+    analyzer_lend_files(recorder->analyzer, set);
+    if (recorder->options->argv)
+        return;
+    struct file_set copy = file_set_copy(set);
+    g_array_append_val(recorder->hidden, copy);
 }
 
 static void on_new_code(void *context, const struct module *module, const struct mapping *mapping,
@@ -69,7 +76,7 @@ static void on_new_code(void *context, const struct module *module, const struct
 static bool record_into(struct recorder *recorder, struct record_sink sink,
                         struct probe_outcome *outcome, GError **error) {
     struct probe_options options = *recorder->options;
-    options.listener = (struct probe_listener){on_notice,   on_tick,     on_hidden_file,
+    options.listener = (struct probe_listener){on_notice,   on_tick,     on_hidden_files,
                                                on_progress, on_new_code, recorder};
     bool ran = probe_run(&options, sink, outcome, error);
     g_clear_pointer(&recorder->head_start, head_start_free);
@@ -102,13 +109,6 @@ static struct profile *profile_in_memory(struct recorder *recorder, struct probe
     return analyse(recorder, recording, error);
 }
 
-static struct recording_writer *open_writer(const char *path, GError **error) {
-    SCOPED(invoker) invoker = invoker_find();
-    if (!invoker)
-        return recording_writer_new(path, NULL, error);
-    return recording_writer_new(path, &(struct file_owner){invoker->uid, invoker->gid}, error);
-}
-
 static struct recording *record_to_file(struct recorder *recorder, struct probe_outcome *outcome,
                                         GError **error) {
     struct record_sink file = recording_writer_sink(recorder->writer);
@@ -128,9 +128,30 @@ static void point_to_earlier(struct recorder *recorder, const char *path, const 
         on_notice(recorder, line);
 }
 
+static void keep_hidden_files(struct recorder *recorder, const char *path,
+                              const struct file_owner *owner) {
+    g_autoptr(GError) cause = NULL;
+    g_autofree char *line = NULL;
+    uint64_t bytes;
+    if (!kept_files_store(path, recorder->hidden, owner, &bytes, &cause))
+        line = g_strdup_printf("only the target could reach its binaries, and a new analysis "
+                               "will need --debug-dir, as they were not copied: %s",
+                               cause->message);
+    else if (bytes)
+        line = g_strdup_printf("%s" KEPT_FILES_ENDING
+                               " holds the binaries that only the target could reach (%s); "
+                               "keep it with the recording",
+                               path, text_bytes(bytes).text);
+    if (line)
+        on_notice(recorder, line);
+}
+
 static struct profile *profile_in_file(struct recorder *recorder, const char *path,
                                        struct probe_outcome *outcome, GError **error) {
-    SCOPED(recording_writer) writer = recorder->writer = open_writer(path, error);
+    SCOPED(invoker) invoker = invoker_find();
+    const struct file_owner *owner =
+        invoker ? &(struct file_owner){invoker->uid, invoker->gid} : NULL;
+    SCOPED(recording_writer) writer = recorder->writer = recording_writer_new(path, owner, error);
     if (!writer)
         return NULL;
     SCOPED(recording) recording = record_to_file(recorder, outcome, error);
@@ -151,18 +172,17 @@ static struct profile *profile_in_file(struct recorder *recorder, const char *pa
     g_autoptr(GError) cause = NULL;
     if (!recording_writer_add_profile(writer, encoded, &cause))
         on_notice(recorder, cause->message);
+    keep_hidden_files(recorder, path, owner);
     return profile;
 }
 
 struct profile *recorder_run(const struct probe_options *options, const char *path,
                              struct probe_outcome *outcome, GError **error) {
     *outcome = (struct probe_outcome){.wait_status = -1};
-    /* A target in a container has its debug files there. */
-    g_autofree char *own_debug =
-        g_strdup_printf("/proc/%d/root/usr/lib/debug", options->pid_count ? *options->pids : 0);
-    const char *debug_dirs[] = {own_debug, NULL};
-    SCOPED(analyzer) analyzer = analyzer_new(options->pid_count ? debug_dirs : NULL);
-    struct recorder recorder = {.options = options, .analyzer = analyzer};
+    SCOPED(analyzer) analyzer = analyzer_new(NULL);
+    g_autoptr(GArray) hidden = g_array_new(false, false, sizeof(struct file_set));
+    g_array_set_clear_func(hidden, file_set_clear);
+    struct recorder recorder = {.options = options, .analyzer = analyzer, .hidden = hidden};
     return path ? profile_in_file(&recorder, path, outcome, error)
                 : profile_in_memory(&recorder, outcome, error);
 }

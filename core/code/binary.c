@@ -95,6 +95,10 @@ const char *binary_build_id(const struct binary *binary) {
     return binary->build_id;
 }
 
+int binary_fd(const struct binary *binary) {
+    return binary->fd;
+}
+
 Elf *binary_elf(const struct binary *binary) {
     return binary->elf;
 }

@@ -19,6 +19,7 @@ DEFINE_SCOPED(binary, binary_free)
 const char *binary_path(const struct binary *binary);
 /* Lower-case hex, or "". */
 const char *binary_build_id(const struct binary *binary);
+int binary_fd(const struct binary *binary);
 Elf *binary_elf(const struct binary *binary);
 /* Its .eh_frame, or NULL. */
 Dwarf_CFI *binary_cfi(struct binary *binary);

@@ -4,15 +4,21 @@
 
 #include <elfutils/debuginfod.h>
 #include <elfutils/libdwelf.h>
+#include <fcntl.h>
 #include <gmodule.h>
+#include <linux/openat2.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <zlib.h>
 
-enum { BUILD_ID_DIGITS_MIN = 4 };
+#define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
+
+enum { BUILD_ID_DIGITS_MIN = 4, COPY_NAME_PART_MAX = 100 };
 
 struct search {
     const struct module *module;
-    bool for_code;
+    bool for_code, for_shared;
+    const int *root;  /* of another process, or NULL */
     const char *link; /* .gnu_debuglink */
     GElf_Word link_checksum;
     struct binary *found;
@@ -42,11 +48,17 @@ static bool belongs(const struct search *search, const struct binary *binary) {
     return search->link && image && crc32_z(0, (const Bytef *)image, size) == search->link_checksum;
 }
 
+static bool has_contents(const struct search *search, const struct binary *binary) {
+    if (search->for_code)
+        return section_named(binary_elf(binary), ".text");
+    return binary_has_debug_info(binary) ||
+           (search->for_shared && section_named(binary_elf(binary), ".debug_str"));
+}
+
 /* A file that is named like the wanted one is worth a word when it does not match. */
 static void consider(struct search *search, struct binary *opened, bool by_name) {
     SCOPED(binary) binary = opened;
-    if (!binary || !(search->for_code ? section_named(binary_elf(binary), ".text") != NULL
-                                      : binary_has_debug_info(binary)))
+    if (!binary || !has_contents(search, binary))
         return;
     if (belongs(search, binary))
         search->found = g_steal_pointer(&binary);
@@ -60,6 +72,15 @@ static void consider(struct search *search, struct binary *opened, bool by_name)
             g_strdup_printf("%s was refused, as it is from another build", binary_path(binary));
 }
 
+/* Links lead where they do for that process, and only a regular file is opened. */
+static struct binary *open_within(int root, const char *path) {
+    struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT};
+    SCOPED_FD place = (int)syscall(SYS_openat2, root, path, &how, sizeof how);
+    g_autofree char *pinned = g_strdup_printf("/proc/self/fd/%d", place);
+    int fd = g_file_test(pinned, G_FILE_TEST_IS_REGULAR) ? open(pinned, O_RDONLY | O_CLOEXEC) : -1;
+    return fd < 0 ? NULL : binary_open_fd(fd, path, NULL);
+}
+
 G_GNUC_PRINTF(2, 3) static void try_path(struct search *search, const char *format, ...) {
     if (search->found)
         return;
@@ -67,7 +88,9 @@ G_GNUC_PRINTF(2, 3) static void try_path(struct search *search, const char *form
     va_start(arguments, format);
     g_autofree char *path = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+    if (search->root)
+        consider(search, open_within(*search->root, path), true);
+    else if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
         consider(search, binary_open(path, NULL), true);
 }
 
@@ -86,8 +109,20 @@ static void try_tree(struct search *search, const char *root) {
         try_path(search, "%s/%s/%s", root, folder, search->link);
 }
 
+char *find_name_of_copy(const struct module *module, bool debug) {
+    g_autofree char *name = g_path_get_basename(module->path);
+    g_autofree char *version = has_usable_id(module)
+                                   ? g_strdup(module->build_id)
+                                   : g_strdup_printf("%" G_GUINT64_FORMAT "-%" G_GINT64_FORMAT,
+                                                     module->size, module->modified_at);
+    return g_strdup_printf("%.*s-%.*s%s", COPY_NAME_PART_MAX, name, COPY_NAME_PART_MAX, version,
+                           debug ? ".debug" : "");
+}
+
 static void try_folder(struct search *search, const char *folder) {
     g_autofree char *name = g_path_get_basename(search->module->path);
+    g_autofree char *copy = find_name_of_copy(search->module, !search->for_code);
+    try_path(search, "%s/%s", folder, copy);
     try_tree(search, folder);
     if (search->link)
         try_path(search, "%s/%s", folder, search->link);
@@ -132,7 +167,7 @@ static void try_servers(struct search *search) {
 static void try_elsewhere(struct search *search, const char *const *folders) {
     for (; folders && *folders; folders++)
         try_folder(search, *folders);
-    try_tree(search, "/usr/lib/debug");
+    try_tree(search, SYSTEM_DEBUG_FOLDER);
     g_autofree char *perf_cache = g_build_filename(g_get_home_dir(), ".debug", NULL);
     try_tree(search, g_getenv("PERF_BUILDID_DIR") ? g_getenv("PERF_BUILDID_DIR") : perf_cache);
     try_servers(search);
@@ -151,16 +186,20 @@ struct binary *find_code(const struct module *module, const char *const *folders
     return search.found;
 }
 
+static void try_beside(struct search *search, const struct binary *code) {
+    search->link = dwelf_elf_gnu_debuglink(binary_elf(code), &search->link_checksum);
+    g_autofree char *folder = g_path_get_dirname(binary_path(code));
+    if (search->link) {
+        try_path(search, "%s/%s", folder, search->link);
+        try_path(search, "%s/.debug/%s", folder, search->link);
+    }
+    try_path(search, "%s.debug", binary_path(code));
+}
+
 struct binary *find_debug_file(const struct module *module, const struct binary *code,
                                const char *const *folders, GError **error) {
     struct search search = {.module = module};
-    search.link = dwelf_elf_gnu_debuglink(binary_elf(code), &search.link_checksum);
-    g_autofree char *folder = g_path_get_dirname(binary_path(code));
-    if (search.link) {
-        try_path(&search, "%s/%s", folder, search.link);
-        try_path(&search, "%s/.debug/%s", folder, search.link);
-    }
-    try_path(&search, "%s.debug", binary_path(code));
+    try_beside(&search, code);
     try_elsewhere(&search, folders);
     g_autofree char *refusal = search.refusal;
     if (!search.found)
@@ -169,4 +208,54 @@ struct binary *find_debug_file(const struct module *module, const struct binary 
                    "package, or give its debug file's folder with --debug-dir",
                    module->path, refusal ? ", and " : "", refusal ? refusal : "");
     return search.found;
+}
+
+struct binary *find_debug_file_within(int root, const struct module *module,
+                                      const struct binary *code) {
+    struct search search = {.module = module, .root = &root};
+    try_beside(&search, code);
+    try_tree(&search, SYSTEM_DEBUG_FOLDER);
+    g_free(search.refusal);
+    return search.found;
+}
+
+/* Returns the build id in .gnu_debugaltlink, which follows the path there; or NULL. */
+static char *read_shared_link(const struct binary *debug, const char **path) {
+    Elf_Scn *section = section_named(binary_elf(debug), ".gnu_debugaltlink");
+    const Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+    const uint8_t *end = data && data->d_buf ? memchr(data->d_buf, 0, data->d_size) : NULL;
+    if (!end)
+        return NULL;
+    *path = data->d_buf;
+    GString *id = g_string_new(NULL);
+    while (++end < (const uint8_t *)data->d_buf + data->d_size)
+        g_string_append_printf(id, "%02x", *end);
+    return g_string_free(id, false);
+}
+
+static struct binary *find_shared(const struct binary *debug, const int *root,
+                                  const char *const *folders) {
+    struct module shared = {0};
+    g_autofree char *id = read_shared_link(debug, &shared.path);
+    if (!id)
+        return NULL;
+    shared.build_id = id;
+    struct search search = {.module = &shared, .for_shared = true, .root = root};
+    if (root) {
+        g_autofree char *folder = g_path_get_dirname(binary_path(debug));
+        try_path(&search, "%s/%s", g_path_is_absolute(shared.path) ? "" : folder, shared.path);
+        try_tree(&search, SYSTEM_DEBUG_FOLDER);
+    }
+    for (; folders && *folders; folders++)
+        try_folder(&search, *folders);
+    g_free(search.refusal);
+    return search.found;
+}
+
+struct binary *find_shared_file(const struct binary *debug, const char *const *folders) {
+    return find_shared(debug, NULL, folders);
+}
+
+struct binary *find_shared_file_within(int root, const struct binary *debug) {
+    return find_shared(debug, &root, NULL);
 }

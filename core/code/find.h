@@ -13,4 +13,16 @@ struct binary *find_code(const struct module *module, const char *const *folders
 struct binary *find_debug_file(const struct module *module, const struct binary *code,
                                const char *const *folders, GError **error);
 
+/* The file in `folders` that a debug file's .gnu_debugaltlink means, or NULL. libdw knows the usual
+ * places. */
+struct binary *find_shared_file(const struct binary *debug, const char *const *folders);
+
+/* The same two as a process sees them, whose root folder is open as `root`; or NULL. */
+struct binary *find_debug_file_within(int root, const struct module *module,
+                                      const struct binary *code);
+struct binary *find_shared_file_within(int root, const struct binary *debug);
+
+/* The name for a copy of a module's code or debug file, by which it is found in `folders`. */
+char *find_name_of_copy(const struct module *module, bool debug);
+
 bool binary_has_debug_info(const struct binary *binary);

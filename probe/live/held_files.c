@@ -1,6 +1,7 @@
 #include "probe/live/held_files.h"
 
 #include "core/base/list.h"
+#include "core/code/find.h"
 #include "probe/live/mapped_file.h"
 
 #include <fcntl.h>
@@ -8,33 +9,28 @@
 #include <unistd.h>
 
 struct held_file {
-    struct module module;
-    int fd; /* -1 if the file is out of reach */
-    bool sampled, handed_over;
+    struct file_set set; /* without code if that is out of reach */
+    bool handed_over;
 };
 
 struct held_files {
     struct session *session;
     time_t started_at;
     GArray *all; /* by module number */
-    GStringChunk *strings;
 };
 
 struct held_files *held_files_new(struct session *session) {
     struct held_files *files = g_new(struct held_files, 1);
     *files = (struct held_files){session, time(NULL),
-                                 g_array_new(false, false, sizeof(struct held_file)),
-                                 g_string_chunk_new(4096)};
+                                 g_array_new(false, false, sizeof(struct held_file))};
     return files;
 }
 
 void held_files_free(struct held_files *files) {
     ARRAY_EACH(struct held_file, file, files->all) {
-        if (file->fd >= 0)
-            close(file->fd);
+        file_set_clear(&file->set);
     }
     g_array_unref(files->all);
-    g_string_chunk_free(files->strings);
     g_free(files);
 }
 
@@ -42,48 +38,67 @@ static bool is_on_disk(const struct module *module) {
     return module->path[0] == '/';
 }
 
-static struct binary *read_binary(const struct held_file *file) {
-    int fd = file->fd < 0 ? -1 : fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
-    return fd < 0 ? NULL : binary_open_fd(fd, file->module.path, NULL);
+static bool is_visible(const struct binary *binary) {
+    return !binary || mapped_file_is_at(binary_fd(binary), binary_path(binary));
+}
+
+/* Now, as a container's mounts go with its last process. */
+static void hold_debug_files(struct file_set *set, const struct binary *code, uint32_t tid) {
+    g_autofree char *root_path = g_strdup_printf("/proc/%u/root", tid);
+    SCOPED_FD root = open(root_path, O_PATH | O_CLOEXEC);
+    if (root < 0)
+        return;
+    SCOPED(binary)
+    debug = binary_has_debug_info(code) ? NULL : find_debug_file_within(root, &set->module, code);
+    SCOPED(binary) shared = find_shared_file_within(root, debug ?: code);
+    if (is_visible(code) && is_visible(debug) && is_visible(shared))
+        return;
+    set->fds[FILE_DEBUG] = debug ? fcntl(binary_fd(debug), F_DUPFD_CLOEXEC, 0) : -1;
+    set->fds[FILE_SHARED_DEBUG] = shared ? fcntl(binary_fd(shared), F_DUPFD_CLOEXEC, 0) : -1;
 }
 
 static void describe(void *context, G_GNUC_UNUSED uint32_t number, const struct perf_item *mmap,
                      struct module *module) {
     struct held_files *files = context;
-    struct held_file file = {.module = *module, .fd = -1};
-    file.module.path = g_string_chunk_insert(files->strings, module->path);
+    struct file_set set = {.module = *module, .fds = {-1, -1, -1}};
+    set.module.path = g_strdup(module->path);
     if (strcmp(module->path, "[vdso]") == 0)
-        file.fd = mapped_file_vdso();
+        set.fds[FILE_CODE] = mapped_file_vdso();
     else if (is_on_disk(module))
-        file.fd = mapped_file_open(mmap, module->path, files->started_at);
+        set.fds[FILE_CODE] = mapped_file_open(mmap, module->path, files->started_at);
 
-    SCOPED(binary) binary = read_binary(&file);
-    file.module.build_id =
-        g_string_chunk_insert(files->strings, binary ? binary_build_id(binary) : "");
+    SCOPED(binary) binary = file_set_open(&set, FILE_CODE);
+    set.module.build_id = g_strdup(binary ? binary_build_id(binary) : "");
     struct stat status;
-    if (binary && is_on_disk(module) && fstat(file.fd, &status) == 0) {
-        file.module.size = status.st_size;
-        file.module.modified_at = status.st_mtime;
+    if (binary && is_on_disk(module) && fstat(set.fds[FILE_CODE], &status) == 0) {
+        set.module.size = status.st_size;
+        set.module.modified_at = status.st_mtime;
+        hold_debug_files(&set, binary, mmap->tid);
     }
-    *module = file.module;
-    g_array_append_val(files->all, file);
+    *module = set.module;
+    g_array_append_vals(files->all, &(struct held_file){.set = set}, 1);
+}
+
+static bool is_hidden(const struct file_set *set) {
+    return set->fds[FILE_DEBUG] >= 0 || set->fds[FILE_SHARED_DEBUG] >= 0 ||
+           (set->fds[FILE_CODE] >= 0 && is_on_disk(&set->module) &&
+            !mapped_file_is_at(set->fds[FILE_CODE], set->module.path));
 }
 
 static void hand_over_if_hidden(const struct held_files *files, struct held_file *file) {
     const struct probe_listener *listener = &files->session->options->listener;
-    if (!listener->hidden_file || file->fd < 0 || file->handed_over || !is_on_disk(&file->module) ||
-        mapped_file_is_at(file->fd, file->module.path))
+    if (!listener->hidden_files || file->handed_over || !is_hidden(&file->set))
         return;
     file->handed_over = true;
-    listener->hidden_file(listener->context, &file->module, file->fd);
+    listener->hidden_files(listener->context, &file->set);
 }
 
 static struct binary *open_sampled(void *context, uint32_t number) {
     struct held_files *files = context;
     struct held_file *file = &g_array_index(files->all, struct held_file, number);
-    file->sampled = true;
+    file->set.sampled = true;
     hand_over_if_hidden(files, file);
-    return read_binary(file);
+    return file_set_open(&file->set, FILE_CODE);
 }
 
 struct module_source held_files_source(struct held_files *files) {
@@ -94,19 +109,19 @@ void held_files_announce(const struct held_files *files, const struct mapping *m
                          uint64_t address) {
     const struct probe_listener *listener = &files->session->options->listener;
     const struct held_file *file = &g_array_index(files->all, struct held_file, mapping->module);
-    if (listener->new_code && is_on_disk(&file->module))
-        listener->new_code(listener->context, &file->module, mapping, address);
+    if (listener->new_code && is_on_disk(&file->set.module))
+        listener->new_code(listener->context, &file->set.module, mapping, address);
 }
 
 void held_files_finish(struct held_files *files) {
     ARRAY_EACH(struct held_file, file, files->all) {
         hand_over_if_hidden(files, file);
-        if (!file->sampled || file->fd >= 0 || !is_on_disk(&file->module))
+        if (!file->set.sampled || file->set.fds[FILE_CODE] >= 0 || !is_on_disk(&file->set.module))
             continue;
         g_autofree char *text = g_strdup_printf(
             "could not open %s as it was mapped, so its time has no addresses; if it "
             "was deleted or replaced, use sudo, or else raise ulimit -n",
-            file->module.path);
+            file->set.module.path);
         uint32_t number = file - &g_array_index(files->all, struct held_file, 0);
         session_put_note(files->session, (struct note){text, BLIND_TO_MODULE, number});
     }

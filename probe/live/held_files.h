@@ -1,5 +1,5 @@
-/* Keeps each module's file open from when it is mapped, so that it can still be read after it has
- * been deleted or replaced, or its container has gone. */
+/* Keeps each module's files open from when it is mapped, so that they can still be read after they
+ * have been deleted or replaced, or their container has gone. */
 #pragma once
 #include "probe/live/code_map.h"
 #include "probe/target/session.h"

@@ -1,6 +1,6 @@
 /* What a caller asks of the probe, what it hears meanwhile, and how the target ended. */
 #pragma once
-#include "core/recording/records.h"
+#include "core/code/file_set.h"
 
 #include <gio/gio.h>
 #include <sys/types.h>
@@ -11,9 +11,9 @@ struct probe_listener {
     void (*notice)(void *context, const char *line);
     /* About twice a second. False stops the sampling; a launched target then runs to its end. */
     bool (*tick)(void *context);
-    /* The file behind a module that its path does not lead to from here: it is deleted, replaced
-     * or in a container. The descriptor is borrowed for the call. */
-    void (*hidden_file)(void *context, const struct module *module, int fd);
+    /* The files of a module that paths do not lead to from here: they are deleted, replaced or in
+     * a container. The set is borrowed for the call. */
+    void (*hidden_files)(void *context, const struct file_set *set);
     /* A passing line of status, which the next replaces and NULL erases. */
     void (*progress)(void *context, const char *line);
     /* Code that is about to run for the first time, from a source that will count all its accesses.

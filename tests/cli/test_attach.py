@@ -74,7 +74,7 @@ def test_a_replaced_binary_is_read_as_it_was_mapped(tmp_path, data, when):
                 replace()
             finish(target, "go\n")
             assert finish(recorder)[0] == 0
-    assert top_field(report(data)) == "Ledger.entries"
+    assert top_field(report(data)) == top_field(report(data, "--reanalyze")) == "Ledger.entries"
 
 
 def test_a_stripped_binary_is_analysed_later_with_its_debug_file(tmp_path, data):

@@ -227,7 +227,7 @@ static void assert_runs(const char *code, enum language language, const char *co
 static void add_proposals(GString *checks, GRand *random, const char *program, bool rust) {
     SCOPED(profile) profile = profile_new();
     SCOPED(binary) binary = binary_open(program, NULL);
-    SCOPED(debug_info) info = debug_info_open(binary, NULL);
+    SCOPED(debug_info) info = debug_info_open(binary, NULL, NULL);
     g_list_free(debug_info_definition_names(info));
     for (int i = 0; i < STRUCTS; i++) {
         g_autofree char *name = g_strdup_printf("%sS%d", rust ? "code::" : "", i);
