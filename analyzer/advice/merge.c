@@ -10,12 +10,14 @@ static const char *array_name(const struct profile *profile, const struct stream
 static const char *merged_code(struct profile *profile, const struct bundle *bundle,
                                const char *target) {
     bool rust = bundle->loop->language == LANGUAGE_RUST;
+    bool go = bundle->loop->language == LANGUAGE_GO;
     g_autofree char *stem = identifier_from(target);
     if (rust)
         stem[0] = g_ascii_toupper(stem[0]);
     g_autoptr(GString) code = g_string_new("// One array of these replaces the parallel arrays.\n");
-    g_string_append_printf(code, "%sstruct %s%s { // %s\n", rust ? "#[repr(C)]\npub " : "", stem,
-                           g_ascii_isupper(stem[0]) ? "Item" : "_item",
+    const char *opening = rust ? "#[repr(C)]\npub struct" : go ? "type" : "struct";
+    g_string_append_printf(code, "%s %s%s%s { // %s\n", opening, stem,
+                           go || g_ascii_isupper(stem[0]) ? "Item" : "_item", go ? " struct" : "",
                            text_bytes(bundle->size).text);
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < bundle->streams->len; i++) {
@@ -25,10 +27,12 @@ static const char *merged_code(struct profile *profile, const struct bundle *bun
             name = profile_format(profile, "%s_%zu", name, i);
         if (rust)
             g_string_append_printf(code, "    pub %s: %s,\n", name, spell_element(profile, stream));
+        else if (go)
+            g_string_append_printf(code, "    %s %s\n", name, spell_element(profile, stream));
         else
             g_string_append_printf(code, "    %s %s;\n", spell_element(profile, stream), name);
     }
-    g_string_append(code, rust ? "}\n" : "};\n");
+    g_string_append(code, rust || go ? "}\n" : "};\n");
     return profile_lines(profile, code->str);
 }
 

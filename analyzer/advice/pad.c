@@ -138,9 +138,10 @@ static struct proposal *separate_writers(const struct profile *profile, int32_t 
     return proposal_new(type, slots, line_size);
 }
 
-static struct proposal *aligned_whole(const struct type *type, uint32_t line_size) {
+static struct proposal *aligned_whole(const struct type *type, uint32_t line_size, bool at_front) {
     SCOPED(proposal) same = proposal_of_type(type);
     g_autofree struct slot *slots = proposal_slots(same);
+    slots[0].align = at_front ? line_size : 0;
     return proposal_new(type, slots, line_size);
 }
 
@@ -153,7 +154,13 @@ static const char *allocation_code(struct profile *profile, const struct type *t
     return snippet_fill(profile, SNIPPET_ALIGNED_ALLOCATION, type->language, blanks);
 }
 
-static const char *remedy_for(enum neighbours neighbours) {
+static const char *remedy_for(enum neighbours neighbours, enum language language) {
+    if (language == LANGUAGE_GO)
+        return neighbours == NEIGHBOURS_FIELDS
+                   ? "They are members of one struct: put padding between the writers' members."
+               : neighbours == NEIGHBOURS_ELEMENTS
+                   ? "They are neighbours in one array: pad each element."
+                   : "They lie side by side by chance: surround each with padding.";
     switch (neighbours) {
     case NEIGHBOURS_FIELDS:
         return "They are members of one struct: start each writer's members on a new line.";
@@ -190,7 +197,12 @@ static bool pad_type(struct adviser *adviser, struct advice *advice, int32_t ind
     SCOPED(proposal) proposal = separate_writers(profile, index);
     if (!proposal_fixes(proposal, profile, index, sharing)) {
         proposal_free(proposal);
-        proposal = aligned_whole(type, advice->change.amount);
+        proposal = aligned_whole(type, advice->change.amount, false);
+    }
+    /* Padding at the end does nothing against a stranger in front. */
+    if (type->language == LANGUAGE_GO && !proposal_fixes(proposal, profile, index, sharing)) {
+        proposal_free(proposal);
+        proposal = aligned_whole(type, advice->change.amount, true);
     }
     if (!proposal_fixes(proposal, profile, index, sharing))
         return false;
@@ -209,7 +221,8 @@ static bool pad_type(struct adviser *adviser, struct advice *advice, int32_t ind
                              : profile_format(profile, "%s grows from %s to %s. ", type->name,
                                               text_bytes(type->size).text, text_bytes(size).text);
     const char *allocation =
-        type->align >= advice->change.amount
+        type->language == LANGUAGE_GO ? "Literals without field names must get them."
+        : type->align >= advice->change.amount
             ? "Code that relies on its layout must be rebuilt."
             : profile_format(profile,
                              "Wherever it is allocated from the heap or a pool, the block must be "
@@ -232,6 +245,17 @@ static void append_aligned(GString *code, const struct field *field, unsigned al
                                align);
 }
 
+/* The slot starts with whole words, so it lies at a multiple of 8 bytes whatever it holds. */
+static void append_go_slot(GString *code, struct profile *profile, const struct field *field,
+                           struct blanks blanks, bool among_its_like) {
+    enum { WORD = 8 };
+    uint64_t size = field->element_size ? field->element_size : field->size;
+    blanks.before = among_its_like ? 0 : blanks.amount / WORD - 1;
+    blanks.after = blanks.amount - WORD + (-size % WORD);
+    blanks.member = field->name;
+    g_string_append(code, snippet_fill(profile, SNIPPET_PADDED_SLOT, LANGUAGE_GO, blanks));
+}
+
 /* For globals, elements of scalar arrays, and members that lie deeper than the type's own. */
 static void pad_fields(struct adviser *adviser, struct advice *advice) {
     struct profile *profile = adviser->profile;
@@ -241,6 +265,11 @@ static void pad_fields(struct adviser *adviser, struct advice *advice) {
         const struct field *field = &profile->fields.items[*index];
         struct blanks blanks = {spell_field_type(profile, field), spell_name(profile, field->name),
                                 .amount = advice->change.amount};
+        if (field->language == LANGUAGE_GO) {
+            append_go_slot(code, profile, field, blanks,
+                           sharing->neighbours == NEIGHBOURS_ELEMENTS);
+            continue;
+        }
         /* Alignment alone keeps a field from what comes before it, not from an unnamed follower. */
         if (sharing->neighbours == NEIGHBOURS_ELEMENTS || field->language == LANGUAGE_RUST ||
             (sharing->fields.count == 1 && sharing->neighbours != NEIGHBOURS_ALLOCATIONS)) {
@@ -292,10 +321,11 @@ void advise_pad(struct adviser *adviser, int32_t finding) {
     const struct sharing *sharing = &profile->sharing.items[finding];
     if (is_fixed_already(adviser, finding) || is_within_a_field(profile, sharing))
         return;
+    enum language language = profile->fields.items[sharing->fields.items[0]].language;
     struct advice advice = advice_for_finding(adviser, ADVICE_PAD, finding);
     advice.change.amount = adviser->geometry->line_size;
     advice.why = profile_format(profile, "%s %s", phrase_finding(profile, sharing),
-                                remedy_for(sharing->neighbours));
+                                remedy_for(sharing->neighbours, language));
     g_autoptr(GArray) types = types_to_try(profile, sharing);
     ARRAY_EACH(const int32_t, type, types) {
         if (pad_type(adviser, &advice, *type))

@@ -131,7 +131,7 @@ void advise_shard(struct adviser *adviser, int32_t finding) {
     advice.drawbacks = fix->drawbacks;
     const char *type = spell_field_type(profile, field);
     struct blanks blanks = {type, spell_name(profile, field->name), fix->comment,
-                            adviser->geometry->line_size};
+                            .amount = adviser->geometry->line_size};
     if (fix->snippet != SNIPPET_COUNT)
         advice.code = snippet_fill(profile, fix->snippet, field->language, blanks);
     advice.change.privatizes = purpose == PURPOSE_TOTAL;

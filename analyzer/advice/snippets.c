@@ -3,7 +3,7 @@
 
 /* C++ takes the C text where it has none of its own. */
 static const struct {
-    const char *c, *cxx, *rust;
+    const char *c, *cxx, *rust, *go;
 } SNIPPETS[SNIPPET_COUNT] = {
     [SNIPPET_ALIGNED_ALLOCATION] =
         {
@@ -15,11 +15,13 @@ static const struct {
             .cxx = "// From C++17 on, new and the containers honour this alignment; malloc does "
                    "not.\n",
             .rust = "",
+            .go = "",
         },
     [SNIPPET_PARALLEL_ARRAYS] =
         {
             .c = "// Keep one array of each, and use the same index in all.\n",
             .rust = "// Keep one Vec of each, and use the same index in all.\n",
+            .go = "// Keep one slice of each, and use the same index in all.\n",
         },
     [SNIPPET_PADDED_SLOT] =
         {
@@ -34,6 +36,12 @@ static const struct {
             .rust = "// Use this in place of each $T: it has a cache line to itself.\n"
                     "#[repr(align($A))]\n"
                     "pub struct Padded(pub $T);\n",
+            .go = "// Use this for $M: its value has a cache line to itself.\n"
+                  "type $NSlot struct {\n"
+                  "    _     [$B]uint64\n"
+                  "    value $T\n"
+                  "    _     [$P]byte\n"
+                  "}\n",
         },
     [SNIPPET_SHARDS] =
         {
@@ -51,6 +59,11 @@ static const struct {
                     "#[repr(align($A))]\n"
                     "pub struct Shard(pub $T);\n"
                     "pub struct Shards(pub [Shard; 64]);\n",
+            .go = "// $M\n"
+                  "var $NShards [64]struct {\n"
+                  "    value $T\n"
+                  "    _     [$A]byte\n"
+                  "}\n",
         },
     [SNIPPET_CACHED_COPY] =
         {
@@ -65,6 +78,12 @@ static const struct {
                     "    *unpublished = unpublished.wrapping_add(1);\n"
                     "    *unpublished % 64 == 0\n"
                     "}\n",
+            .go = "// The writer publishes only when this is true; readers keep a copy between "
+                  "looks.\n"
+                  "func $NIsDue(unpublished *uint32) bool {\n"
+                  "    *unpublished++\n"
+                  "    return *unpublished%64 == 0\n"
+                  "}\n",
         },
     [SNIPPET_CHUNKS] =
         {
@@ -83,6 +102,14 @@ static const struct {
                     "    let batches = all.len().div_ceil($A).div_ceil(threads).max(1);\n"
                     "    all.chunks_mut(batches * $A)\n"
                     "}\n",
+            .go = "// Worker w takes the indices from $NFirst(w, ...) up to $NFirst(w+1, ...).\n"
+                  "func $NFirst(worker, workers, count int) int {\n"
+                  "    batches := (count + $A - 1) / $A\n"
+                  "    if first := batches * worker / workers * $A; first < count {\n"
+                  "        return first\n"
+                  "    }\n"
+                  "    return count\n"
+                  "}\n",
         },
     [SNIPPET_TILES] =
         {
@@ -106,6 +133,17 @@ static const struct {
                 "        }\n"
                 "    }\n"
                 "}\n",
+            .go = "// Put the loop over columns innermost. Where the order matters, go by strips:\n"
+                  "func $NWalk(cells []$T, rows, columns int, visit func(*$T)) {\n"
+                  "    for strip := 0; strip < columns; strip += $A {\n"
+                  "        for row := 0; row < rows; row++ {\n"
+                  "            for column := strip; column < columns && column < strip+$A; "
+                  "column++ {\n"
+                  "                visit(&cells[row*columns+column])\n"
+                  "            }\n"
+                  "        }\n"
+                  "    }\n"
+                  "}\n",
         },
     [SNIPPET_PITCH] =
         {
@@ -119,6 +157,11 @@ static const struct {
                 "// Allocate and index rows by this pitch, which is an odd number of cache lines.\n"
                 "pub const fn $N_pitch(columns: usize) -> usize {\n"
                 "    (columns.div_ceil($A) | 1) * $A\n"
+                "}\n",
+            .go =
+                "// Allocate and index rows by this pitch, which is an odd number of cache lines.\n"
+                "func $NPitch(columns int) int {\n"
+                "    return ((columns+$A-1)/$A | 1) * $A\n"
                 "}\n",
         },
     [SNIPPET_RELINK] =
@@ -141,6 +184,9 @@ static const struct {
             .rust = "// Keep them in one of these, in the order in which they are walked, and drop "
                     "$M.\n"
                     "pub type List = Vec<$T>;\n",
+            .go = "// Keep them in one of these, in the order in which they are walked, and drop "
+                  "$M.\n"
+                  "type $NList []$T\n",
         },
     [SNIPPET_ARRAY] =
         {
@@ -160,6 +206,9 @@ static const struct {
                     "pub struct Arena<T> {\n"
                     "    pub items: Vec<T>,\n"
                     "}\n",
+            .go = "// Keep them in one block, in the order of use, and link them by index if at "
+                  "all.\n"
+                  "type $NArray[Item any] []Item\n",
         },
     [SNIPPET_SORT_POINTERS] =
         {
@@ -183,6 +232,14 @@ static const struct {
                     "pub fn $N_sort_by_address<T: ?Sized>(boxes: &mut [Box<T>]) {\n"
                     "    boxes.sort_unstable_by_key(|item| &**item as *const T as *const u8);\n"
                     "}\n",
+            .go =
+                "// Best keep the objects themselves in a slice. Else, with \"sort\" and "
+                "\"unsafe\", now and then:\n"
+                "func $NSortByAddress[Item any](all []*Item) {\n"
+                "    sort.Slice(all, func(i, j int) bool {\n"
+                "        return uintptr(unsafe.Pointer(all[i])) < uintptr(unsafe.Pointer(all[j]))\n"
+                "    })\n"
+                "}\n",
         },
     [SNIPPET_PREFETCH] =
         {
@@ -195,6 +252,9 @@ static const struct {
                     "    use std::arch::x86_64::{_mm_prefetch, _MM_HINT_T0};\n"
                     "    unsafe { _mm_prefetch::<_MM_HINT_T0>(item.cast()) }\n"
                     "}\n",
+            .go = "// Go has no prefetch. Work in batches of $A, and first read each one's part of "
+                  "$M\n"
+                  "// in a short loop of its own, so that the misses overlap.\n",
         },
     [SNIPPET_HUGE_PAGES] =
         {
@@ -219,20 +279,35 @@ static const struct {
                     "std::mem::size_of::<T>();\n"
                     "    unsafe { madvise(start, end.saturating_sub(start), MADV_HUGEPAGE) };\n"
                     "}\n",
+            .go = "// With \"syscall\": memory for $M, which must hold no Go pointers.\n"
+                  "func $NAllocHuge(bytes int) ([]byte, error) {\n"
+                  "    block, err := syscall.Mmap(-1, 0, (bytes+$A-1)/$A*$A,\n"
+                  "        syscall.PROT_READ|syscall.PROT_WRITE, "
+                  "syscall.MAP_PRIVATE|syscall.MAP_ANON)\n"
+                  "    if err != nil {\n"
+                  "        return nil, err\n"
+                  "    }\n"
+                  "    return block, syscall.Madvise(block, syscall.MADV_HUGEPAGE)\n"
+                  "}\n",
         },
 };
 
 const char *snippet_fill(struct profile *profile, enum snippet snippet, enum language language,
                          struct blanks blanks) {
-    const char *text = language == LANGUAGE_RUST ? SNIPPETS[snippet].rust : SNIPPETS[snippet].c;
+    const char *text = language == LANGUAGE_RUST ? SNIPPETS[snippet].rust
+                       : language == LANGUAGE_GO ? SNIPPETS[snippet].go
+                                                 : SNIPPETS[snippet].c;
     if (language == LANGUAGE_CXX && SNIPPETS[snippet].cxx)
         text = SNIPPETS[snippet].cxx;
     g_autoptr(GString) code = g_string_new("");
     for (const char *at = text; *at; at++) {
         if (*at != '$')
             g_string_append_c(code, *at);
-        else if (*++at == 'A')
-            g_string_append_printf(code, "%" G_GUINT64_FORMAT, blanks.amount);
+        else if (strchr("ABP", *++at))
+            g_string_append_printf(code, "%" G_GUINT64_FORMAT,
+                                   *at == 'A'   ? blanks.amount
+                                   : *at == 'B' ? blanks.before
+                                                : blanks.after);
         else
             g_string_append(code, *at == 'T'   ? blanks.type
                                   : *at == 'N' ? blanks.name

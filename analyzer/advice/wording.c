@@ -1,6 +1,7 @@
 #include "analyzer/advice/wording.h"
 
 #include "core/base/text.h"
+#include "core/change/go_names.h"
 #include "core/change/model.h"
 #include "core/change/proposal.h"
 
@@ -55,7 +56,14 @@ const char *phrase_lines(struct profile *profile, double lines) {
     return profile_format(profile, "%g line%s", rounded, rounded == 1 ? "" : "s");
 }
 
+static const char *spell_in_go(struct profile *profile, const char *text, const char *owner) {
+    g_autofree char *written = go_as_written(text, owner);
+    return profile_text(profile, written);
+}
+
 const char *spell_type(struct profile *profile, const struct type *type) {
+    if (type->language == LANGUAGE_GO)
+        return spell_in_go(profile, type->name, type->name);
     if (type->language == LANGUAGE_C && !type->typedef_only)
         return profile_format(profile, "%s %s", type->kind == TYPE_UNION ? "union" : "struct",
                               type->name);
@@ -63,6 +71,9 @@ const char *spell_type(struct profile *profile, const struct type *type) {
 }
 
 const char *spell_field_type(struct profile *profile, const struct field *field) {
+    if (field->language == LANGUAGE_GO)
+        return spell_in_go(profile, *field->element_type ? field->element_type : "byte",
+                           field->name);
     if (!*field->element_type)
         return field->language == LANGUAGE_RUST ? "u8" : "char";
     if (field->content == CONTENT_SPIN_LOCK) /* its element type is a bare int */

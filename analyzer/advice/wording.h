@@ -43,6 +43,7 @@ enum snippet {
 struct blanks {
     const char *type, *name, *member;
     uint64_t amount;
+    uint64_t before, after; /* Go's padding: $B words and $P bytes */
 };
 
 /* Code that compiles wherever the type is declared. */

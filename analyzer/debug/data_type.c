@@ -30,11 +30,10 @@ static bool peel(Dwarf_Die *die, Dwarf_Die *last_typedef) {
 
 static bool is_internal(const char *name) {
     static const char *const prefixes[] = {
-        "std::",     "__gnu_cxx::", "__cxxabiv1::", "core::",
-        "alloc::",   "hashbrown::", "boost::",      "absl::",
-        "&",         "*const ",     "*mut ",        "pthread_",
-        "__pthread", "__va_list",   "__atomic",     "atomic_flag",
-        "("};
+        "std::",       "__gnu_cxx::", "__cxxabiv1::", "core::",      "alloc::",
+        "hashbrown::", "boost::",     "absl::",       "&",           "*const ",
+        "*mut ",       "pthread_",    "__pthread",    "__va_list",   "__atomic",
+        "atomic_flag", "(",           "sync.",        "sync/atomic."};
     static const char *const names[] = {"sem_t", "new_sem", "mtx_t", "cnd_t"};
     for (size_t i = 0; name && i < G_N_ELEMENTS(prefixes); i++)
         if (g_str_has_prefix(name, prefixes[i]))

@@ -64,6 +64,8 @@ enum language die_language(Dwarf_Die *die, enum language otherwise) {
         return otherwise;
     case DW_LANG_Rust:
         return LANGUAGE_RUST;
+    case DW_LANG_Go:
+        return LANGUAGE_GO;
     case DW_LANG_C_plus_plus:
     case DW_LANG_C_plus_plus_03:
     case DW_LANG_C_plus_plus_11:

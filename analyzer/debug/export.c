@@ -24,7 +24,8 @@ static void export_member(struct profile *profile, const struct data_type *recor
     *member = (struct member){
         .name = profile_text(profile, is_base ? declaration : source->name),
         .declaration = profile_text(profile, declaration),
-        .kind = source->kind,
+        /* An array of no elements is an ordinary member in Go. */
+        .kind = language == LANGUAGE_GO ? MEMBER_DATA : source->kind,
         .offset = source->offset,
         .size = MIN(source->size, record->size - source->offset),
         .align = MAX(natural, stated),
@@ -45,6 +46,12 @@ struct source_line export_declaration(struct profile *profile, Dwarf_Die *die) {
     g_autofree char *file = die_file(die, DW_AT_decl_file);
     return (struct source_line){profile_text(profile, file),
                                 (uint32_t)die_number(die, DW_AT_decl_line, 0)};
+}
+
+/* Go does not say which file declares a type. */
+static bool is_go_runtime(const char *name) {
+    return g_str_has_prefix(name, "runtime.") || g_str_has_prefix(name, "runtime/") ||
+           g_str_has_prefix(name, "internal/") || !strchr(name, '.') || *name == '[';
 }
 
 void export_type(struct profile *profile, const struct data_type *record, const char *name,
@@ -69,8 +76,9 @@ void export_type(struct profile *profile, const struct data_type *record, const 
     };
     g_autofree char *unit_file = die_unit_file(&die);
     type->unit_file = profile_text(profile, unit_file);
-    type->library =
-        record->internal || record->info->system || path_is_library(type->declared.file);
+    type->library = record->internal || record->info->system ||
+                    path_is_library(type->declared.file) ||
+                    (type->language == LANGUAGE_GO && is_go_runtime(name));
     PROFILE_RESERVE(profile, type->members, record->members.count);
     for (size_t i = 0; i < record->members.count; i++) {
         struct member *member = &type->members.items[i];

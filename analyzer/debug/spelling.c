@@ -203,6 +203,8 @@ static char *spell_rust(struct speller *speller, Dwarf_Die *type) {
 static char *spell(struct speller *speller, Dwarf_Die *type, const char *inner) {
     if (!type || speller->depth > NESTING_MAX || ++speller->entries > ENTRIES_SPELLED_MAX)
         return g_strconcat("void", *inner ? " " : "", inner, NULL);
+    if (speller->language == LANGUAGE_GO) /* which names every type */
+        return g_strdup(dwarf_diename(type) ?: "uintptr");
     speller->depth++;
     char *text = speller->language == LANGUAGE_RUST ? spell_rust(speller, type)
                                                     : spell_c(speller, type, inner);
@@ -210,12 +212,23 @@ static char *spell(struct speller *speller, Dwarf_Die *type, const char *inner) 
     return text;
 }
 
+static bool is_embedded(Dwarf_Die *member) {
+    enum { AT_GO_EMBEDDED_FIELD = 0x2903 };
+    Dwarf_Attribute attribute;
+    bool embedded = false;
+    dwarf_formflag(dwarf_attr(member, AT_GO_EMBEDDED_FIELD, &attribute), &embedded);
+    return embedded;
+}
+
 char *spell_declaration(struct debug_info *info, Dwarf_Die *owner, enum language language) {
     struct speller speller = {info, language, 0, 0};
-    if (language != LANGUAGE_RUST)
+    if (language != LANGUAGE_RUST && language != LANGUAGE_GO)
         return spell_member(&speller, owner);
     g_autofree char *type = spell_owned(&speller, owner, "");
-    return g_strconcat(dwarf_diename(owner) ?: "_", ": ", type, NULL);
+    if (language == LANGUAGE_GO && is_embedded(owner))
+        return g_steal_pointer(&type);
+    return g_strconcat(dwarf_diename(owner) ?: "_", language == LANGUAGE_GO ? " " : ": ", type,
+                       NULL);
 }
 
 char *spell_data_type(const struct data_type *type) {

@@ -45,6 +45,10 @@ static uint32_t band_of(uint32_t signature) {
 
 enum grouping { GROUP_IN_PLACE, GROUP_HOT_AND_COLD, GROUP_BY_LOOPS };
 
+static bool can_align(const struct study *study) {
+    return study->type->language != LANGUAGE_GO;
+}
+
 /* Within a band the most aligned members go first, which leaves no holes. */
 static struct proposal *sort_members(const struct study *study, enum grouping grouping,
                                      size_t usages, uint32_t align, bool sort_unused) {
@@ -64,7 +68,7 @@ static struct proposal *sort_members(const struct study *study, enum grouping gr
     g_autofree struct slot *slots = g_new(struct slot, count);
     for (size_t i = 0; i < count; i++)
         slots[i] = (struct slot){members[i].member, members[i].part, 0};
-    return proposal_new(study->type, slots, align);
+    return proposal_new(study->type, slots, can_align(study) ? align : 0);
 }
 
 /* The unused members keep their order, for a smaller change, unless that wastes space. */
@@ -104,6 +108,8 @@ static bool has_deliberate_gaps(const struct study *study) {
     LIST_EACH(member, study->type->members) {
         if (member->offset && member->declared_align >= study->profile->run.geometry.line_size)
             return true;
+        if (study->type->language == LANGUAGE_GO && member->size && g_str_equal(member->name, "_"))
+            return true;
     }
     return false;
 }
@@ -118,7 +124,7 @@ static bool can_reorder(const struct study *study) {
 }
 
 static void try_align(const struct study *study, struct candidate *best) {
-    if (study->type->packed)
+    if (study->type->packed || !can_align(study))
         return;
     g_autofree struct slot *same = proposal_slots(study->present);
     consider(study, best, ADVICE_ALIGN, proposal_new(study->type, same, snug_align(study)),

@@ -82,6 +82,12 @@ static uint32_t natural_align(uint32_t packing, const struct member *member) {
     return packing ? MIN(align, packing) : align;
 }
 
+/* The first offset that cannot be in one `block` with the byte before `end`, in a struct that may
+ * start at any multiple of `align`. */
+static uint64_t clear_of(uint64_t end, uint32_t align, uint32_t block) {
+    return round_up(end, align) + (block > align ? block - align : 0);
+}
+
 static void place(struct builder *builder, int32_t index, uint32_t wanted) {
     const struct member *member = &builder->type->members.items[index];
     uint32_t align = natural_align(builder->packing, member);
@@ -91,7 +97,9 @@ static void place(struct builder *builder, int32_t index, uint32_t wanted) {
         wanted = MIN(wanted, builder->packing);
     uint32_t added = wanted > (member->bit_size ? 1 : align) ? wanted : 0;
 
-    uint64_t bit = round_up(builder->type->kind == TYPE_UNION ? 0 : builder->next_bit, added * 8UL);
+    uint64_t bit = builder->type->kind == TYPE_UNION ? 0 : builder->next_bit;
+    bool pads = added && builder->type->language == LANGUAGE_GO;
+    bit = pads ? clear_of(bit / 8, builder->align, added) * 8 : round_up(bit, added * 8UL);
     uint64_t unit = MAX(member->unit_size, 1) * 8UL;
     if (!member->bit_size)
         bit = round_up(bit, align * 8UL);
@@ -102,7 +110,7 @@ static void place(struct builder *builder, int32_t index, uint32_t wanted) {
     g_array_append_val(builder->placements, placement);
     builder->next_bit = bit + (member->bit_size ? member->bit_size : member->size * 8);
     builder->end_bit = MAX(builder->end_bit, builder->next_bit);
-    builder->align = MAX(builder->align, MAX(align, added));
+    builder->align = MAX(builder->align, MAX(align, pads ? 0 : added));
 }
 
 /* A member may lie in a base's tail padding, whose length the debug information does not give. The
@@ -146,6 +154,17 @@ static void place_tail(struct builder *builder, const struct slot *slots) {
     }
 }
 
+/* Go adds a byte after a last member of no size, so that its address lies inside the struct. */
+static uint64_t go_size(const struct builder *builder, uint32_t block) {
+    const GArray *placements = builder->placements;
+    uint64_t end = builder->end_bit / 8;
+    if (block > builder->align)
+        return clear_of(end, builder->align, block);
+    bool ends_empty =
+        end && g_array_index(placements, struct placement, placements->len - 1).offset == end;
+    return round_up(end + ends_empty, builder->align);
+}
+
 static struct proposed_struct lay_out(const struct type *type, const struct slot *slots,
                                       uint32_t part, bool first, uint32_t align) {
     struct builder builder = {
@@ -154,6 +173,10 @@ static struct proposed_struct lay_out(const struct type *type, const struct slot
         .placements = g_array_new(false, false, sizeof(struct placement)),
         .align = first ? MAX(type->declared_align, 1) : 1,
     };
+    /* Go's padding depends on the alignment of the whole. */
+    for (size_t i = 0; type->language == LANGUAGE_GO && i < type->members.count; i++)
+        if (slots[i].part == part)
+            builder.align = MAX(builder.align, type->members.items[slots[i].member].align);
     if (first)
         place_head(&builder);
     for (size_t i = 0; i < type->members.count; i++) {
@@ -166,6 +189,8 @@ static struct proposed_struct lay_out(const struct type *type, const struct slot
     struct proposed_struct made = {.align = MAX(builder.align, align)};
     uint64_t least = type->language == LANGUAGE_CXX;
     made.size = round_up(MAX(round_up(builder.end_bit, 8) / 8, least), made.align);
+    if (type->language == LANGUAGE_GO)
+        made = (struct proposed_struct){.align = builder.align, .size = go_size(&builder, align)};
     made.placements.count = builder.placements->len;
     made.placements.items = (void *)g_array_free(builder.placements, false);
     return made;
@@ -307,7 +332,18 @@ uint64_t proposal_size(const struct proposal *proposal) {
     return size;
 }
 
+static uint32_t go_added_block(const struct proposed_struct *made, const struct type *type) {
+    if (!made->placements.count)
+        return 0;
+    const struct placement *last = &made->placements.items[made->placements.count - 1];
+    uint64_t end = round_up(last->offset + type->members.items[last->member].size, made->align);
+    uint64_t block = made->size - end + made->align;
+    return made->size > end + made->align && !(block & (block - 1)) ? (uint32_t)block : 0;
+}
+
 uint32_t proposal_added_align(const struct proposal *proposal, const struct type *type) {
+    if (type->language == LANGUAGE_GO)
+        return go_added_block(proposal->items, type);
     uint32_t implied = MAX(type->declared_align, 1), packing = type_packing(type);
     LIST_EACH(placement, proposal->items[0].placements) {
         uint32_t natural = natural_align(packing, &type->members.items[placement->member]);

@@ -18,7 +18,9 @@ int32_t member_at(const struct type *type, uint64_t offset);
 uint64_t type_padding(const struct type *type);
 
 /* `slots` has each member once, in the order wanted. Members that cannot move stay in the first
- * struct, where the language puts them. `align` is for the first struct as a whole, or 0. */
+ * struct, where the language puts them. `align` is for the first struct as a whole, or 0.
+ * Go cannot align. There it asks for padding, before a member or at the end, that keeps the two
+ * sides out of one block of that size wherever the struct starts. */
 struct proposal *proposal_new(const struct type *type, const struct slot *slots, uint32_t align);
 /* The type as it is, to compare others with. */
 struct proposal *proposal_of_type(const struct type *type);

@@ -1,7 +1,8 @@
-/* Writes a proposal as C, C++ or Rust that compiles to the offsets that it promises. */
+/* Writes a proposal as C, C++, Rust or Go that compiles to the offsets that it promises. */
 #include "core/change/proposal.h"
 
 #include "core/base/text.h"
+#include "core/change/go_names.h"
 
 /* Abridged code leaves members out of a struct that has more than the first number of them. */
 enum { MAX_WHOLE_MEMBERS = 100, MAX_SHOWN_MEMBERS = 40, MAX_ABRIDGED_LINES = 200 };
@@ -168,10 +169,36 @@ static void write_rust_struct(GString *code, const struct proposed_struct *made,
     g_string_append(code, "}\n");
 }
 
+static void write_go_padding(GString *code, uint64_t from, uint64_t to) {
+    if (to > from)
+        g_string_append_printf(code, "    _ [%" G_GUINT64_FORMAT "]byte\n", to - from);
+}
+
+static void write_go_struct(GString *code, const struct proposed_struct *made,
+                            const struct type *type, uint32_t align, const bool *shown) {
+    g_string_append_printf(code, "type %s struct { // %s; keep any tags\n", made->name,
+                           text_bytes(made->size).text);
+    uint64_t end = 0;
+    LIST_EACH(placement, made->placements) {
+        const struct member *member = &type->members.items[placement->member];
+        uint64_t previous_end = end;
+        end = placement->offset + member->size;
+        if (omit_member(code, made, type, shown, placement))
+            continue;
+        if (placement->added_align)
+            write_go_padding(code, previous_end, placement->offset);
+        g_autofree char *declaration = go_as_written(member->declaration, type->name);
+        g_string_append_printf(code, "    %s\n", declaration);
+    }
+    if (align)
+        write_go_padding(code, end, made->size);
+    g_string_append(code, "}\n");
+}
+
 static char *write_proposal(const struct proposal *proposal, const struct type *type,
                             bool abridged) {
     GString *code = g_string_new("");
-    if (strchr(type->short_name, '<'))
+    if (strchr(type->short_name, type->language == LANGUAGE_GO ? '[' : '<'))
         g_string_append_printf(code, "// For %s: make the same change in its generic form.\n",
                                type->short_name);
     if (type->language == LANGUAGE_RUST)
@@ -185,6 +212,8 @@ static char *write_proposal(const struct proposal *proposal, const struct type *
         g_autofree bool *shown = choose_shown(made, type, abridged);
         if (type->language == LANGUAGE_RUST)
             write_rust_struct(code, made, type, align, shown);
+        else if (type->language == LANGUAGE_GO)
+            write_go_struct(code, made, type, align, shown);
         else
             write_c_struct(code, made, type, align, shown);
     }

@@ -136,6 +136,18 @@ static bool always_apart(struct range a, struct range b, uint32_t align, uint32_
     return true;
 }
 
+static struct range shifted(struct range range, uint64_t by) {
+    return (struct range){range.from + by, range.to + by};
+}
+
+/* Whether it shares no line with what lies before or after the struct. */
+static bool is_shielded(const struct proposed_struct *made, struct range range,
+                        uint32_t line_size) {
+    struct range before = {line_size - 1, line_size}, after = {made->size, made->size + 1};
+    return always_apart(before, shifted(range, line_size), made->align, line_size) &&
+           always_apart(range, after, made->align, line_size);
+}
+
 static bool pair_fixed(const struct proposal *proposal, const struct profile *profile, int32_t type,
                        enum neighbours neighbours, const struct accessor *a,
                        const struct accessor *b) {
@@ -144,15 +156,23 @@ static bool pair_fixed(const struct proposal *proposal, const struct profile *pr
     struct range range_a, range_b;
     bool has_a = locate(proposal, profile, type, a, &part_a, &range_a);
     bool has_b = locate(proposal, profile, type, b, &part_b, &range_b);
+    bool pads = profile->types.items[type].language == LANGUAGE_GO;
+    if (!has_a && !has_b)
+        return false;
+    const struct proposed_struct *made = &proposal->items[has_a ? part_a : part_b];
     if (!has_a || !has_b)
-        return (has_a || has_b) && proposal->items[has_a ? part_a : part_b].align >= line_size;
+        return pads ? is_shielded(made, has_a ? range_a : range_b, line_size)
+                    : made->align >= line_size;
     if (part_a != part_b)
         return true;
-    uint32_t align = proposal->items[part_a].align;
+    uint32_t align = made->align;
     bool one_array = a->field == b->field && profile->fields.items[a->field].element_size;
-    if (neighbours != NEIGHBOURS_FIELDS && !one_array)
+    if (neighbours == NEIGHBOURS_FIELDS || one_array)
+        return always_apart(range_a, range_b, align, line_size);
+    if (!pads)
         return align >= line_size;
-    return always_apart(range_a, range_b, align, line_size);
+    return always_apart(range_a, shifted(range_b, made->size), align, line_size) &&
+           always_apart(range_b, shifted(range_a, made->size), align, line_size);
 }
 
 static bool thread_writes(const struct sharing *sharing, uint32_t tid,

@@ -11,7 +11,7 @@ const char *transport_name(enum transport transport) {
 }
 
 const char *language_name(enum language language) {
-    return PICK(language, "c", "c++", "rust");
+    return PICK(language, "c", "c++", "rust", "go");
 }
 
 const char *type_kind_name(enum type_kind kind) {

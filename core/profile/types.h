@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum language { LANGUAGE_C, LANGUAGE_CXX, LANGUAGE_RUST };
+enum language { LANGUAGE_C, LANGUAGE_CXX, LANGUAGE_RUST, LANGUAGE_GO };
 
 struct source_line {
     const char *file; /* absolute where the debug information allows; "" if unknown */
@@ -23,7 +23,8 @@ enum member_kind {
 struct member {
     const char *name; /* "" for an anonymous struct or union; the type's name for a base */
     /* In the type's language, without a terminator or _Alignas: "char name[64]",
-     * "unsigned int dirty : 1", "union { int a; float b; }", "position: Vec3". */
+     * "unsigned int dirty : 1", "union { int a; float b; }", "position: Vec3",
+     * "hits sync/atomic.Int64". */
     const char *declaration;
     enum member_kind kind;
     uint64_t offset, size;   /* a bitfield: the bytes that its bits lie in */

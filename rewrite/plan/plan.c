@@ -14,6 +14,8 @@ static enum language language_of(const struct profile *profile, const struct cha
 }
 
 bool plan_is_possible(const struct profile *profile, const struct change *change) {
+    if (language_of(profile, change) == LANGUAGE_GO)
+        return false;
     if (language_of(profile, change) == LANGUAGE_RUST)
         return change->structs.count == 1;
     return change->structs.count ||

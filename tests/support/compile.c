@@ -7,9 +7,10 @@
 
 static bool compile(const char *code, enum language language, const char *compiler,
                     const char *flags, const char *output) {
-    static const char *const patterns[] = {"codeXXXXXX.c", "codeXXXXXX.cpp", "codeXXXXXX.rs"};
+    static const char *const patterns[] = {"codeXXXXXX.c", "codeXXXXXX.cpp", "codeXXXXXX.rs",
+                                           "codeXXXXXX.go"};
     static const char *const standards[] = {"-std=gnu11", "-std=gnu++17",
-                                            "--edition=2021 --crate-name=code"};
+                                            "--edition=2021 --crate-name=code", "build"};
     g_autofree char *source = NULL;
     close(g_file_open_tmp(patterns[language], &source, NULL));
     g_file_set_contents(source, code, -1, NULL);
@@ -19,7 +20,7 @@ static bool compile(const char *code, enum language language, const char *compil
     g_autofree char *input = g_shell_quote(source), *beside = g_strconcat(source, ".out", NULL);
     g_autofree char *target = g_shell_quote(output ? output : beside);
     g_autofree char *command =
-        g_strjoin(" ", compiler, standards[language], flags, input, "-o", target, NULL);
+        g_strjoin(" ", compiler, standards[language], flags, "-o", target, input, NULL);
     int status;
     bool built = g_spawn_command_line_sync(command, NULL, NULL, &status, NULL) && status == 0;
     g_unlink(source);
@@ -30,6 +31,7 @@ static bool compile(const char *code, enum language language, const char *compil
 bool code_compiles(const char *code, enum language language, const char *compiler) {
     return compile(code, language, compiler,
                    language == LANGUAGE_RUST ? "--crate-type=lib --emit=metadata -Dwarnings"
+                   : language == LANGUAGE_GO ? ""
                                              : "-fsyntax-only -Wall -Werror -Wno-unused-function",
                    NULL);
 }
@@ -42,10 +44,20 @@ bool code_builds(const char *code, enum language language, const char *compiler,
                    path);
 }
 
-void skip_without_rustc(void) {
-    g_autofree char *rustc = g_find_program_in_path("rustc");
-    if (!rustc) {
-        print_message("rustc is not installed\n");
+static void skip_without(const char *compiler) {
+    char *path = g_find_program_in_path(compiler);
+    bool found = path;
+    g_free(path);
+    if (!found) {
+        print_message("%s is not installed\n", compiler);
         skip();
     }
+}
+
+void skip_without_go(void) {
+    skip_without("go");
+}
+
+void skip_without_rustc(void) {
+    skip_without("rustc");
 }

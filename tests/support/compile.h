@@ -1,4 +1,5 @@
-/* Runs a compiler on source text. `compiler` is "gcc", "clang" or "rustc"; its messages are shown.
+/* Runs a compiler on source text. `compiler` is "gcc", "clang", "rustc" or "go"; its messages are
+ * shown.
  */
 #pragma once
 #include "core/profile/types.h"
@@ -7,5 +8,6 @@
 bool code_compiles(const char *code, enum language language, const char *compiler);
 /* Builds a program with debug information that describes even its unused types. */
 bool code_builds(const char *code, enum language language, const char *compiler, const char *path);
-/* Skips the running test if there is no Rust compiler. */
+/* Each skips the running test if there is no such compiler. */
+void skip_without_go(void);
 void skip_without_rustc(void);

@@ -8,7 +8,7 @@ static char *all_snippets(enum language language, const char *prelude, const cha
     GString *code = g_string_new(prelude);
     for (enum snippet snippet = 0; snippet < SNIPPET_COUNT; snippet++)
         g_string_append(code, snippet_fill(profile, snippet, language,
-                                           (struct blanks){type, "node", "next", 64}));
+                                           (struct blanks){type, "node", "next", 64, 7, 56}));
     return g_string_free(code, false);
 }
 
@@ -27,6 +27,15 @@ TEST(rust_compiles) {
     assert_true(code_compiles(code, LANGUAGE_RUST, "rustc"));
 }
 
+TEST(go_compiles) {
+    skip_without_go();
+    g_autofree char *code = all_snippets(LANGUAGE_GO,
+                                         "package code\nimport (\"sort\"; \"syscall\"; "
+                                         "\"unsafe\")\ntype Node struct{ next *Node }\n",
+                                         "Node");
+    assert_true(code_compiles(code, LANGUAGE_GO, "go"));
+}
+
 TEST(names_become_identifiers) {
     SCOPED(profile) profile = profile_new();
     assert_string_equal(spell_name(profile, "game::WorkerStats"), "worker_stats");
@@ -38,6 +47,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(c_and_cxx_compile),
         cmocka_unit_test(rust_compiles),
+        cmocka_unit_test(go_compiles),
         cmocka_unit_test(names_become_identifiers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
