@@ -16,12 +16,13 @@ struct held_file {
 struct held_files {
     struct session *session;
     time_t started_at;
-    GArray *all; /* by module number */
+    uint32_t first_tid; /* to map a file */
+    GArray *all;        /* by module number */
 };
 
 struct held_files *held_files_new(struct session *session) {
     struct held_files *files = g_new(struct held_files, 1);
-    *files = (struct held_files){session, time(NULL),
+    *files = (struct held_files){session, time(NULL), 0,
                                  g_array_new(false, false, sizeof(struct held_file))};
     return files;
 }
@@ -57,15 +58,27 @@ static void hold_debug_files(struct file_set *set, const struct binary *code, ui
     set->fds[FILE_SHARED_DEBUG] = shared ? fcntl(binary_fd(shared), F_DUPFD_CLOEXEC, 0) : -1;
 }
 
+/* A brief process is gone before its records are read, but a container's first one sees the same
+ * files. A path alone is not trusted then. Returns the thread to look through. */
+static uint32_t hold_code(struct held_files *files, struct file_set *set, struct perf_item mmap) {
+    files->first_tid = files->first_tid ?: mmap.tid;
+    g_autofree char *root = g_strdup_printf("/proc/%u/root", mmap.tid);
+    bool gone = !g_file_test(root, G_FILE_TEST_EXISTS);
+    mmap.tid = gone ? files->first_tid : mmap.tid;
+    set->fds[FILE_CODE] = mapped_file_open(&mmap, set->module.path, gone ? 0 : files->started_at);
+    return mmap.tid;
+}
+
 static void describe(void *context, G_GNUC_UNUSED uint32_t number, const struct perf_item *mmap,
                      struct module *module) {
     struct held_files *files = context;
     struct file_set set = {.module = *module, .fds = {-1, -1, -1}};
     set.module.path = g_strdup(module->path);
+    uint32_t tid = 0;
     if (strcmp(module->path, "[vdso]") == 0)
         set.fds[FILE_CODE] = mapped_file_vdso();
     else if (is_on_disk(module))
-        set.fds[FILE_CODE] = mapped_file_open(mmap, module->path, files->started_at);
+        tid = hold_code(files, &set, *mmap);
 
     SCOPED(binary) binary = file_set_open(&set, FILE_CODE);
     set.module.build_id = g_strdup(binary ? binary_build_id(binary) : "");
@@ -73,7 +86,7 @@ static void describe(void *context, G_GNUC_UNUSED uint32_t number, const struct 
     if (binary && is_on_disk(module) && fstat(set.fds[FILE_CODE], &status) == 0) {
         set.module.size = status.st_size;
         set.module.modified_at = status.st_mtime;
-        hold_debug_files(&set, binary, mmap->tid);
+        hold_debug_files(&set, binary, tid);
     }
     *module = set.module;
     g_array_append_vals(files->all, &(struct held_file){.set = set}, 1);

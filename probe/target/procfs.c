@@ -48,22 +48,30 @@ struct kinship {
 
 /* From /proc/PID/stat, which anyone may read. The name in it may hold any character. */
 static bool read_kinship(pid_t pid, struct kinship *kinship) {
-    enum { STATE = 0, PARENT = 1, FLAGS = 6, THREADS = 17, KERNEL_THREAD = 0x200000 };
+    enum { PARENT = 1, FLAGS = 6, EXITING = 0x4, KERNEL_THREAD = 0x200000 };
     g_autofree char *text = read_entry(pid, "stat", NULL, NULL);
     const char *name_end = text ? g_strrstr(text, ") ") : NULL;
-    g_auto(GStrv) words = g_strsplit(name_end ? name_end + 2 : "", " ", THREADS + 2);
-    if (g_strv_length(words) <= THREADS)
+    g_auto(GStrv) words = g_strsplit(name_end ? name_end + 2 : "", " ", FLAGS + 2);
+    if (g_strv_length(words) <= FLAGS)
         return false;
-    bool exited = strchr("ZX", *words[STATE]) && strtol(words[THREADS], NULL, 10) <= 1;
     *kinship = (struct kinship){(pid_t)strtol(words[PARENT], NULL, 10),
-                                !exited && !(strtoul(words[FLAGS], NULL, 10) & KERNEL_THREAD)};
+                                !(strtoul(words[FLAGS], NULL, 10) & (EXITING | KERNEL_THREAD))};
     return true;
 }
 
-bool procfs_may_run_user_code(pid_t pid) {
+static bool thread_may_run_user_code(pid_t tid) {
     struct kinship kinship;
-    return read_kinship(pid, &kinship) ? kinship.runs_user_code
-                                       : kill(pid, 0) == 0 || errno != ESRCH;
+    return read_kinship(tid, &kinship) ? kinship.runs_user_code
+                                       : kill(tid, 0) == 0 || errno != ESRCH;
+}
+
+bool procfs_may_run_user_code(pid_t pid) {
+    g_autoptr(GArray) tids = procfs_threads(pid);
+    ARRAY_EACH(pid_t, tid, tids) {
+        if (thread_may_run_user_code(*tid))
+            return true;
+    }
+    return thread_may_run_user_code(pid);
 }
 
 GHashTable *procfs_children(void) {

@@ -7,7 +7,7 @@
 
 /* Refuses a number that is not that of a live user process, other than this one. */
 bool procfs_check_process(pid_t pid, GError **error);
-/* False if it is known to have exited, or to be a kernel thread. */
+/* False if it is known to be exiting or gone, or to be a kernel thread. */
 bool procfs_may_run_user_code(pid_t pid);
 /* Of the whole machine: each parent's pid to a GArray of its children's. */
 GHashTable *procfs_children(void);

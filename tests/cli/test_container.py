@@ -3,6 +3,7 @@ import os
 import re
 import resource
 import shutil
+import signal
 from contextlib import contextmanager
 
 import pytest
@@ -53,9 +54,10 @@ class Image:
             self.command = program
 
     @contextmanager
-    def running(self):
+    def running(self, command=None):
         script = (f"mount -t tmpfs none {self.inside} && cp -a {self.app}/. {self.inside} && "
-                  f"mount --bind {self.debug} {SYSTEM} && exec {self.command} 1")
+                  f"mount --bind {self.debug} {SYSTEM} && "
+                  + (command or f"exec {self.command} 1"))
         with serving("unshare", "--mount", "sh", "-c", script) as master:
             yield master
 
@@ -82,6 +84,20 @@ def test_names_outlast_the_container(tmp_path, packaging):
         profile = report(data, *flags)
         assert top_field(profile) == "Stats.served"
         assert not [warning for warning in profile["warnings"] if "missing" in warning]
+
+
+def test_a_worker_that_is_gone_before_it_is_heard_of_is_named(tmp_path):
+    image, data = Image(tmp_path), tmp_path / "run.data"
+    with image.running(f"echo ready; read go; {image.command}; echo; read end") as shell:
+        with attached(shell.pid, data) as recorder:
+            recorder.send_signal(signal.SIGSTOP)
+            shell.stdin.write("\n")
+            shell.stdin.flush()
+            shell.stdout.readline()
+            recorder.send_signal(signal.SIGINT)
+            recorder.send_signal(signal.SIGCONT)
+            assert finish(recorder)[0] == 0
+    assert top_field(report(data)) == "Stats.served"
 
 
 def test_top_names_them_too(tmp_path):

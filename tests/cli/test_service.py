@@ -208,6 +208,16 @@ def test_an_empty_cgroup_is_waited_on_and_joiners_leave_no_descriptors(site, cgr
     assert len(counts) == 1 and site.named(*workers) == workers
 
 
+def test_processes_that_exit_all_the_time_are_not_taken_for_refusals(site, cgroup):
+    folder = cgroup("busy")
+    script = "echo ready; read go; while :; do /bin/true | /bin/true | /bin/true; done"
+    with serving("sh", "-c", script, **site.options) as shell:
+        move(folder, shell.pid)
+        shell.stdin.close()
+        with site.record("--cgroup", folder, "-d", 2, expect="attached to") as recorder:
+            assert "not sampled" not in ended(recorder)
+
+
 def test_a_cgroup_goes_by_its_path_its_unit_or_its_container(cgroup, tmp_path):
     def attach(name):
         return dodprof("record", "--cgroup", name, "-d", 0.01, cwd=tmp_path, check=False)
