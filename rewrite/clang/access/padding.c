@@ -142,10 +142,24 @@ static void wrap_store(const struct wrapping *wrapping, const struct node *value
     }
 }
 
+/* It grows with the elements, which is right only for counting and for clearing them. */
+static void wrap_array_size(const struct wrapping *wrapping, const struct node *use,
+                            const struct node *size) {
+    const struct node *user = with_casts(size)->parent,
+                      *divisor = is_binary(user, "/") ? uncast(user->last) : NULL;
+    if (divisor && substitute_size(divisor, (void *)wrapping))
+        edit_node(wrapping->task->edits, divisor, "sizeof(%s)", wrapping->name);
+    else if (divisor ? divisor == size || !mentions(divisor, use->symbol)
+                     : !calls(user, "memset") || named_by(argument(user, 0)) != use->symbol)
+        refuse(wrapping->task->edits, size, "padded elements would change this size");
+}
+
 static void wrap_use(const struct wrapping *wrapping, const struct node *use, struct flow *flow) {
     struct edits *edits = wrapping->task->edits;
     const struct node *element = use->type == wrapping->element ? use : subscript_of(use),
                       *parent = with_casts(use)->parent;
+    if (parent->kind == NODE_SIZEOF && use->type->shape == SHAPE_ARRAY)
+        wrap_array_size(wrapping, use, parent);
     if (!is_evaluated(use) && (!element || element != use))
         return;
     if (element && use->kind != NODE_DESIGNATOR) {

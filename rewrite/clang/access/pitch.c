@@ -13,7 +13,7 @@ struct pitch {
     GPtrArray *aliases;
     const struct ctype *element;
     int64_t row, gap; /* in elements */
-    const char *gap_name;
+    const char *gap_name, *row_text;
     const struct node *first_user;
 };
 
@@ -94,8 +94,8 @@ static void spread(struct pitch *pitch, const struct node *index, bool is_count)
     else if (side_effect_of(pitch->task->program, index) != SIDE_EFFECT_NONE)
         refuse(edits, index, "this index has a side effect, and its row cannot be read off");
     else if (!is_within_row(pitch, index))
-        edit_node(edits, index, "%1$s + %1$s / %2$" G_GINT64_FORMAT " * %3$s",
-                  quote_operand(edits, index), pitch->row, gap_for(pitch, index));
+        edit_node(edits, index, "%1$s + %1$s / %2$s * %3$s", quote_operand(edits, index),
+                  pitch->row_text, gap_for(pitch, index));
 }
 
 /* For a size in bytes, in one argument or in two. */
@@ -181,6 +181,23 @@ static void spread_declaration(struct pitch *pitch, const struct node *declarati
         spread(pitch, length, true);
 }
 
+/* The macro or constant by which the array is sized, so that the edit follows a change of it. */
+static const char *name_of_row(const struct pitch *pitch) {
+    POINTERS(const struct symbol, alias, pitch->aliases) {
+        const GPtrArray *stores = stores_of(pitch->task->program, alias);
+        DESCENDANTS(node, stores && alias->type->shape != SHAPE_ARRAY ? stores->pdata[0]
+                                                                      : alias->declarations) {
+            bool is_constant = node->kind == NODE_NAME && node->symbol &&
+                               node->symbol->is_constant && !is_local(node->symbol);
+            if (is_expression(node) && (is_constant || node->starts_in_macro) &&
+                row_factor(pitch, node) == node && !is_binary(node, "<< + - *"))
+                return phrase("%.*s", (int)(node->span.end - node->span.start),
+                              node->span.source->tokens->text + node->span.start);
+        }
+    }
+    return phrase("%" G_GINT64_FORMAT, pitch->row);
+}
+
 void lengthen_pitch(const struct task *task) {
     const struct change *change = task->change;
     const struct loop *loop =
@@ -209,8 +226,10 @@ void lengthen_pitch(const struct task *task) {
                           element,
                           old / element->size,
                           gap / element->size,
-                          new_name(task->program, stem, "row_gap"),
+                          new_name(task->program, phrase("%s_ROW", stem), "gap"),
+                          NULL,
                           NULL};
+    pitch.row_text = name_of_row(&pitch);
     POINTERS(const struct symbol, alias, aliases) {
         if (!alias->declarations ||
             is_two_dimensional(&pitch, alias->type) != is_two_dimensional(&pitch, symbol->type) ||

@@ -133,7 +133,7 @@ static bool may_leave_early(const struct node *loop) {
 static const char *guard_of(struct lookahead *ahead) {
     const struct node *loop = ahead->loop, *range = loop->first->next;
     struct edits *edits = ahead->task->edits;
-    if (may_leave_early(loop) || !is_written_out(loop->last))
+    if (may_leave_early(loop) || may_not_return(loop->last) || !is_written_out(loop->last))
         return NULL;
     if (loop_is_counted(ahead->task->program, loop, &ahead->counted) &&
         is_written_out(ahead->counted.bound) && ahead->counted.counter->type->size >= 4) {

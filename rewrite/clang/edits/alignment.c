@@ -353,6 +353,15 @@ void align_allocations(const struct pins *pins, uint32_t align, struct edits *ed
     POINTERS(const struct node, entry, pins->entries) {
         align_entry(pins, entry, align, edits);
     }
+    POINTERS(const struct node, call, pins->strays) {
+        if (allocates_in_place(target, call))
+            align_origin(&(struct origin){.kind = ORIGIN_CALL, .node = call}, align, false,
+                         target->name, edits);
+        else
+            refuse(edits, call,
+                   "this memory may be for %s, and cannot be shown to align it to %u bytes",
+                   target->name, align);
+    }
     POINTERS(const struct node, node, target->program->nodes) {
         bool makes =
             (node->kind == NODE_VARIABLE || node->kind == NODE_FIELD || node->kind == NODE_CALL) &&

@@ -49,7 +49,7 @@ bool source_is_editable(const struct program *program, const struct file *source
 }
 
 const char *quote(struct span span) {
-    return phrase("%c%p %u %u%c", QUOTE_OPEN, (void *)span.source, span.start, span.end,
+    return phrase("%c%p:%u:%u%c", QUOTE_OPEN, (void *)span.source, span.start, span.end,
                   QUOTE_CLOSE);
 }
 
@@ -171,7 +171,7 @@ static void render_text(struct rendering *rendering, const char *text) {
             g_string_append(rendering->text, rendering->line_ending);
         } else if (*text != QUOTE_OPEN) {
             g_string_append_c(rendering->text, *text);
-        } else if (sscanf(text + 1, "%p %u %u", (void **)&span.source, &span.start, &span.end) ==
+        } else if (sscanf(text + 1, "%p:%u:%u", (void **)&span.source, &span.start, &span.end) ==
                    3) {
             render_span(rendering, span, false);
             text = strchr(text, QUOTE_CLOSE);
@@ -209,11 +209,31 @@ static void render_span(struct rendering *rendering, struct span span, bool is_w
     g_string_append_len(rendering->text, text + done, span.end > done ? span.end - done : 0);
 }
 
+/* A macro's argument, made a string and printed whatever happens, unlike an assertion's. */
+static bool is_printed_source(const struct node *node) {
+    return node->kind == NODE_STRING && node->starts_in_macro && node->span.source &&
+           (!node->spot.source ||
+            token_at(node->spot.source->tokens, node->spot.index)->kind != TOKEN_LITERAL) &&
+           calls(dressed(node)->parent, "printf fprintf puts fputs operator<<") &&
+           !is_conditional(node);
+}
+
+static void refuse_if_edited(struct edits *edits, const struct node *node) {
+    const GArray *list = g_hash_table_lookup(edits->by_source, node->span.source);
+    guint first = first_edit_from(list, node->span.start + 1);
+    if (list && first < list->len && g_array_index(list, struct edit, first).start < node->span.end)
+        refuse(edits, node, "this macro prints the text of an argument that would have to change");
+}
+
 bool edits_render(struct edits *edits, struct patch *patch) {
     POINTERS(struct file, source, edits->program->sources) {
         GArray *list = g_hash_table_lookup(edits->by_source, source);
         if (list)
             g_array_sort(list, compare_edits);
+    }
+    POINTERS(const struct node, node, edits->program->nodes) {
+        if (is_printed_source(node))
+            refuse_if_edited(edits, node);
     }
     POINTERS(struct file, source, edits->refusal ? NULL : edits->program->sources) {
         if (!g_hash_table_contains(edits->by_source, source))

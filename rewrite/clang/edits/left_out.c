@@ -153,7 +153,8 @@ static void report(struct search search, const char *name, struct patch *patch) 
                          list_places(risks), name);
     if (patch && places->len)
         patch_add_hazard(patch, false,
-                         "%s: this build leaves out code that may use %s, so it was not checked",
+                         "%s: this build leaves out code that may use %s, as far as its flags are "
+                         "known, so that was not checked",
                          list_places(places), name);
 }
 

@@ -88,6 +88,17 @@ static bool is_stable(const struct node *path, const struct node *declaration) {
     return true;
 }
 
+/* A lambda may have copies of it or of its array, unless it takes all by reference. */
+static bool may_be_copy(const struct node *use, const struct node *declaration) {
+    for (const struct node *lambda = function_of(use); lambda && lambda != function_of(declaration);
+         lambda = function_of(lambda))
+        if (!lambda->spot.source ||
+            !token_is(lambda->spot.source->tokens, lambda->spot.index + 1, "&") ||
+            !token_is(lambda->spot.source->tokens, lambda->spot.index + 2, "]"))
+            return true;
+    return false;
+}
+
 static const struct node *find_anchor(const struct split *split, const struct symbol *local,
                                       int depth) {
     enum { DEPTH_MAX = 4 };
@@ -104,6 +115,8 @@ static const struct node *find_anchor(const struct split *split, const struct sy
         g_ptr_array_extend(values, (GPtrArray *)stores_of(split->program, local), NULL, NULL);
     USES(use, local) {
         const struct node *parent = dressed(use)->parent;
+        if (may_be_copy(use, declaration))
+            return NULL;
         if (local->type->shape != SHAPE_REFERENCE &&
             (is_unary(parent, "&") || calls(parent, "swap")))
             return NULL;

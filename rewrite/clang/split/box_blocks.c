@@ -113,6 +113,7 @@ static void box_exit(const struct split *split, const struct node *exit) {
 }
 
 void box_blocks(const struct split *split) {
+    split_refuse_strays(split);
     POINTERS(const struct node, entry, split->pins->entries) {
         if (!split->edits->refusal && !split_is_old_object(split, entry))
             box_entry(split, entry);

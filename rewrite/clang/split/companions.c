@@ -238,6 +238,51 @@ static void widen_tests(struct parallel *parallel, const struct symbol *pointer,
     }
 }
 
+/* If only some of the blocks could be resized, the old pointers to those are dead. */
+static void keep_resized(struct parallel *parallel, const struct symbol *pointer,
+                         const struct node *value) {
+    const struct split *split = parallel->split;
+    const struct node *old =
+        calls(uncast(value), "realloc reallocarray") ? uncast(argument(uncast(value), 0)) : NULL;
+    const struct node *store = value->parent, *now = is_binary(store, "=") ? store->first : NULL;
+    if (!named_by(old) || named_by(old) == pointer || !pointer->declarations)
+        return;
+    const char *test = "", *repairs = "";
+    for (uint32_t part = 0; part < split->arrangement->part_count; part++) {
+        struct mirror mirror = {parallel, part, AFTER, store};
+        const char *from = part ? mirror_value(&mirror, old) : quote_node(split->edits, old);
+        const char *to = now    ? part ? mirror_value(&mirror, now) : quote_node(split->edits, now)
+                            : part ? companion_name(parallel, pointer->name, part)
+                                : pointer->name;
+        test = phrase("%s%s!%s", test, part ? " || " : "", to);
+        repairs = phrase("%1$s\t%2$s = %3$s ? %3$s : %2$s;\n", repairs, from, to);
+    }
+    if (named_by(old)->kind == SYMBOL_PARAMETER || (now && store->parent->kind != NODE_BLOCK))
+        refuse(split->edits, value,
+               "if this fails for one of two parallel arrays, the other is lost");
+    add_after(split->edits, store, phrase("if (%s) {\n%s}", test, repairs));
+}
+
+/* Its result must be only tested, since it becomes 1 for any failure. */
+static void mirror_aligned_allocation(struct parallel *parallel, const struct node *call) {
+    const struct split *split = parallel->split;
+    const struct node *user = dressed(call)->parent;
+    const char *text = quote_node(split->edits, call);
+    bool stands_alone = user->kind == NODE_BRANCH || is_discarded(with_casts(call));
+    if (!stands_alone && !is_unary(user, "!") && !is_binary(user, "&& ||") &&
+        !(is_binary(user, "== !=") && is_zero(other_operand(dressed(call)))))
+        refuse(split->edits, call,
+               "the value of this is used, so a parallel array cannot be kept in step with it");
+    for (uint32_t part = 1; part < split->arrangement->part_count; part++) {
+        struct mirror mirror = {parallel, part, AFTER, call};
+        text = phrase("%s%sposix_memalign((void **)&%s, %s, %s)", text,
+                      is_discarded(with_casts(call)) ? ", " : " || ",
+                      mirror_value(&mirror, uncast(argument(call, 0))->first),
+                      mirror_again(&mirror, argument(call, 1)), mirror_size(&mirror, call->last));
+    }
+    edit_node(split->edits, call, stands_alone && call == with_casts(call) ? "%s" : "(%s)", text);
+}
+
 static void mirror_changes(struct parallel *parallel, const struct symbol *symbol) {
     const struct split *split = parallel->split;
     POINTERS(const struct node, value, stores_of(split->program, symbol)) {
@@ -249,6 +294,7 @@ static void mirror_changes(struct parallel *parallel, const struct symbol *symbo
         if (symbol->type->shape == SHAPE_POINTER && uncast(value)->kind == NODE_CALL &&
             is_untyped(uncast(value)->type))
             widen_tests(parallel, symbol, value);
+        keep_resized(parallel, symbol, value);
     }
     for (const struct node *use = symbol->type->shape == SHAPE_POINTER ? symbol->uses : NULL; use;
          use = use->next_of_symbol) {
@@ -259,6 +305,8 @@ static void mirror_changes(struct parallel *parallel, const struct symbol *symbo
                          parent->kind == NODE_VARIABLE || parent->kind == NODE_RETURN);
         if ((is_modified(use) && !is_binary(parent, "=")) || (is_bound && calls(parent, "swap")))
             mirror_statement(parallel, parent);
+        else if (is_bound && allocates_in_place(split->target, with_casts(parent)->parent))
+            mirror_aligned_allocation(parallel, with_casts(parent)->parent);
         else if (is_bound && !symbol->is_const)
             refuse(split->edits, use,
                    "%s may be changed through its address, so a parallel array cannot be kept in "

@@ -86,6 +86,10 @@ const char *mirror_again(const struct mirror *mirror, const struct node *node) {
     return quote_with(edits_of(mirror), node, substitute_again, (void *)mirror);
 }
 
+const char *mirror_size(const struct mirror *mirror, const struct node *node) {
+    return quote_with(edits_of(mirror), node, substitute_all, (void *)mirror);
+}
+
 static const char *again_as_term(const struct mirror *mirror, const struct node *node) {
     bool is_loose = (bare(node)->kind == NODE_BINARY || bare(node)->kind == NODE_CHOICE) &&
                     node->kind != NODE_PARENTHESES;
@@ -399,8 +403,7 @@ const char *mirror_arguments(const struct mirror *mirror, const struct node *cal
             typed = typed->parent;
         bool carries =
             is_carrier(split->target, typed->type) || is_carrier(split->target, bare(node)->type);
-        const char *own = carries ? mirror_value(mirror, typed)
-                                  : quote_with(split->edits, node, substitute_all, (void *)mirror);
+        const char *own = carries ? mirror_value(mirror, typed) : mirror_size(mirror, node);
         if (!carries && is_untyped(node->type) && !is_zero(node) &&
             node->type->inner->shape == SHAPE_VOID)
             cannot(mirror, node, "these bytes have no type");

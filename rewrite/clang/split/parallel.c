@@ -40,7 +40,7 @@ static const struct symbol *only_object(const struct split *split, const struct 
 /* If every pointer leads into one array with a fixed name, the index finds the cold members. */
 static void find_home(struct parallel *parallel) {
     const struct split *split = parallel->split;
-    bool is_only = !split->body->source->in_cxx;
+    bool is_only = !split->body->source->in_cxx && !split->pins->strays->len;
     const struct symbol *array = only_object(split, split->target->record->type, &is_only);
     const struct symbol *holder = array && array->owner
                                       ? only_object(split, array->owner->type, &is_only)

@@ -46,6 +46,8 @@ const char *mirror_again(const struct mirror *mirror, const struct node *node);
 const char *mirror_value(const struct mirror *mirror, const struct node *node);
 /* For what a pointer or an iterator leads to, followed by "." or "->". */
 const char *mirror_access(const struct mirror *mirror, const struct node *member);
+/* A number that may derive from the target's size. */
+const char *mirror_size(const struct mirror *mirror, const struct node *node);
 /* The arguments of a call, without their parentheses. */
 const char *mirror_arguments(const struct mirror *mirror, const struct node *call);
 /* Adds the mirror of an assignment, a step, a call or a delete whose value is not used. */

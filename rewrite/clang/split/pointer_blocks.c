@@ -159,6 +159,7 @@ static bool is_resized(const struct split *split, const struct node *entry) {
 void point_blocks(struct pointing *pointing) {
     const struct split *split = pointing->split;
     bool resizes = false;
+    split_refuse_strays(split);
     POINTERS(const struct node, entry, split->pins->entries) {
         resizes |= is_resized(split, entry);
     }

@@ -77,8 +77,7 @@ static void hoist(struct pointing *pointing, const struct node *variable, const 
                variable->symbol->name);
     add_definition(pointing->edits, variable,
                    phrase("%s%s%s", quote(span), *more ? "\n" : "", more));
-    while (span.start && g_ascii_isspace(source->tokens->text[span.start - 1]) &&
-           ends_line(source->tokens, span.end))
+    while (span.start && g_ascii_isspace(source->tokens->text[span.start - 1]))
         span.start--;
     edit(pointing->edits, span, "%s", "");
 }

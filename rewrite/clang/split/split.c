@@ -94,6 +94,14 @@ unsigned split_fate_of(const struct split *split, const struct node *exit) {
     return search.fate;
 }
 
+void split_refuse_strays(const struct split *split) {
+    POINTERS(const struct node, call, split->pins->strays) {
+        refuse(split->edits, call,
+               "this memory may be for %s, whose cold members would have no place",
+               split->target->name);
+    }
+}
+
 bool split_is_new_block(const struct split *split, const struct node *pointer) {
     SCOPED(origins)
     origins =

@@ -38,6 +38,8 @@ void split_define_parts(const struct split *split, bool needs_tag);
 enum fate { FATE_FREED = 1, FATE_COPIED = 2, FATE_KEPT = 4 };
 /* What may be done with the object behind a pointer that loses its type here. */
 unsigned split_fate_of(const struct split *split, const struct node *exit);
+/* For the ways of splitting that must see every object made. */
+void split_refuse_strays(const struct split *split);
 /* Whether the untyped pointer is a new block from the C library, by way of wrappers or not. */
 bool split_is_new_block(const struct split *split, const struct node *pointer);
 /* Whether it can only be one to an object that exists. */

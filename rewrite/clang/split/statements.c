@@ -45,21 +45,46 @@ static bool has_effect_in_cold_list(const struct split *split, const struct node
     return false;
 }
 
+static bool catches_exceptions(const struct program *program) {
+    POINTERS(const struct file, source, program->sources) {
+        for (int32_t at = 0; source->in_cxx && !source->is_system && at < source->tokens->count;
+             at++)
+            if (token_is(source->tokens, at, "catch"))
+                return true;
+    }
+    return false;
+}
+
+/* Other than for want of memory. */
+static bool half_may_throw(const struct split *split, const struct node *statement, bool cold) {
+    DESCENDANTS(node, statement) {
+        if (node != statement && (node->kind == NODE_CALL || node->kind == NODE_JUMP) &&
+            lies_in_part(split, node, statement, cold) &&
+            (calls(node, "at value substr") ||
+             side_effect_of(split->program, node) == SIDE_EFFECT_VISIBLE))
+            return catches_exceptions(split->program);
+    }
+    return false;
+}
+
 /* The half that runs second must not see what the first has changed. A vector's size and
  * iterators change, and a freed array is no longer there to be indexed by. */
 static enum timing timing_of(const struct split *split, const struct node *node) {
     bool releases =
         node->kind == NODE_DELETE || (node->kind == NODE_CALL && !calls(node, "operator= swap"));
+    if (half_may_throw(split, node, true))
+        refuse(split->edits, node, "an exception here would leave parallel arrays out of step");
     if (!releases && !reads_other_half(split, node, true))
         return AFTER;
-    if (!reads_other_half(split, node, false) && !has_effect_in_cold_list(split, node))
+    if (!reads_other_half(split, node, false) && !has_effect_in_cold_list(split, node) &&
+        !half_may_throw(split, node, false))
         return BEFORE;
     bool only_appends = calls(node, "push_back emplace_back") &&
                         bare(node->last)->kind != NODE_NAME &&
                         !mentions(node->last, named_by(node->first));
     if (!only_appends || reads_other_half(split, node, true))
         refuse(split->edits, node,
-               "this statement reads what it changes, so it cannot be done in two halves");
+               "this statement may read what it changes, so it cannot be done in two halves");
     return AFTER;
 }
 

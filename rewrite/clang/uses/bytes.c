@@ -47,12 +47,9 @@ static struct trace moved(const struct pins *pins, struct trace trace, const str
 static void use_bytes(struct pins *pins, const struct node *node, const struct trace *trace,
                       int64_t size) {
     const struct symbol *first = target_field(pins->target, 0);
-    /* A pool links its free blocks through their first word. */
-    bool is_link = trace->offset == 0 && node->type->shape == SHAPE_POINTER &&
-                   first->type->shape != SHAPE_POINTER;
     bool is_likely =
         trace->offset == 0 && node->type == first->type && node->type->shape != SHAPE_BYTE;
-    if (trace->offset != OFFSET_UNKNOWN && (!trace->is_shared || is_likely) && !is_link)
+    if (trace->offset != OFFSET_UNKNOWN && (!trace->is_shared || is_likely))
         pin_object_bytes(pins, trace->object, trace->offset + size,
                          bytes_reason(pins, node, trace, "are used by their position"));
     else if (trace->offset == OFFSET_UNKNOWN && node->type->shape != SHAPE_POINTER &&
@@ -112,7 +109,7 @@ static void copy_bytes(struct pins *pins, const struct node *node, const struct 
           dressed(call)->parent->first == dressed(call)))
         pins_add_hazard(pins, bytes_reason(pins, node, trace, "decide an order"));
     else if (calls(call, "memcmp"))
-        pins->needs_no_padding = bytes_reason(pins, node, trace, "are compared, padding and all,");
+        pins->needs_no_padding = bytes_reason(pins, node, trace, "and its padding are compared");
     if (!calls(call, "memcmp memcpy memmove") || argument_index(node) > 1)
         return;
     const struct node *other = argument(call, !argument_index(node));
@@ -141,11 +138,30 @@ static void follow_into_callbacks(struct pins *pins, const struct node *call, st
     }
 }
 
+/* A comparison may read a bare key as the object that it is the start of. */
+static void check_key(struct pins *pins, const struct node *call, const struct trace *trace) {
+    const struct ctype *key =
+        pointee_of(uncast(argument(call, 0))->type) ?: uncast(argument(call, 0))->type;
+    POINTERS(const struct node, entry, target_lies_in(pins->target, key) ? NULL : pins->entries) {
+        const struct symbol *parameter = entry->kind == NODE_CAST ? named_by(entry) : NULL;
+        const struct node *function = function_of(entry);
+        if (!parameter || parameter->kind != SYMBOL_PARAMETER || parameter->index || !function ||
+            !function->symbol || !mentions(call->last, function->symbol))
+            continue;
+        const char *reason = reason_at(pins->target->program, call,
+                                       "this key is read as the start of %s", pins->target->name);
+        pin_object_bytes(pins, trace->object, key->size > 0 ? key->size : INT32_MAX, reason);
+        pins->cannot_grow = pins->cannot_grow ?: reason;
+    }
+}
+
 static void pass_outside(struct pins *pins, const struct node *node, const struct trace *trace) {
     const struct node *call = node->parent;
     const struct symbol *callee = call->symbol;
     bool is_sized = pins_is_given_size(pins, call);
     follow_into_callbacks(pins, call, *trace);
+    if (calls(call, "bsearch lfind") && argument_index(node) == 1)
+        check_key(pins, call, trace);
     if (calls(call, "memset bzero explicit_bzero memcpy memmove memcmp"))
         copy_bytes(pins, node, trace);
     if (allocator_of(call) || calls(call, "memset memcpy memmove bsearch"))
@@ -292,7 +308,8 @@ static void judge_origin(struct pins *pins, const struct origin *origin, const s
                                         .is_argument = true});
         }
     bool is_counted = origin->kind == ORIGIN_CALL
-                          ? pins_is_given_size(pins, node) || !allocator_of(node)
+                          ? pins_is_given_size(pins, node) || !allocator_of(node) ||
+                                is_zero(argument(node, allocator_of(node)->size))
                           : origin->kind != ORIGIN_STORAGE ||
                                 (storage && storage->declarations &&
                                  flow_reaches(pins->sizes, storage->declarations->first));
@@ -351,7 +368,13 @@ static void note_cast(struct pins *pins, const struct node *cast) {
         pin_overlay(pins, leaves ? from : to, leaves ? to : from, true, cast);
     } else if (leaves && !enters && (to || cast->type->size == sizeof(void *))) {
         g_ptr_array_add(pins->exits, (void *)cast);
-        flow_add(pins->pointers, cast, (struct trace){.origin = cast, .object = element_of(from)});
+        /* After the object there is most likely other data. */
+        int64_t step;
+        bool is_behind = is_binary(bare(cast->last), "+") &&
+                         value_of(bare(cast->last)->last, &step) && step == 1 && !cast->is_implicit;
+        flow_add(
+            pins->pointers, cast,
+            (struct trace){.origin = cast, .object = element_of(from), .is_shared = is_behind});
     } else if (enters && !leaves && cast->last->type->shape != SHAPE_ARRAY && !is_zero(cast) &&
                !is_member_to_container(pins, cast)) {
         g_ptr_array_add(pins->entries, (void *)cast);

@@ -219,3 +219,24 @@ bool may_assign(const struct node *scope, const struct symbol *symbol) {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     return assigns_within(scope, symbol, seen);
 }
+
+bool may_not_return(const struct node *scope) {
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) bodies = g_ptr_array_new();
+    g_ptr_array_add(bodies, (void *)scope);
+    POINTERS(const struct node, body, bodies) {
+        DESCENDANTS(node, body) {
+            if (calls(node,
+                      "exit _exit _Exit quick_exit pthread_exit thrd_exit longjmp siglongjmp") ||
+                (node->kind == NODE_JUMP && node->spot.source &&
+                 token_is(node->spot.source->tokens, node->spot.index, "throw")))
+                return true;
+            POINTERS(struct node, callee,
+                     node->kind == NODE_CALL && node->symbol ? node->symbol->bodies : NULL) {
+                if (g_hash_table_add(seen, callee))
+                    g_ptr_array_add(bodies, callee);
+            }
+        }
+    }
+    return false;
+}

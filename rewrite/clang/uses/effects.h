@@ -13,5 +13,7 @@ enum side_effect side_effect_of(const struct program *program, const struct node
 bool order_shows(const struct program *program, const struct node *a, const struct node *b);
 /* Whether making, copying or destroying an object of the type has a visible effect. */
 bool type_has_effects(const struct program *program, const struct ctype *type);
+/* Whether anything that the code calls may end the program or the thread, or jump out of it. */
+bool may_not_return(const struct node *scope);
 /* Whether the code, or anything that it calls, may assign to the symbol. */
 bool may_assign(const struct node *scope, const struct symbol *symbol);

@@ -47,6 +47,9 @@ static void check_initialisers(struct pins *pins, const struct node **defaults,
     }
     for (int32_t b = 0; b < (int32_t)target->count; b++) {
         bool acts = values[b] && side_effect_of(target->program, values[b]) != SIDE_EFFECT_NONE;
+        DESCENDANTS(node, values[b]) {
+            acts |= calls(node, "move forward");
+        }
         for (int32_t a = 0; acts && a < (int32_t)target->count; a++)
             if (a != b && values[a] && order_shows(target->program, values[a], values[b]))
                 pins_order(pins, a, b,
@@ -57,7 +60,7 @@ static void check_initialisers(struct pins *pins, const struct node **defaults,
     }
 }
 
-/* One that has effects may use any other that is not plain data, as a thread does. */
+/* One that has effects may use any other that is not plain data, as a thread or a guard does. */
 static void check_member_types(struct pins *pins, const struct node **defaults) {
     const struct target *target = pins->target;
     for (int32_t a = 0; a < (int32_t)target->count; a++) {
@@ -70,8 +73,7 @@ static void check_member_types(struct pins *pins, const struct node **defaults) 
         pins->stays[a] = pins->stays[a] ?: reason;
         for (int32_t b = 0; b < (int32_t)target->count; b++) {
             const struct ctype *type = element_of(target_field(target, b)->type);
-            bool may_be_used = is_std(target_field(target, a)->type, "thread jthread future") &&
-                               type->record && !type->record->is_pod;
+            bool may_be_used = type->record && !type->record->is_pod;
             if (may_be_used || type_has_effects(target->program, type) ||
                 (defaults[b] &&
                  side_effect_of(target->program, defaults[b]) == SIDE_EFFECT_VISIBLE))

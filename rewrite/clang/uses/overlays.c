@@ -40,12 +40,6 @@ static int64_t used_size(const struct ctype *type) {
     return size;
 }
 
-/* How a pool chains its free blocks. */
-static bool is_free_link(const struct ctype *view) {
-    return view->record && view->record->fields.count == 1 &&
-           pointee_of(view->record->fields.items[0]->type) == view;
-}
-
 bool is_other_variant(const struct target *target, const struct ctype *object,
                       const struct ctype *view) {
     /* A header that they all start with may be the target's. */
@@ -75,8 +69,7 @@ void pin_overlay(struct pins *pins, const struct ctype *object, const struct cty
     }
     int64_t size = common_prefix(object, view, !is_certain);
     /* A view that the object fills is its look-alike as a whole, whatever the names. */
-    if (common_prefix(object, view, false) == used_size(view) ||
-        (is_certain && !is_free_link(view)))
+    if (common_prefix(object, view, false) == used_size(view) || is_certain)
         size = used_size(view);
     if (size > 0 && !is_first_part(object, view))
         pin_object_bytes(pins, object, size, reason);

@@ -17,8 +17,10 @@ struct pins *pins_find(const struct target *target) {
     struct pins *pins = pins_new(target);
     pins->entries = g_ptr_array_new();
     pins->exits = g_ptr_array_new();
+    pins->strays = g_ptr_array_new();
     find_measures(pins);
     find_byte_uses(pins);
+    find_stray_allocations(pins);
     find_member_ranges(pins);
     find_overlays(pins);
     find_outside_code(pins);
@@ -37,6 +39,7 @@ void pins_free(struct pins *pins) {
     g_clear_pointer(&pins->pointers, flow_free);
     g_clear_pointer(&pins->entries, g_ptr_array_unref);
     g_clear_pointer(&pins->exits, g_ptr_array_unref);
+    g_clear_pointer(&pins->strays, g_ptr_array_unref);
     g_free(pins);
 }
 
@@ -116,8 +119,12 @@ bool pins_is_given_size(const struct pins *pins, const struct node *call) {
 }
 
 bool pins_owns(const struct pins *pins, const struct origin *origin) {
-    const struct node *call =
-        origin->wrapper_count ? origin->wrappers[origin->wrapper_count - 1] : origin->node;
+    /* A container that was told its elements' size multiplies it out itself. */
+    bool is_container = origin->is_stored && origin->kind == ORIGIN_CALL && origin->node->last &&
+                        is_binary(uncast(origin->node->last), "*");
+    const struct node *call = origin->wrapper_count && !is_container
+                                  ? origin->wrappers[origin->wrapper_count - 1]
+                                  : origin->node;
     return !origin->is_doubtful ||
            (origin->kind == ORIGIN_CALL && pins_is_given_size(pins, origin->node) &&
             pins_is_given_size(pins, call));

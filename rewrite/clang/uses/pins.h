@@ -20,6 +20,7 @@ struct pins {
     struct flow *sizes, *offsets, *pointers;
     GPtrArray *entries; /* each untyped pointer that becomes one to the target or a holder */
     GPtrArray *exits;   /* and each cast the other way */
+    GPtrArray *strays;  /* calls that allocate by its size, with no entry that leads back to them */
 };
 
 /* With no demands, and nothing learnt. */
@@ -53,6 +54,7 @@ bool pins_owns(const struct pins *pins, const struct origin *origin);
 /* The searches, each in a file of its own. */
 void find_measures(struct pins *pins);
 void find_byte_uses(struct pins *pins);
+void find_stray_allocations(struct pins *pins);
 void find_member_ranges(struct pins *pins);
 void find_overlays(struct pins *pins);
 void find_outside_code(struct pins *pins);
@@ -61,6 +63,8 @@ void find_visible_orders(struct pins *pins);
 /* Whether a union is seen as one of its other members, which says nothing of the target. */
 bool is_other_variant(const struct target *target, const struct ctype *object,
                       const struct ctype *view);
+/* Whether the call is posix_memalign, straight into a pointer to the target. */
+bool allocates_in_place(const struct target *target, const struct node *call);
 /* An object that holds a target, seen as another type. `is_certain` unless it may be another. */
 void pin_overlay(struct pins *pins, const struct ctype *object, const struct ctype *view,
                  bool is_certain, const struct node *where);

@@ -60,6 +60,23 @@ static void check_lengths(struct pins *pins, const struct node *node, const stru
     }
 }
 
+static bool is_address_of_scalar(const struct trace *trace) {
+    return trace->origin->kind == NODE_UNARY && bare(trace->origin->first)->kind == NODE_MEMBER;
+}
+
+/* The standard library takes a pointer for the start or the end of a range. */
+static bool takes_range(const struct node *call) {
+    const struct symbol *callee = call->symbol;
+    return callee->is_std &&
+           (callee->owner
+                ? calls(call, "span vector valarray assign insert basic_string_view")
+                : !g_str_has_prefix(callee->name, "atomic") &&
+                      !g_str_has_prefix(callee->name, "make_") &&
+                      !calls(call, "move forward swap exchange iter_swap min max bind invoke async "
+                                   "launder construct_at destroy_at operator<< printf scanf sscanf "
+                                   "fscanf memset memcpy"));
+}
+
 static void check_call(struct pins *pins, const struct node *node, const struct trace *trace) {
     const struct symbol *callee = node->parent->symbol;
     if (is_untyped(node->type))
@@ -68,13 +85,25 @@ static void check_call(struct pins *pins, const struct node *node, const struct 
         return;
     bool is_vector = g_str_has_prefix(callee->name, "_mm") && !strstr(callee->name, "prefetch");
     bool is_variadic = (size_t)argument_index(node) >= callee->type->parameters.count;
-    if (is_vector || (trace->object->shape == SHAPE_FLOATING && !is_variadic && !callee->is_std))
+    if (is_vector || (is_address_of_scalar(trace) && takes_range(node->parent)) ||
+        (trace->object->shape == SHAPE_FLOATING && !is_variadic && !callee->is_std))
         reach(pins, trace, run_length(pins, trace), node);
     if (is_vector && (strstr(callee->name, "load_") || strstr(callee->name, "store_") ||
                       strstr(callee->name, "stream_")))
         pins_keep_prefix(pins, trace->member,
                          reason_at(pins->target->program, node, "%s needs %s to stay aligned",
                                    callee->name, target_member_name(pins->target, trace->member)));
+}
+
+/* From this member of one object to the same of the next. */
+static void stride(struct pins *pins, const struct trace *trace, const struct node *node,
+                   bool is_measured) {
+    const char *reason = phrase(
+        "%s: the address of %s may be used to step from object to object at %s",
+        place_of(pins->target->program, trace->origin),
+        target_member_name(pins->target, trace->member), place_of(pins->target->program, node));
+    pins->stays[trace->member] = pins->stays[trace->member] ?: reason;
+    pins->keeps_size = pins->keeps_size ?: is_measured ? NULL : reason;
 }
 
 static void check_arithmetic(struct pins *pins, struct flow *flow, const struct node *node,
@@ -95,9 +124,14 @@ static void check_arithmetic(struct pins *pins, struct flow *flow, const struct 
               (count + (parent->kind == NODE_INDEX || is_unary(dressed(parent)->parent, "*"))) *
                   unit,
               node);
-    else if (node->type->inner == trace->object && trace->origin->kind == NODE_UNARY &&
-             bare(trace->origin->first)->kind == NODE_MEMBER)
+    else if (node->type->inner == trace->object && is_address_of_scalar(trace))
         reach(pins, trace, run_length(pins, trace), node);
+    if (is_known
+            ? is_address_of_scalar(trace) && start + count * unit > pins->target->record->type->size
+            : is_address_of_scalar(trace) && amount &&
+                  (is_binary(uncast(amount), "*") || is_binary(parent, "+= -=") ||
+                   flow_reaches(pins->sizes, amount)))
+        stride(pins, trace, node, flow_reaches(pins->sizes, amount));
     if (is_known && parent->kind == NODE_BINARY && trace->steps == 0) {
         struct trace onward = *trace;
         onward.offset += count * unit;
@@ -118,7 +152,9 @@ static bool visit_member(struct flow *flow, const struct node *node, struct trac
                                    "the address of %s is taken for that of the whole",
                                    target_member_name(pins->target, 0)));
     /* The first member's address may come back as the object's by any way. */
-    if (trace->is_shared || !view || target_lies_in(pins->target, view))
+    bool is_still_typed =
+        view == trace->object && view->size > 1 && !view->record && is_address_of_scalar(trace);
+    if ((trace->is_shared && !is_still_typed) || !view || target_lies_in(pins->target, view))
         return view && !trace->member && !trace->offset && !target_lies_in(pins->target, view) &&
                trace->origin->kind == NODE_UNARY && view->shape == SHAPE_VOID;
     if (node->kind == NODE_CAST && view != trace->object && view->size > 1 &&
