@@ -3,8 +3,8 @@
 #include "core/change/proposal.h"
 #include "rewrite/clang/edits/alignment.h"
 #include "rewrite/clang/edits/left_out.h"
+#include "rewrite/clang/edits/verify.h"
 #include "rewrite/clang/split/split.h"
-#include "rewrite/clang/verify.h"
 
 enum { REASONS_SHOWN = 5 };
 

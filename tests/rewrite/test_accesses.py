@@ -100,6 +100,10 @@ CASES = {
     "elements": ((SLOTS, PAD, ["counts[]"], 64, ELEMENTS),
                  ["    char padding[64 - sizeof(long)];", "static struct counts_slot counts[4];",
                   "        counts[i % 4].value += i; /* hot */"]),
+    "elements that are counted by size": (
+        (SLOTS.replace("i % 4", "i % (sizeof counts / sizeof(long))"), PAD, ["counts[]"], 64,
+         ELEMENTS),
+        ["        counts[i % (sizeof counts / sizeof(struct counts_slot))].value += i; /* hot */"]),
     "the base of a global": ((SLOTS, ALIGN, ["counts[]"], 64),
                              ["_Alignas(64) static long counts[4];"]),
     "the base of a block": ((BLOCK, ALIGN, ["data[]"], 64),
@@ -111,7 +115,7 @@ CASES = {
         (FLAT, STRIDE, ["grid[]"], 320),
         ["    int *grid = calloc(8 * (WIDTH + GRID_ROW_GAP), sizeof *grid);",
          "            grid[y * (WIDTH + GRID_ROW_GAP) + x] = x - y; /* hot */",
-         '        printf("%d\\n", grid[i + i / 64 * GRID_ROW_GAP]);']),
+         '        printf("%d\\n", grid[i + i / WIDTH * GRID_ROW_GAP]);']),
     "huge pages for a block": (
         (BLOCK, HUGEPAGES, ["data[]"], 0),
         ["#include <sys/mman.h>",
@@ -151,6 +155,13 @@ REFUSALS = {
     "a loop that leaves early": (
         (GATHER.replace("/* hot */", "/* hot */ if (sum > 9) break;"), PREFETCH, ["table[]"], 16),
         "6: this loop's later addresses cannot be found safely"),
+    "a loop that a callee may end": (
+        ("static void check(int n) { if (n > 9) exit(0); } "
+         + GATHER.replace("/* hot */", "/* hot */ check(sum);"), PREFETCH, ["table[]"], 16),
+        "6: this loop's later addresses cannot be found safely"),
+    "elements whose size is used": (
+        (before_print(SLOTS, "counts[0] = sizeof counts;"), PAD, ["counts[]"], 64, ELEMENTS),
+        "7: padded elements would change this size"),
     "huge pages for the stack": (
         (BLOCK.replace("malloc", "alloca").replace("free", "(void)"), HUGEPAGES, ["data[]"], 0),
         "5: data.. lies neither in a global nor in a block"),

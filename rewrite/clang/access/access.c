@@ -2,7 +2,7 @@
 
 #include "rewrite/clang/edits/left_out.h"
 #include "rewrite/clang/edits/lists.h"
-#include "rewrite/clang/verify.h"
+#include "rewrite/clang/edits/verify.h"
 #include "rewrite/files/sources.h"
 
 static bool is_file(const struct file *source, const char *recorded) {

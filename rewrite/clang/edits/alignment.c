@@ -259,6 +259,10 @@ static void align_entry(const struct pins *pins, const struct node *entry, uint3
     SCOPED(origins)
     origins = origins_of(target->program, entry->kind == NODE_NEW ? entry->first : entry->last,
                          pins_clues(pins));
+    if (entry->kind == NODE_NEW && !origins->found->len && named_by(entry->first) &&
+        is_untyped(named_by(entry->first)->type))
+        refuse(edits, entry, "this memory for %s cannot be shown to be aligned to %u bytes",
+               target->name, align);
     ARRAY_EACH(const struct origin, origin, origins->found) {
         const struct allocator *allocator =
             origin->kind == ORIGIN_CALL ? allocator_of(origin->node) : NULL;

@@ -118,6 +118,8 @@ const char *body_members(const struct body *body, const struct arrangement *arra
     return g_intern_string(text->str);
 }
 
+static const char *const LABELS[] = {"public", "protected", "private"};
+
 struct writer {
     const struct body *body;
     GString *text;
@@ -132,14 +134,13 @@ static void start_line(struct writer *writer, const char *blanks) {
 }
 
 static void write_label(struct writer *writer, enum visibility visibility) {
-    static const char *const labels[] = {"public:", "protected:", "private:"};
     const struct body *body = writer->body;
     int32_t like = body->keyword;
     ARRAY_EACH(const struct statement, statement, body->statements) {
         like = statement->is_label ? statement->first : like;
     }
     start_line(writer, indentation(body->source, token_at(body->source->tokens, like)->start));
-    g_string_append(writer->text, labels[writer->visibility = visibility]);
+    g_string_append_printf(writer->text, "%s:", LABELS[writer->visibility = visibility]);
     writer->needs_line_end = true;
 }
 
@@ -194,6 +195,26 @@ static struct statement addition_like(const struct body *body,
     return like;
 }
 
+/* A label right before a place serves the member that goes there, or it would be left empty. */
+static enum visibility relabel(const struct body *body, const struct statement *label,
+                               const struct statement *newcomer, struct edits *edits) {
+    if (newcomer->visibility == label->visibility || newcomer->has_directive ||
+        label[1].has_directive ||
+        !token_among(body->source->tokens, label->first, "public protected private"))
+        return label->visibility;
+    edit(edits, span_of_tokens(body->source, label->first, label->first), "%s",
+         LABELS[newcomer->visibility]);
+    return newcomer->visibility;
+}
+
+static bool keeps_members(const struct arrangement *arrangement,
+                          const struct statement *statement) {
+    for (int32_t i = 0; i < statement->count; i++)
+        if (!arrangement->parts[statement->member + i])
+            return true;
+    return false;
+}
+
 void body_write(const struct body *body, const struct arrangement *arrangement,
                 const char *addition, struct edits *edits) {
     const struct tokens *tokens = body->source->tokens;
@@ -207,7 +228,10 @@ void body_write(const struct body *body, const struct arrangement *arrangement,
         &g_array_index(body->statements, struct statement, body->statements->len);
     ARRAY_EACH(const struct statement, place, body->statements) {
         if (!place->count) {
-            writer.visibility = place->visibility;
+            writer.visibility =
+                place->is_label && place + 1 < end && keeps_members(arrangement, place + 1)
+                    ? relabel(body, place, next->statement, edits)
+                    : place->visibility;
             continue;
         }
         struct span gap = {body->source, blanks_before(tokens, place->passage.start),

@@ -73,7 +73,10 @@ static void box_entry(const struct split *split, const struct node *entry) {
         calls(call, "malloc calloc realloc") ? allocator_of(call) : NULL;
     const struct node *count = allocator ? argument(call, allocator->count) : NULL,
                       *size = allocator ? argument(call, allocator->size) : NULL;
-    if (entry->kind == NODE_NEW || !allocator || !is_plain(split, entry->type->inner) ||
+    /* A template serves other types too, and libclang does not show its destructor. */
+    bool is_in_template = function_of(entry) && function_of(entry)->is_instance;
+    if (entry->kind == NODE_NEW || !allocator || is_in_template ||
+        !is_plain(split, entry->type->inner) ||
         !(is_whole_objects(split->target, size) ||
           (count && is_whole_objects(split->target, count)))) {
         refuse(edits, entry,

@@ -319,7 +319,8 @@ void companion_add(struct parallel *parallel, const struct symbol *symbol) {
     const struct split *split = parallel->split;
     if (!symbol->declarations || !symbol->declarations->span.source) {
         refuse(split->edits, symbol->uses,
-               "%s is not the project's own, so it cannot be given a parallel array", symbol->name);
+               "%s belongs to a template or a library, so it cannot be given a parallel array",
+               symbol->name);
         return;
     }
     refuse_if_in_pragma(split->edits, symbol);

@@ -61,6 +61,15 @@ static void find_home(struct parallel *parallel) {
         if (symbol != outer && symbol->name == outer->name && symbol->kind <= SYMBOL_PARAMETER)
             return;
     }
+    POINTERS(const struct node, node, split->program->nodes) {
+        bool is_declared = !split_part_of(split, node);
+        DECLARATIONS(declaration, outer) {
+            is_declared |= declaration->span.source != node->span.source ||
+                           declaration->span.start < node->span.start;
+        }
+        if (!is_declared)
+            return;
+    }
     parallel->home = holder ? phrase("%s.", holder->name) : "";
     parallel->home_name = array->name;
     companion_demand(parallel, array);

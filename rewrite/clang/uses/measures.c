@@ -45,24 +45,23 @@ static bool is_held_against_a_number(const struct node *node) {
 static bool visit_size(struct flow *flow, const struct node *node, struct trace *trace,
                        void *context) {
     struct pins *pins = context;
-    const char *use = is_printed(node)                 ? "printed"
-                      : is_held_against_a_number(node) ? "compared with a number"
+    int64_t value;
+    bool divides_room =
+        is_binary(node->parent, "/") && node->parent->last == node &&
+        uncast(node) == trace->origin && uncast(node->parent->first)->kind != NODE_SIZEOF &&
+        value_of(node->parent->first, &value) && !flow_reaches(flow, node->parent->first);
+    const char *use = is_printed(node)                 ? "is printed"
+                      : is_held_against_a_number(node) ? "is compared with a number"
+                      : divides_room                   ? "decides how many there is room for"
                                                        : NULL;
     if (use && lies_within(trace->origin, node) && !pins->keeps_size)
         pins->keeps_size =
-            reason_at(pins->target->program, node, "the size of %s is %s", pins->target->name, use);
-    int64_t value;
-    bool is_narrow = is_number(node) && node->type->size <= 2 && value_of(node, &value) &&
-                     value > 1 << 8 * (node->type->size - 1);
-    bool divides_room = is_binary(node->parent, "/") && node->parent->last == node &&
-                        uncast(node) == trace->origin &&
-                        uncast(node->parent->first)->kind != NODE_SIZEOF &&
-                        value_of(node->parent->first, &value);
-    if ((is_narrow || divides_room) && !pins->cannot_grow)
-        pins->cannot_grow = reason_at(pins->target->program, node,
-                                      is_narrow ? "a larger size of %s may not fit in this type"
-                                                : "fewer of %s would fit in this room",
-                                      pins->target->name);
+            reason_at(pins->target->program, node, "the size of %s %s", pins->target->name, use);
+    if (is_number(node) && node->type->size <= 2 && value_of(node, &value) &&
+        value > 1 << 8 * (node->type->size - 1) && !pins->cannot_grow)
+        pins->cannot_grow =
+            reason_at(pins->target->program, node, "a larger size of %s may not fit in this type",
+                      pins->target->name);
     follow_arithmetic(flow, node, *trace);
     return is_number(node);
 }

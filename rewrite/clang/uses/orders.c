@@ -50,13 +50,17 @@ static void check_initialisers(struct pins *pins, const struct node **defaults,
         DESCENDANTS(node, values[b]) {
             acts |= calls(node, "move forward");
         }
-        for (int32_t a = 0; acts && a < (int32_t)target->count; a++)
-            if (a != b && values[a] && order_shows(target->program, values[a], values[b]))
-                pins_order(pins, a, b,
-                           reason_at(target->program, values[b],
-                                     "the order in which %s and %s are initialised has an effect",
-                                     target_member_name(target, MIN(a, b)),
-                                     target_member_name(target, MAX(a, b))));
+        for (int32_t a = 0; acts && a < (int32_t)target->count; a++) {
+            if (a == b || !values[a] || !order_shows(target->program, values[a], values[b]))
+                continue;
+            const char *reason = reason_at(
+                target->program, values[b],
+                "the order in which %s and %s are initialised has an effect",
+                target_member_name(target, MIN(a, b)), target_member_name(target, MAX(a, b)));
+            pins_order(pins, a, b, reason);
+            pins->stays[a] = pins->stays[a] ?: reason;
+            pins->stays[b] = pins->stays[b] ?: reason;
+        }
     }
 }
 

@@ -216,7 +216,18 @@ struct target *target_find(const struct program *program, const struct type *typ
             best = record;
     }
     const char *shown = source_relative(path, program->root);
-    if (!best && namesake)
+    const char *complaint = NULL;
+    LIST_EACH(unit, program->units) {
+        complaint = complaint
+                        ?: unit->is_left_out || g_str_equal(unit->unit->path, path) ? unit->error
+                                                                                    : NULL;
+    }
+    if (!best && !namesake && complaint)
+        (void)fail(error,
+                   "%s, so libclang does not see %s; if the flags of the build are not known, give "
+                   "--build or write compile_commands.json",
+                   complaint, type->name);
+    else if (!best && namesake)
         (void)fail(error,
                    "%s in %s is not the one that was built, as %s: either the flags of its "
                    "build are not known, so give --build or write compile_commands.json, "

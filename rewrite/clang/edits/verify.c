@@ -1,4 +1,4 @@
-#include "rewrite/clang/verify.h"
+#include "rewrite/clang/edits/verify.h"
 
 #include "rewrite/clang/tree/parse.h"
 
