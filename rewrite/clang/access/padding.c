@@ -102,16 +102,22 @@ static bool visit_element_pointer(struct flow *flow G_GNUC_UNUSED, const struct 
     return pointee_of(node->type) != NULL;
 }
 
+/* libclang does not show a built-in type in a sizeof, only its size. */
+static bool is_size_of_element(const struct wrapping *wrapping, const struct node *node) {
+    return node->kind == NODE_SIZEOF &&
+           (node->operand ? element_of(node->operand) == wrapping->element
+                          : node->has_value && node->value == wrapping->element->size);
+}
+
 static const char *substitute_size(const struct node *node, void *context) {
     const struct wrapping *wrapping = context;
-    return node->kind == NODE_SIZEOF && !node->first && node->operand == wrapping->element
-               ? phrase("sizeof(%s)", wrapping->name)
-               : NULL;
+    return is_size_of_element(wrapping, node) && !node->first ? phrase("sizeof(%s)", wrapping->name)
+                                                              : NULL;
 }
 
 static bool measures_element(const struct wrapping *wrapping, const struct node *top) {
     DESCENDANTS(node, top) {
-        if (node->kind == NODE_SIZEOF && element_of(node->operand) == wrapping->element)
+        if (is_size_of_element(wrapping, node))
             return true;
     }
     return false;
