@@ -85,6 +85,11 @@ FOLLOWED = {
     "a lambda's copy": (
         CXX, SPLIT, S + "int main() { std::vector<S> s(3);\n" + USE +
         'for (auto &one : s) printf("%ld\\n", [=] { return one.d; }()); }', "one.cold->d"),
+    "a defaulted assignment": (
+        CXX, SPLIT, "struct S { int a; double b; char c; long d; S() : a(0), b(0), c(0), d(0) {}\n"
+        " S(const S &) = default; S &operator=(const S &) = default; };\n"
+        "int main() { S s[3]; s[1] = s[0]; S copy(s[1]); s[0] = copy;\n" + USE + "}",
+        "&) = default; };"),
     "a bare key for bsearch": (
         C, "d,c,*", S + "static int order(const void *x, const void *y) {\n"
         " const struct S *p = x, *q = y; return p->a - q->a; }\n"

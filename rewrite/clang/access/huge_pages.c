@@ -88,7 +88,7 @@ void advise_huge_pages(const struct task *task) {
         if (!field || g_str_has_suffix(field->name, "<vptr>"))
             field = &task->profile->fields.items[*index];
     }
-    const struct symbol *symbol = symbol_of_field(task, field);
+    const struct symbol *symbol = field ? symbol_of_field(task, field) : NULL;
     if (!symbol)
         return;
     bool is_done = field->kind == FIELD_MEMBER && symbol->type->shape != SHAPE_ARRAY &&

@@ -39,7 +39,7 @@ static void align_blocks(const struct task *task, const struct symbol *pointer) 
 }
 
 static const struct ctype *element_type(const struct ctype *type) {
-    return is_std(type, "vector array") ? type->record->arguments->pdata[0]
+    return type->record && is_std(type, "vector array") ? type->record->arguments->pdata[0]
            : type->shape == SHAPE_ARRAY || type->shape == SHAPE_POINTER ? type->inner
                                                                         : type;
 }
@@ -104,9 +104,11 @@ static bool visit_element_pointer(struct flow *flow G_GNUC_UNUSED, const struct 
 
 /* libclang does not show a built-in type in a sizeof, only its size. */
 static bool is_size_of_element(const struct wrapping *wrapping, const struct node *node) {
-    return node->kind == NODE_SIZEOF &&
-           (node->operand ? element_of(node->operand) == wrapping->element
-                          : node->has_value && node->value == wrapping->element->size);
+    if (node->kind != NODE_SIZEOF)
+        return false;
+    return node->first ? element_of(node->operand) == wrapping->element
+                       : node->value == wrapping->element->size &&
+                             (node->operand == wrapping->element || node->operand == node->type);
 }
 
 static const char *substitute_size(const struct node *node, void *context) {
@@ -240,7 +242,8 @@ static void wrap_elements(const struct task *task, const struct symbol *symbol) 
         refuse_if_in_pragma(task->edits, alias);
         if (alias->type->shape != SHAPE_POINTER)
             check_owner_may_grow(task, alias);
-        bool is_parameter = alias->kind == SYMBOL_PARAMETER && alias->declarations->parent->symbol;
+        bool is_parameter = alias->kind == SYMBOL_PARAMETER && alias->declarations &&
+                            alias->declarations->parent->symbol;
         DECLARATIONS(node, is_parameter ? alias->declarations->parent->symbol : alias) {
             edit(task->edits,
                  type_tokens(&wrapping,

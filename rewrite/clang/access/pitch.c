@@ -240,7 +240,8 @@ void lengthen_pitch(const struct task *task) {
         refuse_if_in_pragma(task->edits, alias);
         if (alias->type->shape == SHAPE_ARRAY)
             check_owner_may_grow(task, alias);
-        bool is_parameter = alias->kind == SYMBOL_PARAMETER && alias->declarations->parent->symbol;
+        bool is_parameter = alias->kind == SYMBOL_PARAMETER && alias->declarations &&
+                            alias->declarations->parent->symbol;
         DECLARATIONS(node, is_parameter ? alias->declarations->parent->symbol : alias) {
             spread_declaration(&pitch, is_parameter
                                            ? parameter_of(node, alias->index) ?: alias->declarations

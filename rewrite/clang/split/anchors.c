@@ -27,7 +27,7 @@ const struct node *root_of(const struct split *split, const struct node *node) {
         bool is_copy = node->kind == NODE_CALL && node->symbol && node->symbol->is_constructor &&
                        is_std(node->type, "__normal_iterator");
         if (named_by(node) && node->kind != NODE_CAST)
-            return target_is(split->target, node->symbol->type) ? NULL : node;
+            return target_is(split->target, named_by(node)->type) ? NULL : node;
         if (node->kind == NODE_INDEX && node->type->shape == SHAPE_ARRAY)
             return NULL;
         if ((is_copy || calls(node, WITHIN_RANGE)) && argument(node, 0))

@@ -125,7 +125,7 @@ static void add_variable(struct parallel *parallel, const struct node *declarati
     }
     /* The companion comes after the whole statement, whose other variables may have effects. */
     for (const struct node *later = declaration->next;
-         value && later && statement->kind == NODE_DECLARATIONS; later = later->next)
+         value && later && statement && statement->kind == NODE_DECLARATIONS; later = later->next)
         if (side_effect_of(split->program, later) == SIDE_EFFECT_VISIBLE)
             refuse(split->edits, later,
                    "this declaration has a side effect, and shares its statement with %s",

@@ -323,7 +323,7 @@ static const char *mirror_call(const struct mirror *mirror, const struct node *c
         return phrase("std::move(%s)", mirror_value(mirror, first));
     if (calls(call, "operator[]") && is_vector)
         return phrase("%s[%s]", mirror_value(mirror, object), mirror_again(mirror, first));
-    if (calls(call, "at front back") && is_vector)
+    if (call->symbol && calls(call, "at front back") && is_vector)
         return phrase("%s%s%s(%s)", mirror_value(mirror, object),
                       pointee_of(object->type) ? "->" : ".", call->symbol->name,
                       mirror_arguments(mirror, call));

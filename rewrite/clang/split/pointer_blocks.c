@@ -91,7 +91,7 @@ static void point_block(struct pointing *pointing, const struct node *entry, boo
                   quote(measure.size->span), pointing->cold);
         edit_node(pointing->edits, call, "%s(%s, %s)", use_helper(pointing, ATTACH),
                   quote(call->span), measure.count);
-    } else if (calls(call, "malloc calloc realloc reallocarray")) {
+    } else if (allocator && calls(call, "malloc calloc realloc reallocarray")) {
         edit_node(pointing->edits, whole, "%s(%s, %s)", use_helper(pointing, RESIZE),
                   allocator->old == NONE
                       ? "NULL"
@@ -135,7 +135,7 @@ static void point_exit(struct pointing *pointing, const struct node *exit) {
              use_helper(pointing, is_sort                 ? SORT
                                   : calls(call, "memset") ? FILL
                                                           : MOVE));
-    else if (is_copy)
+    else if (is_copy && object)
         relink(pointing, call, object);
     else if (!(is_argument && calls(call, "bsearch")) &&
              ((is_object && is_argument && pins_is_given_size(split->pins, call)) ||

@@ -342,6 +342,11 @@ static struct node *copy(struct reader *reader, CXCursor cursor) {
     locate(reader, node, cursor);
     node->type = reader_type(reader, clang_getCursorType(cursor));
     g_autoptr(GArray) children = children_of(cursor);
+    /* The compiler writes such a body anew for any layout. */
+    for (guint i = children->len;
+         node->kind == NODE_FUNCTION && clang_CXXMethod_isDefaulted(cursor) && i--;)
+        if (g_array_index(children, CXCursor, i).kind != CXCursor_ParmDecl)
+            g_array_remove_index(children, i);
     if (node->kind == NODE_CALL) {
         copy_call(reader, node, cursor, children);
         return without_idle_cast(node);

@@ -285,12 +285,10 @@ static bool starts_logical_line(const struct tokens *tokens, int32_t index) {
         const char *text = tokens->text + at;
         if (text[0] == '\\')
             at += text[1] == '\r' ? 2 : 1;
-        else if (text[0] == '/' && text[1] == '/' && !in_comment)
+        else if (!in_comment && (text[0] == '\n' || (text[0] == '/' && text[1] == '/')))
             return true;
         else if (text[0] == (in_comment ? '*' : '/') && text[1] == (in_comment ? '/' : '*'))
             in_comment = !in_comment, at++;
-        else if (text[0] == '\n' && !in_comment)
-            return true;
     }
     return index == 0 || index >= tokens->count;
 }

@@ -86,7 +86,7 @@ static void copy_bytes(struct pins *pins, const struct node *node, const struct 
     const struct node *call = node->parent, *length = call->last;
     int64_t size, whole = element_of(trace->object)->size;
     bool is_sized = flow_reaches(pins->sizes, length), is_known = value_of(length, &size);
-    if (trace->is_shared && !is_sized)
+    if (!call->symbol || (trace->is_shared && !is_sized))
         return;
     const char *reason =
         bytes_reason(pins, node, trace, phrase("are counted out for %s", call->symbol->name));
@@ -355,10 +355,10 @@ static void note_cast(struct pins *pins, const struct node *cast) {
     if (!from && !to && !cast->is_implicit && cast->type->shape != SHAPE_VOID &&
         cast->last->kind != NODE_LIST)
         from = cast->last->type, to = cast->type;
-    if (from == to || (from && to && (derives_from(from, to) || derives_from(to, from))) ||
-        !is_evaluated(cast) || cast->type->shape == SHAPE_DEPENDENT ||
-        cast->last->type->shape == SHAPE_DEPENDENT || (to && to->shape == SHAPE_DEPENDENT) ||
-        (from && from->shape == SHAPE_DEPENDENT))
+    if (!cast->type || !cast->last->type || from == to ||
+        (from && to && (derives_from(from, to) || derives_from(to, from))) || !is_evaluated(cast) ||
+        cast->type->shape == SHAPE_DEPENDENT || cast->last->type->shape == SHAPE_DEPENDENT ||
+        (to && to->shape == SHAPE_DEPENDENT) || (from && from->shape == SHAPE_DEPENDENT))
         return;
     bool leaves = target_lies_in(target, from), enters = target_lies_in(target, to);
     if (leaves != enters && from && to && (leaves ? to : from)->record &&

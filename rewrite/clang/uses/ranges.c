@@ -152,8 +152,8 @@ static bool visit_member(struct flow *flow, const struct node *node, struct trac
                                    "the address of %s is taken for that of the whole",
                                    target_member_name(pins->target, 0)));
     /* The first member's address may come back as the object's by any way. */
-    bool is_still_typed =
-        view == trace->object && view->size > 1 && !view->record && is_address_of_scalar(trace);
+    bool is_still_typed = view && view == trace->object && view->size > 1 && !view->record &&
+                          is_address_of_scalar(trace);
     if ((trace->is_shared && !is_still_typed) || !view || target_lies_in(pins->target, view))
         return view && !trace->member && !trace->offset && !target_lies_in(pins->target, view) &&
                trace->origin->kind == NODE_UNARY && view->shape == SHAPE_VOID;
