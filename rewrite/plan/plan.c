@@ -113,7 +113,7 @@ static void check_files(const struct profile *profile, const struct change *chan
                          "%s has changed since the build; rebuild and record again if the advice "
                          "may be out of date",
                          name);
-    if (patch->layouts->len && source_is_header(place->path) &&
+    if (patch->layouts->len && place->path && source_is_header(place->path) &&
         (is_used_by_library(profile, change) || strstr(place->path + strlen(project), "/include/")))
         patch_add_hazard(
             patch, false,
@@ -152,7 +152,7 @@ GPtrArray *plan_patches(const struct profile *profile, const struct change *chan
     g_autoptr(GPtrArray) patches = g_ptr_array_new_with_free_func((GDestroyNotify)patch_free);
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GArray) compiled = g_array_new(false, false, sizeof(guint));
-    g_autofree struct change_place *places = g_new(struct change_place, count + 1);
+    g_autofree struct change_place *places = g_new0(struct change_place, count + 1);
     for (guint i = 0; i < count; i++) {
         places[i] = change_place_of(profile, &changes[i]);
         g_ptr_array_add(paths, places[i].path);

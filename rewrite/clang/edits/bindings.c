@@ -22,7 +22,7 @@ bool is_target_binding(const struct target *target, const struct node *node) {
 const char *bindings_of_part(const struct arrangement *arrangement, const struct node *node,
                              uint32_t part) {
     g_autoptr(GString) names = g_string_new(NULL);
-    for (size_t rank = 0; rank < arrangement->count; rank++) {
+    for (size_t rank = 0; node->spot.source && rank < arrangement->count; rank++) {
         g_autofree char *name = token_text(node->spot.source->tokens,
                                            node->spot.index + 1 + 2 * arrangement->order[rank]);
         if (arrangement->parts[arrangement->order[rank]] == part)

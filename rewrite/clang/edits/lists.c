@@ -57,7 +57,7 @@ static bool lacks_braces(const struct entry *entry) {
 static void write_entry(struct writer *writer, const struct entry *entry, const char *designator) {
     const struct tokens *tokens = writer->source->tokens;
     struct span value = span_of_tokens(writer->source, entry->first, entry->last), before = value,
-                after = value;
+                after;
     int32_t end = entry->last + token_is(tokens, entry->last + 1, ",");
     before.end = value.start;
     if (writer->has_own_lines) {
