@@ -70,6 +70,13 @@ static void find_sharing(struct tables *tables) {
 struct profile *analyzer_run(struct analyzer *analyzer, const struct recording *recording,
                              const struct sample_filter *filter, const struct progress *progress,
                              GError **error) {
+    if (recording->run.elf_machine != architecture.elf_machine) {
+        (void)fail(error,
+                   "the recording is of another architecture (ELF machine %u), and this dodprof "
+                   "reads only %s code; report it where it was made",
+                   recording->run.elf_machine, architecture.name);
+        return NULL;
+    }
     SCOPED(cost_table) cost_table = cost_table_new(recording, analyzer->sites);
     if (!attribute_all(cost_table, analyzer->modules, filter, progress)) {
         (void)fail_with(error, ERROR_CANCELLED, "the analysis was cancelled");

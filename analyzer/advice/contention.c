@@ -56,14 +56,22 @@ const char *phrase_finding(struct profile *profile, const struct sharing *sharin
     one = one ? one : sharing->accessors.items;
     LIST_EACH(accessor, sharing->accessors) {
         bool fits = (accessor->offset == one->offset) == (sharing->kind == SHARING_TRUE);
-        if (!other && accessor->tid != one->tid && fits)
+        if (!other && accessor_owner(accessor) != accessor_owner(one) && fits)
             other = accessor;
     }
     const char *who =
-        other ? profile_format(profile, "Thread %s while thread %s",
-                               phrase_accessor(profile, one, other),
-                               phrase_accessor(profile, other, one))
-              : profile_format(profile, "Several threads use %s", phrase_bytes(profile, one));
+        sharing->ownership == OWNED_BY_NONE
+            ? profile_format(profile, "Threads that pick different elements meet at %s",
+                             phrase_bytes(profile, one))
+        : other && one->task && other->task
+            ? profile_format(
+                  profile,
+                  "One task writes %s while another uses %s, on whichever threads run them",
+                  phrase_bytes(profile, one), phrase_bytes(profile, other))
+        : other ? profile_format(profile, "Thread %s while thread %s",
+                                 phrase_accessor(profile, one, other),
+                                 phrase_accessor(profile, other, one))
+                : profile_format(profile, "Several threads use %s", phrase_bytes(profile, one));
     const char *where =
         sharing->lines > 1 ? profile_format(profile, " (%u such lines)", sharing->lines) : "";
     return profile_format(profile,
@@ -95,6 +103,8 @@ static bool steps_through(const struct profile *profile, const struct accessor *
 /* Whether each thread has many elements of this size, and not one slot. */
 static bool is_interleaved(const struct profile *profile, const struct sharing *sharing,
                            uint64_t size) {
+    if (sharing->ownership != OWNED_BY_THREADS)
+        return false;
     if (sharing->lines > 2 * MAX(profile->totals.threads, 1) ||
         steps_through(profile, sharing->accessors.items))
         return true;

@@ -54,13 +54,13 @@ static bool is_within_a_member(const struct profile *profile, const struct shari
 /* A thread that writes a member; with NO_WRITER, the member is at least read. */
 struct writer {
     int32_t member;
-    int64_t tid;
+    int64_t owner;
 };
 enum { NO_WRITER = -1 };
 
 static int compare_writers(const void *a, const void *b) {
     const struct writer *left = a, *right = b;
-    return COMPARE(left->member, right->member) ?: COMPARE(left->tid, right->tid);
+    return COMPARE(left->member, right->member) ?: COMPARE(left->owner, right->owner);
 }
 
 static GArray *writers_of(const struct profile *profile, int32_t type) {
@@ -71,7 +71,7 @@ static GArray *writers_of(const struct profile *profile, int32_t type) {
         LIST_EACH(accessor, sharing->accessors) {
             struct writer writer = {member_of(profile, sharing, accessor, type), NO_WRITER};
             if (accessor->access & ACCESS_WRITE)
-                writer.tid = accessor->tid;
+                writer.owner = accessor_owner(accessor);
             if (writer.member != NONE)
                 g_array_append_val(writers, writer);
         }
@@ -88,8 +88,8 @@ static void group_by_writers(const struct profile *profile, int32_t type, uint64
         uint64_t *group = &groups[writer->member];
         bool repeated = *group != GROUP_UNSEEN && compare_writers(writer - 1, writer) == 0;
         *group = MAX(*group, GROUP_QUIET);
-        if (writer->tid != NO_WRITER && !repeated)
-            *group = GROUP_WRITTEN + numbering_get(&sets, *group, writer->tid);
+        if (writer->owner != NO_WRITER && !repeated)
+            *group = GROUP_WRITTEN + numbering_get(&sets, *group, writer->owner);
     }
     numbering_clear(&sets);
 }

@@ -87,13 +87,13 @@ static void attribute_touches(struct cost_table *cost_table, struct resolver *re
         const struct touch *touch = &g_array_index(recording->touches, struct touch, i);
         const struct burst *burst = &g_array_index(recording->bursts, struct burst, touch->burst);
         struct access_event event = {burst->time + burst->duration,
-                                     burst->pid,
+                                     touch->pid,
                                      touch->callers,
                                      touch->ip,
                                      touch->address,
                                      touch->size,
                                      false};
-        if (!filter_passes(filter, burst->time, burst->pid, touch->tid))
+        if (!filter_passes(filter, burst->time, touch->pid, touch->tid))
             continue;
         cost_table->of_touch[i] = resolver_entry(resolver, &event);
         cost_table_at(cost_table, cost_table->of_touch[i])->access |= touch->access;

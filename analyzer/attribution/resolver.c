@@ -34,7 +34,7 @@ static gboolean asked_equal(const void *a, const void *b) {
 struct resolver *resolver_new(struct cost_table *cost_table, struct modules *modules) {
     const struct recording *recording = cost_table->recording;
     struct resolver *resolver = g_new(struct resolver, 1);
-    *resolver = (struct resolver){cost_table, address_spaces_of(recording),
+    *resolver = (struct resolver){cost_table, address_spaces_of(recording, recording->mappings),
                                   g_new(struct module_files *, recording->modules->len + 1),
                                   g_hash_table_new_full(asked_hash, asked_equal, g_free, NULL)};
     for (guint i = 0; i < recording->modules->len; i++)

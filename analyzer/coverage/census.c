@@ -182,7 +182,7 @@ struct census *census_new(const struct recording *recording, const struct sample
     struct census *census = g_new(struct census, 1);
     *census =
         (struct census){recording, filter, g_ptr_array_new_with_free_func(program_free), NULL};
-    SCOPED(address_spaces) spaces = address_spaces_of(recording);
+    SCOPED(address_spaces) spaces = address_spaces_of(recording, recording->mappings);
     g_autofree enum code_kind *code_kinds = code_kinds_of(recording);
     g_autoptr(GHashTable) by_pid =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);

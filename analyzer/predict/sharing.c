@@ -13,25 +13,25 @@ enum {
 };
 
 /* The threads on the line, in order of appearance, as far as there are cores for them. */
-static size_t choose_threads(const struct sharing *sharing, unsigned cores, uint32_t *tids) {
+static size_t choose_threads(const struct sharing *sharing, unsigned cores, int64_t *owners) {
     size_t count = 0;
     for (int writers = 1; writers >= 0; writers--)
         LIST_EACH(accessor, sharing->accessors) {
             bool skip = writers && !(accessor->access & ACCESS_WRITE);
             for (size_t i = 0; i < count; i++)
-                skip |= tids[i] == accessor->tid;
+                skip |= owners[i] == accessor_owner(accessor);
             if (!skip && count < MIN(cores, PATTERN_MAX_THREADS))
-                tids[count++] = accessor->tid;
+                owners[count++] = accessor_owner(accessor);
         }
     return count;
 }
 
 /* The loop of the thread's costliest access to the line, or NULL. */
 static const struct loop *loop_of(const struct profile *profile, const struct sharing *sharing,
-                                  uint32_t tid) {
+                                  int64_t owner) {
     const struct accessor *best = NULL;
     LIST_EACH(accessor, sharing->accessors)
-        if (accessor->tid == tid && accessor->site != NONE &&
+        if (accessor_owner(accessor) == owner && accessor->site != NONE &&
             (!best || accessor->share > best->share))
             best = accessor;
     int32_t loop = best ? profile->sites.items[best->site].loop : NONE;
@@ -132,8 +132,8 @@ static double run_share_of(const struct profile *profile, const struct change *c
 bool replay_case_of_sharing(const struct profile *profile, const struct change *change,
                             struct replay_case *replay_case, GError **error) {
     const struct sharing *sharing = &profile->sharing.items[change->sharing];
-    uint32_t tids[PATTERN_MAX_THREADS];
-    size_t threads = choose_threads(sharing, threads_core_count(), tids);
+    int64_t owners[PATTERN_MAX_THREADS];
+    size_t threads = choose_threads(sharing, threads_core_count(), owners);
     if (threads < 2)
         return fail_with(error, ERROR_UNAVAILABLE,
                          "replaying contention takes two threads on two cores");
@@ -142,16 +142,17 @@ bool replay_case_of_sharing(const struct profile *profile, const struct change *
         .run_share = run_share_of(profile, change),
     };
     if (change_effect(change) == EFFECT_BATCH)
-        return deal_array(profile, change, loop_of(profile, sharing, tids[0]), replay_case, error);
+        return deal_array(profile, change, loop_of(profile, sharing, owners[0]), replay_case,
+                          error);
 
     for (size_t i = 0; i < threads; i++) {
         struct pattern_loop *loop = &replay_case->before.loops[i];
         LIST_EACH(accessor, sharing->accessors)
-            if (accessor->tid == tids[i])
+            if (accessor_owner(accessor) == owners[i])
                 add_accessor(profile, accessor, loop);
         /* Outside a loop, few of a function's instructions may be on the path that is taken. */
         static const struct loop just_a_call = {.calls = true};
-        const struct loop *profiled = loop_of(profile, sharing, tids[i]);
+        const struct loop *profiled = loop_of(profile, sharing, owners[i]);
         replay_case_add_work(loop, profiled && profiled->is_loop ? profiled : &just_a_call, 1);
     }
     separate(change, replay_case);

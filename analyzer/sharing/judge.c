@@ -37,9 +37,10 @@ struct tallied {
     double activity, share;
     double reads, writes; /* samples */
     uint64_t threads, sightings, hitm, touches, transfers, plain_stores;
+    bool is_late;
 };
 
-/* One thread's actors. */
+/* One owner's actors. */
 struct visitor {
     struct actor *from, *to;
 };
@@ -71,11 +72,11 @@ static double activity(const struct line *line, const struct actor *actor) {
            TOUCH_WEIGHT * actor->touches / MAX(line->suspect->touches, 1);
 }
 
-static void counter_set_clear(const struct line *line, struct tallied *sum) {
+static void tallied_clear(const struct line *line, struct tallied *sum) {
     *sum = (struct tallied){.bytes = memset(sum->bytes, 0, line->size * sizeof *sum->bytes)};
 }
 
-static void counter_set_add(const struct line *line, struct tallied *sum, struct visitor visitor) {
+static void tallied_add(const struct line *line, struct tallied *sum, struct visitor visitor) {
     sum->threads++;
     for (const struct actor *actor = visitor.from; actor < visitor.to; actor++) {
         double part = activity(line, actor);
@@ -92,6 +93,7 @@ static void counter_set_add(const struct line *line, struct tallied *sum, struct
         sum->hitm += actor->hitm;
         sum->touches += actor->touches;
         sum->transfers += actor->transfers;
+        sum->is_late |= actor->is_late;
         if (actor->access == ACCESS_WRITE)
             sum->plain_stores += actor->touches;
     }
@@ -151,7 +153,8 @@ static double contended_part(const struct line *line) {
     if (line->profile->run.source == SOURCE_SIM || line->suspect->signs.hitm)
         return 1;
     /* A plain store retires without waiting, so samples may not show that side at all. */
-    if (all->plain_stores > own->plain_stores && own->transfers > STEADY_TRANSFERS * own->touches)
+    if (!own->is_late && all->plain_stores > own->plain_stores &&
+        own->transfers > STEADY_TRANSFERS * own->touches)
         return 1;
     return own->share > 0 ? MIN(1, LOSS_RATIO_MAX * (all->share - own->share) / own->share) : 0;
 }
@@ -190,8 +193,8 @@ static bool judge_actor(const struct line *line, struct actor *actor, struct pre
         falsely = takes_line || beside > BESIDE_OVER_CARRIED * pressure.shared;
 
     bool undisturbed = !falsely && overlap == 0 && pressure.shared == 0;
-    actor->kind = falsely ? SHARING_FALSE : SHARING_TRUE;
-    actor->contended = undisturbed ? 0 : actor->share * contended_part(line);
+    actor->cost[falsely ? SHARING_FALSE : SHARING_TRUE] =
+        undisturbed ? 0 : actor->share * contended_part(line);
     /* A rare look at bytes that are another thread's own makes no one an accessor. */
     bool slight =
         (own->reads + own->writes) * line->all->threads < SLIGHT_USE * (all->reads + all->writes);
@@ -206,7 +209,8 @@ static bool judge_actor(const struct line *line, struct actor *actor, struct pre
 static void drop_false_accessors(struct suspect *suspect) {
     LIST_EACH(actor, suspect->actors) {
         actor->accessor_to[SHARING_FALSE] = false;
-        actor->kind = SHARING_TRUE;
+        actor->cost[SHARING_TRUE] += actor->cost[SHARING_FALSE];
+        actor->cost[SHARING_FALSE] = 0;
     }
 }
 
@@ -219,7 +223,7 @@ static void add_missing_writers(const struct line *line) {
             continue;
         first = first ? first : actor;
         has_writer |= writes(line, actor);
-        has_two_threads |= actor->tid != first->tid;
+        has_two_threads |= actor_owner(actor) != actor_owner(first);
     }
     LIST_EACH(actor, line->suspect->actors) {
         actor->accessor_to[SHARING_FALSE] |=
@@ -231,7 +235,7 @@ static GArray *visitors_of(const struct suspect *suspect) {
     GArray *visitors = g_array_new(false, false, sizeof(struct visitor));
     LIST_EACH(actor, suspect->actors) {
         struct visitor fresh = {actor, actor};
-        if (actor == suspect->actors.items || actor->tid != actor[-1].tid)
+        if (actor == suspect->actors.items || actor_owner(actor) != actor_owner(actor - 1))
             g_array_append_val(visitors, fresh);
         g_array_index(visitors, struct visitor, visitors->len - 1).to++;
     }
@@ -240,7 +244,7 @@ static GArray *visitors_of(const struct suspect *suspect) {
 
 /* Sets line->all for a visitor. They are taken oldest first, and `older` keeps the ones before it
  * that may still be running. */
-static void counter_set_rivals(struct line *line, GArray *visitors, size_t index, GArray *older) {
+static void tallied_rivals(struct line *line, GArray *visitors, size_t index, GArray *older) {
     struct visitor own = g_array_index(visitors, struct visitor, index), rivals[RIVALS_MAX];
     size_t count = 0;
     for (size_t i = older->len; i > 0 && count < RIVALS_MAX; i--) {
@@ -261,10 +265,10 @@ static void counter_set_rivals(struct line *line, GArray *visitors, size_t index
     if (count == RIVALS_MAX || count + 1 == visitors->len)
         return;
     line->all = &line->group;
-    counter_set_clear(line, &line->group);
-    counter_set_add(line, &line->group, own);
+    tallied_clear(line, &line->group);
+    tallied_add(line, &line->group, own);
     for (size_t i = 0; i < count; i++)
-        counter_set_add(line, &line->group, rivals[i]);
+        tallied_add(line, &line->group, rivals[i]);
 }
 
 /* Returns whether it is certain that the thread suffers false sharing. */
@@ -304,16 +308,16 @@ void line_judge(struct suspect *suspect, const struct profile *profile) {
     }
     settle_sizes(&line);
     ARRAY_EACH(const struct visitor, visitor, visitors) {
-        counter_set_add(&line, &line.whole, *visitor);
+        tallied_add(&line, &line.whole, *visitor);
     }
 
     bool certain = false;
     double pairs = 0, samples = MAX(suspect->samples, 1);
     for (size_t i = 0; i < visitors->len; i++) {
         struct visitor visitor = g_array_index(visitors, struct visitor, i);
-        counter_set_clear(&line, &line.own);
-        counter_set_add(&line, &line.own, visitor);
-        counter_set_rivals(&line, visitors, i, older);
+        tallied_clear(&line, &line.own);
+        tallied_add(&line, &line.own, visitor);
+        tallied_rivals(&line, visitors, i, older);
         certain |= judge_visitor(&line, visitor);
         pairs += conflicting_pairs(&line);
     }

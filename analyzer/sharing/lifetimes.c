@@ -40,7 +40,8 @@ void lifetimes_fill(GArray *actors, const struct recording *recording, uint64_t 
     }
     ARRAY_EACH(struct actor, actor, actors) {
         struct lifetime seen = *lifetime_of(&lifetimes, actor->tid);
-        actor->lifetime = seen.from <= seen.to ? seen : (struct lifetime){0, UINT64_MAX};
+        actor->lifetime =
+            seen.from <= seen.to && !actor->task ? seen : (struct lifetime){0, UINT64_MAX};
         actor->lifetime.to += MIN(margin, UINT64_MAX - actor->lifetime.to);
     }
     numbering_clear(&lifetimes.tids);

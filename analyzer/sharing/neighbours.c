@@ -68,7 +68,7 @@ static bool is_named_accessor(const struct actor *actor) {
 }
 
 static bool are_rivals(const struct actor *a, const struct actor *b) {
-    return a->tid != b->tid && a->offset != b->offset &&
+    return actor_owner(a) != actor_owner(b) && a->offset != b->offset &&
            lifetimes_overlap(a->lifetime, b->lifetime);
 }
 

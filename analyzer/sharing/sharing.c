@@ -1,153 +1,31 @@
-/* Gathers judged lines into patterns, and reports the patterns that are real and cost something. */
+/* Reports the patterns that are real and cost something, and says why the others are not. */
 #include "analyzer/sharing/sharing.h"
 
-#include "analyzer/sharing/numbering.h"
-#include "analyzer/sharing/suspects.h"
+#include "analyzer/sharing/patterns.h"
 
 enum {
     MIN_MEETINGS = 8,
     MIN_HITM = 3,
-    /* So many bursts that saw the line used, but no transfer, clear it. */
+    /* So many bursts that saw no transfer clear a line. */
     CLEARING_BURSTS = 3,
     /* Below this, the count of meetings is too coarse to scale a cost by. */
     RELIABLE_MEETINGS = 30,
-    /* On fewer lines, every element is seen often enough to tell whose it is. */
-    TABLE_LINES = 4,
-    TABLE_ELEMENTS = 3,
     ACCESSORS_MAX = 256,
+    SUSPECTS_MAX = 100,
+    /* A window is part of a period unless another loses this many times as much a second. */
+    PEAK_OVER_PERIOD = 20,
+    INCIDENT_OVER_RUN = 10,
 };
 /* Of the meetings expected. Threads that work in phases meet only where one gives way. */
 static const double CONCURRENT_MEETINGS = 0.3;
-static const double MIN_CONFIRMED_SHARE = 0.002, MIN_UNCONFIRMED_SHARE = 0.01;
+/* Of the memory cost: an unwatched line with less is not even listed. */
+static const double SUSPECT_MIN_SHARE = 0.005;
+static const double INCIDENT_SECONDS_MIN = 0.25, PERIODS_APART = 0.25;
 
-/* Lines that are shared in one way and have fields in common. */
-struct pattern {
-    enum sharing_kind kind;
-    enum neighbours neighbours;
-    struct signs signs;
-    double share;
-    const struct suspect *costliest;
-    const struct actor *lead; /* its costliest accessor */
-    double costliest_share;
-    GPtrArray *suspects;
-};
-
-struct patterns {
-    GArray *all;
-    struct numbering names; /* see name_number */
-    GArray *of_name;        /* int32_t: an index into `all`, or NONE */
-};
-
-static void pattern_clear(void *pattern) {
-    g_ptr_array_unref(((struct pattern *)pattern)->suspects);
-}
-
-/* An actor goes by its field, or by its instruction where it has none. */
-static int32_t *pattern_slot(struct patterns *patterns, const struct actor *actor,
-                             enum sharing_kind kind, enum neighbours neighbours) {
-    const struct attribution *attribution = actor->attribution;
-    enum {
-        BY_FIELD,
-        BY_SITE,
-        BY_LINE
-    } by = attribution->fields.count   ? BY_FIELD
-           : attribution->site != NONE ? BY_SITE
-                                       : BY_LINE;
-    uint64_t name = by == BY_FIELD  ? (uint32_t)attribution->fields.items[0]
-                    : by == BY_SITE ? (uint32_t)attribution->site
-                                    : actor->suspect;
-    uint32_t number = numbering_get(&patterns->names, by << 16 | neighbours << 8 | kind, name);
-    int32_t none = NONE;
-    if (number == patterns->of_name->len)
-        g_array_append_val(patterns->of_name, none);
-    return &g_array_index(patterns->of_name, int32_t, number);
-}
-
-static void signs_add(struct signs *sum, const struct signs *more) {
-    sum->meetings += more->meetings;
-    sum->expected_meetings += more->expected_meetings;
-    sum->busy_bursts += more->busy_bursts;
-    sum->quiet_bursts += more->quiet_bursts;
-    sum->transfers += more->transfers;
-}
-
-static void patterns_add(struct patterns *patterns, const struct suspect *suspect,
-                         enum sharing_kind kind, enum neighbours neighbours) {
-    const struct actor *lead = NULL;
-    double share = 0;
-    uint64_t hitm = 0;
-    LIST_EACH(actor, suspect->actors) {
-        share += actor->kind == kind ? actor->contended : 0;
-        hitm += actor->kind == kind ? actor->hitm : 0;
-        if (actor->accessor_to[kind] && (!lead || actor->share > lead->share))
-            lead = actor;
-    }
-    if (!lead)
-        return;
-
-    int32_t index = *pattern_slot(patterns, lead, kind, neighbours);
-    if (index == NONE) {
-        struct pattern fresh = {kind, neighbours, .suspects = g_ptr_array_new()};
-        index = patterns->all->len;
-        g_array_append_val(patterns->all, fresh);
-    }
-    LIST_EACH(actor, suspect->actors) {
-        int32_t *slot =
-            actor->accessor_to[kind] ? pattern_slot(patterns, actor, kind, neighbours) : NULL;
-        if (slot && *slot == NONE)
-            *slot = index;
-    }
-
-    struct pattern *pattern = &g_array_index(patterns->all, struct pattern, index);
-    signs_add(&pattern->signs, &suspect->signs);
-    pattern->signs.hitm += hitm;
-    pattern->share += share;
-    g_ptr_array_add(pattern->suspects, (void *)suspect);
-    if (!pattern->costliest || share > pattern->costliest_share) {
-        pattern->costliest = suspect;
-        pattern->lead = lead;
-        pattern->costliest_share = share;
-    }
-}
-
-/* Whether it covers many lines, or its lead's instruction reaches several elements of one. */
-static bool is_table(const struct pattern *pattern) {
-    const struct actor *lead = pattern->lead;
-    unsigned elements = 0;
-    LIST_EACH(actor, pattern->costliest->actors) {
-        elements += actor->tid == lead->tid && actor->attribution == lead->attribution &&
-                    actor->access == lead->access;
-    }
-    return pattern->suspects->len >= TABLE_LINES || elements >= TABLE_ELEMENTS;
-}
-
-/* Over the many lines of an array, samples are too few to judge each: some elements of a table that
- * all update are seen from one thread only, and a worker may seem to meet its successor. So a
- * pattern that is outweighed by one of the other kind, on the same fields, is put down to chance.
- */
-static bool is_chance(struct patterns *patterns, const struct pattern *pattern) {
-    bool falsely = pattern->kind == SHARING_FALSE;
-    bool outweighed = false;
-    LIST_EACH(actor, pattern->costliest->actors) {
-        /* What is only read has no twin: it comes along with the contended elements. */
-        if (!actor->accessor_to[pattern->kind] || (falsely && !(actor->access & ACCESS_WRITE)))
-            continue;
-        outweighed = true;
-        int32_t index = falsely
-                            ? *pattern_slot(patterns, actor, SHARING_TRUE, NEIGHBOURS_UNKNOWN)
-                            : *pattern_slot(patterns, actor, SHARING_FALSE, NEIGHBOURS_ELEMENTS);
-        if (index == NONE)
-            return false;
-        const struct pattern *twin = &g_array_index(patterns->all, struct pattern, index);
-        if (twin->share <= pattern->share || twin->suspects->len < pattern->suspects->len ||
-            !is_table(twin))
-            return false;
-    }
-    return outweighed;
-}
-
-static bool is_confirmed(const struct signs *signs) {
-    return signs->busy_bursts || signs->hitm >= MIN_HITM;
+static bool is_confirmed(const struct pattern *pattern) {
+    const struct signs *signs = &pattern->signs;
+    return (pattern->kind == SHARING_FALSE ? signs->avoidable_bursts : signs->busy_bursts) ||
+           signs->hitm >= MIN_HITM;
 }
 
 /* The part of the pattern's time during which its threads were at work together. */
@@ -157,18 +35,80 @@ static double concurrent_part(const struct signs *signs) {
     return MIN(1, signs->meetings / signs->expected_meetings);
 }
 
-static bool is_reported(const struct pattern *pattern, const struct run *run) {
+static double loss_rate(const struct pattern *pattern, const struct suspect *suspect) {
+    return suspect_cost(suspect, pattern->kind) /
+           MAX((double)(suspect->to - suspect->from) / 1e9, PERIODS_APART);
+}
+
+static int compare_periods(const void *a, const void *b) {
+    return COMPARE(((const struct period *)a)->from, ((const struct period *)b)->from);
+}
+
+static GArray *periods_of(const struct pattern *pattern, const struct run *run) {
+    GArray *periods = g_array_new(false, false, sizeof(struct period));
+    double peak = 0;
+    for (guint i = 0; i < pattern->suspects->len; i++)
+        peak = MAX(peak, loss_rate(pattern, pattern->suspects->pdata[i]));
+    for (guint i = 0; i < pattern->suspects->len && run->source != SOURCE_SIM; i++) {
+        const struct suspect *suspect = pattern->suspects->pdata[i];
+        struct period period = {(double)suspect->from / 1e9, (double)suspect->to / 1e9};
+        if (loss_rate(pattern, suspect) * PEAK_OVER_PERIOD >= peak)
+            g_array_append_val(periods, period);
+    }
+    g_array_sort(periods, compare_periods);
+    guint kept = 0;
+    ARRAY_EACH(const struct period, period, periods) {
+        struct period *last = kept ? &g_array_index(periods, struct period, kept - 1) : NULL;
+        if (last && period->from <= last->to + PERIODS_APART)
+            last->to = MAX(last->to, period->to);
+        else
+            g_array_index(periods, struct period, kept++) = *period;
+    }
+    return g_array_set_size(periods, kept);
+}
+
+/* An incident, or two threads among many, may be a small part of the run and still matter. */
+static bool is_worth_telling(const struct pattern *pattern, const struct profile *profile) {
+    double share = pattern->share * concurrent_part(&pattern->signs), seconds = 0;
+    if (run_share(profile, share) >= FINDING_MIN_SHARE)
+        return true;
+    if (profile->run.source != SOURCE_TIMER)
+        return false;
+    g_autoptr(GArray) periods = periods_of(pattern, &profile->run);
+    ARRAY_EACH(const struct period, period, periods) {
+        seconds += period->to - period->from;
+    }
+    return share * (double)profile->totals.weight / 1e9 >=
+           INCIDENT_OVER_RUN * FINDING_MIN_SHARE * MAX(seconds, INCIDENT_SECONDS_MIN);
+}
+
+/* For one that is not confirmed: what speaks against it, or else ACQUITTAL_UNDECIDED. */
+static enum acquittal doubt_of(const struct pattern *pattern, const struct run *run) {
     const struct signs *signs = &pattern->signs;
-    double share = pattern->share * concurrent_part(signs);
-    if (is_confirmed(signs))
-        return share >= MIN_CONFIRMED_SHARE;
+    if (signs->busy_bursts)
+        return pattern->is_calm ? ACQUITTAL_TOO_SMALL : ACQUITTAL_HANDED_OVER;
     /* Threads that take turns faster than they are sampled meet all the time, so no number of
      * meetings outweighs the bursts. */
-    if (run->source == SOURCE_SIM || run->abilities & RUN_SEES_HITM ||
-        signs->quiet_bursts >= CLEARING_BURSTS)
-        return false;
-    return share >= MIN_UNCONFIRMED_SHARE && signs->meetings >= MIN_MEETINGS &&
-           signs->meetings >= CONCURRENT_MEETINGS * signs->expected_meetings;
+    if (pattern->is_calm || run->source == SOURCE_SIM || run->abilities & RUN_SEES_HITM ||
+        signs->quiet_bursts + signs->empty_bursts >= CLEARING_BURSTS)
+        return signs->empty_bursts > signs->quiet_bursts ? ACQUITTAL_NOT_TOUCHED
+                                                         : ACQUITTAL_NO_TRANSFERS;
+    return signs->expected_meetings >= MIN_MEETINGS &&
+                   signs->meetings < CONCURRENT_MEETINGS * signs->expected_meetings
+               ? ACQUITTAL_NOT_TOGETHER
+               : ACQUITTAL_UNDECIDED;
+}
+
+/* False if it makes a finding. */
+static bool acquit(struct patterns *patterns, const struct pattern *pattern,
+                   const struct profile *profile, enum acquittal *why) {
+    bool confirmed = !pattern->is_calm && is_confirmed(pattern);
+    *why = confirmed ? ACQUITTAL_UNDECIDED : doubt_of(pattern, &profile->run);
+    if (*why == ACQUITTAL_UNDECIDED && !is_worth_telling(pattern, profile))
+        *why = ACQUITTAL_TOO_SMALL;
+    if (*why == ACQUITTAL_UNDECIDED && pattern_is_outweighed(patterns, pattern))
+        *why = ACQUITTAL_OUTWEIGHED;
+    return *why != ACQUITTAL_UNDECIDED || (!confirmed && pattern->signs.meetings < MIN_MEETINGS);
 }
 
 static int compare_accessors(const void *left, const void *right) {
@@ -180,35 +120,38 @@ static const char *thread_name(struct profile *profile, GHashTable *names, uint3
     return profile_text(profile, g_hash_table_lookup(names, GUINT_TO_POINTER(tid)));
 }
 
-/* One accessor for each offset, and each thread that ran beside the costliest. */
+/* One accessor for each offset, and each owner that ran beside the costliest. */
 static void fill_accessors(struct profile *profile, struct sharing *sharing,
                            const struct pattern *pattern, GHashTable *names) {
     g_autoptr(GArray) accessors = g_array_new(false, true, sizeof(struct accessor));
-    struct accessor *accessor = NULL;
-    const struct actor *main_actor = NULL;
+    g_autofree double *highest = g_new0(double, pattern->costliest->actors.count);
+    struct numbering numbers = {0};
     LIST_EACH(actor, pattern->costliest->actors) {
         if (!actor->accessor_to[pattern->kind] ||
             !lifetimes_overlap(actor->lifetime, pattern->lead->lifetime))
             continue;
-        if (!accessor || accessor->tid != actor->tid || accessor->offset != actor->offset) {
-            struct accessor fresh = {actor->tid, thread_name(profile, names, actor->tid), NONE,
-                                     NONE, .offset = actor->offset};
-            g_array_append_val(accessors, fresh);
-            accessor = &g_array_index(accessors, struct accessor, accessors->len - 1);
-            main_actor = NULL;
-        }
-        bool costlier = !main_actor || actor->share > main_actor->share;
+        uint32_t task = pattern->kind == SHARING_FALSE ? actor->task : 0;
+        uint32_t number =
+            numbering_get(&numbers, task ? actor_owner(actor) : actor->tid, actor->offset);
+        bool is_new = number == accessors->len, costlier = is_new || actor->share > highest[number];
+        if (is_new)
+            g_array_append_vals(
+                accessors, &(struct accessor){.field = NONE, .offset = actor->offset, .task = task},
+                1);
+        struct accessor *accessor = &g_array_index(accessors, struct accessor, number);
         if (costlier) {
-            main_actor = actor;
+            highest[number] = actor->share;
+            accessor->tid = actor->tid;
+            accessor->thread_name = thread_name(profile, names, actor->tid);
             accessor->site = actor->attribution->site;
         }
         if (actor->attribution->fields.count && (costlier || accessor->field == NONE))
             accessor->field = actor->attribution->fields.items[0];
         accessor->size = MAX(accessor->size, actor->size);
         accessor->access |= actor->access;
-        if (actor->kind == pattern->kind)
-            accessor->share += actor->contended * concurrent_part(&pattern->signs);
+        accessor->share += actor->cost[pattern->kind] * concurrent_part(&pattern->signs);
     }
+    numbering_clear(&numbers);
     g_array_sort(accessors, compare_accessors);
     g_array_set_size(accessors, MIN(accessors->len, ACCESSORS_MAX));
     PROFILE_FILL(profile, sharing->accessors, accessors);
@@ -218,43 +161,71 @@ static int compare_fields(const void *a, const void *b) {
     return COMPARE(*(const int32_t *)a, *(const int32_t *)b);
 }
 
-/* Adds what each field loses to `contended`, which is indexed like the profile's fields. */
-static void fill_fields(struct profile *profile, struct sharing *sharing,
-                        const struct pattern *pattern, double *contended) {
+/* Adds what each field loses to `contended`, which is NULL or indexed like the profile's fields. */
+static GArray *fields_of(const struct pattern *pattern, double *contended) {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    g_autoptr(GArray) fields = g_array_new(false, false, sizeof(int32_t));
+    GArray *fields = g_array_new(false, false, sizeof(int32_t));
     for (size_t i = 0; i < pattern->suspects->len; i++) {
         const struct suspect *suspect = pattern->suspects->pdata[i];
         LIST_EACH(actor, suspect->actors) {
-            if (!actor->accessor_to[pattern->kind])
+            if (!pattern_has(pattern, actor))
                 continue;
             LIST_EACH(field, actor->attribution->fields) {
                 if (g_hash_table_add(seen, GINT_TO_POINTER(*field + 1)))
                     g_array_append_val(fields, *field);
-                if (actor->kind == pattern->kind)
-                    contended[*field] += actor->contended * concurrent_part(&pattern->signs) /
+                if (contended)
+                    contended[*field] += actor->cost[pattern->kind] *
+                                         concurrent_part(&pattern->signs) /
                                          actor->attribution->fields.count;
             }
         }
     }
     g_array_sort(fields, compare_fields);
-    PROFILE_FILL(profile, sharing->fields, fields);
+    return fields;
 }
 
-static struct sharing finding_of(const struct pattern *pattern, const struct run *run) {
+static struct sharing finding_of(struct profile *profile, const struct pattern *pattern,
+                                 GHashTable *names, double *contended) {
     const struct signs *signs = &pattern->signs;
     bool watched = signs->busy_bursts || signs->quiet_bursts;
-    return (struct sharing){
+    struct sharing sharing = {
         .kind = pattern->kind,
         .neighbours = pattern->neighbours,
         .pid = pattern->costliest->pid,
         .line = pattern->costliest->line,
-        .lines = pattern->suspects->len,
+        .lines = pattern->lines,
         .share = MIN(1, pattern->share * concurrent_part(signs)),
-        .confirmed = is_confirmed(signs),
+        .confirmed = is_confirmed(pattern),
         .transfers = watched ? (int64_t)signs->transfers : COUNT_UNKNOWN,
-        .hitm = run->abilities & RUN_SEES_HITM ? (int64_t)signs->hitm : COUNT_UNKNOWN,
+        .hitm = profile->run.abilities & RUN_SEES_HITM ? (int64_t)signs->hitm : COUNT_UNKNOWN,
+        .ownership =
+            pattern->kind == SHARING_FALSE ? pattern->costliest->ownership : OWNED_BY_THREADS,
     };
+    g_autoptr(GArray) fields = fields_of(pattern, contended),
+                      periods = periods_of(pattern, &profile->run);
+    fill_accessors(profile, &sharing, pattern, names);
+    PROFILE_FILL(profile, sharing.fields, fields);
+    PROFILE_FILL(profile, sharing.periods, periods);
+    return sharing;
+}
+
+static void add_suspect(struct profile *profile, GArray *suspects, const struct pattern *pattern,
+                        enum acquittal why) {
+    struct suspect_lines suspect = {why, pattern->costliest->pid, pattern->costliest->line,
+                                    .lines = pattern->lines};
+    const struct signs *signs = &pattern->signs;
+    for (guint i = 0; i < pattern->suspects->len; i++) {
+        LIST_EACH(actor, ((const struct suspect *)pattern->suspects->pdata[i])->actors) {
+            suspect.share =
+                MIN(1, suspect.share + (pattern_has(pattern, actor) ? actor->share : 0));
+        }
+    }
+    if (suspect.share < SUSPECT_MIN_SHARE && !signs->busy_bursts && !signs->quiet_bursts &&
+        !signs->empty_bursts)
+        return;
+    g_autoptr(GArray) fields = fields_of(pattern, NULL);
+    PROFILE_FILL(profile, suspect.fields, fields);
+    g_array_append_val(suspects, suspect);
 }
 
 static GHashTable *thread_names(const struct recording *recording) {
@@ -270,21 +241,31 @@ static int compare_findings(const void *a, const void *b) {
     return COMPARE(((const struct sharing *)b)->share, ((const struct sharing *)a)->share);
 }
 
+static int compare_suspects(const void *a, const void *b) {
+    return COMPARE(((const struct suspect_lines *)b)->share,
+                   ((const struct suspect_lines *)a)->share);
+}
+
 static void report(struct profile *profile, struct patterns *patterns,
                    const struct recording *recording) {
     g_autoptr(GHashTable) names = thread_names(recording);
     g_autoptr(GArray) findings = g_array_new(false, false, sizeof(struct sharing));
+    g_autoptr(GArray) suspects = g_array_new(false, false, sizeof(struct suspect_lines));
     g_autofree double *contended = g_new0(double, profile->fields.count + 1);
     ARRAY_EACH(const struct pattern, pattern, patterns->all) {
-        if (!is_reported(pattern, &profile->run) || is_chance(patterns, pattern))
+        enum acquittal why;
+        if (acquit(patterns, pattern, profile, &why)) {
+            add_suspect(profile, suspects, pattern, why);
             continue;
-        struct sharing sharing = finding_of(pattern, &profile->run);
-        fill_accessors(profile, &sharing, pattern, names);
-        fill_fields(profile, &sharing, pattern, contended);
+        }
+        struct sharing sharing = finding_of(profile, pattern, names, contended);
         g_array_append_val(findings, sharing);
     }
     g_array_sort(findings, compare_findings);
     PROFILE_FILL(profile, profile->sharing, findings);
+    g_array_sort(suspects, compare_suspects);
+    g_array_set_size(suspects, MIN(suspects->len, SUSPECTS_MAX));
+    PROFILE_FILL(profile, profile->suspects, suspects);
 
     for (size_t i = 0; i < profile->fields.count; i++) {
         if (contended[i] > profile->fields.items[i].share / 2)
@@ -292,27 +273,10 @@ static void report(struct profile *profile, struct patterns *patterns,
     }
 }
 
-/* Two samples cannot tell whose bytes are whose, and add little to a pattern's cost. */
-static bool is_worth_judging(const struct suspect *suspect) {
-    return suspect->samples + suspect->touches > 2 || suspect->signs.meetings ||
-           suspect->signs.hitm;
-}
-
 void sharing_find(struct profile *profile, const struct attributions *attributions) {
     struct suspects suspects = suspects_find(profile, attributions);
-    g_autoptr(GArray) all = g_array_new(false, false, sizeof(struct pattern));
-    g_autoptr(GArray) of_name = g_array_new(false, false, sizeof(int32_t));
-    g_array_set_clear_func(all, pattern_clear);
-    struct patterns patterns = {.all = all, .of_name = of_name};
-
-    LIST_EACH(suspect, suspects.all) {
-        if (!is_worth_judging(suspect))
-            continue;
-        line_judge(suspect, profile);
-        patterns_add(&patterns, suspect, SHARING_FALSE, line_neighbours(suspect, profile));
-        patterns_add(&patterns, suspect, SHARING_TRUE, NEIGHBOURS_UNKNOWN);
-    }
+    struct patterns patterns = patterns_find(suspects, profile);
     report(profile, &patterns, attributions->recording);
-    numbering_clear(&patterns.names);
+    patterns_clear(&patterns);
     suspects_clear(&suspects);
 }

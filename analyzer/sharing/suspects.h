@@ -1,6 +1,13 @@
-/* The lines that several threads used and one of them wrote, with what each thread did there. */
+/* The lines that may be fought over, with what each thread did there. */
 #pragma once
-#include "analyzer/attribution/attribution.h"
+#include "analyzer/sharing/visits.h"
+
+#include <math.h>
+
+/* The part of the run that a share of the memory cost is; from hardware, at most. */
+static inline double run_share(const struct profile *profile, double share) {
+    return isnan(profile->totals.memory_share) ? share : share * profile->totals.memory_share;
+}
 
 /* From when a thread was first seen, anywhere, to when it was last seen. */
 struct lifetime {
@@ -13,37 +20,52 @@ static inline bool lifetimes_overlap(struct lifetime a, struct lifetime b) {
 
 /* All accesses by one thread, from one site, to the same bytes of a line. */
 struct actor {
-    uint32_t suspect;
     uint32_t tid;
+    uint32_t task; /* as in an accessor */
     struct lifetime lifetime;
     const struct attribution *attribution;
     uint32_t offset, size;
     uint8_t access;
+    bool is_late; /* it has late samples */
     uint64_t samples, hitm;
-    uint64_t touches, transfers;
+    uint64_t touches, transfers, avoidable;
     double share; /* of all memory cost */
 
     /* From line_judge. */
-    enum sharing_kind kind; /* what its cost is due to */
-    double contended;       /* the part of `share` that is due to it */
-    bool accessor_to[2];    /* by enum sharing_kind */
+    double cost[2];      /* by enum sharing_kind: the part of `share` that is due to it */
+    bool accessor_to[2]; /* likewise */
 };
+
+static inline int64_t actor_owner(const struct actor *actor) {
+    return accessor_owner(&(struct accessor){.tid = actor->tid, .task = actor->task});
+}
+
+/* Where the struct or element that it uses starts, from the line's first byte; if that is known. */
+static inline bool actor_object(const struct actor *actor, int64_t *start) {
+    *start = (int64_t)(actor->offset - actor->attribution->offset);
+    return actor->attribution->offset_known && actor->attribution->fields.count;
+}
 
 /* The signs that a line moves between threads. They add up over lines. */
 struct signs {
     uint64_t meetings;        /* pairs of samples from two threads at nearly one moment */
     double expected_meetings; /* had the threads been at work on the line all the while */
-    uint64_t busy_bursts, quiet_bursts;
+    uint64_t busy_bursts, quiet_bursts, empty_bursts;
+    uint64_t avoidable_bursts; /* busy ones with transfers that padding would end */
     uint64_t transfers, hitm;
 };
 
+/* One line during one window. */
 struct suspect {
+    uint32_t number; /* of the line, whose windows follow each other */
     uint32_t pid;
     uint64_t line;
+    uint64_t from, to;
+    enum ownership ownership;
     struct signs signs;
     uint64_t samples, touches;
     double close_pairs;        /* how many pairs of successive samples chance puts close in time */
-    LIST(struct actor) actors; /* by thread, oldest first, then by offset */
+    LIST(struct actor) actors; /* by owner, oldest first, then by offset */
 };
 
 struct suspects {
@@ -58,7 +80,11 @@ void suspects_clear(struct suspects *suspects);
 /* Gives each actor its thread's lifetime, with `margin` nanoseconds more at the end. */
 void lifetimes_fill(GArray *actors, const struct recording *recording, uint64_t margin);
 
+/* Where threads take turns with each group of bytes, makes the groups the owners. */
+void line_find_tasks(struct suspect *suspect, struct visits visits, const struct profile *profile);
 /* Decides for each actor whether it suffers false or true sharing, and at what cost. */
 void line_judge(struct suspect *suspect, const struct profile *profile);
+/* Where a judged line has several truly shared elements, finds what their nearness adds. */
+void line_find_collisions(struct suspect *suspect, const struct profile *profile);
 /* What lies side by side where a judged line is falsely shared. */
 enum neighbours line_neighbours(const struct suspect *suspect, const struct profile *profile);

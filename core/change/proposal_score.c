@@ -175,10 +175,10 @@ static bool pair_fixed(const struct proposal *proposal, const struct profile *pr
            always_apart(range_b, shifted(range_a, made->size), align, line_size);
 }
 
-static bool thread_writes(const struct sharing *sharing, uint32_t tid,
-                          const struct accessor *bytes) {
+static bool owner_writes(const struct sharing *sharing, int64_t owner,
+                         const struct accessor *bytes) {
     LIST_EACH(accessor, sharing->accessors) {
-        if (accessor->tid == tid && accessor->offset < bytes->offset + bytes->size &&
+        if (accessor_owner(accessor) == owner && accessor->offset < bytes->offset + bytes->size &&
             bytes->offset < accessor->offset + accessor->size && (accessor->access & ACCESS_WRITE))
             return true;
     }
@@ -193,11 +193,11 @@ bool proposal_fixes(const struct proposal *proposal, const struct profile *profi
     LIST_EACH(a, sharing->accessors) {
         LIST_EACH(b, sharing->accessors) {
             bool overlap = a->offset < b->offset + b->size && b->offset < a->offset + a->size;
-            if (a->tid == b->tid || overlap || !(a->access & ACCESS_WRITE))
+            if (accessor_owner(a) == accessor_owner(b) || overlap || !(a->access & ACCESS_WRITE))
                 continue;
             if (pair_fixed(proposal, profile, type, sharing->neighbours, a, b))
                 any = true;
-            else if (!thread_writes(sharing, a->tid, b))
+            else if (!owner_writes(sharing, accessor_owner(a), b))
                 return false;
         }
     }

@@ -2,6 +2,7 @@
 
 #include "core/code/address_expression.h"
 #include "core/code/edges.h"
+#include "core/code/stores.h"
 
 /* Decoded functions are dropped past this many instructions; the answers stay. */
 enum { INSTRUCTIONS_KEPT = 100000 };
@@ -28,6 +29,11 @@ struct blame {
     struct candidate candidates[];
 };
 
+struct stores_at {
+    uint64_t address;
+    struct earlier_stores stores;
+};
+
 struct decoded {
     uint64_t start;
     struct function *function;
@@ -36,7 +42,7 @@ struct decoded {
 
 struct blamer {
     struct binary *binary;
-    GHashTable *blames, *functions;
+    GHashTable *blames, *stores, *functions;
     size_t instructions;
 };
 
@@ -54,6 +60,7 @@ struct blamer *blamer_new(struct binary *binary) {
     struct blamer *blamer = g_new0(struct blamer, 1);
     blamer->binary = binary;
     blamer->blames = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    blamer->stores = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     blamer->functions = g_hash_table_new_full(g_int64_hash, g_int64_equal, decoded_free, NULL);
     return blamer;
 }
@@ -62,6 +69,7 @@ void blamer_free(struct blamer *blamer) {
     if (!blamer)
         return;
     g_hash_table_unref(blamer->blames);
+    g_hash_table_unref(blamer->stores);
     g_hash_table_unref(blamer->functions);
     g_free(blamer);
 }
@@ -275,4 +283,26 @@ void blamer_fill(struct blamer *blamer, enum stop stop, uint64_t bias,
     if (only_edge && expression_apply(&chosen->stride, registers, bias, &value) &&
         (int64_t)value == (int32_t)value)
         sample->stride = (int32_t)value;
+}
+
+uint64_t blamer_earlier_store(struct blamer *blamer, uint64_t end, uint64_t bias,
+                              const struct registers *registers, uint64_t pick,
+                              bool *reaches_entry) {
+    end -= bias;
+    struct stores_at *known = g_hash_table_lookup(blamer->stores, &end);
+    if (!known) {
+        const struct decoded *decoded = decode_around(blamer, end - 1);
+        int32_t at = decoded ? function_index_before(decoded->function, end) : NONE;
+        known = g_new(struct stores_at, 1);
+        *known = (struct stores_at){end, at == NONE ? (struct earlier_stores){0}
+                                                    : stores_before(decoded->function, at)};
+        g_hash_table_add(blamer->stores, known);
+    }
+    const struct earlier_stores *stores = &known->stores;
+    uint64_t address;
+    *reaches_entry = stores->reaches_entry;
+    return stores->count && expression_apply(&stores->addresses[pick % stores->count], registers,
+                                             bias, &address)
+               ? address
+               : 0;
 }

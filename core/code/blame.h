@@ -23,3 +23,8 @@ void blamer_free(struct blamer *blamer);
  * lies in this binary too, or else 0. */
 void blamer_fill(struct blamer *blamer, enum stop stop, uint64_t bias,
                  const struct registers *registers, uint64_t return_address, struct sample *sample);
+
+/* Where one of the stores_before the instruction that ends at `end` went, or 0. `pick` chooses. */
+uint64_t blamer_earlier_store(struct blamer *blamer, uint64_t end, uint64_t bias,
+                              const struct registers *registers, uint64_t pick,
+                              bool *reaches_entry);

@@ -13,6 +13,13 @@ enum neighbours {
     NEIGHBOURS_ALLOCATIONS,
 };
 
+/* Whose the bytes on each side of false sharing are. */
+enum ownership {
+    OWNED_BY_THREADS,
+    OWNED_BY_TASKS, /* work that moves between threads, and takes its bytes along */
+    OWNED_BY_NONE,  /* every thread picks any element, and meets the others at its neighbours */
+};
+
 /* What one thread does to some bytes of a contended line. One that only reads is a victim. */
 struct accessor {
     uint32_t tid;
@@ -22,6 +29,19 @@ struct accessor {
     uint32_t offset, size; /* within the line */
     uint8_t access;        /* enum access */
     double share;
+    /* Unless threads own the bytes: numbers their task or element from 1. `tid` is then only the
+     * thread that was seen there most. */
+    uint32_t task;
+};
+
+/* Equal for accessors that are on one side. */
+static inline int64_t accessor_owner(const struct accessor *accessor) {
+    return accessor->task ? (int64_t)accessor->task << 32 : accessor->tid;
+}
+
+/* In seconds since the run began. */
+struct period {
+    double from, to;
 };
 
 struct sharing {
@@ -36,6 +56,31 @@ struct sharing {
     int64_t hitm;      /* or COUNT_UNKNOWN */
     LIST(int32_t) fields;
     LIST(struct accessor) accessors;
+    enum ownership ownership;
+    LIST(struct period) periods; /* when it went on; sim does not tell */
+};
+
+/* Sharing must take this part of the run, or ten times that of one thread while it lasts. */
+#define FINDING_MIN_SHARE 0.01
+
+/* Why suspect lines made no finding. Profiles store these numbers. */
+enum acquittal {
+    ACQUITTAL_TOO_SMALL,
+    ACQUITTAL_NO_TRANSFERS, /* bursts or HITM saw it used, but not moving between cores */
+    ACQUITTAL_NOT_TOUCHED,  /* bursts saw no access: the address was wrong, or is out of use */
+    ACQUITTAL_HANDED_OVER,  /* it moves with the very bytes that the threads pass on */
+    ACQUITTAL_NOT_TOGETHER, /* the threads took turns */
+    ACQUITTAL_OUTWEIGHED,   /* the same fields show the other kind of sharing far more */
+    ACQUITTAL_UNDECIDED,    /* too few samples met there, and no burst settled it */
+};
+
+struct suspect_lines {
+    enum acquittal acquittal;
+    uint32_t pid;
+    uint64_t line; /* the costliest */
+    uint32_t lines;
+    double share; /* all the memory cost on them, whatever its cause */
+    LIST(int32_t) fields;
 };
 
 enum speedup_basis { SPEEDUP_MODEL, SPEEDUP_REPLAY };

@@ -22,7 +22,7 @@ struct totals {
 };
 
 /* Raise it with each change to what the analyzer concludes, so that older stored answers say so. */
-enum { ANALYZER_VERSION = 1 };
+enum { ANALYZER_VERSION = 2 };
 
 struct profile {
     uint32_t analyzer_version;
@@ -35,6 +35,7 @@ struct profile {
     LIST(struct unnamed) unnamed;
     LIST(struct loop) loops;
     LIST(struct sharing) sharing;
+    LIST(struct suspect_lines) suspects;
     LIST(struct advice) advice;             /* by expected gain */
     LIST(struct small_advice) small_advice; /* the best that is not worth showing, likewise */
     LIST(struct verdict) verdicts;

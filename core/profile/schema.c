@@ -284,7 +284,24 @@ SLOTS(accessor,
       SLOT("offset", offset, SMALL),
       SLOT("size", size, SMALL),
       SLOT("access", access, ACCESS),
-      SLOT("share", share, SHARE));
+      SLOT("share", share, SHARE),
+      SLOT("task", task, ANY_32));
+#undef OWNER
+
+#define OWNER period
+SLOTS(period,
+      SLOT("from", from, REAL),
+      SLOT("to", to, REAL));
+#undef OWNER
+
+#define OWNER suspect_lines
+SLOTS(suspect_lines,
+      SLOT("acquittal", acquittal, UP_TO(ACQUITTAL_UNDECIDED)),
+      SLOT("pid", pid, ANY_32),
+      SLOT("line", line, ANY_64),
+      SLOT("lines", lines, ANY_32),
+      SLOT("share", share, SHARE),
+      SLOT("fields", fields, INDICES("fields")));
 #undef OWNER
 
 #define OWNER sharing
@@ -299,7 +316,9 @@ SLOTS(sharing,
       SLOT("handovers", transfers, COUNT),
       SLOT("hitm", hitm, COUNT),
       SLOT("fields", fields, INDICES("fields")),
-      SLOT("parties", accessors, STRUCTS(accessor)));
+      SLOT("parties", accessors, STRUCTS(accessor)),
+      SLOT("ownership", ownership, UP_TO(OWNED_BY_NONE)),
+      SLOT("periods", periods, STRUCTS(period)));
 #undef OWNER
 
 #define OWNER placement
@@ -373,6 +392,7 @@ SLOTS(profile,
       SLOT("unnamed", unnamed, STRUCTS(unnamed)),
       SLOT("loops", loops, STRUCTS(loop)),
       SLOT("sharing", sharing, STRUCTS(sharing)),
+      SLOT("suspects", suspects, STRUCTS(suspect_lines)),
       SLOT("advice", advice, STRUCTS(advice)),
       SLOT("small_advice", small_advice, STRUCTS(small_advice)),
       SLOT("verdicts", verdicts, STRUCTS(verdict)),

@@ -149,7 +149,8 @@ static int by_time(const void *a, const void *b) {
     return COMPARE(time_of(a), time_of(b));
 }
 
-struct address_spaces *address_spaces_of(const struct recording *recording) {
+struct address_spaces *address_spaces_of(const struct recording *recording,
+                                         const GArray *mappings) {
     /* The sort is stable, so at one instant a fork comes before an exec and that before a map. */
     g_autoptr(GArray) events = g_array_new(false, false, sizeof(struct record));
     ARRAY_EACH(struct fork, fork, recording->forks) {
@@ -160,7 +161,7 @@ struct address_spaces *address_spaces_of(const struct recording *recording) {
         struct record event = {RECORD_EXEC, .exec = *exec};
         g_array_append_val(events, event);
     }
-    ARRAY_EACH(struct mapping, mapping, recording->mappings) {
+    ARRAY_EACH(struct mapping, mapping, mappings) {
         struct record event = {RECORD_MAPPING, .mapping = *mapping};
         g_array_append_val(events, event);
     }
@@ -177,6 +178,11 @@ const struct address_space *address_spaces_at(struct address_spaces *spaces, uin
                                               uint64_t time) {
     struct process *process = find_process(spaces, pid);
     return process ? process_at(process, time) : NULL;
+}
+
+const struct mapping *address_space_mappings(const struct address_space *space, size_t *count) {
+    *count = space ? space->count : 0;
+    return space ? space->mappings : NULL;
 }
 
 const struct mapping *address_space_below(const struct address_space *space, uint64_t address) {

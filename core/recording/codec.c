@@ -21,6 +21,10 @@ struct column {
     { offsetof(struct record, member), sizeof(((struct record *)0)->member), coding }
 #define SHAPE_COLUMNS(shape)                                                                       \
     COLUMN(run.geometry.shape.size, PLAIN), COLUMN(run.geometry.shape.ways, PLAIN)
+#define MAPPING_COLUMNS                                                                            \
+    COLUMN(mapping.time, DELTA), COLUMN(mapping.pid, PLAIN), COLUMN(mapping.module, PLAIN),        \
+        COLUMN(mapping.start, PLAIN), COLUMN(mapping.end, RELATIVE),                               \
+        COLUMN(mapping.file_offset, PLAIN)
 
 enum { COLUMNS_MAX = 24, VARINT_MAX = 10, TEXTS_MAX = 2 };
 
@@ -31,14 +35,13 @@ static const struct column columns[RECORD_KIND_COUNT][COLUMNS_MAX] = {
                     COLUMN(run.attached, FLAG), COLUMN(run.started_at, SIGNED),
                     COLUMN(run.geometry.line_size, PLAIN), COLUMN(run.geometry.page_size, PLAIN),
                     SHAPE_COLUMNS(l1), SHAPE_COLUMNS(l2), SHAPE_COLUMNS(llc), SHAPE_COLUMNS(tlb),
-                    COLUMN(run.command, TEXT), COLUMN(run.command_is_public, FLAG)},
+                    COLUMN(run.command, TEXT), COLUMN(run.command_is_public, FLAG),
+                    COLUMN(run.elf_machine, PLAIN)},
     [RECORD_RUN_END] = {COLUMN(run_end.time, PLAIN), COLUMN(run_end.wait_status, SIGNED),
                         COLUMN(run_end.instructions, PLAIN), COLUMN(run_end.cycles, PLAIN)},
     [RECORD_MODULE] = {COLUMN(module.path, TEXT), COLUMN(module.build_id, TEXT),
                        COLUMN(module.size, PLAIN), COLUMN(module.modified_at, SIGNED)},
-    [RECORD_MAPPING] = {COLUMN(mapping.time, DELTA), COLUMN(mapping.pid, PLAIN),
-                        COLUMN(mapping.module, PLAIN), COLUMN(mapping.start, PLAIN),
-                        COLUMN(mapping.end, RELATIVE), COLUMN(mapping.file_offset, PLAIN)},
+    [RECORD_MAPPING] = {MAPPING_COLUMNS},
     [RECORD_FORK] = {COLUMN(fork.time, DELTA), COLUMN(fork.pid, PLAIN), COLUMN(fork.parent, PLAIN)},
     [RECORD_EXEC] = {COLUMN(exec.time, DELTA), COLUMN(exec.pid, PLAIN)},
     [RECORD_THREAD] = {COLUMN(thread.time, DELTA), COLUMN(thread.pid, PLAIN),
@@ -56,7 +59,7 @@ static const struct column columns[RECORD_KIND_COUNT][COLUMNS_MAX] = {
                        COLUMN(sample.size, PLAIN), COLUMN(sample.access, PLAIN),
                        COLUMN(sample.flags, PLAIN), COLUMN(sample.stride, SIGNED),
                        COLUMN(sample.callers, PLAIN), COLUMN(sample.data_source, PLAIN),
-                       COLUMN(sample.latency, PLAIN)},
+                       COLUMN(sample.latency, PLAIN), COLUMN(sample.store_address, PLAIN)},
     [RECORD_COUNTER_SET] =
         {COLUMN(counter_set.time, DELTA), COLUMN(counter_set.ip, DELTA),
          COLUMN(counter_set.pid, PLAIN), COLUMN(counter_set.tid, RELATIVE),
@@ -74,10 +77,12 @@ static const struct column columns[RECORD_KIND_COUNT][COLUMNS_MAX] = {
                       COLUMN(touch.callers, PLAIN), COLUMN(touch.ip, PLAIN),
                       COLUMN(touch.address, DELTA), COLUMN(touch.size, PLAIN),
                       COLUMN(touch.access, PLAIN), COLUMN(touch.count, PLAIN),
-                      COLUMN(touch.transfers, PLAIN)},
+                      COLUMN(touch.transfers, PLAIN), COLUMN(touch.avoidable, PLAIN),
+                      COLUMN(touch.pid, PLAIN)},
     [RECORD_LOST] = {COLUMN(lost.time, DELTA), COLUMN(lost.count, PLAIN)},
     [RECORD_NOTE] = {COLUMN(note.text, TEXT), COLUMN(note.blind_spots, PLAIN),
                      COLUMN(note.module, PLAIN)},
+    [RECORD_DATA_MAPPING] = {MAPPING_COLUMNS},
 };
 G_STATIC_ASSERT(CALLERS_MAX == 6);
 

@@ -2,6 +2,8 @@
 
 #include "core/base/list.h"
 
+#include <elf.h>
+
 static GArray *array_of(size_t item_size) {
     return g_array_new(false, false, item_size);
 }
@@ -9,10 +11,11 @@ static GArray *array_of(size_t item_size) {
 struct recording *recording_new(void) {
     struct recording *recording = g_new(struct recording, 1);
     *recording = (struct recording){
-        .run = {.geometry = GEOMETRY_TYPICAL, .command = ""},
+        .run = {.geometry = GEOMETRY_TYPICAL, .command = "", .elf_machine = EM_X86_64},
         .end = {.wait_status = -1},
         .modules = array_of(sizeof(struct module)),
         .mappings = array_of(sizeof(struct mapping)),
+        .data_mappings = array_of(sizeof(struct mapping)),
         .forks = array_of(sizeof(struct fork)),
         .execs = array_of(sizeof(struct exec)),
         .threads = array_of(sizeof(struct thread)),
@@ -35,7 +38,7 @@ void recording_free(struct recording *recording) {
     GArray *arrays[] = {recording->modules, recording->mappings,     recording->forks,
                         recording->execs,   recording->threads,      recording->callers,
                         recording->samples, recording->counter_sets, recording->bursts,
-                        recording->touches};
+                        recording->touches, recording->data_mappings};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_array_unref(arrays[i]);
     g_array_unref(recording->notes);
@@ -53,6 +56,8 @@ static bool add_run(struct recording *recording, struct run run) {
         return false;
     if (!geometry_check(&run.geometry, NULL))
         run.geometry = recording->run.geometry;
+    /* Format 1 knew one architecture. */
+    run.elf_machine = run.elf_machine ?: EM_X86_64;
     run.command = keep(recording, run.command);
     recording->run = run;
     return true;
@@ -93,8 +98,10 @@ static bool add_counter_set(struct recording *recording, struct counter_set coun
 static bool add_touch(struct recording *recording, struct touch touch) {
     touch.access &= KNOWN_ACCESS;
     touch.burst -= recording->bursts_trimmed;
-    return touch.burst < recording->bursts->len && touch.callers < recording->callers->len &&
-           g_array_append_val(recording->touches, touch);
+    if (touch.burst >= recording->bursts->len || touch.callers >= recording->callers->len)
+        return false;
+    touch.pid = touch.pid ?: g_array_index(recording->bursts, struct burst, touch.burst).pid;
+    return g_array_append_val(recording->touches, touch);
 }
 
 static void add_note(struct recording *recording, struct note note) {
@@ -116,6 +123,9 @@ bool recording_add(struct recording *recording, const struct record *record) {
         return record->mapping.module < recording->modules->len &&
                record->mapping.start < record->mapping.end &&
                g_array_append_val(recording->mappings, record->mapping);
+    case RECORD_DATA_MAPPING:
+        return record->mapping.start < record->mapping.end &&
+               g_array_append_val(recording->data_mappings, record->mapping);
     case RECORD_FORK:
         return g_array_append_val(recording->forks, record->fork);
     case RECORD_EXEC:
@@ -222,6 +232,7 @@ struct recording *recording_copy(const struct recording *recording) {
         add_thread(copy, *thread);
     }
     copy_items(copy->mappings, recording->mappings);
+    copy_items(copy->data_mappings, recording->data_mappings);
     copy_items(copy->forks, recording->forks);
     copy_items(copy->execs, recording->execs);
     copy_items(copy->callers, recording->callers);

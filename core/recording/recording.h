@@ -10,7 +10,7 @@ struct recording {
     struct run_end end;
     bool finished; /* `end` was recorded */
     uint64_t lost;
-    GArray *modules, *mappings, *forks, *execs, *threads;
+    GArray *modules, *mappings, *data_mappings, *forks, *execs, *threads;
     GArray *callers; /* item 0 is empty */
     GArray *samples, *counter_sets, *bursts, *touches;
     GArray *notes;

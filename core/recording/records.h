@@ -14,10 +14,12 @@ enum run_ability {
     RUN_SEES_KERNEL = 1 << 0, /* time in the kernel is sampled too */
     RUN_SEES_HITM = 1 << 1,
     RUN_SEES_TLB = 1 << 2,
-    RUN_WATCHES = 1 << 3,         /* suspect lines can be confirmed by bursts */
-    RUN_SEES_LEVELS = 1 << 4,     /* which cache level served a load */
-    RUN_ON_HUGE_PAGES = 1 << 5,   /* most of the target's anonymous memory was in huge pages */
-    RUN_FAIR_SCHEDULING = 1 << 6, /* sim: threads interleaved whatever the machine's load */
+    RUN_WATCHES = 1 << 3,            /* suspect lines can be confirmed by bursts */
+    RUN_SEES_LEVELS = 1 << 4,        /* which cache level served a load */
+    RUN_ON_HUGE_PAGES = 1 << 5,      /* most of the target's anonymous memory was in huge pages */
+    RUN_FAIR_SCHEDULING = 1 << 6,    /* sim: threads interleaved whatever the machine's load */
+    RUN_SEES_SHARED_MEMORY = 1 << 7, /* it has data mappings */
+    RUN_TELLS_AVOIDABLE = 1 << 8,    /* its touches say which transfers padding would end */
 };
 
 /* Comes first. A later one replaces it. */
@@ -31,6 +33,7 @@ struct run {
     struct geometry geometry;
     const char *command;
     bool command_is_public; /* it has no arguments, or the user asked to keep them */
+    uint16_t elf_machine;   /* the target's architecture */
 };
 
 /* Absent when the recorder was killed. */
@@ -48,7 +51,9 @@ struct module {
     int64_t modified_at;
 };
 
-/* Executable memory. It replaces whatever the process had in that range. */
+/* Memory that replaces whatever the process had in that range. In a mapping of code, `module` is
+ * the module. In a data mapping it numbers the shared file or segment from 1, and is 0 for private
+ * memory, which is recorded only where it replaces shared. */
 struct mapping {
     uint64_t time;
     uint32_t pid;
@@ -98,9 +103,12 @@ enum sample_flag {
 
 struct sample {
     uint64_t time;
-    uint64_t raw_ip;      /* where the interrupt found the thread */
-    uint64_t ip;          /* the instruction blamed */
-    uint64_t address;     /* 0 if unknown */
+    uint64_t raw_ip;  /* where the interrupt found the thread */
+    uint64_t ip;      /* the instruction blamed */
+    uint64_t address; /* 0 if unknown */
+    /* At an atomic instruction: where a plain store just before it went, or 0. That retires at
+     * once, so the wait for its line shows here. */
+    uint64_t store_address;
     uint64_t data_source; /* hardware: perf_mem_data_src */
     /* timer: nanoseconds. hardware: latency in cycles, times the period where periods differ.
      * sim: 0, as its samples only show where a site's accesses go. */
@@ -151,6 +159,8 @@ struct touch {
     uint8_t access;
     uint64_t count;
     uint64_t transfers; /* of those, how many took the line from another thread */
+    uint64_t avoidable; /* and of those, how many would not, had its bytes a line of their own */
+    uint32_t pid;
 };
 
 struct lost {
@@ -188,6 +198,7 @@ enum record_kind {
     RECORD_TOUCH,
     RECORD_LOST,
     RECORD_NOTE,
+    RECORD_DATA_MAPPING, /* in `mapping` */
 };
 
 /* Its strings are borrowed for the length of the call that it is passed to. */

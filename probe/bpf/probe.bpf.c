@@ -175,6 +175,7 @@ int on_hit(struct bpf_perf_event_data *context) {
         struct site_hit *hit = &thread->hits[count];
         hit->time = time;
         hit->site = site;
+        hit->cpu = bpf_get_smp_processor_id();
         hit->watched = context->addr;
         copy_registers(hit->registers, &context->regs);
         thread->hit_count = count + 1;

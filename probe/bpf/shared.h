@@ -4,7 +4,7 @@
 
 enum {
     TASKS_MAX = 16384,
-    BURST_THREADS_MAX = 8,
+    BURST_THREADS_MAX = 32,
     BURST_SITES_MAX = 32, /* for each thread, as is the next */
     BURST_HITS_MAX = 512,
     BURST_STACK_BYTES = 512,
@@ -19,7 +19,7 @@ struct hit_site {
 };
 
 struct site_hit {
-    __u64 time, site;
+    __u64 time, site, cpu;
     __u64 watched;                    /* the watchpoint's address */
     __u64 registers[BURST_REGISTERS]; /* in DWARF's numbering; they tell the access's address */
 };

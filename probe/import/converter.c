@@ -177,6 +177,7 @@ void converter_add_sample(struct converter *converter, const struct perf_event_a
     }
     converter->use = kind.use;
     converter->abilities |= attr->exclude_kernel ? 0 : RUN_SEES_KERNEL;
+    converter->abilities |= attr->mmap_data && attr->mmap2 ? RUN_SEES_SHARED_MEMORY : 0;
     recording_add(converter->recording, &(struct record){RECORD_SAMPLE, .sample = sample});
 }
 

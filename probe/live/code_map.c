@@ -1,6 +1,5 @@
 #include "probe/live/code_map.h"
 
-#include "core/recording/address_spaces.h"
 #include "probe/perf/sideband.h"
 
 /* Past this many, chains are forgotten and written again when next seen, to bound memory. */
@@ -85,6 +84,11 @@ void code_map_add(struct code_map *map, const struct perf_item *item) {
 
 void code_map_forget(struct code_map *map, uint32_t pid) {
     address_spaces_forget(map->spaces, pid);
+    address_spaces_forget(code_map_data(map), pid);
+}
+
+struct address_spaces *code_map_data(const struct code_map *map) {
+    return sideband_data(map->sideband);
 }
 
 const struct mapping *code_map_find(struct code_map *map, uint32_t pid, uint64_t address) {
@@ -132,6 +136,24 @@ static struct callers unwind(const struct code_map *map, const struct address_sp
             chain.addresses[chain.count++] = frame.ip;
     }
     return chain;
+}
+
+uint64_t code_map_earlier_store(struct code_map *map, struct frame frame,
+                                const struct sample *sample) {
+    enum { FRAMES_MAX = 3 };
+    const struct address_space *space = address_spaces_at(map->spaces, sample->pid, sample->time);
+    uint64_t address = 0, bias;
+    bool goes_on = true;
+    for (int depth = 0; depth < FRAMES_MAX && goes_on && !address; depth++) {
+        const struct mapping *mapping = address_space_find(space, frame.ip);
+        const struct code *code = mapping ? readable_code(map, mapping, &bias) : NULL;
+        if (!code)
+            break;
+        address = blamer_earlier_store(code->blamer, frame.ip, bias, &frame.registers,
+                                       g_random_int(), &goes_on);
+        goes_on = goes_on && unwinder_step(code->unwinder, bias, &frame);
+    }
+    return address;
 }
 
 uint32_t code_map_number_callers(struct code_map *map, const struct callers *chain) {

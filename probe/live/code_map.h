@@ -2,6 +2,7 @@
  * and threads, and finds the binary and the callers behind an instruction's address. */
 #pragma once
 #include "core/base/scoped.h"
+#include "core/recording/address_spaces.h"
 #include "probe/live/unwind.h"
 
 struct module_source {
@@ -29,11 +30,17 @@ void code_map_forget(struct code_map *map, uint32_t pid);
 /* What the process has mapped there now, or NULL. It lasts until the next call with `map`. */
 const struct mapping *code_map_find(struct code_map *map, uint32_t pid, uint64_t address);
 
+struct address_spaces *code_map_data(const struct code_map *map);
+
 /* The clock's time as the run's. */
 uint64_t code_map_time(const struct code_map *map, uint64_t clock_time);
 
 /* Puts a callers record, unless this chain has one already. Its unused addresses must be 0. */
 uint32_t code_map_number_callers(struct code_map *map, const struct callers *chain);
+
+/* For a sample at an atomic instruction: its store_address, from its own function or a caller. */
+uint64_t code_map_earlier_store(struct code_map *map, struct frame frame,
+                                const struct sample *sample);
 
 struct code_place {
     struct blamer *blamer; /* NULL where the code cannot be read */

@@ -47,7 +47,8 @@ static void add_kind(struct events *events, struct sampled_event event, bool wit
     attr->sample_stack_user = STACK_COPY_BYTES;
     attr->sample_id_all = attr->disabled = true;
     attr->read_format = FORMAT_LOST;
-    attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = with_sideband;
+    attr->mmap = attr->mmap2 = attr->mmap_data = attr->comm = attr->comm_exec = attr->task =
+        with_sideband;
     event.whole_cpu |= events->scope == SCOPE_CPUS;
     attr->inherit = !event.whole_cpu;
     attr->enable_on_exec = attr->inherit && events->scope == SCOPE_CHILD;

@@ -7,9 +7,10 @@ enum { RULES_MAX = 1 << 16 };
 /* Offsets are from the canonical frame address, which is the caller's stack pointer. */
 struct rule {
     uint64_t address;
-    bool known, saves_frame_pointer;
+    bool known;
     uint8_t base;
-    int32_t base_offset, return_offset, frame_pointer_offset;
+    int32_t base_offset, return_offset;
+    int32_t saved_at[GENERAL_REGISTERS]; /* 0 for one that is still in its register */
 };
 
 struct unwinder {
@@ -59,11 +60,12 @@ static bool read_rule(Dwarf_Frame *frame, struct rule *rule) {
         return false;
     rule->base = ops->number;
     rule->base_offset = (int32_t)ops->number2;
-    enum saved frame_pointer =
-        find_saved(frame, convention.frame_pointer, &rule->frame_pointer_offset);
-    rule->saves_frame_pointer = frame_pointer == SAVED_ON_STACK;
-    return frame_pointer != SAVED_OTHERWISE &&
-           find_saved(frame, convention.return_address, &rule->return_offset) == SAVED_ON_STACK;
+    for (int number = 0; number < architecture.general_registers; number++)
+        if (number != convention.stack_pointer && !(convention.clobbered & register_bit(number)) &&
+            find_saved(frame, number, &rule->saved_at[number]) == SAVED_OTHERWISE &&
+            number == convention.frame_pointer)
+            return false;
+    return find_saved(frame, convention.return_address, &rule->return_offset) == SAVED_ON_STACK;
 }
 
 static const struct rule *rule_at(struct unwinder *unwinder, uint64_t address) {
@@ -104,10 +106,10 @@ bool unwinder_step(struct unwinder *unwinder, uint64_t bias, struct frame *frame
     if (caller_stack <= values[convention.stack_pointer] ||
         !read_stack(frame, caller_stack + rule->return_offset, &frame->ip))
         return false;
-    /* In an epilogue its slot lies below the copy, and the register has been restored already. */
-    if (rule->saves_frame_pointer)
-        read_stack(frame, caller_stack + rule->frame_pointer_offset,
-                   &values[convention.frame_pointer]);
+    /* In an epilogue a slot lies below the copy, and its register has been restored already. */
+    for (int number = 0; number < architecture.general_registers; number++)
+        if (rule->saved_at[number])
+            read_stack(frame, caller_stack + rule->saved_at[number], &values[number]);
     values[convention.stack_pointer] = caller_stack;
     frame->is_caller = true;
     return true;

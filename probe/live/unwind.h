@@ -9,7 +9,7 @@ enum { STACK_COPY_BYTES = 512 };
 struct frame {
     uint64_t ip;
     struct registers registers;
-    bool is_caller; /* ip is a return address, and only the stack and frame pointers are right */
+    bool is_caller; /* ip is a return address, and only the registers that a call keeps are right */
     uint64_t stack_address;
     struct perf_bytes stack;
 };

@@ -166,7 +166,7 @@ static void read_mmap(struct cursor *body, struct perf_item *item) {
     if (item->type == PERF_RECORD_MMAP2) {
         read_file_identity(body, item->misc, mmap);
         uint32_t protection = cursor_u32(body);
-        cursor_u32(body); /* flags */
+        mmap->shared = cursor_u32(body) & MAP_SHARED;
         /* Kernels before 3.16 leave the protection 0. */
         if (protection)
             mmap->executable = protection & PROT_EXEC;

@@ -36,7 +36,7 @@ enum { BUILD_ID_BYTES_MAX = 20, BUILD_ID_TEXT_SIZE = 2 * BUILD_ID_BYTES_MAX + 1 
 
 struct perf_mmap {
     uint64_t start, size, file_offset;
-    bool executable;
+    bool executable, shared;
     uint32_t major, minor; /* these three are 0 when the record has a build id instead */
     uint64_t inode;
     char build_id[BUILD_ID_TEXT_SIZE]; /* lower-case hex, or "" */

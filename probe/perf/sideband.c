@@ -5,13 +5,16 @@
 
 struct sideband {
     struct sideband_options options;
-    GHashTable *modules; /* a file's identity to its number */
+    GHashTable *modules, *backings; /* a file's identity to its number */
+    struct address_spaces *data;
 };
 
 struct sideband *sideband_new(const struct sideband_options *options) {
     struct sideband *sideband = g_new(struct sideband, 1);
     sideband->options = *options;
     sideband->modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    sideband->backings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    sideband->data = address_spaces_new();
     return sideband;
 }
 
@@ -19,7 +22,13 @@ void sideband_free(struct sideband *sideband) {
     if (!sideband)
         return;
     g_hash_table_unref(sideband->modules);
+    g_hash_table_unref(sideband->backings);
+    address_spaces_free(sideband->data);
     g_free(sideband);
+}
+
+struct address_spaces *sideband_data(const struct sideband *sideband) {
+    return sideband->data;
 }
 
 uint64_t sideband_time(const struct sideband *sideband, uint64_t perf_time) {
@@ -27,6 +36,8 @@ uint64_t sideband_time(const struct sideband *sideband, uint64_t perf_time) {
 }
 
 static void put(const struct sideband *sideband, struct record record) {
+    if (record.kind == RECORD_FORK || record.kind == RECORD_EXEC)
+        address_spaces_add(sideband->data, &record);
     sideband->options.sink.put(sideband->options.sink.context, &record);
 }
 
@@ -67,19 +78,44 @@ static uint32_t module_number(struct sideband *sideband, const struct perf_item 
     return number;
 }
 
+static uint32_t backing_number(struct sideband *sideband, const struct perf_mmap *mmap) {
+    /* System V segments number their inodes apart from other memory on the same device. */
+    g_autofree char *identity = g_strdup_printf("%x:%x %" PRIu64 " %d", mmap->major, mmap->minor,
+                                                mmap->inode, g_str_has_prefix(mmap->path, "/SYSV"));
+    uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(sideband->backings, identity));
+    if (!number) {
+        number = g_hash_table_size(sideband->backings) + 1;
+        g_hash_table_insert(sideband->backings, g_steal_pointer(&identity),
+                            GUINT_TO_POINTER(number));
+    }
+    return number;
+}
+
+static void add_data_mapping(struct sideband *sideband, const struct perf_mmap *mmap,
+                             struct mapping mapping) {
+    if (mmap->shared && !*mmap->build_id) {
+        mapping.module = backing_number(sideband, mmap);
+        mapping.file_offset = mmap->file_offset;
+    } else if (!overlaps_shared_memory(sideband->data, &mapping)) {
+        return;
+    }
+    address_spaces_add(sideband->data, &(struct record){RECORD_MAPPING, .mapping = mapping});
+    put(sideband, (struct record){RECORD_DATA_MAPPING, .mapping = mapping});
+}
+
 static void add_mapping(struct sideband *sideband, const struct perf_item *item, uint64_t time) {
     const struct perf_mmap *mmap = &item->mmap;
     uint16_t mode = item->misc & PERF_RECORD_MISC_CPUMODE_MASK;
     bool in_user = mode == PERF_RECORD_MISC_USER || mode == PERF_RECORD_MISC_CPUMODE_UNKNOWN;
     uint64_t end = mmap->start + mmap->size;
-    if (!in_user || !mmap->executable || end <= mmap->start)
+    if (!in_user || end <= mmap->start)
         return;
-    struct mapping mapping = {.time = time,
-                              .pid = item->pid,
-                              .module = module_number(sideband, item),
-                              .start = mmap->start,
-                              .end = end,
-                              .file_offset = is_anonymous(mmap->path) ? 0 : mmap->file_offset};
+    struct mapping mapping = {.time = time, .pid = item->pid, .start = mmap->start, .end = end};
+    add_data_mapping(sideband, mmap, mapping);
+    if (!mmap->executable)
+        return;
+    mapping.module = module_number(sideband, item);
+    mapping.file_offset = is_anonymous(mmap->path) ? 0 : mmap->file_offset;
     put(sideband, (struct record){RECORD_MAPPING, .mapping = mapping});
 }
 

@@ -2,6 +2,7 @@
  */
 #pragma once
 #include "core/base/scoped.h"
+#include "core/recording/locations.h"
 #include "probe/perf/parse.h"
 
 struct sideband_options {
@@ -23,8 +24,10 @@ void sideband_free(struct sideband *sideband);
 DEFINE_SCOPED(sideband, sideband_free)
 
 /* Takes MMAP, COMM, FORK, LOST and LOST_SAMPLES, parsed or made up from /proc, and ignores others.
- * Kernel and data mappings are dropped; anonymous code becomes the module "[jit]". */
+ * Kernel mappings are dropped; anonymous code becomes the module "[jit]". */
 void sideband_add(struct sideband *sideband, const struct perf_item *item);
+/* The data mappings so far. */
+struct address_spaces *sideband_data(const struct sideband *sideband);
 
 /* perf's time as the run's. */
 uint64_t sideband_time(const struct sideband *sideband, uint64_t perf_time);

@@ -66,6 +66,9 @@ static void locate_timed(struct sampler *sampler, const struct sampled_event *ev
     if (place.blamer && has_registers && !(sample->flags & SAMPLE_IN_KERNEL)) {
         registers.tls_base = tasks_tls_base(sampler->tasks, sample);
         blamer_fill(place.blamer, STOP_TIMER, place.bias, &registers, place.return_address, sample);
+        frame.registers.tls_base = registers.tls_base;
+        if (sample->access & ACCESS_ATOMIC)
+            sample->store_address = code_map_earlier_store(sampler->code, frame, sample);
     }
 }
 
@@ -166,7 +169,8 @@ static void announce(struct sampler *sampler) {
     session_announce(sampler->session,
                      (struct run){.source = plan->source,
                                   .transport = plan->transport,
-                                  .abilities = plan->abilities | (wanted ? RUN_WATCHES : 0),
+                                  .abilities = plan->abilities | RUN_SEES_SHARED_MEMORY |
+                                               (wanted ? RUN_WATCHES : 0),
                                   .frequency = plan->frequency});
 }
 

@@ -164,6 +164,7 @@ static bool parse_mapping(const char *line, struct perf_mmap *mmap) {
         return false;
     mmap->size = end - mmap->start;
     mmap->executable = strchr(modes, 'x');
+    mmap->shared = strchr(modes, 's');
     mmap->path = line + path_at;
     return true;
 }
@@ -184,7 +185,7 @@ static long describe_mappings(pid_t pid, pid_t tid, uint64_t time, procfs_visit 
                                  .tid = tid,
                                  .time = time};
         line[strcspn(line, "\n")] = '\0';
-        if (parse_mapping(line, &item.mmap) && item.mmap.executable)
+        if (parse_mapping(line, &item.mmap) && (item.mmap.executable || item.mmap.shared))
             visit(context, &item);
     }
     free(line);

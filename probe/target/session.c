@@ -1,5 +1,6 @@
 #include "probe/target/session.h"
 
+#include "core/arch/architecture.h"
 #include "core/profile/command_line.h"
 #include "core/profile/names.h"
 #include "probe/target/procfs.h"
@@ -50,6 +51,8 @@ void session_announce(struct session *session, struct run run) {
     run.attached = !options->argv;
     run.started_at = g_get_real_time() / G_USEC_PER_SEC;
     run.geometry = options->geometry;
+    run.elf_machine = architecture.elf_machine;
+    run.abilities |= RUN_TELLS_AVOIDABLE;
     session->run = run;
     put_run(session);
 

@@ -6,7 +6,8 @@
 #include <stdlib.h>
 
 enum {
-    WINDOW_SAMPLES = 2048,
+    WINDOW_SAMPLES = 4096,
+    TALLY_SLOTS = 2 * WINDOW_SAMPLES,
     LINE_BYTES_MAX = 256,
     HISTORIES_MAX = 4096,
     /* Samples seldom show both sides of a fight, so a line may be suspect for its cost alone. */
@@ -14,57 +15,67 @@ enum {
     LONE_PERCENT_MIN = 1,
     CONTESTED_PRIORITY = 8,
     EAGER_ROUNDS = 2, /* over a line that is transferred, before it first rests */
-    REST_DOUBLINGS_MAX = 5,
+    REST_DOUBLINGS_MAX = 3,
     HITS_EACH = 32,
-    RETRIES_MAX = 2, /* each with twice the hits */
+    RETRIES_MAX = 2, /* each with twice the hits, and twice as long */
+    USUAL_THREADS = 8,
 };
 G_STATIC_ASSERT(WATCHPOINTS *(HITS_EACH << RETRIES_MAX) <= BURST_HITS_MAX);
 #define WINDOW_NS NS_IN_SECOND
 #define REST_NS (200 * NS_IN_MS)
 
 struct sighting {
-    uint64_t time, address; /* the address is 0 if the sample has none */
+    uint64_t time;
+    struct location line; /* its space is 0 if the sample has no address */
     uint32_t pid, tid;
     uint16_t cpu;
+    uint8_t offset;
     bool writes;
 };
 
+/* The recent sightings of one line. */
+struct tally {
+    const struct sighting *latest; /* NULL for a free slot */
+    uint32_t count;
+    bool shared, written;
+};
+
 struct history {
-    uint64_t line;
-    uint32_t pid;
+    struct location line;
     uint32_t bursts, rounds, retries;
     bool changed_hands;
     uint64_t rests_until;
+    /* At its last burst. */
+    bool was_contested;
+    double share;
     bool covered[LINE_BYTES_MAX];                    /* in this round, by a span's first byte */
     uint8_t grain[LINE_BYTES_MAX / WATCH_BYTES_MAX]; /* the size of each word's spans */
 };
 
 struct suspects {
     uint32_t line_size;
+    struct address_spaces *data;
     struct sighting window[WINDOW_SAMPLES];
     uint64_t added, added_when_threaded;
-    GHashTable *histories;
+    GHashTable *histories; /* by line */
+    size_t recent;         /* the sightings that are tallied */
+    struct tally tallies[TALLY_SLOTS];
 };
 
-/* The sightings of one line, by address. */
-struct candidate {
-    const struct sighting *first, *end;
-};
-
-static guint history_hash(const void *key) {
-    const struct history *history = key;
-    return g_int64_hash(&history->line) ^ history->pid;
+static guint line_hash(const void *key) {
+    const struct location *line = key;
+    return (line->offset + line->space) * 0x9e3779b97f4a7c15 >> 32;
 }
 
-static gboolean history_equal(const void *a, const void *b) {
-    const struct history *first = a, *second = b;
-    return first->line == second->line && first->pid == second->pid;
+static gboolean line_equal(const void *a, const void *b) {
+    return locations_equal(*(const struct location *)a, *(const struct location *)b);
 }
 
-struct suspects *suspects_new(uint32_t line_size) {
+struct suspects *suspects_new(uint32_t line_size, struct address_spaces *data) {
     struct suspects *suspects = g_new0(struct suspects, 1);
     suspects->line_size = MIN(line_size, LINE_BYTES_MAX);
-    suspects->histories = g_hash_table_new_full(history_hash, history_equal, g_free, NULL);
+    suspects->data = data;
+    suspects->histories = g_hash_table_new_full(line_hash, line_equal, g_free, NULL);
     return suspects;
 }
 
@@ -80,20 +91,30 @@ static const struct sighting *sighting_of_age(const struct suspects *suspects, s
     return &suspects->window[(suspects->added - 1 - age) % WINDOW_SAMPLES];
 }
 
-void suspects_add(struct suspects *suspects, const struct sample *sample) {
+static void add_sighting(struct suspects *suspects, const struct sample *sample, uint64_t address,
+                         bool writes) {
     enum { LOOK_BACK = 8 };
+    struct location at = address ? location_of(suspects->data, sample->pid, UINT64_MAX, address)
+                                 : (struct location){0};
     const struct sighting *earlier;
     for (size_t age = 0; age < LOOK_BACK && (earlier = sighting_of_age(suspects, age)); age++)
-        if (earlier->pid == sample->pid && earlier->tid != sample->tid)
+        if (earlier->tid != sample->tid && (earlier->pid == sample->pid || location_is_shared(at)))
             suspects->added_when_threaded = suspects->added;
+    uint8_t offset = at.offset % suspects->line_size;
+    suspects->window[suspects->added++ % WINDOW_SAMPLES] = (struct sighting){
+        sample->time, {at.space, at.offset - offset}, sample->pid, sample->tid, sample->cpu, offset,
+        writes};
+}
+
+void suspects_add(struct suspects *suspects, const struct sample *sample) {
     bool located = sample->access && !(sample->flags & (SAMPLE_NEXT_ADDRESS | SAMPLE_IN_KERNEL));
-    suspects->window[suspects->added++ % WINDOW_SAMPLES] =
-        (struct sighting){sample->time, located ? sample->address : 0, sample->pid, sample->tid,
-                          sample->cpu,  sample->access & ACCESS_WRITE};
+    add_sighting(suspects, sample, located ? sample->address : 0, sample->access & ACCESS_WRITE);
+    if (sample->store_address)
+        add_sighting(suspects, sample, sample->store_address, true);
 }
 
 bool suspects_possible(const struct suspects *suspects) {
-    enum { LATEST_SAMPLES = 128 };
+    enum { LATEST_SAMPLES = 512 };
     return suspects->added_when_threaded &&
            suspects->added - suspects->added_when_threaded <= LATEST_SAMPLES;
 }
@@ -101,81 +122,95 @@ bool suspects_possible(const struct suspects *suspects) {
 bool suspects_ran_together(const struct suspects *suspects, uint64_t since) {
     const struct sighting *latest = sighting_of_age(suspects, 0), *seen;
     for (size_t age = 1; (seen = sighting_of_age(suspects, age)) && seen->time >= since; age++)
-        if (seen->pid == latest->pid && seen->tid != latest->tid && seen->cpu != latest->cpu)
+        if (seen->tid != latest->tid && seen->cpu != latest->cpu)
             return true;
     return false;
 }
 
-static uint64_t line_of(const struct suspects *suspects, uint64_t address) {
-    return address - address % suspects->line_size;
-}
-
-static struct history *history_find(const struct suspects *suspects, uint32_t pid, uint64_t line) {
-    struct history key;
-    key.pid = pid;
-    key.line = line;
-    return g_hash_table_lookup(suspects->histories, &key);
-}
-
 static struct history *history_of(struct suspects *suspects, const struct nomination *nomination) {
-    struct history *history = history_find(suspects, nomination->pid, nomination->line);
+    struct history *history = g_hash_table_lookup(suspects->histories, &nomination->line);
     if (history)
         return history;
     if (g_hash_table_size(suspects->histories) == HISTORIES_MAX)
         g_hash_table_remove_all(suspects->histories);
     history = g_new0(struct history, 1);
-    history->pid = nomination->pid;
     history->line = nomination->line;
     memset(history->grain, WATCH_BYTES_MAX, sizeof history->grain);
     g_hash_table_add(suspects->histories, history);
     return history;
 }
 
-static bool is_contested(struct candidate candidate) {
-    bool shared = false, written = false;
-    for (const struct sighting *seen = candidate.first; seen < candidate.end; seen++) {
-        shared |= seen->tid != candidate.first->tid;
-        written |= seen->writes;
+static void tally_recent(struct suspects *suspects, uint64_t now) {
+    memset(suspects->tallies, 0, sizeof suspects->tallies);
+    const struct sighting *seen;
+    for (suspects->recent = 0;
+         (seen = sighting_of_age(suspects, suspects->recent)) && seen->time + WINDOW_NS >= now;
+         suspects->recent++) {
+        if (!seen->line.space)
+            continue;
+        guint slot = line_hash(&seen->line);
+        struct tally *tally;
+        do
+            tally = &suspects->tallies[slot++ % TALLY_SLOTS];
+        while (tally->latest && !locations_equal(tally->latest->line, seen->line));
+        tally->latest = tally->latest ?: seen;
+        tally->count++;
+        tally->shared |= seen->tid != tally->latest->tid;
+        tally->written |= seen->writes;
     }
-    return shared && written;
 }
 
-static double priority(const struct suspects *suspects, struct candidate candidate, size_t total,
-                       uint64_t now) {
-    bool contested = is_contested(candidate);
-    size_t count = candidate.end - candidate.first;
-    bool costly = count >= LONE_SAMPLES_MIN && count * 100 >= total * LONE_PERCENT_MIN;
+static bool is_contested(const struct tally *tally) {
+    return tally->shared && tally->written;
+}
+
+/* An incident shows as a second thread on a line, or as a jump in its cost. */
+static bool has_changed(const struct suspects *suspects, const struct tally *tally,
+                        const struct history *history) {
+    return history &&
+           ((is_contested(tally) && !history->was_contested && !history->changed_hands) ||
+            tally->count >= 2 * history->share * (double)suspects->recent + 2 * LONE_SAMPLES_MIN);
+}
+
+static double priority(const struct suspects *suspects, const struct tally *tally, uint64_t now) {
+    bool contested = is_contested(tally);
+    bool costly = tally->count >= LONE_SAMPLES_MIN &&
+                  tally->count * 100 >= suspects->recent * LONE_PERCENT_MIN;
     if (!costly && !contested)
         return 0;
-    const struct history *history =
-        history_find(suspects, candidate.first->pid, line_of(suspects, candidate.first->address));
+    const struct history *history = g_hash_table_lookup(suspects->histories, &tally->latest->line);
+    if (has_changed(suspects, tally, history))
+        history = NULL;
     if (history && now < history->rests_until)
         return 0;
     contested |= history && history->changed_hands;
-    return (double)count * (contested ? CONTESTED_PRIORITY : 1) /
+    return (double)tally->count * (contested ? CONTESTED_PRIORITY : 1) /
            (history ? 1 + history->bursts : 1);
 }
 
-static void add_thread(struct nomination *nomination, uint32_t tid) {
+static void add_thread(const struct suspects *suspects, struct nomination *nomination,
+                       const struct sighting *seen) {
     for (size_t i = 0; i < nomination->thread_count; i++)
-        if (nomination->tids[i] == tid)
+        if (nomination->threads[i].tid == seen->tid)
             return;
-    if (nomination->thread_count < BURST_THREADS_MAX)
-        nomination->tids[nomination->thread_count++] = tid;
+    uint64_t line = location_address(suspects->data, seen->pid, nomination->line);
+    if (line)
+        nomination->threads[nomination->thread_count++] =
+            (struct watchee){seen->pid, seen->tid, line};
 }
 
-/* Those last seen at the line, and then those that ran last, which may be its unseen victims. */
-static void choose_threads(const struct suspects *suspects, size_t total,
-                           struct nomination *nomination) {
+/* Those last seen at the line, and then those that ran last, which may be its unseen victims. Where
+ * many take turns on the CPUs, any that run next must be among them. */
+static void choose_threads(const struct suspects *suspects, struct nomination *nomination) {
+    size_t most = nomination->doubtful ? BURST_THREADS_MAX : USUAL_THREADS * 3 / 4;
     for (int pass = 0; pass < 2; pass++) {
-        bool leave_room = pass == 0 && !nomination->doubtful;
-        size_t most = leave_room ? BURST_THREADS_MAX * 3 / 4 : BURST_THREADS_MAX;
-        for (size_t age = 0; age < total && nomination->thread_count < most; age++) {
+        for (size_t age = 0; age < suspects->recent && nomination->thread_count < most; age++) {
             const struct sighting *seen = sighting_of_age(suspects, age);
-            if (seen->pid == nomination->pid &&
-                (pass == 1 || line_of(suspects, seen->address) == nomination->line))
-                add_thread(nomination, seen->tid);
+            if (pass == 1 || locations_equal(seen->line, nomination->line))
+                add_thread(suspects, nomination, seen);
         }
+        most = CLAMP(nomination->doubtful ? 2 * nomination->thread_count : 0, USUAL_THREADS,
+                     BURST_THREADS_MAX);
     }
 }
 
@@ -190,35 +225,37 @@ static int take_best_span(const struct history *history, const long *merits, siz
     for (size_t offset = 0; offset < line_size; offset += span_size(history, offset)) {
         bool taken = false;
         for (size_t i = 0; i < nomination->span_count; i++)
-            taken |= nomination->spans[i].address == nomination->line + offset;
+            taken |= nomination->spans[i].offset == offset;
         if (!taken && merits[offset] > 0 && (best == NONE || merits[offset] > merits[best]))
             best = (int)offset;
     }
     if (best != NONE)
-        nomination->spans[nomination->span_count++] =
-            (struct span){nomination->line + best, span_size(history, best)};
+        nomination->spans[nomination->span_count++] = (struct span){best, span_size(history, best)};
     return best;
 }
 
-/* Adds up the sightings in each span, but for those of one thread. A write counts double. */
-static void count_sightings(const struct history *history, struct candidate candidate,
-                            uint32_t except_tid, long *merits) {
-    for (const struct sighting *seen = candidate.first; seen < candidate.end; seen++) {
-        size_t offset = seen->address - history->line;
-        if (seen->tid != except_tid)
-            merits[offset - offset % span_size(history, offset)] += 1 + seen->writes;
+/* Adds up the sightings in each span, but for those of one thread. A write counts double. `users`
+ * gets the thread that was last seen in each. */
+static void count_sightings(const struct suspects *suspects, const struct history *history,
+                            uint32_t except_tid, long *merits, uint32_t *users) {
+    for (size_t age = 0; age < suspects->recent; age++) {
+        const struct sighting *seen = sighting_of_age(suspects, age);
+        if (seen->tid == except_tid || !locations_equal(seen->line, history->line))
+            continue;
+        size_t start = seen->offset - seen->offset % span_size(history, seen->offset);
+        merits[start] += 1 + seen->writes;
+        users[start] = users[start] ?: seen->tid;
     }
 }
 
-static void choose_spans(const struct history *history, struct candidate candidate,
-                         size_t line_size, struct nomination *nomination) {
+static void choose_spans(const struct suspects *suspects, const struct history *history,
+                         struct nomination *nomination) {
+    size_t line_size = suspects->line_size;
     long merits[LINE_BYTES_MAX] = {0}, rival_merits[LINE_BYTES_MAX] = {0};
-    count_sightings(history, candidate, 0, merits);
+    uint32_t users[LINE_BYTES_MAX] = {0};
+    count_sightings(suspects, history, 0, merits, users);
     int anchor = take_best_span(history, merits, line_size, nomination);
-    const struct sighting *at_anchor = candidate.first;
-    while (at_anchor->address < history->line + anchor)
-        at_anchor++;
-    count_sightings(history, candidate, at_anchor->tid, rival_merits);
+    count_sightings(suspects, history, anchor == NONE ? 0 : users[anchor], rival_merits, users);
     take_best_span(history, rival_merits, line_size, nomination);
 
     /* Then what this round has not covered: sampled spans first, and else the nearest. */
@@ -231,29 +268,16 @@ static void choose_spans(const struct history *history, struct candidate candida
         continue;
 }
 
-static int compare_sightings(const void *a, const void *b) {
-    const struct sighting *first = a, *second = b;
-    return first->pid != second->pid ? COMPARE(first->pid, second->pid)
-                                     : COMPARE(first->address, second->address);
-}
-
-static struct candidate best_candidate(const struct suspects *suspects, GArray *located,
-                                       size_t total, uint64_t now) {
-    g_array_sort(located, compare_sightings);
-    struct candidate best = {0}, candidate = {0};
+static const struct tally *best_tally(const struct suspects *suspects, uint64_t now) {
+    const struct tally *best = NULL;
     double best_priority = 0;
-    const struct sighting *last = &g_array_index(located, struct sighting, located->len - 1);
-    ARRAY_EACH(struct sighting, seen, located) {
-        candidate = (struct candidate){candidate.first ? candidate.first : seen, seen + 1};
-        if (seen != last && seen[1].pid == seen->pid &&
-            line_of(suspects, seen[1].address) == line_of(suspects, seen->address))
-            continue;
-        double its_priority = priority(suspects, candidate, total, now);
+    for (const struct tally *tally = suspects->tallies; tally < suspects->tallies + TALLY_SLOTS;
+         tally++) {
+        double its_priority = tally->count > 1 ? priority(suspects, tally, now) : 0;
         if (its_priority > best_priority) {
             best_priority = its_priority;
-            best = candidate;
+            best = tally;
         }
-        candidate.first = NULL;
     }
     return best;
 }
@@ -261,23 +285,24 @@ static struct candidate best_candidate(const struct suspects *suspects, GArray *
 bool suspects_nominate(struct suspects *suspects, uint64_t now, struct nomination *nomination) {
     if (!suspects_possible(suspects))
         return false;
-    g_autoptr(GArray) located = g_array_new(false, false, sizeof(struct sighting));
-    size_t total = 0;
-    for (const struct sighting *seen;
-         (seen = sighting_of_age(suspects, total)) && seen->time + WINDOW_NS >= now; total++)
-        if (seen->address)
-            g_array_append_vals(located, seen, 1);
-
-    struct candidate best;
-    while (located->len && (best = best_candidate(suspects, located, total, now)).first) {
-        *nomination = (struct nomination){.pid = best.first->pid,
-                                          .line = line_of(suspects, best.first->address)};
+    tally_recent(suspects, now);
+    for (const struct tally *best; (best = best_tally(suspects, now));) {
+        *nomination = (struct nomination){.line = best->latest->line,
+                                          .share = (double)best->count / (double)suspects->recent};
+        nomination->is_urgent = has_changed(
+            suspects, best, g_hash_table_lookup(suspects->histories, &nomination->line));
+        if (nomination->is_urgent)
+            g_hash_table_remove(suspects->histories, &nomination->line);
         struct history *history = history_of(suspects, nomination);
+        history->was_contested |= is_contested(best);
+        history->share = nomination->share;
         nomination->doubtful = is_contested(best) && !history->changed_hands;
-        choose_threads(suspects, total, nomination);
+        nomination->is_urgent |= nomination->doubtful && !history->rounds;
+        choose_threads(suspects, nomination);
         if (nomination->thread_count > 1) {
+            nomination->patience = 1 << history->retries;
             nomination->hits_each = HITS_EACH << history->retries;
-            choose_spans(history, best, suspects->line_size, nomination);
+            choose_spans(suspects, history, nomination);
             return true;
         }
         history->rests_until = now + WINDOW_NS;
@@ -296,7 +321,7 @@ void suspects_watched(struct suspects *suspects, const struct nomination *nomina
     history->retries = 0;
     history->changed_hands |= transfers >= CLEAR_TRANSFERS;
     for (size_t i = 0; i < nomination->span_count; i++) {
-        size_t offset = nomination->spans[i].address - nomination->line;
+        size_t offset = nomination->spans[i].offset;
         history->covered[offset] = nomination->spans[i].size == span_size(history, offset);
     }
     for (size_t offset = 0; offset < suspects->line_size; offset += span_size(history, offset))
@@ -305,6 +330,7 @@ void suspects_watched(struct suspects *suspects, const struct nomination *nomina
 
     memset(history->covered, 0, sizeof history->covered);
     history->rounds++;
+    history->bursts /= 2;
     if (!history->changed_hands || history->rounds >= EAGER_ROUNDS)
         history->rests_until = now + (REST_NS << MIN(history->rounds - 1, REST_DOUBLINGS_MAX));
 }
@@ -315,8 +341,7 @@ void suspects_missed(struct suspects *suspects, const struct nomination *nominat
 
 void suspects_narrow(struct suspects *suspects, const struct nomination *nomination,
                      struct span span, uint32_t size) {
-    uint8_t *grain = &history_of(suspects, nomination)
-                          ->grain[(span.address - nomination->line) / WATCH_BYTES_MAX];
+    uint8_t *grain = &history_of(suspects, nomination)->grain[span.offset / WATCH_BYTES_MAX];
     while (*grain > MAX(size, 1))
         *grain /= 2;
 }

@@ -4,7 +4,7 @@
  * most sampled bytes and moves on through the rest, to find neighbours that no sample showed. */
 #pragma once
 #include "core/base/scoped.h"
-#include "core/recording/records.h"
+#include "core/recording/locations.h"
 #include "probe/bpf/shared.h"
 
 #include <stddef.h>
@@ -17,39 +17,48 @@ enum {
 };
 
 struct span {
-    uint64_t address;
-    uint32_t size; /* 1, 2, 4 or 8, and the address is a multiple of it */
+    uint32_t offset; /* in the line */
+    uint32_t size;   /* 1, 2, 4 or 8, and the offset is a multiple of it */
+};
+
+struct watchee {
+    uint32_t pid, tid;
+    uint64_t line; /* its address in that process */
 };
 
 struct nomination {
-    uint32_t pid;
+    struct location line;
     uint32_t hits_each; /* a power of two, after which a watchpoint is switched off */
-    uint64_t line;
-    bool
-        doubtful; /* two threads were sampled at it, one writing, but no burst has proved a fight */
+    uint32_t patience;  /* how many times the usual length the burst lasts */
+    /* Two threads were sampled at it, one writing, but no burst has proved a fight. */
+    bool doubtful;
+    bool is_urgent;                 /* it is doubtful, or has changed since it was last watched */
+    double share;                   /* of the latest samples */
     struct span spans[WATCHPOINTS]; /* the most telling first */
     size_t span_count;
-    uint32_t tids[BURST_THREADS_MAX];
+    struct watchee threads[BURST_THREADS_MAX];
     size_t thread_count;
 };
 
 struct suspects;
 
-struct suspects *suspects_new(uint32_t line_size);
+/* Borrows the data mappings, which may be NULL. */
+struct suspects *suspects_new(uint32_t line_size, struct address_spaces *data);
 void suspects_free(struct suspects *suspects);
 DEFINE_SCOPED(suspects, suspects_free)
 
 /* In time order. */
 void suspects_add(struct suspects *suspects, const struct sample *sample);
-/* Whether the latest samples come from two threads of one process; if not, none is nominated. */
+/* Whether the latest samples come from two threads with memory in common; if not, none is
+ * nominated. */
 bool suspects_possible(const struct suspects *suspects);
-/* Whether two threads of one process have been sampled on different CPUs since this time. */
+/* Whether two threads have been sampled on different CPUs since this time. */
 bool suspects_ran_together(const struct suspects *suspects, uint64_t since);
 /* False if no line is worth a burst at this time of the run. */
 bool suspects_nominate(struct suspects *suspects, uint64_t now, struct nomination *nomination);
 
 /* A burst has covered the nomination's spans, unless its result is unclear: then they get a longer
- * one. A line that is wholly covered rests for a while. */
+ * one. A line that is wholly covered rests for a while, or until its use changes. */
 void suspects_watched(struct suspects *suspects, const struct nomination *nomination, uint64_t now,
                       uint64_t transfers);
 /* A burst proved nothing, as its threads may have had no CPUs: the same spans are tried again. */

@@ -7,12 +7,12 @@
 
 struct transfer_counter;
 
-struct transfer_counter *transfer_counter_new(void);
+struct transfer_counter *transfer_counter_new(uint32_t line_size);
 void transfer_counter_free(struct transfer_counter *transfers);
 DEFINE_SCOPED(transfer_counter, transfer_counter_free)
 
 /* One access, in any order. Those with the same thread, instruction, callers and address add up. */
-void transfer_counter_add(struct transfer_counter *transfers, uint64_t time,
+void transfer_counter_add(struct transfer_counter *transfers, uint64_t time, uint32_t cpu,
                           const struct touch *touch);
 
 /* Replays the hits as a coherent cache would, and puts the burst and then its touches.

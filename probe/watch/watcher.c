@@ -9,8 +9,9 @@
 #include <errno.h>
 #include <unistd.h>
 
-/* Bursts may cost this part of the run's time on one CPU, and save up at most `savings_ns`. The
- * cost is dodprof's own CPU time, and HIT_COST_NS in the target for each hit. */
+/* Bursts may cost this part of the run's time on one CPU, and save up at most `savings_ns`, half of
+ * which is kept for urgent lines. The cost is dodprof's own CPU time, and HIT_COST_NS in the target
+ * for each hit. */
 struct budget {
     double share;
     int64_t savings_ns;
@@ -18,6 +19,8 @@ struct budget {
 
 static const struct budget launch_budget = {0.02, 16 * NS_IN_MS};
 static const struct budget attach_budget = {0.003, 8 * NS_IN_MS};
+/* While a line is urgent, the budget grows by this part of the line's own share. */
+static const double URGENT_SHARE = 0.01;
 
 enum {
     HIT_COST_NS = 10000,
@@ -39,6 +42,7 @@ struct watcher {
     struct suspects *suspects;
     struct budget budget;
     int64_t credit_ns;
+    double urgency;            /* the share of the last nomination, if that was urgent */
     uint64_t credited_at, due; /* by the clock, as is armed_at */
     uint32_t bursts, busy_bursts, misses;
     uint32_t waits_left;
@@ -55,15 +59,16 @@ struct watcher *watcher_new(struct session *session, struct code_map *code, stru
                             struct programs *programs) {
     struct watcher *watcher = g_new(struct watcher, 1);
     struct budget budget = session->program ? launch_budget : attach_budget;
-    *watcher = (struct watcher){.session = session,
-                                .code = code,
-                                .tasks = tasks,
-                                .programs = programs,
-                                .suspects = suspects_new(session->options->geometry.line_size),
-                                .budget = budget,
-                                .cpus = sysconf(_SC_NPROCESSORS_ONLN),
-                                .credit_ns = budget.savings_ns,
-                                .credited_at = clock_now()};
+    *watcher = (struct watcher){
+        .session = session,
+        .code = code,
+        .tasks = tasks,
+        .programs = programs,
+        .suspects = suspects_new(session->options->geometry.line_size, code_map_data(code)),
+        .budget = budget,
+        .cpus = sysconf(_SC_NPROCESSORS_ONLN),
+        .credit_ns = budget.savings_ns,
+        .credited_at = clock_now()};
     return watcher;
 }
 
@@ -76,31 +81,32 @@ void watcher_see(struct watcher *watcher, const struct sample *sample) {
     suspects_add(watcher->suspects, sample);
 }
 
-static bool overlaps(const struct sample *access, struct span span) {
-    return access->address < span.address + span.size &&
-           span.address < access->address + access->size;
+static bool overlaps(const struct sample *access, uint64_t line, struct span span) {
+    return access->address < line + span.offset + span.size &&
+           line + span.offset < access->address + access->size;
 }
 
 /* The registers may no longer tell the address, but the watchpoint does, if it is narrow enough.
  * Returns false if this hit is not to be counted. */
-static bool locate(struct watcher *watcher, uint64_t watched, struct sample *access) {
+static bool locate(struct watcher *watcher, uint64_t line, uint64_t watched,
+                   struct sample *access) {
     const struct nomination *nomination = &watcher->nomination;
     const struct span *first_overlap = NULL, *hit = NULL;
     for (const struct span *span = nomination->spans;
          span < nomination->spans + nomination->span_count; span++) {
-        hit = span->address == watched ? span : hit;
-        first_overlap = !first_overlap && overlaps(access, *span) ? span : first_overlap;
+        hit = line + span->offset == watched ? span : hit;
+        first_overlap = !first_overlap && overlaps(access, line, *span) ? span : first_overlap;
     }
     if (!hit)
         return false;
     /* A wide access sets off several watchpoints at once. */
-    if (overlaps(access, *hit) && !(access->flags & SAMPLE_NEXT_ADDRESS))
+    if (overlaps(access, line, *hit) && !(access->flags & SAMPLE_NEXT_ADDRESS))
         return hit == first_overlap;
     if (access->size < hit->size) {
         suspects_narrow(watcher->suspects, nomination, *hit, access->size);
         return false;
     }
-    access->address = hit->address;
+    access->address = watched;
     access->size = hit->size;
     return true;
 }
@@ -108,9 +114,13 @@ static bool locate(struct watcher *watcher, uint64_t watched, struct sample *acc
 static void take_hit(void *context, const struct trap *trap) {
     struct watcher *watcher = context;
     watcher->credit_ns -= HIT_COST_NS;
+    const struct watchee *thread = watcher->nomination.threads;
+    while (thread->tid != trap->tid)
+        if (++thread == watcher->nomination.threads + watcher->nomination.thread_count)
+            return;
     struct sample access = {.time = code_map_time(watcher->code, trap->clock_time),
                             .raw_ip = trap->frame.ip,
-                            .pid = watcher->nomination.pid,
+                            .pid = thread->pid,
                             .tid = trap->tid};
     struct code_place place = code_map_resolve(watcher->code, &trap->frame, &access);
     if (!place.blamer)
@@ -118,15 +128,16 @@ static void take_hit(void *context, const struct trap *trap) {
     struct registers registers = trap->frame.registers;
     registers.tls_base = tasks_tls_base(watcher->tasks, &access);
     blamer_fill(place.blamer, STOP_TRAP, place.bias, &registers, place.return_address, &access);
-    if (!access.access || !locate(watcher, trap->watched, &access))
+    if (!access.access || !locate(watcher, thread->line, trap->watched, &access))
         return;
     struct touch touch = {.tid = trap->tid,
                           .callers = access.callers,
                           .ip = access.ip,
                           .address = access.address,
                           .size = access.size,
-                          .access = access.access};
-    transfer_counter_add(watcher->transfers, access.time, &touch);
+                          .access = access.access,
+                          .pid = thread->pid};
+    transfer_counter_add(watcher->transfers, access.time, trap->cpu, &touch);
 }
 
 /* dodprof is running too, so it is left out. */
@@ -135,12 +146,14 @@ static bool is_machine_crowded(const struct watcher *watcher) {
 }
 
 static void end_burst(struct watcher *watcher, uint64_t now) {
-    SCOPED(transfer_counter) transfers = watcher->transfers = transfer_counter_new();
+    SCOPED(transfer_counter)
+    transfers = watcher->transfers =
+        transfer_counter_new(watcher->session->options->geometry.line_size);
     watchpoints_collect(g_steal_pointer(&watcher->armed), take_hit, watcher);
     struct burst burst = {.time = code_map_time(watcher->code, watcher->armed_at),
                           .duration = now - watcher->armed_at,
-                          .pid = watcher->nomination.pid,
-                          .line = watcher->nomination.line};
+                          .pid = watcher->nomination.threads[0].pid,
+                          .line = watcher->nomination.threads[0].line};
     uint64_t count =
         transfer_counter_put(transfers, burst, watcher->bursts++, watcher->session->sink);
     watcher->busy_bursts += count >= CLEAR_TRANSFERS;
@@ -155,7 +168,10 @@ static void end_burst(struct watcher *watcher, uint64_t now) {
 
 static void begin_burst(struct watcher *watcher, uint64_t now) {
     uint64_t time = code_map_time(watcher->code, now);
-    if (!suspects_nominate(watcher->suspects, time, &watcher->nomination))
+    bool is_wanted = suspects_nominate(watcher->suspects, time, &watcher->nomination);
+    watcher->urgency = is_wanted && watcher->nomination.is_urgent ? watcher->nomination.share : 0;
+    if (!is_wanted ||
+        (!watcher->nomination.is_urgent && watcher->credit_ns < watcher->budget.savings_ns / 2))
         return;
     int cause = 0;
     watcher->armed = watchpoints_arm(&watcher->nomination, watcher->programs, &cause);
@@ -167,8 +183,12 @@ static void begin_burst(struct watcher *watcher, uint64_t now) {
         watcher->refusal = cause;
 }
 
+static double earning_rate(const struct watcher *watcher) {
+    return watcher->budget.share + URGENT_SHARE * watcher->urgency;
+}
+
 static void earn_credit(struct watcher *watcher, uint64_t now) {
-    int64_t earned = (int64_t)((double)(now - watcher->credited_at) * watcher->budget.share);
+    int64_t earned = (int64_t)((double)(now - watcher->credited_at) * earning_rate(watcher));
     watcher->credit_ns = MIN(watcher->credit_ns + earned, watcher->budget.savings_ns);
     watcher->credited_at = now;
 }
@@ -186,7 +206,7 @@ static int64_t act(struct watcher *watcher, uint64_t now) {
     }
     earn_credit(watcher, now);
     if (watcher->credit_ns < 0)
-        return (int64_t)((double)-watcher->credit_ns / watcher->budget.share / NS_IN_US) + PAUSE_US;
+        return (int64_t)((double)-watcher->credit_ns / earning_rate(watcher) / NS_IN_US) + PAUSE_US;
     if (watcher->waits_left && !threads_run_together(watcher, now)) {
         watcher->waits_left--;
         watcher->credit_ns -= WAIT_COST_NS;
@@ -194,7 +214,8 @@ static int64_t act(struct watcher *watcher, uint64_t now) {
     }
     watcher->waits_left = 0;
     begin_burst(watcher, now);
-    return watcher->armed ? BURST_US : IDLE_US;
+    return watcher->armed ? BURST_US * watcher->nomination.patience
+                          : IDLE_US * (watcher->session->program ? 1 : 2);
 }
 
 int64_t watcher_step(struct watcher *watcher) {

@@ -13,7 +13,7 @@ enum { RING_BYTES_A_HIT = 1024, RING_BYTES_MIN = 16 << 10 };
 G_STATIC_ASSERT((int)BURST_REGISTERS == (int)GENERAL_REGISTERS);
 
 struct watched_thread {
-    uint32_t tid;
+    struct watchee who;
     int fds[WATCHPOINTS]; /* a group, which the first leads */
     size_t count;
 };
@@ -28,10 +28,10 @@ struct watchpoints {
     struct perf_layout layout;
 };
 
-static struct perf_event_attr watchpoint_attr(struct span span, bool with_ring) {
+static struct perf_event_attr watchpoint_attr(uint64_t line, struct span span, bool with_ring) {
     struct perf_event_attr attr = {.type = PERF_TYPE_BREAKPOINT,
                                    .bp_type = HW_BREAKPOINT_RW,
-                                   .bp_addr = span.address,
+                                   .bp_addr = line + span.offset,
                                    .bp_len = span.size,
                                    .sample_period = 1,
                                    .sample_type = PERF_SAMPLE_ADDR,
@@ -39,8 +39,8 @@ static struct perf_event_attr watchpoint_attr(struct span span, bool with_ring) 
                                    .exclude_kernel = true,
                                    .exclude_hv = true};
     if (with_ring) {
-        attr.sample_type |=
-            PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+        attr.sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |
+                            PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
         attr.sample_regs_user = architecture.perf.needed;
         attr.sample_stack_user = BURST_STACK_BYTES;
     }
@@ -50,7 +50,7 @@ static struct perf_event_attr watchpoint_attr(struct span span, bool with_ring) 
 int watchpoints_try(void) {
     static uint64_t word;
     struct perf_event_attr attr =
-        watchpoint_attr((struct span){(uintptr_t)&word, sizeof word}, false);
+        watchpoint_attr((uintptr_t)&word, (struct span){0, sizeof word}, false);
     int fd = perf_open(&attr, 0, -1, -1);
     return fd < 0 ? errno : close(fd);
 }
@@ -75,9 +75,9 @@ static bool route_hits(struct watchpoints *watchpoints, int fd, int leader) {
 /* The followers are enabled here, but only count once their leader is. False with errno set. */
 static bool add_watchpoint(struct watchpoints *watchpoints, struct watched_thread *thread,
                            struct span span) {
-    struct perf_event_attr attr = watchpoint_attr(span, watchpoints->rings);
+    struct perf_event_attr attr = watchpoint_attr(thread->who.line, span, watchpoints->rings);
     int leader = thread->count ? thread->fds[0] : -1;
-    int fd = perf_open(&attr, (pid_t)thread->tid, -1, leader);
+    int fd = perf_open(&attr, (pid_t)thread->who.tid, -1, leader);
     if (fd < 0)
         return false;
     if (!route_hits(watchpoints, fd, leader) ||
@@ -109,10 +109,12 @@ struct watchpoints *watchpoints_arm(struct nomination *nomination, struct progra
     watchpoints->hits_each = nomination->hits_each;
     watchpoints->thread_count = nomination->thread_count;
     if (programs) {
-        watchpoints->counted =
-            programs_begin_burst(programs, nomination->tids, nomination->thread_count);
+        uint32_t tids[BURST_THREADS_MAX];
+        for (size_t i = 0; i < nomination->thread_count; i++)
+            tids[i] = nomination->threads[i].tid;
+        watchpoints->counted = programs_begin_burst(programs, tids, nomination->thread_count);
     } else {
-        struct perf_event_attr attr = watchpoint_attr(nomination->spans[0], true);
+        struct perf_event_attr attr = watchpoint_attr(0, nomination->spans[0], true);
         watchpoints->layout = perf_layout_of(&attr);
         watchpoints->rings = rings_new(parse_hit, watchpoints);
     }
@@ -120,7 +122,7 @@ struct watchpoints *watchpoints_arm(struct nomination *nomination, struct progra
     size_t watched = 0;
     for (size_t i = 0; i < nomination->thread_count; i++) {
         struct watched_thread *thread = &watchpoints->threads[i];
-        thread->tid = nomination->tids[i];
+        thread->who = nomination->threads[i];
         while (thread->count < nomination->span_count &&
                add_watchpoint(watchpoints, thread, nomination->spans[thread->count]))
             continue;
@@ -151,8 +153,8 @@ static void read_counted(const struct thread_hits *counted, uint32_t tid, trap_v
         struct registers registers = {0};
         memcpy(registers.values, hit->registers, sizeof registers.values);
         struct perf_bytes stack = {site->stack, site->stack_size};
-        visit(context,
-              &(struct trap){hit->time, tid, hit->watched, frame_at(site->ip, &registers, stack)});
+        visit(context, &(struct trap){hit->time, tid, hit->cpu, hit->watched,
+                                      frame_at(site->ip, &registers, stack)});
     }
 }
 
@@ -161,7 +163,7 @@ static void read_rings(struct rings *rings, trap_visit visit, void *context) {
         struct registers registers;
         uint64_t ip;
         if (perf_registers_get(&item->sample.user_registers, &registers, &ip))
-            visit(context, &(struct trap){item->time, item->tid, item->sample.address,
+            visit(context, &(struct trap){item->time, item->tid, item->cpu, item->sample.address,
                                           frame_at(ip, &registers, item->sample.stack)});
     }
 }
@@ -173,6 +175,6 @@ void watchpoints_collect(struct watchpoints *watchpoints, trap_visit visit, void
     if (watchpoints->rings)
         read_rings(watchpoints->rings, visit, context);
     for (size_t i = 0; watchpoints->counted && i < watchpoints->thread_count; i++)
-        read_counted(&watchpoints->counted[i], watchpoints->threads[i].tid, visit, context);
+        read_counted(&watchpoints->counted[i], watchpoints->threads[i].who.tid, visit, context);
     watchpoints_free(watchpoints);
 }

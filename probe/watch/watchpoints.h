@@ -18,7 +18,7 @@ int watchpoints_try(void);
 /* What a thread was doing just after it hit a watchpoint. */
 struct trap {
     uint64_t clock_time;
-    uint32_t tid;
+    uint32_t tid, cpu;
     uint64_t watched; /* the address of the span */
     struct frame frame;
 };

@@ -117,7 +117,7 @@ static const struct recording *launch(struct trial *trial, const char *mode, con
 
 static const char *module_at(const struct recording *recording, const struct sample *sample,
                              uint64_t address) {
-    SCOPED(address_spaces) spaces = address_spaces_of(recording);
+    SCOPED(address_spaces) spaces = address_spaces_of(recording, recording->mappings);
     const struct mapping *mapping =
         address_space_find(address_spaces_at(spaces, sample->pid, sample->time), address);
     return mapping ? g_array_index(recording->modules, struct module, mapping->module).path : "";

@@ -47,9 +47,9 @@ static struct profile *contended(enum sharing_kind kind, int32_t one, int32_t ot
     struct sharing *sharing = profile->sharing.items;
     *sharing = (struct sharing){kind, NEIGHBOURS_FIELDS, .lines = 1, .share = 0.9};
     PROFILE_RESERVE(profile, sharing->accessors, 2);
-    sharing->accessors.items[0] = (struct accessor){1, "", one, 0, 0, 8, ACCESS_WRITE, 0.5};
+    sharing->accessors.items[0] = (struct accessor){1, "", one, 0, 0, 8, ACCESS_WRITE, 0.5, 0};
     sharing->accessors.items[1] =
-        (struct accessor){2, "", other, 0, other_offset, 8, ACCESS_WRITE, 0.4};
+        (struct accessor){2, "", other, 0, other_offset, 8, ACCESS_WRITE, 0.4, 0};
     PROFILE_RESERVE(profile, sharing->fields, 2);
     sharing->fields.items[0] = one;
     sharing->fields.items[1] = other;

@@ -35,6 +35,7 @@ static struct world *world_new(void) {
     world->of_touch = g_array_new(false, false, sizeof(uint32_t));
     world->of_counter_set = g_array_new(false, false, sizeof(uint32_t));
     profile->run.geometry = world->recording->run.geometry;
+    profile->totals.memory_share = 1;
     profile->run.frequency = 1000000000 / PERIOD;
     PROFILE_RESERVE(profile, profile->types, 2);
     profile->types.items[0].size = 24;
@@ -94,7 +95,8 @@ static void touch(struct world *world, uint32_t tid, uint32_t name, uint64_t off
                          .size = 8,
                          .access = access,
                          .count = count,
-                         .transfers = transfers};
+                         .transfers = transfers,
+                         .pid = PID};
     g_array_append_val(world->recording->touches, made);
     g_array_append_val(world->of_touch, name);
 }

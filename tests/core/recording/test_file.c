@@ -66,7 +66,7 @@ static void make_record(GRand *r, enum record_kind kind, struct record *record) 
         record->run.attached = true, record->run.command = "./game --fast";
         record->run.geometry =
             (struct geometry){128, 16384, {65536, 4}, {1 << 22, 8}, {3 << 22, 12}, {3072, 6}};
-        SET(run.abilities), SET(run.frequency), SET(run.started_at);
+        SET(run.abilities), SET(run.frequency), SET(run.started_at), SET(run.elf_machine);
         break;
     case RECORD_RUN_END:
         SET(run_end.time), SET(run_end.wait_status), SET(run_end.instructions), SET(run_end.cycles);
@@ -75,6 +75,9 @@ static void make_record(GRand *r, enum record_kind kind, struct record *record) 
         record->module.path = "/opt/g\xff\n", record->module.build_id = "0af3";
         SET(module.size), SET(module.modified_at);
         break;
+    case RECORD_DATA_MAPPING:
+        SET(mapping.module);
+        G_GNUC_FALLTHROUGH;
     case RECORD_MAPPING:
         SET(mapping.time), SET(mapping.pid), SET(mapping.file_offset);
         record->mapping.start = any(r) / 2;
@@ -99,7 +102,7 @@ static void make_record(GRand *r, enum record_kind kind, struct record *record) 
         SET(sample.time), SET(sample.raw_ip), SET(sample.ip), SET(sample.address);
         SET(sample.data_source), SET(sample.weight), SET(sample.stride), SET(sample.pid);
         SET(sample.tid), SET(sample.cpu), SET(sample.size), SET(sample.access), SET(sample.flags);
-        SET(sample.latency);
+        SET(sample.latency), SET(sample.store_address);
         record->sample.callers = any(r) % 2;
         break;
     case RECORD_COUNTER_SET:
@@ -117,7 +120,7 @@ static void make_record(GRand *r, enum record_kind kind, struct record *record) 
         break;
     case RECORD_TOUCH:
         SET(touch.tid), SET(touch.ip), SET(touch.address), SET(touch.size), SET(touch.access);
-        SET(touch.count), SET(touch.transfers);
+        SET(touch.count), SET(touch.transfers), SET(touch.avoidable), SET(touch.pid);
         record->touch.callers = any(r) % 2;
         break;
     case RECORD_LOST:
@@ -168,6 +171,7 @@ TEST(every_record_comes_back) {
     SCOPED(recording) actual = recording_read(PATH, NULL);
 
     assert_same(expected->mappings, actual->mappings);
+    assert_same(expected->data_mappings, actual->data_mappings);
     assert_same(expected->forks, actual->forks);
     assert_same(expected->execs, actual->execs);
     assert_same(expected->callers, actual->callers);
@@ -285,11 +289,11 @@ TEST(later_kinds_fields_and_frames_are_stepped_over) {
 }
 
 TEST(a_newer_version_is_refused_by_name) {
-    struct file_header header = {.version = GUINT32_TO_LE(2), .written_by = "7.1.0"};
+    struct file_header header = {.version = GUINT32_TO_LE(3), .written_by = "7.1.0"};
     memcpy(header.magic, RECORDING_MAGIC, sizeof header.magic);
     set_content(&header, sizeof header);
     assert_true(recording_is_file(PATH));
-    assert_refused("format version 2, from dodprof 7.1.0");
+    assert_refused("format version 3, from dodprof 7.1.0");
 }
 
 TEST(other_files_are_refused) {

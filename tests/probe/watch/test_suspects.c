@@ -29,7 +29,7 @@ static const struct seen rival = {PID, 2, LINE + 52, ACCESS_READ};
 static const struct seen computing = {PID, 2, 0, 0};
 
 TEST(one_thread_makes_no_suspect_nor_do_two_processes) {
-    SCOPED(suspects) suspects = suspects_new(64);
+    SCOPED(suspects) suspects = suspects_new(64, NULL);
     struct nomination nomination;
     see(suspects, NOW, 100, writer, writer);
     assert_false(suspects_nominate(suspects, NOW, &nomination));
@@ -38,35 +38,35 @@ TEST(one_thread_makes_no_suspect_nor_do_two_processes) {
 }
 
 TEST(old_samples_make_no_suspect) {
-    SCOPED(suspects) suspects = suspects_new(64);
+    SCOPED(suspects) suspects = suspects_new(64, NULL);
     struct nomination nomination;
     see(suspects, NOW, 100, writer, rival);
     assert_false(suspects_nominate(suspects, 5 * NS_IN_SECOND, &nomination));
 }
 
 TEST(a_contested_line_comes_before_a_merely_costly_one) {
-    SCOPED(suspects) suspects = suspects_new(64);
+    SCOPED(suspects) suspects = suspects_new(64, NULL);
     see(suspects, NOW, 100, (struct seen){PID, 1, OTHER_LINE, ACCESS_WRITE}, computing);
     see(suspects, NOW, 20, writer, rival);
     struct nomination nomination;
     assert_true(suspects_nominate(suspects, NOW, &nomination));
-    assert_int_equal(nomination.line, LINE);
+    assert_int_equal(nomination.line.offset, LINE);
     assert_int_equal(nomination.thread_count, 2);
-    assert_int_equal(nomination.spans[0].address, LINE + 8);
-    assert_int_equal(nomination.spans[1].address, LINE + 48);
+    assert_int_equal(nomination.spans[0].offset, 8);
+    assert_int_equal(nomination.spans[1].offset, 48);
 }
 
 TEST(bursts_keep_the_sampled_word_cover_the_line_and_then_rest) {
     for (uint32_t line_size = 32; line_size <= 256; line_size *= 2) {
-        SCOPED(suspects) suspects = suspects_new(line_size);
+        SCOPED(suspects) suspects = suspects_new(line_size, NULL);
         see(suspects, NOW, 100, writer, computing);
         uint64_t words = 0;
         struct nomination nomination;
         for (size_t bursts = 0; suspects_nominate(suspects, NOW, &nomination); bursts++) {
             assert_true(bursts * (WATCHPOINTS - 1) < line_size / 8);
-            assert_int_equal(nomination.spans[0].address, writer.address);
+            assert_int_equal(nomination.spans[0].offset, writer.address - LINE);
             for (size_t i = 0; i < nomination.span_count; i++)
-                words |= 1ULL << (nomination.spans[i].address - LINE) / 8;
+                words |= 1ULL << nomination.spans[i].offset / 8;
             suspects_watched(suspects, &nomination, NOW, 0);
         }
         assert_int_equal(words, (1ULL << line_size / 8) - 1);
@@ -75,7 +75,7 @@ TEST(bursts_keep_the_sampled_word_cover_the_line_and_then_rest) {
 }
 
 TEST(an_unclear_burst_is_repeated_for_longer_but_not_for_ever) {
-    SCOPED(suspects) suspects = suspects_new(64);
+    SCOPED(suspects) suspects = suspects_new(64, NULL);
     see(suspects, NOW, 100, writer, rival);
     struct nomination tries[4];
     for (size_t i = 0; i < G_N_ELEMENTS(tries); i++) {
@@ -83,13 +83,13 @@ TEST(an_unclear_burst_is_repeated_for_longer_but_not_for_ever) {
         suspects_watched(suspects, &tries[i], NOW, 1);
     }
     assert_int_equal(tries[2].hits_each, 4 * tries[0].hits_each);
-    assert_int_equal(tries[2].spans[3].address, tries[0].spans[3].address);
+    assert_int_equal(tries[2].spans[3].offset, tries[0].spans[3].offset);
     assert_int_equal(tries[3].hits_each, tries[0].hits_each);
-    assert_int_not_equal(tries[3].spans[3].address, tries[0].spans[3].address);
+    assert_int_not_equal(tries[3].spans[3].offset, tries[0].spans[3].offset);
 }
 
 TEST(a_burst_that_missed_is_repeated_as_it_was_until_one_hits) {
-    SCOPED(suspects) suspects = suspects_new(64);
+    SCOPED(suspects) suspects = suspects_new(64, NULL);
     see(suspects, NOW, 100, writer, rival);
     struct nomination first, next;
     assert_true(suspects_nominate(suspects, NOW, &first));
@@ -97,14 +97,14 @@ TEST(a_burst_that_missed_is_repeated_as_it_was_until_one_hits) {
         suspects_missed(suspects, &first);
         assert_true(suspects_nominate(suspects, NOW, &next) && next.doubtful);
         assert_int_equal(next.hits_each, first.hits_each);
-        assert_int_equal(next.spans[3].address, first.spans[3].address);
+        assert_int_equal(next.spans[3].offset, first.spans[3].offset);
     }
     suspects_watched(suspects, &next, NOW, CLEAR_TRANSFERS);
     assert_true(suspects_nominate(suspects, NOW, &next) && !next.doubtful);
 }
 
 TEST(threads_run_together_only_on_two_cpus_at_once) {
-    SCOPED(suspects) suspects = suspects_new(64);
+    SCOPED(suspects) suspects = suspects_new(64, NULL);
     assert_false(suspects_ran_together(suspects, 0));
     see(suspects, NOW, 1, writer, rival);
     assert_true(suspects_ran_together(suspects, NOW));
@@ -113,7 +113,7 @@ TEST(threads_run_together_only_on_two_cpus_at_once) {
 }
 
 TEST(a_narrowed_word_is_watched_in_parts) {
-    SCOPED(suspects) suspects = suspects_new(64);
+    SCOPED(suspects) suspects = suspects_new(64, NULL);
     see(suspects, NOW, 100, writer, computing);
     struct nomination nomination;
     assert_true(suspects_nominate(suspects, NOW, &nomination));
@@ -123,22 +123,21 @@ TEST(a_narrowed_word_is_watched_in_parts) {
     unsigned parts = 0;
     while (suspects_nominate(suspects, NOW, &nomination)) {
         for (size_t i = 0; i < nomination.span_count; i++)
-            parts +=
-                nomination.spans[i].address - word.address < 8 && nomination.spans[i].size == 2;
+            parts += nomination.spans[i].offset - word.offset < 8 && nomination.spans[i].size == 2;
         suspects_watched(suspects, &nomination, NOW, 0);
     }
     assert_int_equal(parts, 4);
 }
 
 TEST(among_many_threads_those_at_the_line_are_watched) {
-    SCOPED(suspects) suspects = suspects_new(64);
+    SCOPED(suspects) suspects = suspects_new(64, NULL);
     see(suspects, NOW, 20, writer, rival);
     for (uint32_t tid = 100; tid < 200; tid += 2)
         see(suspects, NOW, 1, (struct seen){PID, tid, 0, 0}, (struct seen){PID, tid + 1, 0, 0});
     struct nomination nomination;
     assert_true(suspects_nominate(suspects, NOW, &nomination));
-    assert_int_equal(nomination.thread_count, BURST_THREADS_MAX);
-    assert_int_equal(nomination.tids[0] + nomination.tids[1], writer.tid + rival.tid);
+    assert_int_equal(nomination.thread_count, 8);
+    assert_int_equal(nomination.threads[0].tid + nomination.threads[1].tid, writer.tid + rival.tid);
 }
 
 int main(void) {

@@ -6,14 +6,14 @@
 /* A letter is a thread's access: upper case writes. They are added backwards, as order is by time.
  */
 static struct recording *replay(const char *accesses) {
-    SCOPED(transfer_counter) transfers = transfer_counter_new();
+    SCOPED(transfer_counter) transfers = transfer_counter_new(64);
     for (size_t i = strlen(accesses); i--;) {
         struct touch touch = {.tid = g_ascii_tolower(accesses[i]),
                               .ip = accesses[i],
                               .address = 64,
                               .size = 8,
                               .access = g_ascii_isupper(accesses[i]) ? ACCESS_WRITE : ACCESS_READ};
-        transfer_counter_add(transfers, i, &touch);
+        transfer_counter_add(transfers, i, touch.tid, &touch);
     }
     struct recording *recording = recording_new();
     transfer_counter_put(transfers, (struct burst){.line = 64}, 0, recording_sink(recording));

@@ -17,10 +17,17 @@ enum {
     VISIT_ACCESSES = 16,
     /* A pause up to this many times the longest in its last quantum leaves a thread in mid-use. */
     PAUSE_TOLERANCE = 2,
+    WORDS = 16, /* that a line is divided into */
 };
 
 struct activity {
     uint64_t visits, writing_visits;
+};
+
+/* One word's accesses, as one thread sees them. */
+struct word_use {
+    uint64_t own[2], others[2];   /* reads and writes; the others' as of its quantum's start */
+    uint64_t owed, owed_on_write; /* had the word a line to itself */
 };
 
 struct kept_touch {
@@ -41,6 +48,7 @@ struct user {
     uint64_t visit_end;
     bool visit_wrote, visit_paid;
     uint64_t owed, owed_on_write;
+    struct word_use words[WORDS];
 
     struct sim_table touches;
     struct user *next;
@@ -54,6 +62,7 @@ struct sim_contended {
     uint64_t last_concurrent_quantum;
     uint32_t exited_users;
     struct activity activity;
+    uint64_t word_accesses[WORDS][2];
     struct user *users;
 };
 
@@ -94,6 +103,15 @@ static void begin_quantum(struct sim_machine *machine, struct sim_contended *con
     uint64_t visits = mid_use ? contended->activity.visits - user->seen.visits : 0;
     user->owed = mid_use ? contended->activity.writing_visits - user->seen.writing_visits : 0;
     user->owed_on_write = visits - user->owed;
+    for (int i = 0; i < WORDS; i++) {
+        struct word_use *word = &user->words[i];
+        uint64_t reads = contended->word_accesses[i][0] - word->own[0],
+                 writes = contended->word_accesses[i][1] - word->own[1];
+        word->owed = writes - word->others[1];
+        word->owed_on_write = reads - word->others[0];
+        word->others[0] = reads;
+        word->others[1] = writes;
+    }
     if (visits) {
         contended->last_concurrent_quantum = machine->switches;
         for (struct user *other = contended->users; other; other = other->next)
@@ -124,16 +142,13 @@ static void follow_visit(struct sim_machine *machine, struct sim_contended *cont
     user->seen = contended->activity;
 }
 
-static bool pay(struct user *user, bool writes) {
-    uint64_t *debt = user->owed || !writes ? &user->owed : &user->owed_on_write;
-    if (user->visit_paid || !*debt)
-        return false;
-    --*debt;
-    return user->visit_paid = true;
+static bool pay(uint64_t *owed, uint64_t *owed_on_write, bool writes) {
+    uint64_t *debt = *owed || !writes ? owed : owed_on_write;
+    return *debt && (*debt)--;
 }
 
 static void count_touch(struct user *user, const struct sim_site *site, uint64_t start,
-                        uint64_t end, bool transfer) {
+                        uint64_t end, bool transfer, bool avoidable) {
     uint64_t key =
         sim_hash(sim_hash(sim_hash((uintptr_t)site) + start) + sim_thread_caller(user->thread)) | 1;
     struct kept_touch *kept = sim_table_get(&user->touches, key);
@@ -152,6 +167,7 @@ static void count_touch(struct user *user, const struct sim_site *site, uint64_t
     }
     kept->touch.count++;
     kept->touch.transfers += transfer;
+    kept->touch.avoidable += avoidable;
 }
 
 bool sim_contention_access(struct sim_machine *machine, struct sim_contended *contended,
@@ -160,12 +176,19 @@ bool sim_contention_access(struct sim_machine *machine, struct sim_contended *co
     if (user->quantum != machine->switches)
         begin_quantum(machine, contended, user);
     follow_visit(machine, contended, user, site);
-    bool transfer = pay(user, site->writes);
+    bool transfer = !user->visit_paid && pay(&user->owed, &user->owed_on_write, site->writes);
+    user->visit_paid |= transfer;
     contended->transfers += transfer;
 
     uint64_t low = contended->line << machine->line_shift;
     uint64_t high = low + machine->geometry.line_size, end = address + site->size;
-    count_touch(user, site, address > low ? address : low, end < high ? end : high, transfer);
+    uint64_t start = address > low ? address : low,
+             index = (start - low) * WORDS >> machine->line_shift;
+    struct word_use *word = &user->words[index];
+    contended->word_accesses[index][site->writes]++;
+    word->own[site->writes]++;
+    count_touch(user, site, start, end < high ? end : high, transfer,
+                transfer && !pay(&word->owed, &word->owed_on_write, site->writes));
     return transfer || taken;
 }
 
