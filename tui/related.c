@@ -1,5 +1,12 @@
 #include "tui/related.h"
 
+static int32_t first_type(const struct profile *profile, const int32_t *fields, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (profile->fields.items[fields[i]].type != NONE)
+            return profile->fields.items[fields[i]].type;
+    return NONE;
+}
+
 int32_t related_type(const struct profile *profile, struct place place) {
     switch (place.kind) {
     case PLACE_TYPE:
@@ -18,11 +25,11 @@ int32_t related_type(const struct profile *profile, struct place place) {
         }
         return NONE;
     case PLACE_SHARING:
-        LIST_EACH(field, profile->sharing.items[place.index].fields) {
-            if (profile->fields.items[*field].type != NONE)
-                return profile->fields.items[*field].type;
-        }
-        return NONE;
+        return first_type(profile, profile->sharing.items[place.index].fields.items,
+                          profile->sharing.items[place.index].fields.count);
+    case PLACE_SUSPECT:
+        return first_type(profile, profile->suspects.items[place.index].fields.items,
+                          profile->suspects.items[place.index].fields.count);
     default:
         return NONE;
     }
@@ -87,6 +94,8 @@ static struct identity identity_of(const struct profile *profile, enum place_kin
         return IDENTITY(profile->loops, it->function, it->source.line);
     case PLACE_SHARING:
         return IDENTITY(profile->sharing, "", it->line + it->kind);
+    case PLACE_SUSPECT:
+        return IDENTITY(profile->suspects, "", it->line + it->acquittal);
     case PLACE_ADVICE:
         return IDENTITY(profile->advice, it->change.target, it->change.kind);
     case PLACE_VERDICT:

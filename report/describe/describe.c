@@ -2,6 +2,7 @@
 #include "report/describe/describe.h"
 
 #include "core/profile/names.h"
+#include "report/describe/suspects.h"
 #include "report/describe/words.h"
 #include "report/page/columns.h"
 #include "report/page/figures.h"
@@ -175,6 +176,9 @@ void describe_place(struct page *page, const struct view_context *view, struct p
         break;
     case PLACE_SHARING:
         describe_sharing(page, view, place.index, DETAIL_FULL);
+        break;
+    case PLACE_SUSPECT:
+        describe_suspect(page, profile, place.index);
         break;
     case PLACE_ADVICE:
         describe_advice(page, view, place.index, DETAIL_FULL);

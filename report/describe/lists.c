@@ -2,6 +2,7 @@
 
 #include "core/change/proposal.h"
 #include "core/profile/names.h"
+#include "report/describe/suspects.h"
 #include "report/describe/threads.h"
 #include "report/describe/words.h"
 
@@ -236,9 +237,10 @@ struct table *list_loops_over(const struct view_context *view, int32_t type, con
 
 struct table *list_sharing(const struct view_context *view) {
     static const struct column columns[] = {
-        {"share", FORMAT_SHARE, NEED_ALWAYS}, {"", FORMAT_BAR, NEED_LOW},
-        {"kind", FORMAT_WORD, NEED_ALWAYS},   {"between", FORMAT_NAME, NEED_ALWAYS},
-        {"HITM", FORMAT_COUNT, NEED_HIGH},    {"proof", FORMAT_WORD, NEED_ALWAYS},
+        {"share", FORMAT_SHARE, NEED_ALWAYS},   {"", FORMAT_BAR, NEED_LOW},
+        {"kind", FORMAT_WORD, NEED_ALWAYS},     {"between", FORMAT_NAME, NEED_ALWAYS},
+        {"HITM", FORMAT_COUNT, NEED_HIGH},      {"proof", FORMAT_WORD, NEED_ALWAYS},
+        {"share is", FORMAT_WORD, NEED_ALWAYS},
     };
     const struct profile *profile = view->profile;
     struct table *table = TABLE_NEW(columns);
@@ -247,7 +249,16 @@ struct table *list_sharing(const struct view_context *view) {
         TABLE_ADD(table, place_at(PLACE_SHARING, i), share_value(sharing->share),
                   share_value(sharing->share), TEXT(sharing_kind_name(sharing->kind), ROLE_BAD),
                   plain(sharing_text(table, profile, i)), count_value(sharing->hitm),
-                  sharing->confirmed ? plain("confirmed") : TEXT("unconfirmed", ROLE_WARM));
+                  sharing->confirmed ? plain("confirmed") : TEXT("unconfirmed", ROLE_WARM),
+                  sharing_cost_is_estimated(sharing) ? plain("estimated") : UNKNOWN);
+    }
+    for (size_t i = 0; i < profile->suspects.count; i++) {
+        const struct suspect_lines *suspect = &profile->suspects.items[i];
+        g_autofree char *title = suspect_title(profile, suspect);
+        struct value share = NUMBER(suspect->share, ROLE_DIM);
+        TABLE_ADD(table, place_at(PLACE_SUSPECT, i), share, share, TEXT("suspect", ROLE_DIM),
+                  plain(table_text(table, "%s", title)), UNKNOWN,
+                  TEXT(acquittal_words_of(suspect->acquittal).brief, ROLE_DIM), UNKNOWN);
     }
     return table;
 }

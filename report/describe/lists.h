@@ -13,6 +13,7 @@ struct table *list_loops(const struct view_context *view);
 /* Some loops, each with the facts of its walk over one type. */
 struct table *list_loops_over(const struct view_context *view, int32_t type, const int32_t *loops,
                               size_t count);
+/* The findings, and then the suspects. */
 struct table *list_sharing(const struct view_context *view);
 /* The advice, and then what to leave alone. */
 struct table *list_advice(const struct view_context *view);

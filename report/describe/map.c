@@ -89,23 +89,31 @@ void map_put(struct page *page, const struct view_context *view, int32_t type,
     }
 }
 
+static void add_side(GString *text, char mark, const char *verb, struct side side) {
+    const struct accessor *accessor = side.accessor;
+    const char *name = accessor->task           ? owner_word(side.sharing)
+                       : *accessor->thread_name ? accessor->thread_name
+                                                : "thread";
+    g_string_append_printf(text, "%c: %s %s %s %u  ", mark, verb,
+                           accessor->task && side.sharing->ownership == OWNED_BY_NONE ? "in" : "by",
+                           name, accessor->task ?: accessor->tid);
+}
+
 static void put_thread_legend(struct page *page, const struct profile *profile, const char *marks,
                               size_t count) {
     struct thread_letters letters = thread_letters_of(profile);
     g_autoptr(GString) text = g_string_new(NULL);
+    bool has_tasks = false;
     for (size_t i = 0; i < letters.count; i++) {
-        const struct accessor *accessor = letters.first[i];
         if (memchr(marks, 'A' + (int)i, count))
-            g_string_append_printf(text, "%c: written by %s %u  ", 'A' + (int)i,
-                                   *accessor->thread_name ? accessor->thread_name : "thread",
-                                   accessor->tid);
+            add_side(text, 'A' + i, "written", letters.sides[i]);
         if (memchr(marks, 'a' + (int)i, count))
-            g_string_append_printf(text, "%c: read by %s %u  ", 'a' + (int)i,
-                                   *accessor->thread_name ? accessor->thread_name : "thread",
-                                   accessor->tid);
+            add_side(text, 'a' + i, "read", letters.sides[i]);
+        has_tasks |= letters.sides[i].sharing->ownership == OWNED_BY_TASKS;
     }
     if (memchr(marks, MARK_SEVERAL, count))
-        g_string_append_printf(text, "%c: written by several threads", MARK_SEVERAL);
+        g_string_append_printf(text, "%c: written by several threads%s", MARK_SEVERAL,
+                               has_tasks ? " or tasks" : "");
     if (text->len) {
         page_flow(page, GUTTER, ROLE_DIM, g_strchomp(text->str));
         page_end(page);

@@ -2,9 +2,15 @@
 
 enum { MARK_UNLETTERED = '+' };
 
-char thread_letter(const struct thread_letters *letters, uint32_t tid) {
+/* Each finding numbers its tasks anew. */
+static bool is_same_side(struct side a, struct side b) {
+    return accessor_owner(a.accessor) == accessor_owner(b.accessor) &&
+           (!a.accessor->task || a.sharing == b.sharing);
+}
+
+char thread_letter(const struct thread_letters *letters, struct side side) {
     for (size_t i = 0; i < letters->count; i++)
-        if (letters->first[i]->tid == tid)
+        if (is_same_side(letters->sides[i], side))
             return 'A' + i;
     return MARK_UNLETTERED;
 }
@@ -13,9 +19,9 @@ struct thread_letters thread_letters_of(const struct profile *profile) {
     struct thread_letters letters = {0};
     LIST_EACH(sharing, profile->sharing) {
         LIST_EACH(accessor, sharing->accessors) {
-            if (letters.count < LETTERS &&
-                thread_letter(&letters, accessor->tid) == MARK_UNLETTERED)
-                letters.first[letters.count++] = accessor;
+            struct side side = {sharing, accessor};
+            if (letters.count < LETTERS && thread_letter(&letters, side) == MARK_UNLETTERED)
+                letters.sides[letters.count++] = side;
         }
     }
     return letters;
@@ -37,7 +43,8 @@ char *thread_marks(const struct profile *profile, int32_t type) {
             if (field && field->type == type && field->member != NONE &&
                 field->kind == FIELD_MEMBER)
                 marks[field->member] = with_accessor(
-                    marks[field->member], thread_letter(&letters, accessor->tid), accessor);
+                    marks[field->member], thread_letter(&letters, (struct side){sharing, accessor}),
+                    accessor);
         }
     }
     return marks;

@@ -1,5 +1,6 @@
 #include "report/describe/words.h"
 
+#include "core/profile/names.h"
 #include "report/page/figures.h"
 
 const char *level_word(enum level level) {
@@ -27,14 +28,33 @@ const char *sharing_word(const struct sharing *sharing) {
     return sharing->kind == SHARING_FALSE ? "false sharing" : "true sharing";
 }
 
-char *sharing_title(const struct profile *profile, const struct sharing *sharing) {
+const char *owner_word(const struct sharing *sharing) {
+    static const char *const words[] = {
+        [OWNED_BY_THREADS] = "thread", [OWNED_BY_TASKS] = "task", [OWNED_BY_NONE] = "element"};
+    return words[sharing->ownership];
+}
+
+const char *sharing_provenance(const struct profile *profile, const struct sharing *sharing) {
+    return sharing_cost_is_estimated(sharing) ? "estimated"
+                                              : provenance_of(profile->run.source).share;
+}
+
+static char *line_title(const struct profile *profile, const int32_t *fields, size_t count,
+                        uint64_t line) {
     GString *title = g_string_new(NULL);
-    LIST_EACH(field, sharing->fields) {
-        g_string_append_printf(title, "%s%s", title->len ? ", " : "", field_title(profile, *field));
-    }
+    for (size_t i = 0; i < count; i++)
+        g_string_append_printf(title, "%s%s", i ? ", " : "", field_title(profile, fields[i]));
     if (!title->len)
-        g_string_printf(title, "line 0x%" G_GINT64_MODIFIER "x", sharing->line);
+        g_string_printf(title, "line 0x%" G_GINT64_MODIFIER "x", line);
     return g_string_free(title, false);
+}
+
+char *sharing_title(const struct profile *profile, const struct sharing *sharing) {
+    return line_title(profile, sharing->fields.items, sharing->fields.count, sharing->line);
+}
+
+char *suspect_title(const struct profile *profile, const struct suspect_lines *suspect) {
+    return line_title(profile, suspect->fields.items, suspect->fields.count, suspect->line);
 }
 
 const char *member_title(const struct member *member) {

@@ -11,8 +11,17 @@ const char *order_word(const struct stream *stream);
 const char *access_verb(uint8_t access);
 /* "false sharing" or "true sharing". */
 const char *sharing_word(const struct sharing *sharing);
+/* What each side is: "thread", "task" or "element". */
+const char *owner_word(const struct sharing *sharing);
+/* Where any thread uses any element, no sample tells what the neighbours add to its cost. */
+static inline bool sharing_cost_is_estimated(const struct sharing *sharing) {
+    return sharing->kind == SHARING_FALSE && sharing->ownership == OWNED_BY_NONE;
+}
+/* Of its share: "measured", "estimated" or "simulated". */
+const char *sharing_provenance(const struct profile *profile, const struct sharing *sharing);
 /* The names of its fields, or else its line's address. The caller frees it. */
 char *sharing_title(const struct profile *profile, const struct sharing *sharing);
+char *suspect_title(const struct profile *profile, const struct suspect_lines *suspect);
 const char *member_title(const struct member *member);
 const char *member_declaration(const struct member *member);
 /* "?" for NONE. */

@@ -2,6 +2,8 @@
 
 #include "core/profile/heat.h"
 #include "core/profile/names.h"
+#include "report/describe/suspects.h"
+#include "report/describe/words.h"
 
 #include <jansson.h>
 #include <math.h>
@@ -241,6 +243,7 @@ static json_t *loop_json(const struct profile *profile, const struct loop *loop)
 static json_t *accessor_json(const struct profile *profile, const struct accessor *accessor) {
     return OBJECT({"tid", json_integer(accessor->tid)},
                   {"thread", text(accessor->thread_name)},
+                  {"task", nonzero(accessor->task)},
                   {"role", text(accessor->access & ACCESS_WRITE ? "writer" : "victim")},
                   {"access", text(access_name(accessor->access))},
                   {"field", field_name(profile, accessor->field)},
@@ -250,19 +253,41 @@ static json_t *accessor_json(const struct profile *profile, const struct accesso
                   {"share", json_real(accessor->share)});
 }
 
+static json_t *periods_json(const struct sharing *sharing) {
+    if (!sharing->periods.count)
+        return NULL;
+    return ARRAY(period, sharing->periods, json_pack("[o?o?]", json_real(period->from), json_real(period->to)));
+}
+
 static json_t *sharing_json(const struct profile *profile, const struct sharing *sharing) {
+    static const char *const ownerships[] = {
+        [OWNED_BY_THREADS] = "threads", [OWNED_BY_TASKS] = "tasks", [OWNED_BY_NONE] = "none"};
     bool placed = sharing->neighbours != NEIGHBOURS_UNKNOWN;
     return OBJECT({"kind", text(sharing_kind_name(sharing->kind))},
                   {"line", address(sharing->line)},
                   {"lines", json_integer(sharing->lines)},
                   {"pid", json_integer(sharing->pid)},
                   {"share", json_real(sharing->share)},
+                  {"provenance", text(sharing_provenance(profile, sharing))},
+                  {"periods", periods_json(sharing)},
+                  {"ownership", text(ownerships[sharing->ownership])},
                   {"confirmed", json_boolean(sharing->confirmed)},
                   {"neighbours", placed ? text(neighbours_name(sharing->neighbours)) : NULL},
                   {"handovers", known(sharing->transfers)},
                   {"hitm", known(sharing->hitm)},
                   {"fields", ARRAY(field, sharing->fields, field_name(profile, *field))},
                   {"parties", ARRAY(accessor, sharing->accessors, accessor_json(profile, accessor))});
+}
+
+static json_t *suspect_json(const struct profile *profile, const struct suspect_lines *suspect) {
+    struct acquittal_words words = acquittal_words_of(suspect->acquittal);
+    return OBJECT({"reason", text(words.name)},
+                  {"why", text(words.why)},
+                  {"line", address(suspect->line)},
+                  {"lines", json_integer(suspect->lines)},
+                  {"pid", json_integer(suspect->pid)},
+                  {"share", json_real(suspect->share)},
+                  {"fields", ARRAY(field, suspect->fields, field_name(profile, *field))});
 }
 
 static json_t *placement_json(const struct type *type, const struct placement *placement) {
@@ -337,6 +362,7 @@ static json_t *profile_json(const struct profile *profile) {
                   {"fields", ARRAY(field, profile->fields, field_json(profile, field))},
                   {"unnamed", ARRAY(unnamed, profile->unnamed, unnamed_json(unnamed))},
                   {"sharing", ARRAY(sharing, profile->sharing, sharing_json(profile, sharing))},
+                  {"suspects", ARRAY(suspect, profile->suspects, suspect_json(profile, suspect))},
                   {"advice", ARRAY(advice, profile->advice, advice_json(profile, advice))},
                   {"verdicts", ARRAY(verdict, profile->verdicts, verdict_json(profile, verdict))},
                   {"types", ARRAY(type, profile->types, type_json(profile, heat, type))},

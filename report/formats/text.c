@@ -2,6 +2,7 @@
 
 #include "core/change/model.h"
 #include "report/describe/lists.h"
+#include "report/describe/suspects.h"
 #include "report/describe/words.h"
 #include "report/page/figures.h"
 
@@ -43,8 +44,9 @@ static void put_answer(struct page *page, const struct profile *profile) {
     } else if (sharing_leads(profile)) {
         const struct sharing *sharing = profile->sharing.items;
         g_autofree char *title = sharing_title(profile, sharing);
-        page_flowf(page, 0, ROLE_STRONG, "Look at the %s of %s: %s of memory cost.",
-                   sharing_word(sharing), title, figure_share(sharing->share).text);
+        page_flowf(page, 0, ROLE_STRONG, "Look at the %s of %s: %s of memory cost%s.",
+                   sharing_word(sharing), title, figure_share(sharing->share).text,
+                   sharing_cost_is_estimated(sharing) ? " (estimated)" : "");
     } else if (profile->coverage.gain.seen != SEEN_ALL) {
         bool said_below = g_str_equal(profile->coverage.gain.why, profile->coverage.sharing.why);
         page_flowf(page, 0, ROLE_STRONG, "No advice: %s.",
@@ -80,6 +82,15 @@ static void put_sharing(struct page *page, const struct view_context *view,
     if (count < view->profile->sharing.count)
         page_gap(page);
     put_omitted(page, view->profile->sharing.count - count, "more shared line");
+}
+
+static void put_suspects(struct page *page, const struct profile *profile,
+                         struct text_options options) {
+    size_t count = SHOWN(profile->suspects, options, SHORT_FINDINGS);
+    if (!count)
+        return;
+    describe_suspects(page, profile, count);
+    put_omitted(page, profile->suspects.count - count, "more suspect");
 }
 
 static void put_advice(struct page *page, const struct view_context *view,
@@ -132,6 +143,7 @@ void report_text(struct page *page, const struct view_context *view, struct text
     if (unnamed_share(profile) >= (options.verbose ? SHORT_MIN_SHARE : NOTABLE_UNNAMED_SHARE))
         describe_unnamed(page, profile, most_of(options, SHORT_FINDINGS));
     put_sharing(page, view, options);
+    put_suspects(page, profile, options);
     put_advice(page, view, options);
     put_verdicts(page, profile, options);
     if (options.verbose)

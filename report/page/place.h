@@ -10,6 +10,7 @@ enum place_kind {
     PLACE_UNNAMED,
     PLACE_LOOP,
     PLACE_SHARING,
+    PLACE_SUSPECT,
     PLACE_ADVICE,
     PLACE_VERDICT,
     PLACE_WARNING,
