@@ -1,7 +1,9 @@
 #include "cli/commands/fail_on.h"
 
 #include "cli/options/command.h"
+#include "core/change/model.h"
 #include "core/profile/names.h"
+#include "report/describe/words.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -26,12 +28,15 @@ static bool parse_rule(const char *text, struct fail_rules *rules, GError **erro
                          "cannot read the rule '%s'; write false-sharing, true-sharing or either "
                          "with a least share, as in false-sharing=5%%, or a gain, as in gain=10%%",
                          text);
-    *rule = fmin(*rule, part);
+    if (rule == &rules->false_sharing && !text[length])
+        rules->false_sharing_to_fix = true;
+    else
+        *rule = fmin(*rule, part);
     return true;
 }
 
 bool fail_rules_parse(char *const *texts, struct fail_rules *rules, GError **error) {
-    *rules = (struct fail_rules){NAN, NAN, NAN};
+    *rules = (struct fail_rules){NAN, NAN, NAN, false};
     for (; texts && *texts; texts++) {
         g_auto(GStrv) parts = g_strsplit(*texts, ",", 0);
         if (!*parts)
@@ -43,21 +48,31 @@ bool fail_rules_parse(char *const *texts, struct fail_rules *rules, GError **err
     return true;
 }
 
+/* One change may fix several findings, and be worth it where none of them is alone. */
+static bool is_worth_fixing(const struct profile *profile, const struct sharing *sharing) {
+    LIST_EACH(advice, profile->advice) {
+        if (advice->change.sharing == sharing - profile->sharing.items)
+            return true;
+    }
+    return !(runtime_fraction(profile, sharing->share) < ADVICE_MIN_SAVING);
+}
+
 static bool check_sharing(const struct fail_rules *rules, const struct profile *profile,
                           const struct sharing *sharing) {
     bool is_false = sharing->kind == SHARING_FALSE;
-    double least = is_false ? rules->false_sharing : rules->true_sharing;
-    if (isnan(least) || sharing->share < least)
+    bool broken = sharing->share >= (is_false ? rules->false_sharing : rules->true_sharing);
+    if (!broken && !(is_false && rules->false_sharing_to_fix))
         return true;
-    g_autoptr(GString) names = g_string_new(NULL);
-    LIST_EACH(field, sharing->fields) {
-        g_string_append_printf(names, "%s%s", names->len ? ", " : "",
-                               profile->fields.items[*field].name);
+    g_autofree char *title = sharing_title(profile, sharing);
+    if (!broken && !is_worth_fixing(profile, sharing)) {
+        command_say("the false sharing of %s takes under %.0f%% of the run, so it breaks no rule; "
+                    "false-sharing=0 would count it",
+                    title, ADVICE_MIN_SAVING * 100);
+        return true;
     }
-    if (!names->len)
-        g_string_printf(names, "line 0x%" G_GINT64_MODIFIER "x", sharing->line);
-    command_say("--fail-on %s-sharing: %s (%.1f%% of memory cost)", is_false ? "false" : "true",
-                names->str, sharing->share * 100);
+    command_say("--fail-on %s-sharing: %s (%.1f%% of memory cost%s)", is_false ? "false" : "true",
+                title, sharing->share * 100,
+                sharing_cost_is_estimated(sharing) ? ", estimated" : "");
     return false;
 }
 
@@ -78,10 +93,14 @@ static bool saw_all(struct sight sight, const char *what) {
     return sight.seen == SEEN_ALL;
 }
 
+static bool has_sharing_rule(const struct fail_rules *rules) {
+    return rules->false_sharing_to_fix || !isnan(rules->false_sharing) ||
+           !isnan(rules->true_sharing);
+}
+
 /* A check that could not have failed must not pass. */
 static bool can_judge(const struct fail_rules *rules, const struct run_coverage *coverage) {
-    if (!(isnan(rules->false_sharing) && isnan(rules->true_sharing)) &&
-        !saw_all(coverage->sharing, "sharing"))
+    if (has_sharing_rule(rules) && !saw_all(coverage->sharing, "sharing"))
         return false;
     if (isnan(rules->gain))
         return true;
@@ -95,7 +114,7 @@ static bool can_judge(const struct fail_rules *rules, const struct run_coverage 
 }
 
 int fail_rules_check(const struct fail_rules *rules, const struct profile *profile) {
-    if (isnan(rules->false_sharing) && isnan(rules->true_sharing) && isnan(rules->gain))
+    if (!has_sharing_rule(rules) && isnan(rules->gain))
         return EXIT_SUCCESS;
     bool kept = true;
     LIST_EACH(sharing, profile->sharing) {

@@ -11,6 +11,7 @@ enum { EXIT_RULE_BROKEN = 3 };
 struct fail_rules {
     double false_sharing, true_sharing; /* of all memory cost */
     double gain;                        /* a predicted speed-up, less one */
+    bool false_sharing_to_fix;          /* the bare rule: a finding large enough to earn advice */
 };
 
 /* `texts` is the option's G_OPTION_ARG_STRING_ARRAY, or NULL; a text may list rules with commas. */

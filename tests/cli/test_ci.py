@@ -69,6 +69,29 @@ def test_rules_have_their_own_status(tmp_path, rule, status, said):
     assert status == 2 or json.loads(done.stdout)["schema"] == 1
 
 
+def slight(memory_share, advised=False):
+    """False sharing with a tenth of the memory cost."""
+    profile = profiles.game()
+    profile["totals"]["memory_share"], profile["sharing"][0]["share"] = memory_share, 0.1
+    profile["advice"] = profile["advice"] if advised else []
+    return profile
+
+
+@pytest.mark.parametrize("profile, rule, status, said", [
+    (slight(0.41), "false-sharing", 3, "10.0% of memory cost)"),
+    (slight(0.39), "false-sharing", 0, "under 4% of the run"),
+    (slight(0.39, advised=True), "false-sharing", 3, "10.0%"),
+    (slight(0.39), "false-sharing=0", 3, "10.0%"),
+    (slight(0.39), "false-sharing,false-sharing=9%", 3, "10.0%"),
+    (slight(0.41), "false-sharing=50%,false-sharing", 3, "10.0%"),
+    (profiles.owned(slight(0.41), profiles.BY_NONE), "false-sharing", 3, "cost, estimated)"),
+])
+def test_the_bare_rule_spares_what_earns_no_advice(tmp_path, profile, rule, status, said):
+    done = dodprof("report", "-i", profiles.record(profile, tmp_path), "--fail-on", rule,
+                   check=False)
+    assert done.returncode == status and said in done.stderr
+
+
 def blinded(profile, what):
     profile["coverage"][what] = {"seen": profiles.SEEN_PART, "why": "it was dark; light a lamp"}
     return profile
@@ -77,6 +100,7 @@ def blinded(profile, what):
 @pytest.mark.parametrize("profile, rule, status", [
     (blinded(tuned(), "sharing"), "false-sharing", 1),
     (blinded(tuned(), "sharing"), "true-sharing=5", 1),
+    (blinded(slight(0.39), "sharing"), "false-sharing", 1),
     (blinded(tuned(), "gain"), "gain=90", 1),
     (blinded(tuned(), "gain"), "false-sharing", 0),
     (blinded(profiles.game(), "sharing"), "false-sharing", 3),

@@ -13,6 +13,7 @@ STRIDED, RANDOM = 2, 3
 BEHIND = 1
 RUST = 2
 SEEN_NONE, SEEN_PART, SEEN_ALL = 1, 2, 3
+BY_TASKS, BY_NONE = 1, 2
 PAD, SPLIT, HUGEPAGES = 0, 3, 12
 
 GEOMETRY = {"line_size": 64, "page_size": 4096, "l1": {"size": 32 << 10, "ways": 8},
@@ -145,6 +146,21 @@ def with_misses(profile, source):
         del profile["totals"]["memory_share"]
         for each in profile["fields"]:
             each["latency"] = 312
+    return profile
+
+
+def owned(profile, ownership):
+    """Its false sharing is between two tasks or elements, both seen most in one thread."""
+    profile["sharing"][0]["ownership"] = ownership
+    for number, party in enumerate(profile["sharing"][0]["parties"], 1):
+        party.update(task=number, tid=7, thread_name="counter")
+    return profile
+
+
+def with_suspects(profile):
+    """One for each reason. Only the first has a name."""
+    profile["suspects"] = [{"acquittal": n, "pid": 7, "line": 0x1000 + 64 * n, "lines": 2,
+                            "share": 0.02 - n / 1000, "fields": [] if n else [5]} for n in range(7)]
     return profile
 
 

@@ -88,6 +88,17 @@ def test_sharing_shows_bytes_by_thread(game, size):
 
 
 @both_sizes
+def test_sharing_lists_every_suspect_after_the_findings(tmp_path, size):
+    profile = profiles.with_suspects(profiles.owned(profiles.game(), profiles.BY_NONE))
+    with tui(profiles.record(profile, tmp_path), size=size) as terminal:
+        terminal.press("5").expect("confirmed estimated", "30.0% of memory cost (estimated)")
+        terminal.press("End").expect("suspect line 0x1180 undecided", "Too few samples met")
+        terminal.press("Home", "j").expect("Suspected of sharing: Config.depth",
+                                           "costs too little", "0x1000 in process 7; 1 more")
+        terminal.press("m").expect("long depth")
+
+
+@both_sizes
 def test_advice_has_both_maps_side_by_side(game, size):
     with tui(game, size=size) as terminal:
         terminal.press("6").expect("leave alone Config", "p predict")
