@@ -1,7 +1,6 @@
 #include "analyzer/coverage/census.h"
 
 #include "analyzer/sharing/numbering.h"
-#include "core/recording/address_spaces.h"
 
 enum code_kind { CODE_OWN, CODE_LOADER, CODE_OPAQUE };
 
@@ -10,7 +9,7 @@ struct counting {
     struct address_spaces *spaces;
     enum code_kind *code_kinds; /* by module */
     GHashTable *by_pid;         /* a GPtrArray of its programs, oldest first */
-    struct numbering thread_numbers;
+    struct numbering thread_numbers, backing_numbers;
     GPtrArray *threads; /* by those numbers */
 };
 
@@ -18,11 +17,13 @@ static void program_free(void *pointer) {
     struct program *program = pointer;
     g_ptr_array_unref(program->threads);
     g_ptr_array_unref(program->samples);
+    g_array_unref(program->backings);
     g_free(program);
 }
 
 void census_free(struct census *census) {
     g_ptr_array_unref(census->programs);
+    address_spaces_free(census->data);
     g_free(census);
 }
 
@@ -33,7 +34,8 @@ static struct program *add_program(struct counting *counting, uint32_t pid, uint
                                 time,
                                 program,
                                 g_ptr_array_new_with_free_func(g_free),
-                                .samples = g_ptr_array_new()};
+                                .samples = g_ptr_array_new(),
+                                .backings = g_array_new(false, false, sizeof(uint64_t))};
     GPtrArray *history = g_hash_table_lookup(counting->by_pid, GUINT_TO_POINTER(pid));
     if (!history)
         g_hash_table_insert(counting->by_pid, GUINT_TO_POINTER(pid), history = g_ptr_array_new());
@@ -83,7 +85,7 @@ static struct census_thread *thread_of(struct counting *counting, struct program
     uint32_t number = numbering_get(&counting->thread_numbers, (uintptr_t)program, tid);
     if (number == counting->threads->len) {
         struct census_thread *fresh = g_new(struct census_thread, 1);
-        *fresh = (struct census_thread){tid, .born = time};
+        *fresh = (struct census_thread){program->pid, tid, .born = time};
         g_ptr_array_add(counting->threads, fresh);
         g_ptr_array_add(program->threads, fresh);
     }
@@ -133,6 +135,15 @@ static void add_work(struct program *program, struct census_thread *thread, uint
     program->work += kept ? work : 0;
 }
 
+static void add_backing(struct counting *counting, struct program *program,
+                        const struct sample *sample, uint64_t address) {
+    struct location at = location_of(counting->census->data, sample->pid, sample->time, address);
+    uint32_t known = counting->backing_numbers.count;
+    if (location_is_shared(at) &&
+        numbering_get(&counting->backing_numbers, (uintptr_t)program, at.space) == known)
+        g_array_append_val(program->backings, at.space);
+}
+
 static void add_sample(struct counting *counting, const struct sample *sample) {
     struct program *program = program_at(counting, sample->pid, sample->time);
     struct census_thread *thread = thread_of(counting, program, sample->tid, sample->time);
@@ -141,6 +152,10 @@ static void add_sample(struct counting *counting, const struct sample *sample) {
     enum code_kind code = code_at(counting, sample->pid, sample->time, sample->ip);
     if (code == CODE_LOADER)
         return;
+    if (sample->access && sample->address)
+        add_backing(counting, program, sample, sample->address);
+    if (sample->store_address)
+        add_backing(counting, program, sample, sample->store_address);
     bool kept = filter_passes(counting->census->filter, sample->time, sample->pid, sample->tid);
     if (counting->census->recording->run.source != SOURCE_SIM)
         add_work(program, thread, 1, kept);
@@ -169,7 +184,8 @@ static int compare_samples(const void *a, const void *b) {
 }
 
 /* They are usually in order already. */
-static void sort_samples(GPtrArray *samples) {
+void program_sort_samples(struct program *program) {
+    GPtrArray *samples = program->samples;
     for (guint i = 1; i < samples->len; i++) {
         if (compare_samples(&samples->pdata[i - 1], &samples->pdata[i]) > 0) {
             g_ptr_array_sort(samples, compare_samples);
@@ -178,10 +194,21 @@ static void sort_samples(GPtrArray *samples) {
     }
 }
 
+void program_add_counts(struct program *sum, const struct program *program) {
+    sum->work += program->work;
+    sum->all_work += program->all_work;
+    sum->opaque += program->opaque;
+    sum->accesses += program->accesses;
+    sum->addressed += program->addressed;
+    sum->atomics += program->atomics;
+}
+
 struct census *census_new(const struct recording *recording, const struct sample_filter *filter) {
     struct census *census = g_new(struct census, 1);
-    *census =
-        (struct census){recording, filter, g_ptr_array_new_with_free_func(program_free), NULL};
+    *census = (struct census){recording, filter, g_ptr_array_new_with_free_func(program_free), NULL,
+                              recording->data_mappings->len
+                                  ? address_spaces_of(recording, recording->data_mappings)
+                                  : NULL};
     SCOPED(address_spaces) spaces = address_spaces_of(recording, recording->mappings);
     g_autofree enum code_kind *code_kinds = code_kinds_of(recording);
     g_autoptr(GHashTable) by_pid =
@@ -203,7 +230,8 @@ struct census *census_new(const struct recording *recording, const struct sample
         add_counter_set(&counting, counter_set);
     }
     for (guint i = 0; i < census->programs->len; i++)
-        sort_samples(((struct program *)census->programs->pdata[i])->samples);
+        program_sort_samples(census->programs->pdata[i]);
     numbering_clear(&counting.thread_numbers);
+    numbering_clear(&counting.backing_numbers);
     return census;
 }

@@ -1,6 +1,8 @@
 #include "analyzer/coverage/coverage.h"
 
 #include "analyzer/coverage/overlap.h"
+#include "analyzer/coverage/sharers.h"
+#include "core/change/model.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -120,13 +122,8 @@ static const char *remedy_for_few(const struct census *census) {
 
 static struct program sum_programs(const struct census *census) {
     struct program sum = {0};
-    for (guint i = 0; i < census->programs->len; i++) {
-        const struct program *program = census->programs->pdata[i];
-        sum.work += program->work;
-        sum.opaque += program->opaque;
-        sum.accesses += program->accesses;
-        sum.addressed += program->addressed;
-    }
+    for (guint i = 0; i < census->programs->len; i++)
+        program_add_counts(&sum, census->programs->pdata[i]);
     return sum;
 }
 
@@ -165,17 +162,21 @@ static struct sight judge_addresses(struct profile *profile, const struct census
                                     const struct program *program, const char *title) {
     if (is_simulated(census))
         return ALL_SEEN;
+    const char *remedy =
+        program->is_group
+            ? "record with hardware samples, or run the workers as threads under --source sim"
+            : "use --source sim";
     double work = (double)program->work, accesses = (double)program->accesses;
     if ((double)program->opaque > OPAQUE_MAX * work)
         return BLIND(SEEN_PART,
                      "%.0f%% of the samples of %s do not show an access, being in JIT code, in a "
-                     "file that could not be read, or where branches meet; use --source sim",
-                     100 * (double)program->opaque / work, title);
+                     "file that could not be read, or where branches meet; %s",
+                     100 * (double)program->opaque / work, title, remedy);
     if (accesses > ACCESSES_THAT_MATTER * work &&
         (double)program->addressed < ADDRESSED_MIN * accesses)
         return BLIND(program->addressed ? SEEN_PART : SEEN_NONE,
-                     "only %.0f%% of the sampled accesses of %s have an address; use --source sim",
-                     100 * (double)program->addressed / accesses, title);
+                     "only %.0f%% of the sampled accesses of %s have an address; %s",
+                     100 * (double)program->addressed / accesses, title, remedy);
     return ALL_SEEN;
 }
 
@@ -197,7 +198,7 @@ static struct sight judge_simulated_threads(struct profile *profile, const struc
                      "give it a larger input, or leave it out with --pid",
                      title, WORKING_THREAD_ACCESSES);
     if (workers && !(profile->run.abilities & RUN_FAIR_SCHEDULING) &&
-        overlap_of_threads(&profile->run, program).switches < QUANTA_PER_THREAD * (workers + 1ULL))
+        overlap_of_threads(census, program).switches < QUANTA_PER_THREAD * (workers + 1ULL))
         return BLIND(SEEN_PART,
                      "the threads of %s hardly took turns in the older simulator that made this "
                      "recording; record it again",
@@ -208,29 +209,34 @@ static struct sight judge_simulated_threads(struct profile *profile, const struc
 static struct sight judge_sampled_threads(struct profile *profile, const struct census *census,
                                           const struct program *program) {
     const char *title = title_of(profile, program);
-    struct overlap overlap = overlap_of_threads(&profile->run, program);
+    if (program->is_group)
+        title = profile_format(profile, "%s and the processes that share its memory", title);
+    const char *who =
+        program->is_group ? title : profile_format(profile, "the threads of %s", title);
+    /* The simulator does not see between processes. */
+    const char *or_simulate = program->is_group ? "" : ", or use --source sim";
+    const char *for_few =
+        program->is_group && !is_filtered(census) ? "record a longer run" : remedy_for_few(census);
+    struct overlap overlap = overlap_of_threads(census, program);
     bool competed = overlap.possible >= BUSY_SAMPLES;
     if (program->work < SAMPLES_TO_JUDGE)
-        return BLIND(SEEN_PART,
-                     "too few samples in %s, which has threads: %" PRIu64
-                     ", where %d are needed; %s",
-                     title, program->work, SAMPLES_TO_JUDGE, remedy_for_few(census));
+        return BLIND(SEEN_PART, "too few samples in %s%s: %" PRIu64 ", where %d are needed; %s",
+                     title, program->is_group ? "" : ", which has threads", program->work,
+                     SAMPLES_TO_JUDGE, for_few);
     if (competed && (double)overlap.parallel < PARALLEL_MIN * (double)overlap.possible)
         return BLIND(overlap.parallel ? SEEN_PART : SEEN_NONE,
-                     "the threads of %s %s ran at the same time on different CPUs; record on an "
-                     "idle machine with two or more, or use --source sim",
-                     title, overlap.parallel ? "too seldom" : "never");
+                     "%s %s ran at the same time on different CPUs; record on an idle machine with "
+                     "two or more%s",
+                     who, overlap.parallel ? "too seldom" : "never", or_simulate);
     if (overlap.line_on_one_cpu)
-        return BLIND(SEEN_PART,
-                     "threads of %s that use one line took turns on one CPU; give each thread a "
-                     "CPU, or use --source sim",
-                     title);
+        return BLIND(SEEN_PART, "%s took turns on one CPU at one line; give each a CPU%s", who,
+                     or_simulate);
     if (overlap.parallel < SAMPLES_TO_JUDGE &&
         (competed || has_only_brief_workers(census, program)))
         return BLIND(SEEN_PART,
-                     "too few samples while threads of %s ran side by side: %" PRIu64
+                     "too few samples while %s ran side by side: %" PRIu64
                      ", where %d are needed; %s",
-                     title, overlap.parallel, SAMPLES_TO_JUDGE, remedy_for_few(census));
+                     who, overlap.parallel, SAMPLES_TO_JUDGE, for_few);
     struct sight sight = judge_notes(profile, census->recording, BLIND_TO_OVERLAP);
     narrow(&sight, judge_addresses(profile, census, program, title));
     return sight;
@@ -242,7 +248,7 @@ static bool is_chosen(const struct census *census, const struct program *program
     for (guint i = 0; i < program->threads->len; i++) {
         const struct census_thread *thread = program->threads->pdata[i];
         if (thread->work || (!census->filter->from && !census->filter->to &&
-                             filter_passes_thread(census->filter, program->pid, thread->tid)))
+                             filter_passes_thread(census->filter, thread->pid, thread->tid)))
             return true;
     }
     return false;
@@ -273,29 +279,74 @@ static struct sight judge_filter(struct profile *profile, const struct census *c
     return ALL_SEEN;
 }
 
+static struct sight judge_sharers(struct profile *profile, const struct census *census,
+                                  const struct program *group) {
+    for (guint i = 0; i < group->threads->len; i++) {
+        const struct census_thread *thread = group->threads->pdata[i];
+        if (thread->all_work && !filter_passes_thread(census->filter, thread->pid, thread->tid))
+            return BLIND(SEEN_PART,
+                         "the filter leaves out process %u, which shares memory with "
+                         "one that it keeps; widen --tid or --pid",
+                         thread->pid);
+    }
+    return judge_sampled_threads(profile, census, group);
+}
+
 static struct sight judge_sharing(struct profile *profile, const struct census *census) {
     struct sight sight = judge_filter(profile, census);
+    g_autoptr(GPtrArray) groups = sharers_of(census), all = g_ptr_array_new();
+    g_ptr_array_extend(all, census->programs, NULL, NULL);
+    g_ptr_array_extend(all, groups, NULL, NULL);
     bool some_seen = false;
-    for (guint i = 0; i < census->programs->len; i++) {
-        const struct program *program = census->programs->pdata[i];
+    for (guint i = 0; i < all->len; i++) {
+        const struct program *program = all->pdata[i];
         if (program->threads->len < 2 || !is_chosen(census, program))
             continue;
         struct sight own = is_simulated(census) ? judge_simulated_threads(profile, census, program)
+                           : program->is_group  ? judge_sharers(profile, census, program)
                                                 : judge_sampled_threads(profile, census, program);
         some_seen |= own.seen != SEEN_NONE;
         narrow(&sight, own);
     }
     if (sight.seen == SEEN_NONE && some_seen)
         sight.seen = SEEN_PART;
-    /* A simulator with fair scheduling also follows mappings, and notes the shared ones. */
-    const struct program *sharer =
-        profile->run.abilities & RUN_FAIR_SCHEDULING ? NULL : overlap_of_processes(census);
-    if (sharer)
-        narrow(&sight, BLIND(SEEN_PART,
-                             "%s seems to share memory with another, and sharing between processes "
-                             "is not seen; run the workers as threads of one process",
-                             title_of(profile, sharer)));
     return sight;
+}
+
+static struct sight judge_unmapped_processes(struct profile *profile, const struct census *census) {
+    /* A simulator with fair scheduling follows mappings itself, and notes the shared ones. */
+    if (profile->run.abilities & (RUN_SEES_SHARED_MEMORY | RUN_FAIR_SCHEDULING))
+        return ALL_SEEN;
+    const struct program *sharer = overlap_of_processes(census);
+    if (!sharer)
+        return ALL_SEEN;
+    return BLIND(SEEN_PART,
+                 "%s seems to share memory with another, and this recording does not say what "
+                 "they map; record again with %s",
+                 title_of(profile, sharer),
+                 profile->run.transport == TRANSPORT_FILE ? "perf record -d, or with dodprof record"
+                 : is_simulated(census)                   ? "--source timer"
+                                                          : "this dodprof");
+}
+
+/* A costly line that was neither convicted nor cleared may be the very fault. */
+static struct sight judge_suspects(struct profile *profile, const struct census *census) {
+    LIST_EACH(suspect, profile->suspects) {
+        bool untouched = suspect->acquittal == ACQUITTAL_NOT_TOUCHED;
+        if ((!untouched && suspect->acquittal != ACQUITTAL_UNDECIDED) ||
+            runtime_fraction(profile, suspect->share) < ADVICE_MIN_SAVING)
+            continue;
+        const char *name = suspect->fields.count
+                               ? profile->fields.items[suspect->fields.items[0]].name
+                               : profile_format(profile, "line 0x%" PRIx64, suspect->line);
+        bool watched = profile->run.abilities & RUN_WATCHES;
+        return BLIND(SEEN_PART, "%s is costly and may be shared, but %s; %s", name,
+                     untouched ? "watchpoints saw no access at its sampled address"
+                               : "too few samples met there to tell",
+                     watched ? remedy_for_few(census)
+                             : "record with watchpoints (see dodprof doctor), or use --source sim");
+    }
+    return ALL_SEEN;
 }
 
 void coverage_judge(struct profile *profile, const struct recording *recording,
@@ -308,6 +359,8 @@ void coverage_judge(struct profile *profile, const struct recording *recording,
 
     struct sight sharing = run, gain = run;
     narrow(&sharing, judge_sharing(profile, census));
+    narrow(&sharing, judge_unmapped_processes(profile, census));
+    narrow(&sharing, judge_suspects(profile, census));
     narrow(&gain, judge_notes(profile, recording, BLIND_TO_ADDRESSES));
     narrow(&gain, judge_addresses(profile, census, &sum, "the run"));
     if (profile->totals.weight > 0 && !(profile->totals.named_share >= NAMED_SHARE_MIN))

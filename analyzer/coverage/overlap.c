@@ -116,7 +116,7 @@ struct line_users {
     bool written;
 };
 
-static bool has_line_on_one_cpu(const struct run *run, const struct program *program,
+static bool has_line_on_one_cpu(const struct census *census, const struct program *program,
                                 struct meeting_rule rule) {
     struct numbering numbers = {0};
     g_autoptr(GArray) lines = g_array_new(false, true, sizeof(struct line_users));
@@ -124,7 +124,9 @@ static bool has_line_on_one_cpu(const struct run *run, const struct program *pro
         const struct sample *sample = sample_at(program, i);
         if (!has_own_address(sample))
             continue;
-        uint32_t number = numbering_get(&numbers, 0, sample->address / run->geometry.line_size);
+        struct location at = location_of(census->data, sample->pid, sample->time, sample->address);
+        uint32_t number = numbering_get(&numbers, at.space,
+                                        at.offset / census->recording->run.geometry.line_size);
         g_array_set_size(lines, numbers.count);
         struct line_users *line = &g_array_index(lines, struct line_users, number);
         if (line->last && line->last->tid != sample->tid) {
@@ -143,10 +145,10 @@ static bool has_line_on_one_cpu(const struct run *run, const struct program *pro
     return false;
 }
 
-struct overlap overlap_of_threads(const struct run *run, const struct program *program) {
-    struct meeting_rule rule = meeting_rule_of(run, program);
+struct overlap overlap_of_threads(const struct census *census, const struct program *program) {
+    struct meeting_rule rule = meeting_rule_of(&census->recording->run, program);
     struct overlap overlap = {.possible = count_possible(program),
-                              .line_on_one_cpu = has_line_on_one_cpu(run, program, rule)};
+                              .line_on_one_cpu = has_line_on_one_cpu(census, program, rule)};
     bool met_earlier = false;
     for (guint i = 1; i < program->samples->len; i++) {
         const struct sample *earlier = sample_at(program, i - 1), *later = sample_at(program, i);

@@ -14,8 +14,8 @@ struct overlap {
     bool line_on_one_cpu;
 };
 
-struct overlap overlap_of_threads(const struct run *run, const struct program *program);
+struct overlap overlap_of_threads(const struct census *census, const struct program *program);
 
-/* A process that seems to write memory which another uses at the same time, or NULL. Samples do not
- * say what is mapped where, so this goes by what they do. */
+/* A process that seems to write memory which another uses at the same time, or NULL. It is for
+ * recordings that do not say what is mapped where, and goes by what the samples do. */
 const struct program *overlap_of_processes(const struct census *census);

@@ -5,7 +5,7 @@
 #include <signal.h>
 
 enum { PID = 100, OTHER_PID = 200, PERIOD = 250000, SLICE = 12, CODE = 0x1000, JIT = 0x2000 };
-enum { DATA = 0x10000, LINE = 64 };
+enum { DATA = 0x10000, ELSEWHERE = 0x80000, SEGMENT = 0x4000, LINE = 64 };
 
 #define ADD(kind, ...) recording_add(recording, &(struct record){kind, __VA_ARGS__})
 
@@ -148,7 +148,7 @@ TEST(losses_and_crashes_leave_a_part) {
     expect(recording, NULL, SEEN_ALL, "");
 }
 
-TEST(forks_share_if_each_has_its_own_bytes_of_a_line) {
+TEST(without_data_mappings_forks_share_if_each_has_its_own_bytes_of_a_line) {
     for (uint64_t offset = 0; offset <= 8; offset += 8) {
         struct sample child = writer(PID, 1);
         child.pid = child.tid = OTHER_PID;
@@ -157,6 +157,95 @@ TEST(forks_share_if_each_has_its_own_bytes_of_a_line) {
         ADD(RECORD_FORK, .fork = {1, OTHER_PID, PID});
         expect(recording, NULL, offset ? SEEN_PART : SEEN_ALL, offset ? "share memory" : "");
     }
+}
+
+/* A fork, whose page at `address` is the parent's at DATA if `backing` is 1. */
+static struct sample forked(struct recording *recording, uint16_t cpu, uint32_t backing,
+                            uint64_t address, uint64_t tick) {
+    recording->run.abilities |= RUN_SEES_SHARED_MEMORY;
+    ADD(RECORD_DATA_MAPPING, .mapping = {0, PID, 1, DATA, DATA + SEGMENT, 0});
+    ADD(RECORD_FORK, .fork = {tick * PERIOD + 1, OTHER_PID, PID});
+    ADD(RECORD_DATA_MAPPING,
+        .mapping = {tick * PERIOD + 2, OTHER_PID, backing, address, address + SEGMENT, 0});
+    struct sample child = writer(PID, cpu);
+    child.pid = child.tid = OTHER_PID;
+    child.address += address - DATA + 8;
+    return child;
+}
+
+TEST(processes_in_one_backing_are_judged_as_threads_are) {
+    struct recording *recording = timer_run();
+    work(recording, writer(PID, 0), 0, 1000);
+    work(recording, forked(recording, 1, 1, DATA, 0), 0, 1000);
+    expect(recording, NULL, SEEN_ALL, "");
+
+    recording = timer_run();
+    take_turns(recording, writer(PID, 0), forked(recording, 0, 1, ELSEWHERE, 0));
+    expect(recording, NULL, SEEN_NONE,
+           "prog (process 100) and the processes that share its memory never ran at the same time");
+
+    recording = timer_run();
+    work(recording, writer(PID, 0), 0, 1000);
+    work(recording, forked(recording, 1, 1, DATA, 970), 970, 30);
+    expect(recording, NULL, SEEN_PART, "side by side");
+
+    /* The parent only prepares the memory. */
+    recording = timer_run();
+    work(recording, writer(PID, 0), 0, 500);
+    work(recording, forked(recording, 0, 1, DATA, 500), 500, 500);
+    expect(recording, NULL, SEEN_ALL, "");
+}
+
+TEST(processes_in_other_backings_or_private_memory_may_take_turns) {
+    for (uint32_t backing = 0; backing <= 2; backing += 2) {
+        struct recording *recording = timer_run();
+        take_turns(recording, writer(PID, 0), forked(recording, 0, backing, DATA, 0));
+        expect(recording, NULL, SEEN_ALL, "");
+    }
+}
+
+TEST(a_line_of_two_processes_on_one_cpu_is_known_by_its_backing) {
+    struct recording *recording = timer_run();
+    take_turns(recording, writer(PID, 0), forked(recording, 0, 1, ELSEWHERE, 0));
+    work(recording, writer(3, 1), 0, 1000);
+    expect(recording, NULL, SEEN_PART, "share its memory took turns on one CPU");
+}
+
+TEST(a_filter_must_keep_processes_that_share_memory_together) {
+    g_autoptr(GArray) pids = g_array_new(false, false, sizeof(uint32_t));
+    g_array_append_vals(pids, &(uint32_t){PID}, 1);
+    for (uint32_t backing = 1; backing <= 2; backing++) {
+        struct recording *recording = timer_run();
+        work(recording, writer(PID, 0), 0, 1000);
+        work(recording, forked(recording, 1, backing, DATA, 0), 0, 1000);
+        expect(recording, &(struct sample_filter){.pids = pids},
+               backing == 1 ? SEEN_PART : SEEN_ALL, backing == 1 ? "leaves out process 200" : "");
+    }
+}
+
+/* Half of the run is memory cost. */
+static void expect_of_suspect(enum acquittal acquittal, double share, uint32_t abilities,
+                              const char *why) {
+    SCOPED(recording) recording = two_threads(writer(1, 0), writer(2, 1));
+    SCOPED(profile) profile = profile_new();
+    profile->run = recording->run;
+    profile->run.abilities = abilities;
+    profile->totals.memory_share = 0.5;
+    PROFILE_RESERVE(profile, profile->suspects, 1);
+    profile->suspects.items[0] = (struct suspect_lines){acquittal, PID, DATA, .share = share};
+    coverage_judge(profile, recording, NULL, 0);
+    assert_int_equal(profile->coverage.sharing.seen, why ? SEEN_PART : SEEN_ALL);
+    assert_non_null(strstr(profile->coverage.sharing.why, why ?: ""));
+}
+
+TEST(a_costly_suspect_that_was_not_cleared_leaves_a_part) {
+    expect_of_suspect(ACQUITTAL_UNDECIDED, 0.09, RUN_WATCHES, "to tell; record a longer run");
+    expect_of_suspect(ACQUITTAL_UNDECIDED, 0.09, 0, "to tell; record with watchpoints");
+    expect_of_suspect(ACQUITTAL_NOT_TOUCHED, 0.09, RUN_WATCHES, "line 0x10000 is costly");
+    expect_of_suspect(ACQUITTAL_UNDECIDED, 0.07, RUN_WATCHES, NULL);
+    expect_of_suspect(ACQUITTAL_NOT_TOUCHED, 0.07, RUN_WATCHES, NULL);
+    expect_of_suspect(ACQUITTAL_NO_TRANSFERS, 0.9, RUN_WATCHES, NULL);
+    expect_of_suspect(ACQUITTAL_HANDED_OVER, 0.9, RUN_WATCHES, NULL);
 }
 
 TEST(a_filter_must_keep_the_threads_together) {
@@ -190,7 +279,12 @@ int main(void) {
         cmocka_unit_test(samples_count_for_their_own_program_alone),
         cmocka_unit_test(samples_must_show_accesses),
         cmocka_unit_test(losses_and_crashes_leave_a_part),
-        cmocka_unit_test(forks_share_if_each_has_its_own_bytes_of_a_line),
+        cmocka_unit_test(without_data_mappings_forks_share_if_each_has_its_own_bytes_of_a_line),
+        cmocka_unit_test(processes_in_one_backing_are_judged_as_threads_are),
+        cmocka_unit_test(processes_in_other_backings_or_private_memory_may_take_turns),
+        cmocka_unit_test(a_line_of_two_processes_on_one_cpu_is_known_by_its_backing),
+        cmocka_unit_test(a_filter_must_keep_processes_that_share_memory_together),
+        cmocka_unit_test(a_costly_suspect_that_was_not_cleared_leaves_a_part),
         cmocka_unit_test(a_filter_must_keep_the_threads_together),
         cmocka_unit_test(unnamed_cost_hides_gains_but_not_sharing),
     };
