@@ -1,4 +1,4 @@
-"""Whole reports of recordings that a release wrote. tests/fixtures/README.md describes them.
+"""Whole reports of recordings in each format. tests/fixtures/README.md describes them.
 
 After a deliberate change, `make goldens` rewrites the expected reports.
 """
@@ -13,8 +13,9 @@ import pytest
 from harness import ROOT, dodprof
 
 FIXTURES = ROOT / "tests/fixtures"
-RECORDINGS = sorted(FIXTURES.glob("v1/*.data"))
-assert RECORDINGS
+RECORDINGS = sorted(FIXTURES.glob("v*/*.data"))
+RELEASED = sorted(FIXTURES.glob("v1/*.data"))
+assert RELEASED
 each_recording = pytest.mark.parametrize("recording", RECORDINGS, ids=lambda path: path.stem)
 
 
@@ -91,6 +92,14 @@ def test_an_older_analysis_says_so_until_it_is_replaced():
     assert json.loads(afresh.stdout)["totals"]["named_share"] < 0.5
 
 
+def test_two_processes_share_their_mapping_but_not_their_globals(binaries):
+    found = json.loads(output("report", "-i", "v2/processes-bpf.data", "--json",
+                              "--debug-dir", binaries))
+    assert [(each["kind"], sorted(each["fields"]), each["confirmed"]) for each in found["sharing"]
+            ] == [("false", ["scoreboard.refused", "scoreboard.served"], True)]
+    assert found["coverage"]["sharing"]["seen"] == "all"
+
+
 def test_the_brief_report():
     check("brief.txt", output("report", "-i", "v1/layouts-bpf.data", "--stdio", "--ascii"))
 
@@ -113,7 +122,7 @@ def losses(old, new, path=""):
         yield path, old, new
 
 
-@each_recording
+@pytest.mark.parametrize("recording", RELEASED, ids=lambda path: path.stem)
 def test_every_key_and_figure_of_the_release_is_kept(recording):
     released = json.loads(lzma.decompress(recording.with_suffix(".json.xz").read_bytes()))
     command = "report", "-i", recording, "--json"

@@ -1,9 +1,11 @@
-/* Recordings of examples/router in each released format. They are never made again: a failure here
+/* Recordings in each format. They are never made again: a failure here
  * means that users' files would stop opening, or be misread. */
 #include "core/base/list.h"
 #include "core/profile/encoding.h"
 #include "core/recording/reader.h"
 #include "tests/support/unit.h"
+
+#include <elf.h>
 
 static uint64_t mix(uint64_t digest, const uint64_t *values, size_t count) {
     for (size_t i = 0; i < count; i++)
@@ -70,10 +72,42 @@ TEST(version_1_from_the_simulator) {
     assert_opens_whole("tests/fixtures/v1-sim.data", 22118, 0xd74f54407a410158);
 }
 
+TEST(version_2_with_shared_memory) {
+    SCOPED(recording) recording = recording_read("tests/fixtures/v2/processes-bpf.data", NULL);
+    assert_non_null(recording);
+    assert_true(recording->finished);
+    assert_int_equal(recording->run.elf_machine, EM_X86_64);
+    assert_true(recording->run.abilities & RUN_SEES_SHARED_MEMORY);
+    assert_int_equal(recording->samples->len, 5623);
+    assert_int_equal(recording->data_mappings->len, 1);
+
+    uint64_t digest = digest_of(recording);
+    ARRAY_EACH(struct mapping, m, recording->data_mappings) {
+        MIX(digest, m->time, m->pid, m->module, m->start, m->end, m->file_offset);
+    }
+    ARRAY_EACH(struct fork, f, recording->forks) {
+        MIX(digest, f->time, f->pid, f->parent);
+    }
+    ARRAY_EACH(struct sample, s, recording->samples) {
+        MIX(digest, s->store_address);
+    }
+    ARRAY_EACH(struct touch, t, recording->touches) {
+        assert_int_equal(t->pid, t->tid);
+        MIX(digest, t->avoidable);
+    }
+    assert_int_equal(digest, 0xb2fcc6768a8aaffc);
+
+    SCOPED(profile) profile = profile_decode(recording->cached_profile, NULL);
+    assert_non_null(profile);
+    assert_string_equal(profile->types.items[0].name, "scoreboard");
+    assert_int_equal(profile->sharing.items[0].periods.count, 1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(version_1_from_the_timer),
         cmocka_unit_test(version_1_from_the_simulator),
+        cmocka_unit_test(version_2_with_shared_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
