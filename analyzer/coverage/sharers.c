@@ -34,7 +34,7 @@ static void group_free(void *pointer) {
 static void group_add(struct program *group, const struct program *program) {
     if (!group->threads->len || program->started < group->started) {
         group->pid = program->pid;
-        group->name = program->name;
+        group->name = *program->name ? program->name : program->image->name;
         group->started = program->started;
     }
     g_ptr_array_extend(group->threads, program->threads, NULL, NULL);

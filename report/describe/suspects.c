@@ -53,8 +53,7 @@ void describe_suspects(struct page *page, const struct profile *profile, size_t 
     for (size_t i = 0; i < count; i++) {
         const struct suspect_lines *suspect = &profile->suspects.items[i];
         g_autofree char *title = suspect_title(profile, suspect);
-        page_tab(page, 2);
-        page_flow(page, 4, ROLE_STRONG, title);
+        page_flow(page, 2, ROLE_STRONG, title);
         page_flowf(page, 4, ROLE_PLAIN, " (%s): %s", figure_share(suspect->share).text,
                    acquittal_words_of(suspect->acquittal).why);
         page_end(page);

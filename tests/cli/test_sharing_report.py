@@ -59,7 +59,7 @@ def test_sides_that_are_no_threads(tmp_path, ownership, name, side, provenance):
     text, word = report(profile, tmp_path, "-v"), side.split()[1]
     assert f"30.0% of memory cost ({provenance})" in text
     assert f"A {word} 1 writer Stats.hits" in text and f"B {word} 2 victim Stats.limit" in text
-    assert re.search(r"A ▏hits\S* ·+ B ·+▏limit", text)
+    assert re.search(r"A \|hits#+·+ B ·+\|limit=+·", text)
     assert f"A: written {side} 1 b: read {side} 2" in text and "7 counter" not in text
 
 
