@@ -10,7 +10,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("DODPROF_BUILD", ROOT / "build"))
 DODPROF = BUILD / "dodprof"
 
-Word = Union[str, int, Path]
+Word = Union[str, float, Path]
 
 
 @dataclass(frozen=True)
