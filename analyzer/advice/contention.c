@@ -68,7 +68,9 @@ const char *phrase_finding(struct profile *profile, const struct sharing *sharin
                   profile,
                   "One task writes %s while another uses %s, on whichever threads run them",
                   phrase_bytes(profile, one), phrase_bytes(profile, other))
-        : other ? profile_format(profile, "Thread %s while thread %s",
+        : other ? profile_format(profile,
+                                 sharing->across_processes ? "Process %s while process %s"
+                                                           : "Thread %s while thread %s",
                                  phrase_accessor(profile, one, other),
                                  phrase_accessor(profile, other, one))
                 : profile_format(profile, "Several threads use %s", phrase_bytes(profile, one));

@@ -213,8 +213,9 @@ static bool pad_type(struct adviser *adviser, struct advice *advice, int32_t ind
     }
     advice->change.type = index;
     advice->change.target = type->name;
-    advice_set_layout(adviser, advice, proposal,
-                      allocation_code(profile, type, advice->change.amount));
+    advice_set_layout(
+        adviser, advice, proposal,
+        sharing->across_processes ? "" : allocation_code(profile, type, advice->change.amount));
     uint64_t size = proposal_size(proposal);
     const char *growth = size == type->size
                              ? ""
@@ -224,10 +225,11 @@ static bool pad_type(struct adviser *adviser, struct advice *advice, int32_t ind
         type->language == LANGUAGE_GO ? "Literals without field names must get them."
         : type->align >= advice->change.amount
             ? "Code that relies on its layout must be rebuilt."
-            : profile_format(profile,
-                             "Wherever it is allocated from the heap or a pool, the block must be "
-                             "aligned to %" G_GUINT64_FORMAT " bytes too.",
-                             advice->change.amount);
+            : profile_format(
+                  profile,
+                  "Wherever it lies in the heap, a pool or shared memory, its place must be "
+                  "aligned to %" G_GUINT64_FORMAT " bytes too.",
+                  advice->change.amount);
     advice->drawbacks = profile_format(profile, "%s%s", growth, allocation);
     adviser_offer(adviser, advice);
     return true;

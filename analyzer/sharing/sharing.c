@@ -196,6 +196,7 @@ static struct sharing finding_of(struct profile *profile, const struct pattern *
         .lines = pattern->lines,
         .share = MIN(1, pattern->share * concurrent_part(signs)),
         .confirmed = is_confirmed(pattern),
+        .across_processes = pattern->costliest->across_processes,
         .transfers = watched ? (int64_t)signs->transfers : COUNT_UNKNOWN,
         .hitm = profile->run.abilities & RUN_SEES_HITM ? (int64_t)signs->hitm : COUNT_UNKNOWN,
         .ownership =
@@ -246,6 +247,17 @@ static int compare_suspects(const void *a, const void *b) {
                    ((const struct suspect_lines *)a)->share);
 }
 
+/* A line with a finding may have had a calm window too, or a little of the other kind. */
+static void drop_found_lines(GArray *suspects, const GArray *findings) {
+    g_autoptr(GHashTable) lines = g_hash_table_new(g_int64_hash, g_int64_equal);
+    ARRAY_EACH(struct sharing, finding, findings) {
+        g_hash_table_add(lines, &finding->line);
+    }
+    for (guint i = suspects->len; i--;)
+        if (g_hash_table_contains(lines, &g_array_index(suspects, struct suspect_lines, i).line))
+            g_array_remove_index_fast(suspects, i);
+}
+
 static void report(struct profile *profile, struct patterns *patterns,
                    const struct recording *recording) {
     g_autoptr(GHashTable) names = thread_names(recording);
@@ -263,6 +275,7 @@ static void report(struct profile *profile, struct patterns *patterns,
     }
     g_array_sort(findings, compare_findings);
     PROFILE_FILL(profile, profile->sharing, findings);
+    drop_found_lines(suspects, findings);
     g_array_sort(suspects, compare_suspects);
     g_array_set_size(suspects, MIN(suspects->len, SUSPECTS_MAX));
     PROFILE_FILL(profile, profile->suspects, suspects);

@@ -90,6 +90,7 @@ static void add_window(struct search *search, struct visits visits) {
             continue;
         add_to_actor(search, &numbers, visit);
         suspect.touches += visit->touches;
+        suspect.across_processes |= visit->pid != suspect.pid;
     }
     suspect.actors.count = numbers.count;
     numbering_clear(&numbers);

@@ -62,6 +62,7 @@ struct suspect {
     uint64_t line;
     uint64_t from, to;
     enum ownership ownership;
+    bool across_processes;
     struct signs signs;
     uint64_t samples, touches;
     double close_pairs;        /* how many pairs of successive samples chance puts close in time */

@@ -57,6 +57,7 @@ struct sharing {
     LIST(int32_t) fields;
     LIST(struct accessor) accessors;
     enum ownership ownership;
+    bool across_processes;
     LIST(struct period) periods; /* when it went on; sim does not tell */
 };
 

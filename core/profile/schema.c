@@ -318,6 +318,7 @@ SLOTS(sharing,
       SLOT("fields", fields, INDICES("fields")),
       SLOT("parties", accessors, STRUCTS(accessor)),
       SLOT("ownership", ownership, UP_TO(OWNED_BY_NONE)),
+      SLOT("across_processes", across_processes, FLAG),
       SLOT("periods", periods, STRUCTS(period)));
 #undef OWNER
 

@@ -46,6 +46,8 @@ static void put_line_fact(struct page *page, const struct sharing *sharing) {
     fact_start(page, "line");
     page_flowf(page, FACT_INDENT, ROLE_PLAIN, "0x%" G_GINT64_MODIFIER "x%s", sharing->line,
                sharing->kind == SHARING_FALSE ? neighbours[sharing->neighbours] : "");
+    if (sharing->across_processes)
+        page_flowf(page, FACT_INDENT, ROLE_PLAIN, ", in memory that processes share");
     if (sharing->lines > 1)
         page_flowf(page, FACT_INDENT, ROLE_PLAIN, "; %u more like it", sharing->lines - 1);
     page_end(page);

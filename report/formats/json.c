@@ -271,6 +271,7 @@ static json_t *sharing_json(const struct profile *profile, const struct sharing 
                   {"provenance", text(sharing_provenance(profile, sharing))},
                   {"periods", periods_json(sharing)},
                   {"ownership", text(ownerships[sharing->ownership])},
+                  {"across_processes", json_boolean(sharing->across_processes)},
                   {"confirmed", json_boolean(sharing->confirmed)},
                   {"neighbours", placed ? text(neighbours_name(sharing->neighbours)) : NULL},
                   {"handovers", known(sharing->transfers)},

@@ -1,6 +1,6 @@
 """What recording costs the target and the machine.
 
-usage: bench_probe.py [--soak SECONDS] [--rounds N] [launch] [attach] [soak] [threads]
+usage: bench_probe.py [--soak SECONDS] [--rounds N] [launch] [attach] [latency] [soak] [threads]
 """
 import argparse
 import json
@@ -59,8 +59,8 @@ def record_command(data: Path, transport: str) -> list[str]:
 
 
 @contextmanager
-def attached(meter: Meter, data: Path, transport: str) -> Iterator[None]:
-    command = [*record_command(data, transport), "-p", str(meter.process.pid)]
+def attached(pid: int, data: Path, transport: str) -> Iterator[None]:
+    command = [*record_command(data, transport), "-p", str(pid)]
     with subprocess.Popen(command, stderr=subprocess.PIPE) as recorder:
         assert recorder.stderr
         recorder.stderr.readline()
@@ -106,11 +106,29 @@ def bench_attach(program: Path, data: Path, rounds: int) -> None:
             for _ in range(rounds):
                 alone.append(meter.share_taken())
                 for transport, shares in costs.items():
-                    with attached(meter, data, transport):
+                    with attached(meter.process.pid, data, transport):
                         shares.append(meter.share_taken())
         for transport, shares in costs.items():
             show(f"time that an attach takes from a {mode} target ({transport})",
-                 100 * (median(shares) - median(alone)), "%", at_most=2)
+                 100 * (median(shares) - median(alone)), "%", at_most=1.5)
+
+
+def bench_latency(program: Path, data: Path, rounds: int) -> None:
+    with subprocess.Popen([program], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                          text=True) as client:
+        def answer(asks: bool = True) -> list[float]:
+            assert client.stdin and client.stdout
+            print(end="\n" * asks, file=client.stdin, flush=True)
+            return [float(word) for word in client.stdout.readline().split()]
+
+        server, alone, watched = int(answer(asks=False)[0]), [], []
+        for _ in range(rounds):
+            alone.append(answer())
+            with attached(server, data, TRANSPORTS[0]):
+                watched.append(answer())
+    for column, name in enumerate(["p99", "p99.99"]):
+        show(f"a server's {name} latency alone", median(run[column] for run in alone), "us")
+        show("  under an attach", median(run[column] for run in watched), "us")
 
 
 def bench_soak(program: Path, data: Path, seconds: int) -> None:
@@ -125,7 +143,7 @@ def bench_soak(program: Path, data: Path, seconds: int) -> None:
 def bench_threads(program: Path, data: Path) -> None:
     for mode, what in ("crowd", "1,000 threads"), ("churn", "1,000 new threads a second"):
         for transport in TRANSPORTS:
-            with Meter(program, mode) as meter, attached(meter, data, transport):
+            with Meter(program, mode) as meter, attached(meter.process.pid, data, transport):
                 before = meter.totals("+")[1]
                 time.sleep(2 * WINDOW_SECONDS)
                 seconds = meter.totals("-")[1] - before
@@ -141,7 +159,8 @@ def bench_threads(program: Path, data: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["launch", "attach", "soak", "threads"])
+    parser.add_argument("parts", nargs="*", default=["launch", "attach", "latency", "soak",
+                                                     "threads"])
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--soak", type=int, default=os.environ.get("SOAK_SECONDS", "20"))
     options = parser.parse_args()
@@ -153,6 +172,9 @@ def main() -> None:
             bench_launch(program, data, options.rounds)
         if "attach" in options.parts:
             bench_attach(program, data, options.rounds)
+        if "latency" in options.parts:
+            bench_latency(compile_workload(ROOT / "tests/bench/probe/server.c", Path(folder)),
+                          data, options.rounds)
         if "soak" in options.parts:
             bench_soak(program, data, options.soak)
         if "threads" in options.parts:

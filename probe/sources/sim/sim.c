@@ -157,7 +157,7 @@ static bool judge(struct session *session, const struct sim_totals *totals, int 
     if (totals->share_memory)
         session_note(session, BLIND_TO_PART,
                      "processes had shared memory, and sharing between processes is not "
-                     "simulated; run the workers as threads of one process");
+                     "simulated; use --source timer");
     if (totals->bad_packets)
         session_note(session, BLIND_TO_PART,
                      "some counts were unreadable, and are left out; check that "
