@@ -87,8 +87,8 @@ static void burst(struct world *world, uint64_t transfers) {
     g_array_append_val(world->recording->bursts, made);
 }
 
-static void touch(struct world *world, uint32_t tid, uint32_t name, uint64_t offset, uint8_t access,
-                  uint64_t count, uint64_t transfers) {
+static struct touch *touch(struct world *world, uint32_t tid, uint32_t name, uint64_t offset,
+                           uint8_t access, uint64_t count, uint64_t transfers) {
     struct touch made = {world->recording->bursts->len - 1,
                          tid,
                          .address = LINE + offset,
@@ -97,8 +97,9 @@ static void touch(struct world *world, uint32_t tid, uint32_t name, uint64_t off
                          .count = count,
                          .transfers = transfers,
                          .pid = PID};
-    g_array_append_val(world->recording->touches, made);
+    GArray *touches = g_array_append_val(world->recording->touches, made);
     g_array_append_val(world->of_touch, name);
+    return &g_array_index(touches, struct touch, touches->len - 1);
 }
 
 static size_t find(struct world *world) {
@@ -359,6 +360,139 @@ TEST(simulated_cost_comes_from_the_transfers) {
     assert_int_equal(found->transfers, 2000);
 }
 
+/* Two tasks, each with a word, that change threads every few samples. */
+static void swap_tasks(struct world *world, uint64_t ticks_a_turn) {
+    for (uint64_t tick = 0; tick < TICKS; tick++) {
+        for (uint32_t tid = 1; tid <= 2; tid++) {
+            uint64_t task = (tick / ticks_a_turn + tid) % 2;
+            sample(world, tick, tid, task ? SECOND : FIRST, 8 * task, LOCKED);
+        }
+    }
+}
+
+TEST(bytes_that_move_with_their_task_are_falsely_shared) {
+    SCOPED(world) world = world_new();
+    swap_tasks(world, 8);
+    const struct sharing *found = find_one(world, SHARING_FALSE);
+    assert_int_equal(found->ownership, OWNED_BY_TASKS);
+    assert_int_equal(found->neighbours, NEIGHBOURS_FIELDS);
+    assert_int_equal(found->accessors.count, 2);
+    assert_int_equal(found->accessors.items[0].task + found->accessors.items[1].task, 1 + 2);
+}
+
+TEST(bursts_overrule_samples_that_look_like_tasks) {
+    SCOPED(world) world = world_new();
+    world->profile->run.abilities = RUN_TELLS_AVOIDABLE;
+    swap_tasks(world, 8);
+    burst(world, 60);
+    touch(world, 1, FIRST, 0, LOCKED, 32, 30);
+    touch(world, 2, FIRST, 0, LOCKED, 32, 30);
+    find_one(world, SHARING_TRUE);
+}
+
+static void pick_at_random(struct world *world, uint64_t ticks, enum name name, int32_t words) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (uint64_t tick = 0; tick < ticks; tick++)
+        for (uint32_t tid = 1; tid <= 2; tid++)
+            sample(world, tick, tid, name, 16ULL * g_rand_int_range(random, 0, words), LOCKED);
+}
+
+TEST(a_few_locks_picked_at_random_share_falsely_too_but_many_do_not) {
+    for (int32_t locks = 8; locks <= 8000; locks *= 1000) {
+        SCOPED(world) world = world_new();
+        world->profile->fields.items[OTHER].is_lock = true;
+        pick_at_random(world, 4ULL * TICKS, OTHER, locks);
+        find(world);
+        double share = 0;
+        LIST_EACH(found, world->profile->sharing) {
+            share += found->kind == SHARING_FALSE ? found->share : 0;
+            assert_int_equal(found->ownership == OWNED_BY_NONE, found->kind == SHARING_FALSE);
+        }
+        assert_in_range(100 * share, locks == 8 ? 25 : 0, locks == 8 ? 60 : 0);
+    }
+}
+
+TEST(counters_picked_at_random_are_only_truly_shared) {
+    SCOPED(world) world = world_new();
+    pick_at_random(world, TICKS, OTHER, 8);
+    find_one(world, SHARING_TRUE);
+}
+
+TEST(a_brief_incident_in_a_long_run_is_found_with_its_time) {
+    enum { SECOND_TICKS = 1000000000 / PERIOD, START = 100 * SECOND_TICKS };
+    SCOPED(world) world = world_new();
+    for (uint64_t tick = 0; tick < START + 2 * SECOND_TICKS; tick++) {
+        bool is_incident = tick >= START && tick < START + SECOND_TICKS / 2;
+        sample(world, tick, 1, FIRST, 0, LOCKED);
+        sample(world, tick, 2, is_incident ? SECOND : OTHER, is_incident ? 8 : 640, LOCKED);
+    }
+    const struct sharing *found = find_one(world, SHARING_FALSE);
+    assert_int_equal(found->periods.count, 1);
+    assert_float_equal(found->periods.items[0].from, 100, 0.15);
+    assert_float_equal(found->periods.items[0].to, 100.5, 0.15);
+    assert_true(found->share < FINDING_MIN_SHARE);
+}
+
+TEST(an_atomic_instruction_pays_for_the_store_before_it) {
+    SCOPED(world) world = world_new();
+    for (uint64_t tick = 0; tick < TICKS; tick++)
+        for (uint32_t tid = 1; tid <= 2; tid++)
+            sample(world, tick, tid, OTHER, 640ULL * tid, LOCKED)->store_address = LINE + 8 * tid;
+    burst(world, 60);
+    touch(world, 1, SECOND, 8, ACCESS_WRITE, 32, 30);
+    touch(world, 2, THIRD, 16, ACCESS_WRITE, 32, 30);
+    const struct sharing *found = find_one(world, SHARING_FALSE);
+    assert_float_equal(found->share, 1, 0.01);
+    assert_int_equal(found->fields.items[0], SECOND);
+}
+
+TEST(processes_share_a_line_only_where_one_backing_lies) {
+    for (uint32_t backing = 1; backing <= 2; backing++) {
+        SCOPED(world) world = world_new();
+        for (uint32_t tid = 1; tid <= 2; tid++) {
+            struct mapping mapping = {
+                0, tid, tid == 1 ? 1 : backing, LINE + 4096 * tid, LINE + 4096 * (tid + 1), 0};
+            g_array_append_val(world->recording->data_mappings, mapping);
+            for (uint64_t tick = 0; tick < TICKS; tick++)
+                sample(world, tick, tid, tid, (4096ULL + 8) * tid, LOCKED)->pid = tid;
+        }
+        assert_int_equal(find(world), backing == 1);
+        assert_true(backing == 2 || world->profile->sharing.items->across_processes);
+    }
+}
+
+TEST(a_line_that_makes_no_finding_is_listed_with_the_reason) {
+    const struct {
+        uint64_t touches, transfers, avoidable;
+        double memory_share;
+        enum acquittal why;
+    } cases[] = {
+        {32, 0, 0, 1, ACQUITTAL_NO_TRANSFERS},
+        {0, 0, 0, 1, ACQUITTAL_NOT_TOUCHED},
+        {32, 30, 0, 1, ACQUITTAL_HANDED_OVER},
+        {32, 30, 30, 0.005, ACQUITTAL_TOO_SMALL},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        SCOPED(world) world = world_new();
+        world->profile->run.abilities = RUN_TELLS_AVOIDABLE;
+        world->profile->totals.memory_share = cases[i].memory_share;
+        two_writers(world);
+        ARRAY_EACH(struct sample, each, world->recording->samples) {
+            each->weight = (uint64_t)(PERIOD * cases[i].memory_share);
+        }
+        for (int k = 0; k < 3; k++) {
+            burst(world, cases[i].transfers);
+            if (cases[i].touches)
+                touch(world, 1, FIRST, 0, LOCKED, cases[i].touches, cases[i].transfers)->avoidable =
+                    cases[i].avoidable;
+        }
+        assert_int_equal(find(world), 0);
+        assert_int_equal(world->profile->suspects.count, 1);
+        assert_int_equal(world->profile->suspects.items->acquittal, cases[i].why);
+        assert_int_equal(world->profile->suspects.items->fields.count, 2);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(samples_alone_give_an_unconfirmed_finding),
@@ -378,6 +512,14 @@ int main(void) {
         cmocka_unit_test(look_alikes_raise_no_alarm),
         cmocka_unit_test(hitm_confirms_without_names_sizes_or_stores),
         cmocka_unit_test(simulated_cost_comes_from_the_transfers),
+        cmocka_unit_test(bytes_that_move_with_their_task_are_falsely_shared),
+        cmocka_unit_test(bursts_overrule_samples_that_look_like_tasks),
+        cmocka_unit_test(a_few_locks_picked_at_random_share_falsely_too_but_many_do_not),
+        cmocka_unit_test(counters_picked_at_random_are_only_truly_shared),
+        cmocka_unit_test(a_brief_incident_in_a_long_run_is_found_with_its_time),
+        cmocka_unit_test(an_atomic_instruction_pays_for_the_store_before_it),
+        cmocka_unit_test(processes_share_a_line_only_where_one_backing_lies),
+        cmocka_unit_test(a_line_that_makes_no_finding_is_listed_with_the_reason),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -140,6 +140,34 @@ TEST(among_many_threads_those_at_the_line_are_watched) {
     assert_int_equal(nomination.threads[0].tid + nomination.threads[1].tid, writer.tid + rival.tid);
 }
 
+TEST(a_resting_line_is_watched_again_when_a_second_thread_comes) {
+    SCOPED(suspects) suspects = suspects_new(64, NULL);
+    see(suspects, NOW, 100, writer, computing);
+    struct nomination nomination;
+    while (suspects_nominate(suspects, NOW, &nomination)) {
+        assert_false(nomination.is_urgent);
+        suspects_watched(suspects, &nomination, NOW, 0);
+    }
+    see(suspects, NOW, 2, writer, rival);
+    assert_true(suspects_nominate(suspects, NOW, &nomination) && nomination.is_urgent);
+}
+
+TEST(each_process_is_watched_where_it_has_the_line) {
+    SCOPED(address_spaces) data = address_spaces_new();
+    address_spaces_add(
+        data, &(struct record){RECORD_MAPPING, .mapping = {0, PID, 1, LINE, LINE + 4096, 0}});
+    address_spaces_add(data, &(struct record){RECORD_MAPPING, .mapping = {0, PID + 1, 1, OTHER_LINE,
+                                                                          OTHER_LINE + 4096, 0}});
+    SCOPED(suspects) suspects = suspects_new(64, data);
+    see(suspects, NOW, 20, writer, (struct seen){PID + 1, 2, OTHER_LINE + 16, ACCESS_WRITE});
+    see(suspects, NOW, 1, (struct seen){PID + 2, 3, LINE, ACCESS_WRITE}, writer);
+    struct nomination nomination;
+    assert_true(suspects_nominate(suspects, NOW, &nomination) && nomination.doubtful);
+    assert_int_equal(nomination.thread_count, 2);
+    assert_int_equal(nomination.threads[0].line, LINE);
+    assert_int_equal(nomination.threads[1].line, OTHER_LINE);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_thread_makes_no_suspect_nor_do_two_processes),
@@ -151,6 +179,8 @@ int main(void) {
         cmocka_unit_test(threads_run_together_only_on_two_cpus_at_once),
         cmocka_unit_test(a_narrowed_word_is_watched_in_parts),
         cmocka_unit_test(among_many_threads_those_at_the_line_are_watched),
+        cmocka_unit_test(a_resting_line_is_watched_again_when_a_second_thread_comes),
+        cmocka_unit_test(each_process_is_watched_where_it_has_the_line),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
