@@ -12,6 +12,8 @@ enum {
 static const double EXCLUSIVE = 0.3, NEARLY_EXCLUSIVE = 0.7;
 /* Parts of a word's transfers that padding would end. */
 static const double MOSTLY_AVOIDABLE = 0.85, SELDOM_AVOIDABLE = 0.5;
+/* Meetings for each sample. */
+static const double CROWDED = 0.6;
 /* Parts of the line's sightings, and of a word's. */
 static const double SIGNIFICANT = 0.05, SOLE_USER = 0.9;
 
@@ -95,8 +97,11 @@ static bool samples_show_turns(const struct words *words, int index, const struc
                    (is_avoidable(word, MOSTLY_AVOIDABLE) ? NEARLY_EXCLUSIVE : EXCLUSIVE);
 }
 
-/* A burst is too short to tell a task from a long visit, so it only seconds the samples. */
-static bool choose_words(struct words *words, const struct run *run) {
+/* A burst is too short to tell a task from a long visit. That makes no difference where the threads
+ * are on the line all the time; elsewhere it only seconds the samples. */
+static bool choose_words(struct words *words, const struct suspect *suspect,
+                         const struct run *run) {
+    bool is_crowded = (double)suspect->signs.meetings > CROWDED * (double)suspect->samples;
     bool moves = false, trusts_bursts = run->source == SOURCE_SIM;
     for (int i = 0; i < WORDS; i++)
         trusts_bursts |= samples_show_turns(words, i, run);
@@ -104,9 +109,9 @@ static bool choose_words(struct words *words, const struct run *run) {
         struct word *word = &words->all[i];
         bool is_own = word->main_sightings >= SOLE_USER * word->sightings;
         word->has_task =
-            word->is_written &&
-            (is_own || samples_show_turns(words, i, run) ||
-             (trusts_bursts && !is_well_sampled(words, i) && is_avoidable(word, MOSTLY_AVOIDABLE)));
+            word->is_written && (is_own || samples_show_turns(words, i, run) ||
+                                 ((is_crowded || (trusts_bursts && !is_well_sampled(words, i))) &&
+                                  is_avoidable(word, MOSTLY_AVOIDABLE)));
         if (word->is_written && !word->has_task && word->sightings >= SIGNIFICANT &&
             (is_well_sampled(words, i) || word->transfers >= TRANSFERS_MIN))
             return false;
@@ -153,7 +158,7 @@ void line_find_tasks(struct suspect *suspect, struct visits visits, const struct
     struct words words = {.size = MAX(profile->run.geometry.line_size / WORDS, 1)};
     tally_words(&words, suspect);
     tally_pairs(&words, visits, &profile->run);
-    if (!choose_words(&words, &profile->run) || group_words(&words) < 2)
+    if (!choose_words(&words, suspect, &profile->run) || group_words(&words) < 2)
         return;
     suspect->ownership = OWNED_BY_TASKS;
     uint32_t numbers[WORDS] = {0}, count = 0;

@@ -6,12 +6,15 @@
 
 enum {
     MEETING_NS_MAX = 1100000,
+    TIMER_MEETING_NS_MAX = 4400000,
+    PRIVATE_RUN = 10, /* samples in a row from one thread */
     /* A simulated transfer is never charged more: the rest of its site's cost has other causes. */
     TRANSFER_CYCLES_MAX = 300,
 };
 
 struct seen_line {
-    uint32_t first_tid;
+    uint32_t last_tid;
+    uint32_t mentions, changes; /* of thread, from one mention to the next */
     bool shared, written, watched;
 };
 
@@ -41,8 +44,10 @@ struct search {
 };
 
 uint64_t meeting_interval(const struct run *run) {
-    /* A sampling period, and a tenth more for jitter. */
-    return MIN(MEETING_NS_MAX, 1.1e9 / MAX(run->frequency, 1));
+    /* A sampling period, and a tenth more for jitter. Timers keep step, so with less than a period
+     * two of them might never meet. */
+    return MIN(run->source == SOURCE_TIMER ? TIMER_MEETING_NS_MAX : MEETING_NS_MAX,
+               1.1e9 / MAX(run->frequency, 1));
 }
 
 bool visits_are_apart(const struct run *run, const struct visit *a, const struct visit *b) {
@@ -77,8 +82,11 @@ static bool is_contested(const struct seen_line *line) {
 /* `tid` is 0 for no access. */
 static void mention(struct search *search, struct seen_line *line, struct mention mention,
                     uint32_t tid, bool writes) {
-    line->first_tid = line->first_tid ?: tid;
-    line->shared |= tid && tid != line->first_tid;
+    bool changes = tid && line->last_tid && tid != line->last_tid;
+    line->last_tid = tid ?: line->last_tid;
+    line->mentions++;
+    line->changes += changes;
+    line->shared |= changes;
     line->written |= writes;
     mention.line = line - (struct seen_line *)(void *)search->lines->data;
     g_array_append_val(search->mentions, mention);
@@ -121,13 +129,18 @@ static void mention_samples(struct search *search) {
     }
 }
 
+/* Also where threads succeed each other. */
+static bool is_private(const struct seen_line *line) {
+    return line->changes <= line->mentions / PRIVATE_RUN;
+}
+
 /* The time at an atomic instruction on a line of the thread's own may be an earlier store's. */
 static void mention_late_samples(struct search *search) {
     const GArray *samples = search->recording->samples;
     for (size_t i = 0; i < samples->len && search->recording->touches->len; i++) {
         const struct sample *sample = &g_array_index(samples, struct sample, i);
         if (!sample->store_address || !is_evidence(search, i) ||
-            is_contested(line_at(
+            !is_private(line_at(
                 search, location_of(search->data, sample->pid, sample->time, sample->address))))
             continue;
         struct seen_line *line = line_at(

@@ -9,7 +9,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { RING_BYTES_A_HIT = 1024, RING_BYTES_MIN = 16 << 10 };
+enum { RING_BYTES_A_HIT = 1024, RING_BYTES_MIN = 16 << 10, SETTLE_US = 1000 };
 G_STATIC_ASSERT((int)BURST_REGISTERS == (int)GENERAL_REGISTERS);
 
 struct watched_thread {
@@ -137,6 +137,9 @@ struct watchpoints *watchpoints_arm(struct nomination *nomination, struct progra
         watchpoints_free(watchpoints);
         return NULL;
     }
+    /* dodprof may have kept a thread from its CPU so far, while another ran ahead to wait for it.
+     * Each would then use up its hits alone, so they get time to fall back in step. */
+    g_usleep(g_random_int_range(SETTLE_US, 2 * SETTLE_US));
     for (size_t i = 0; i < nomination->thread_count; i++)
         if (watchpoints->threads[i].count)
             ioctl(watchpoints->threads[i].fds[0], PERF_EVENT_IOC_REFRESH, watchpoints->hits_each);

@@ -45,7 +45,8 @@ struct Slot {
 };
 
 struct Block {
-    long first, second, third;
+    _Alignas(128) long first;
+    long second, third;
 };
 
 struct Shared {
@@ -123,9 +124,9 @@ static __attribute__((noinline)) void run_task(struct worker *worker, struct Sha
 
 /* Each frees the other's block, so one address serves both in turn. */
 static void hand_over_block(struct worker *worker) {
-    volatile struct Block *block = calloc(1, sizeof *block);
+    volatile struct Block *block = aligned_alloc(128, sizeof *block);
     for (int i = 0; block && i < ROUND / 4; i++)
-        *(worker->number ? &block->first : &block->third) += i;
+        *(worker->number ? &block->first : &block->third) = i;
     free(atomic_exchange(&worker->shared->block, (struct Block *)block));
 }
 
