@@ -128,11 +128,15 @@ static int leader_of(const struct words *words, int index) {
 
 /* Returns the number of tasks. */
 static unsigned group_words(struct words *words) {
+    /* Where samples cannot tell, an element among several is taken for one task's. */
     bool has_objects = false;
-    for (int b = 0; b < WORDS; b++)
-        for (int a = 0; a < b; a++)
-            has_objects |= words->all[a].is_placed && words->all[b].is_placed &&
-                           words->all[a].object != words->all[b].object;
+    const struct word *placed = NULL;
+    for (const struct word *word = words->all; word < words->all + WORDS; word++) {
+        if (!word->has_task || !word->is_placed)
+            continue;
+        has_objects |= placed && placed->object != word->object;
+        placed = word;
+    }
     unsigned tasks = 0;
     for (int b = 0; b < WORDS; b++) {
         struct word *later = &words->all[b];
@@ -141,7 +145,9 @@ static unsigned group_words(struct words *words) {
         for (int a = 0; a < b && later->has_task; a++) {
             const struct word *earlier = &words->all[a];
             bool is_one = has_objects && earlier->is_placed && later->is_placed &&
-                          earlier->object == later->object;
+                          earlier->object == later->object &&
+                          !(is_well_sampled(words, a) && is_well_sampled(words, b) &&
+                            words->apart[a][b] > words->together[a][b]);
             if (earlier->has_task && leader_of(words, a) != leader_of(words, b) &&
                 (is_one || words->together[a][b] > words->apart[a][b] + 1)) {
                 words->all[leader_of(words, b)].leader = leader_of(words, a);
