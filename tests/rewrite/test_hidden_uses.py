@@ -64,6 +64,10 @@ ALIGNED = (S + "int main(void) { struct S *s;\n"
 FOLLOWED = {
     "a split of posix_memalign's block": (C, SPLIT, ALIGNED, "posix_memalign((void **)&s_cold"),
     "a pad of posix_memalign's block": (C, PAD, ALIGNED, "&s, 64,"),
+    "a test for MAP_FAILED": (
+        C, PAD, "#include <sys/mman.h>\n" + S + "int main(void) {\n"
+        "struct S *s = mmap(0, 3 * sizeof *s, PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);\n"
+        "if (s == MAP_FAILED) return 1;\n" + USE + "}", "aligned(64)"),
     "a container that is told the size": (
         C, PAD, S + "struct Row { char *all; size_t size, n; };\n"
         "static void push(struct Row *r, void *x) {\n"

@@ -360,6 +360,9 @@ static void note_cast(struct pins *pins, const struct node *cast) {
         cast->type->shape == SHAPE_DEPENDENT || cast->last->type->shape == SHAPE_DEPENDENT ||
         (to && to->shape == SHAPE_DEPENDENT) || (from && from->shape == SHAPE_DEPENDENT))
         return;
+    /* As with MAP_FAILED: a pointer that is only compared leads nowhere. */
+    if (pointee_of(cast->type) && is_binary(with_casts(cast)->parent, "== != < <= > >="))
+        return;
     bool leaves = target_lies_in(target, from), enters = target_lies_in(target, to);
     if (leaves != enters && from && to && (leaves ? to : from)->record &&
         is_other_variant(target, leaves ? from : to, leaves ? to : from))
