@@ -42,7 +42,7 @@ void analyzer_prepare(struct analyzer *analyzer, const struct module *module,
         routine_at(files, address - bias);
 }
 
-static void find_sharing(struct tables *tables) {
+static void find_sharing(struct tables *tables, const struct sample_filter *filter) {
     const struct cost_table *cost_table = tables->cost_table;
     g_autofree struct attribution *all = g_new0(struct attribution, cost_table->entries->len + 1);
     g_autoptr(GPtrArray) field_lists = g_ptr_array_new_with_free_func(g_free);
@@ -59,11 +59,9 @@ static void find_sharing(struct tables *tables) {
         for (int k = 0; k < label->count; k++)
             all[i].fields.items[all[i].fields.count++] = tables_field(tables, label->parts[k].name);
     }
-    struct attributions attributions = {cost_table->recording,
-                                        {all, cost_table->entries->len},
-                                        cost_table->of_sample,
-                                        cost_table->of_touch,
-                                        cost_table->of_counter_set};
+    struct attributions attributions = {cost_table->recording,      {all, cost_table->entries->len},
+                                        cost_table->of_sample,      cost_table->of_touch,
+                                        cost_table->of_counter_set, filter};
     sharing_find(tables->profile, &attributions);
 }
 
@@ -89,7 +87,7 @@ struct profile *analyzer_run(struct analyzer *analyzer, const struct recording *
     summary_write(tables, filter);
     loops_find(tables);
     tables_finish(tables);
-    find_sharing(tables);
+    find_sharing(tables, filter);
     if (isnan(profile->totals.memory_share))
         profile->totals.modelled_memory_share = model_memory_share(profile);
     advice_give(profile);

@@ -321,7 +321,8 @@ static GArray *types_to_try(struct profile *profile, const struct sharing *shari
 void advise_pad(struct adviser *adviser, int32_t finding) {
     struct profile *profile = adviser->profile;
     const struct sharing *sharing = &profile->sharing.items[finding];
-    if (is_fixed_already(adviser, finding) || is_within_a_field(profile, sharing))
+    if (is_fixed_already(adviser, finding) || is_within_a_field(profile, sharing) ||
+        sharing_is_librarys(profile, sharing))
         return;
     enum language language = profile->fields.items[sharing->fields.items[0]].language;
     struct advice advice = advice_for_finding(adviser, ADVICE_PAD, finding);

@@ -1,6 +1,7 @@
 /* What naming hands to the later stages: for each sample and touch, its site and its fields. */
 #pragma once
 #include "core/profile/profile.h"
+#include "core/recording/filter.h"
 #include "core/recording/recording.h"
 
 /* The sample or touch is filtered out, or is not a memory access. */
@@ -23,4 +24,5 @@ struct attributions {
     const uint32_t *of_sample; /* an index into `all` for each of recording->samples */
     const uint32_t *of_touch;
     const uint32_t *of_counter_set; /* the likeliest, where an instruction reaches several names */
+    const struct sample_filter *filter; /* or NULL */
 };

@@ -214,6 +214,38 @@ static void drop_false_accessors(struct suspect *suspect) {
     }
 }
 
+static const struct field *field_of(const struct line *line, const struct actor *actor) {
+    return &line->profile->fields.items[actor->attribution->fields.items[0]];
+}
+
+static bool has_other_writer(const struct line *line, const struct actor *actor) {
+    int64_t own, theirs;
+    LIST_EACH(other, line->suspect->actors) {
+        if (other->tid != actor->tid && writes(line, other) && actor_object(other, &theirs) &&
+            actor_object(actor, &own) && own == theirs &&
+            field_of(line, other) == field_of(line, actor))
+            return true;
+    }
+    return false;
+}
+
+/* Whether all that seems falsely shared is one lock, and the data in its struct that it guards. */
+static bool is_within_a_lock(const struct line *line) {
+    const struct field *lock = NULL;
+    int64_t first = INT64_MIN, start;
+    LIST_EACH(actor, line->suspect->actors) {
+        if (!actor->accessor_to[SHARING_FALSE])
+            continue;
+        if (actor->task || !actor_object(actor, &start) || (first != INT64_MIN && start != first) ||
+            (field_of(line, actor)->is_lock && lock && lock != field_of(line, actor)) ||
+            !has_other_writer(line, actor))
+            return false;
+        first = start;
+        lock = field_of(line, actor)->is_lock ? field_of(line, actor) : lock;
+    }
+    return lock;
+}
+
 /* Victims need their writers named, even those whose own cost comes from true sharing. */
 static void add_missing_writers(const struct line *line) {
     const struct actor *first = NULL;
@@ -321,7 +353,7 @@ void line_judge(struct suspect *suspect, const struct profile *profile) {
         certain |= judge_visitor(&line, visitor);
         pairs += conflicting_pairs(&line);
     }
-    if (certain)
+    if (certain && !is_within_a_lock(&line))
         add_missing_writers(&line);
     else
         drop_false_accessors(suspect);

@@ -34,6 +34,7 @@ static int32_t *pattern_slot(struct patterns *patterns, const struct suspect *su
 
 static void signs_add(struct signs *sum, const struct signs *more) {
     sum->meetings += more->meetings;
+    sum->same_meetings += more->same_meetings;
     sum->expected_meetings += more->expected_meetings;
     sum->busy_bursts += more->busy_bursts;
     sum->quiet_bursts += more->quiet_bursts;

@@ -5,7 +5,9 @@
 
 enum {
     MIN_MEETINGS = 8,
+    MEETINGS_OVER_SAME = 20, /* at most, for true sharing */
     MIN_HITM = 3,
+    BUSY_OVER_AVOIDABLE = 3, /* bursts, at most, for false sharing */
     /* So many bursts that saw no transfer clear a line. */
     CLEARING_BURSTS = 3,
     /* Below this, the count of meetings is too coarse to scale a cost by. */
@@ -24,8 +26,9 @@ static const double INCIDENT_SECONDS_MIN = 0.25, PERIODS_APART = 0.25;
 
 static bool is_confirmed(const struct pattern *pattern) {
     const struct signs *signs = &pattern->signs;
-    return (pattern->kind == SHARING_FALSE ? signs->avoidable_bursts : signs->busy_bursts) ||
-           signs->hitm >= MIN_HITM;
+    bool is_shown = pattern->kind == SHARING_TRUE ||
+                    signs->avoidable_bursts * BUSY_OVER_AVOIDABLE >= signs->busy_bursts;
+    return (signs->busy_bursts && is_shown) || signs->hitm >= MIN_HITM;
 }
 
 /* The part of the pattern's time during which its threads were at work together. */
@@ -108,7 +111,12 @@ static bool acquit(struct patterns *patterns, const struct pattern *pattern,
         *why = ACQUITTAL_TOO_SMALL;
     if (*why == ACQUITTAL_UNDECIDED && pattern_is_outweighed(patterns, pattern))
         *why = ACQUITTAL_OUTWEIGHED;
-    return *why != ACQUITTAL_UNDECIDED || (!confirmed && pattern->signs.meetings < MIN_MEETINGS);
+    /* Threads that never meet at the same bytes may as well be taking neighbours in turn. */
+    const struct signs *signs = &pattern->signs;
+    bool is_shown = signs->meetings >= MIN_MEETINGS &&
+                    (pattern->kind == SHARING_FALSE ||
+                     signs->same_meetings * MEETINGS_OVER_SAME >= signs->meetings);
+    return *why != ACQUITTAL_UNDECIDED || !(confirmed || is_shown);
 }
 
 static int compare_accessors(const void *left, const void *right) {

@@ -11,6 +11,8 @@ enum {
     BUSY_BURST_TRANSFERS = 6,
     /* A burst that saw fewer accesses says little either way. */
     QUIET_BURST_TOUCHES = 12,
+    /* Once a watchpoint has had its hits, a few transfers look avoidable that are not. */
+    AVOIDABLE_ONE_IN = 5,
 };
 
 struct search {
@@ -24,8 +26,10 @@ static void count_burst(struct signs *signs, const struct visit *burst, const st
     bool is_busy = burst->transfers >= BUSY_BURST_TRANSFERS;
     signs->transfers += burst->transfers;
     signs->busy_bursts += is_busy;
-    signs->avoidable_bursts += is_busy && (burst->avoidable >= BUSY_BURST_TRANSFERS / 2 ||
-                                           !(run->abilities & RUN_TELLS_AVOIDABLE));
+    signs->avoidable_bursts +=
+        is_busy &&
+        (burst->avoidable >= MAX(BUSY_BURST_TRANSFERS / 2, burst->transfers / AVOIDABLE_ONE_IN) ||
+         !(run->abilities & RUN_TELLS_AVOIDABLE));
     signs->quiet_bursts += !is_busy && burst->touches >= QUIET_BURST_TOUCHES;
     signs->empty_bursts += !burst->touches;
 }
@@ -62,9 +66,11 @@ static void count_samples(struct suspect *suspect, struct visits visits, const s
             continue;
         suspect->samples++;
         suspect->signs.hitm += visit->hitm;
-        suspect->signs.meetings += last && visit->time - last->time <= interval &&
-                                   visits_are_apart(run, last, visit) &&
-                                   (last->access | visit->access) & ACCESS_WRITE;
+        bool meets = last && visit->time - last->time <= interval &&
+                     visits_are_apart(run, last, visit) &&
+                     (last->access | visit->access) & ACCESS_WRITE;
+        suspect->signs.meetings += meets;
+        suspect->signs.same_meetings += meets && last->offset == visit->offset;
         suspect->from = last ? suspect->from : visit->time;
         suspect->to = (last = visit)->time;
     }

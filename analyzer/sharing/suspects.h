@@ -49,6 +49,7 @@ static inline bool actor_object(const struct actor *actor, int64_t *start) {
 /* The signs that a line moves between threads. They add up over lines. */
 struct signs {
     uint64_t meetings;        /* pairs of samples from two threads at nearly one moment */
+    uint64_t same_meetings;   /* those at the same bytes */
     double expected_meetings; /* had the threads been at work on the line all the while */
     uint64_t busy_bursts, quiet_bursts, empty_bursts;
     uint64_t avoidable_bursts; /* busy ones with transfers that padding would end */

@@ -29,6 +29,7 @@ struct word {
 struct words {
     struct word all[WORDS];
     uint32_t size;
+    bool by_writes; /* reads are left out */
     /* Samples at nearly one moment: from one thread, and from two. */
     uint32_t together[WORDS][WORDS], apart[WORDS][WORDS];
 };
@@ -39,15 +40,19 @@ static double sightings_of(const struct suspect *suspect, const struct actor *ac
                             : (double)actor->touches / (double)MAX(suspect->touches, 1);
 }
 
+static bool counts(const struct words *words, uint8_t access) {
+    return !words->by_writes || access & ACCESS_WRITE;
+}
+
 static void tally_words(struct words *words, const struct suspect *suspect) {
     double lead[WORDS] = {0};
     LIST_EACH(actor, suspect->actors) {
         uint32_t index = actor->offset / words->size;
         struct word *word = &words->all[index];
-        double sightings = sightings_of(suspect, actor);
+        double sightings = counts(words, actor->access) ? sightings_of(suspect, actor) : 0;
         word->sightings += sightings;
-        word->transfers += actor->transfers;
-        word->avoidable += actor->avoidable;
+        word->transfers += words->by_writes ? 0 : actor->transfers;
+        word->avoidable += words->by_writes ? 0 : actor->avoidable;
         word->is_written |= actor->access & ACCESS_WRITE;
         word->is_placed = word->is_placed || actor_object(actor, &word->object);
         /* Boyer and Moore's vote, which finds a majority if there is one. */
@@ -57,19 +62,23 @@ static void tally_words(struct words *words, const struct suspect *suspect) {
     }
     LIST_EACH(actor, suspect->actors) {
         struct word *word = &words->all[actor->offset / words->size];
-        word->main_sightings += actor->tid == word->main_tid ? sightings_of(suspect, actor) : 0;
+        word->main_sightings += actor->tid == word->main_tid && counts(words, actor->access)
+                                    ? sightings_of(suspect, actor)
+                                    : 0;
     }
 }
 
 static void tally_pairs(struct words *words, struct visits visits, const struct run *run) {
     uint64_t interval = meeting_interval(run);
     LIST_EACH(later, visits) {
-        size_t most = visit_is_sample(later) ? MIN(LOOK_BACK, later - visits.items) : 0;
+        size_t most = visit_is_sample(later) && counts(words, later->access)
+                          ? MIN(LOOK_BACK, later - visits.items)
+                          : 0;
         for (size_t back = 1; back <= most && later->time - (later - back)->time <= interval;
              back++) {
             const struct visit *earlier = later - back;
             uint32_t(*pairs)[WORDS] = earlier->tid == later->tid ? words->together : words->apart;
-            if (!visit_is_sample(earlier) ||
+            if (!visit_is_sample(earlier) || !counts(words, earlier->access) ||
                 (earlier->tid != later->tid && !visits_are_apart(run, earlier, later)))
                 continue;
             pairs[earlier->offset / words->size][later->offset / words->size]++;
@@ -161,10 +170,17 @@ static unsigned group_words(struct words *words) {
 void line_find_tasks(struct suspect *suspect, struct visits visits, const struct profile *profile) {
     if (suspect->samples < PAIRS_MIN && profile->run.source != SOURCE_SIM)
         return;
-    struct words words = {.size = MAX(profile->run.geometry.line_size / WORDS, 1)};
-    tally_words(&words, suspect);
-    tally_pairs(&words, visits, &profile->run);
-    if (!choose_words(&words, suspect, &profile->run) || group_words(&words) < 2)
+    struct words words;
+    bool is_found = false;
+    /* All may read one task's bytes, as Go does the first of an array to test it for nil. */
+    for (int by_writes = 0; by_writes < 2 && !is_found; by_writes++) {
+        words = (struct words){.size = MAX(profile->run.geometry.line_size / WORDS, 1),
+                               .by_writes = by_writes};
+        tally_words(&words, suspect);
+        tally_pairs(&words, visits, &profile->run);
+        is_found = choose_words(&words, suspect, &profile->run) && group_words(&words) >= 2;
+    }
+    if (!is_found)
         return;
     suspect->ownership = OWNED_BY_TASKS;
     uint32_t numbers[WORDS] = {0}, count = 0;

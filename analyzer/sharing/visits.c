@@ -135,13 +135,20 @@ static bool is_private(const struct seen_line *line) {
 }
 
 /* The time at an atomic instruction on a line of the thread's own may be an earlier store's. */
+static bool may_be_late(struct search *search, size_t index) {
+    const struct sample *sample = &g_array_index(search->recording->samples, struct sample, index);
+    if (sample->flags & SAMPLE_UNDECIDED)
+        return filter_passes(search->attributions->filter, sample->time, sample->pid, sample->tid);
+    return is_evidence(search, index) &&
+           is_private(line_at(
+               search, location_of(search->data, sample->pid, sample->time, sample->address)));
+}
+
 static void mention_late_samples(struct search *search) {
     const GArray *samples = search->recording->samples;
     for (size_t i = 0; i < samples->len && search->recording->touches->len; i++) {
         const struct sample *sample = &g_array_index(samples, struct sample, i);
-        if (!sample->store_address || !is_evidence(search, i) ||
-            !is_private(line_at(
-                search, location_of(search->data, sample->pid, sample->time, sample->address))))
+        if (!sample->store_address || !may_be_late(search, i))
             continue;
         struct seen_line *line = line_at(
             search, location_of(search->data, sample->pid, sample->time, sample->store_address));
@@ -228,7 +235,8 @@ static struct visit visit_of_sample(const struct search *search, const struct me
     visit.pid = sample->pid;
     visit.tid = sample->tid;
     visit.cpu = sample->cpu;
-    visit.access = is_late ? ACCESS_WRITE : sample->access;
+    visit.access = is_late ? 0 : sample->access;
+    visit.is_guess = sample->flags & SAMPLE_UNDECIDED;
     visit.attribution = search->attributions->of_sample[mention->index];
     visit.hitm = took_modified_line(search, sample);
     visit.share = (double)contended_weight(&search->profile->run, sample) /
@@ -268,24 +276,35 @@ static struct visit visit_of(const struct search *search, const struct mention *
     return visit;
 }
 
-/* A late sample is named as the store that a burst saw there, and without one is dropped. */
+static void *writer_key(const struct visit *visit) {
+    return GSIZE_TO_POINTER((gsize)visit->tid << 16 | visit->offset);
+}
+
+/* A late sample is named as the write that a burst saw there, and without one is dropped. A guess
+ * needs its own thread to have been seen. */
 static void name_late_samples(const struct search *search, GArray *visits) {
-    g_autofree struct visit *stores = NULL;
+    g_autofree struct visit *writes = NULL;
+    g_autoptr(GHashTable) writers = NULL;
     guint kept = 0;
     ARRAY_EACH(struct visit, visit, visits) {
-        if (visit->kind == VISIT_LATE_SAMPLE && !stores) {
-            stores = g_new0(struct visit, search->line_size);
+        if (visit->kind == VISIT_LATE_SAMPLE && !writes) {
+            writes = g_new0(struct visit, search->line_size);
+            writers = g_hash_table_new(NULL, NULL);
             ARRAY_EACH(const struct visit, touch, visits) {
-                if (touch->kind == VISIT_TOUCH && touch->access == ACCESS_WRITE &&
-                    touch->touches > stores[touch->offset].touches)
-                    stores[touch->offset] = *touch;
+                if (touch->kind != VISIT_TOUCH || !(touch->access & ACCESS_WRITE))
+                    continue;
+                g_hash_table_add(writers, writer_key(touch));
+                if (touch->touches > writes[touch->offset].touches)
+                    writes[touch->offset] = *touch;
             }
         }
-        if (visit->kind == VISIT_LATE_SAMPLE) {
-            visit->attribution = stores[visit->offset].attribution;
-            visit->size = stores[visit->offset].size;
+        if (visit->kind == VISIT_LATE_SAMPLE &&
+            (!visit->is_guess || g_hash_table_contains(writers, writer_key(visit)))) {
+            visit->attribution = writes[visit->offset].attribution;
+            visit->size = writes[visit->offset].size;
+            visit->access = writes[visit->offset].access;
         }
-        if (visit->kind != VISIT_LATE_SAMPLE || visit->size)
+        if (visit->kind != VISIT_LATE_SAMPLE || visit->access)
             g_array_index(visits, struct visit, kept++) = *visit;
     }
     g_array_set_size(visits, kept);

@@ -4,7 +4,7 @@
 
 enum visit_kind {
     VISIT_SAMPLE,
-    VISIT_LATE_SAMPLE, /* of a plain store, taken at the atomic instruction that waits for it */
+    VISIT_LATE_SAMPLE, /* by its store_address */
     VISIT_TOUCH,
     VISIT_BURST, /* with its touches' counts added up */
 };
@@ -17,6 +17,7 @@ struct visit {
     uint16_t offset, size, cpu;
     uint8_t access;
     bool hitm;
+    bool is_guess; /* a late sample that was undecided */
     uint64_t touches, transfers, avoidable;
     double share; /* of all memory cost */
 };

@@ -64,6 +64,12 @@ static bool check_sharing(const struct fail_rules *rules, const struct profile *
     if (!broken && !(is_false && rules->false_sharing_to_fix))
         return true;
     g_autofree char *title = sharing_title(profile, sharing);
+    if (!broken && sharing_is_librarys(profile, sharing)) {
+        command_say("the false sharing of %s lies within a library's own struct, so it breaks no "
+                    "rule; false-sharing=0 would count it",
+                    title);
+        return true;
+    }
     if (!broken && !is_worth_fixing(profile, sharing)) {
         command_say("the false sharing of %s takes under %.0f%% of the run, so it breaks no rule; "
                     "false-sharing=0 would count it",

@@ -255,6 +255,20 @@ static const struct candidate *choose(const struct blame *blame, const struct re
     return NULL;
 }
 
+/* Where one of the paths that fit would have written. Only a watchpoint can tell if it did. */
+static uint64_t possible_write(const struct blame *blame, const struct registers *registers,
+                               uint64_t bias) {
+    uint64_t chosen = 0, address;
+    int32_t count = 0;
+    for (const struct candidate *each = blame->candidates; each < blame->candidates + blame->count;
+         each++)
+        if (each->access & ACCESS_WRITE && edge_fits(&each->edge, registers) &&
+            expression_apply(&each->address, registers, bias, &address) &&
+            !g_random_int_range(0, ++count))
+            chosen = address;
+    return chosen;
+}
+
 void blamer_fill(struct blamer *blamer, enum stop stop, uint64_t bias,
                  const struct registers *registers, uint64_t return_address,
                  struct sample *sample) {
@@ -270,6 +284,8 @@ void blamer_fill(struct blamer *blamer, enum stop stop, uint64_t bias,
     }
     bool only_edge;
     const struct candidate *chosen = choose(blame, registers, &only_edge, sample);
+    if (sample->flags & SAMPLE_UNDECIDED && registers)
+        sample->store_address = possible_write(blame, registers, bias);
     sample->ip = chosen ? chosen->ip + bias : sample->raw_ip;
     sample->access = chosen ? chosen->access : 0;
     sample->size = chosen ? chosen->size : 0;

@@ -83,3 +83,13 @@ void profile_warn(struct profile *profile, const char *format, ...) {
     }
     profile->warnings.items[count] = profile_text(profile, raw);
 }
+
+bool sharing_is_librarys(const struct profile *profile, const struct sharing *sharing) {
+    LIST_EACH(index, sharing->fields) {
+        const struct field *field = &profile->fields.items[*index];
+        if (field->kind != FIELD_MEMBER || field->type == NONE ||
+            !profile->types.items[field->type].library)
+            return false;
+    }
+    return sharing->fields.count && sharing->neighbours == NEIGHBOURS_FIELDS;
+}

@@ -46,6 +46,9 @@ struct profile {
     struct profile *base; /* of a revision; else NULL */
 };
 
+/* Whether all its fields are a library's own, which the user cannot move. */
+bool sharing_is_librarys(const struct profile *profile, const struct sharing *sharing);
+
 struct profile *profile_new(void);
 /* A new profile, for a later stage to finish. Its single values, advice and warnings are its own;
  * it shares the other lists with `base`, and keeps them alive. */

@@ -106,8 +106,8 @@ struct sample {
     uint64_t raw_ip;  /* where the interrupt found the thread */
     uint64_t ip;      /* the instruction blamed */
     uint64_t address; /* 0 if unknown */
-    /* At an atomic instruction: where a plain store just before it went, or 0. That retires at
-     * once, so the wait for its line shows here. */
+    /* Where a write went that this time may be due to, or 0. At an atomic instruction it is a plain
+     * store just before, which retires at once. If undecided, it is a write on one of the paths. */
     uint64_t store_address;
     uint64_t data_source; /* hardware: perf_mem_data_src */
     /* timer: nanoseconds. hardware: latency in cycles, times the period where periods differ.

@@ -27,6 +27,7 @@ G_STATIC_ASSERT(WATCHPOINTS *(HITS_EACH << RETRIES_MAX) <= BURST_HITS_MAX);
 struct sighting {
     uint64_t time;
     struct location line; /* its space is 0 if the sample has no address */
+    uint64_t address;
     uint32_t pid, tid;
     uint16_t cpu;
     uint8_t offset;
@@ -101,9 +102,11 @@ static void add_sighting(struct suspects *suspects, const struct sample *sample,
         if (earlier->tid != sample->tid && (earlier->pid == sample->pid || location_is_shared(at)))
             suspects->added_when_threaded = suspects->added;
     uint8_t offset = at.offset % suspects->line_size;
-    suspects->window[suspects->added++ % WINDOW_SAMPLES] = (struct sighting){
-        sample->time, {at.space, at.offset - offset}, sample->pid, sample->tid, sample->cpu, offset,
-        writes};
+    suspects->window[suspects->added++ % WINDOW_SAMPLES] =
+        (struct sighting){sample->time,     {at.space, at.offset - offset},
+                          address - offset, sample->pid,
+                          sample->tid,      sample->cpu,
+                          offset,           writes};
 }
 
 void suspects_add(struct suspects *suspects, const struct sample *sample) {
@@ -193,7 +196,10 @@ static void add_thread(const struct suspects *suspects, struct nomination *nomin
     for (size_t i = 0; i < nomination->thread_count; i++)
         if (nomination->threads[i].tid == seen->tid)
             return;
-    uint64_t line = location_address(suspects->data, seen->pid, nomination->line);
+    /* A process may map the same memory twice. */
+    uint64_t line = locations_equal(seen->line, nomination->line)
+                        ? seen->address
+                        : location_address(suspects->data, seen->pid, nomination->line);
     if (line)
         nomination->threads[nomination->thread_count++] =
             (struct watchee){seen->pid, seen->tid, line};
@@ -306,6 +312,23 @@ bool suspects_nominate(struct suspects *suspects, uint64_t now, struct nominatio
             return true;
         }
         history->rests_until = now + WINDOW_NS;
+    }
+    return false;
+}
+
+bool suspects_sampled(const struct suspects *suspects, const struct nomination *nomination,
+                      uint64_t from, uint64_t to) {
+    const struct sighting *seen;
+    for (size_t age = 0; (seen = sighting_of_age(suspects, age)) && seen->time >= from; age++) {
+        bool is_watched = false, is_watched_span = false;
+        for (size_t i = 0; i < nomination->thread_count; i++)
+            is_watched |= nomination->threads[i].tid == seen->tid;
+        for (size_t i = 0; i < nomination->span_count; i++)
+            is_watched_span |=
+                seen->offset - nomination->spans[i].offset < nomination->spans[i].size;
+        if (is_watched && is_watched_span && seen->time <= to &&
+            locations_equal(seen->line, nomination->line))
+            return true;
     }
     return false;
 }

@@ -57,6 +57,10 @@ bool suspects_ran_together(const struct suspects *suspects, uint64_t since);
 /* False if no line is worth a burst at this time of the run. */
 bool suspects_nominate(struct suspects *suspects, uint64_t now, struct nomination *nomination);
 
+/* Whether a sample between these times shows one of its threads at one of its spans. */
+bool suspects_sampled(const struct suspects *suspects, const struct nomination *nomination,
+                      uint64_t from, uint64_t to);
+
 /* A burst has covered the nomination's spans, unless its result is unclear: then they get a longer
  * one. A line that is wholly covered rests for a while, or until its use changes. */
 void suspects_watched(struct suspects *suspects, const struct nomination *nomination, uint64_t now,

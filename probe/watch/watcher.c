@@ -51,7 +51,7 @@ struct watcher {
 
     struct watchpoints *armed; /* NULL between bursts */
     struct nomination nomination;
-    uint64_t armed_at;
+    uint64_t armed_at, hits;
     struct transfer_counter *transfers;
 };
 
@@ -114,6 +114,7 @@ static bool locate(struct watcher *watcher, uint64_t line, uint64_t watched,
 static void take_hit(void *context, const struct trap *trap) {
     struct watcher *watcher = context;
     watcher->credit_ns -= HIT_COST_NS;
+    watcher->hits++;
     const struct watchee *thread = watcher->nomination.threads;
     while (thread->tid != trap->tid)
         if (++thread == watcher->nomination.threads + watcher->nomination.thread_count)
@@ -149,13 +150,19 @@ static void end_burst(struct watcher *watcher, uint64_t now) {
     SCOPED(transfer_counter)
     transfers = watcher->transfers =
         transfer_counter_new(watcher->session->options->geometry.line_size);
+    watcher->hits = 0;
     watchpoints_collect(g_steal_pointer(&watcher->armed), take_hit, watcher);
     struct burst burst = {.time = code_map_time(watcher->code, watcher->armed_at),
                           .duration = now - watcher->armed_at,
                           .pid = watcher->nomination.threads[0].pid,
                           .line = watcher->nomination.threads[0].line};
+    /* With no hit it shows something only if the samples claim an access. Else the threads have
+     * ended or moved on. */
+    bool tells = watcher->hits || suspects_sampled(watcher->suspects, &watcher->nomination,
+                                                   burst.time, burst.time + burst.duration);
     uint64_t count =
-        transfer_counter_put(transfers, burst, watcher->bursts++, watcher->session->sink);
+        tells ? transfer_counter_put(transfers, burst, watcher->bursts++, watcher->session->sink)
+              : 0;
     watcher->busy_bursts += count >= CLEAR_TRANSFERS;
     if (count >= CLEAR_TRANSFERS || !watcher->nomination.doubtful || !is_machine_crowded(watcher)) {
         suspects_watched(watcher->suspects, &watcher->nomination, burst.time, count);

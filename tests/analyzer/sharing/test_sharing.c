@@ -110,7 +110,8 @@ static size_t find(struct world *world) {
                                         {world->attributions, NAMES + 1},
                                         (void *)world->of_sample->data,
                                         (void *)world->of_touch->data,
-                                        (void *)world->of_counter_set->data};
+                                        (void *)world->of_counter_set->data,
+                                        NULL};
     sharing_find(world->profile, &attributions);
     return world->profile->sharing.count;
 }

@@ -15,7 +15,9 @@ enum {
     MIN_TRANSFERS = 32,
     /* A core gets about this many accesses done before a line that it took is taken again. */
     VISIT_ACCESSES = 16,
-    /* A pause up to this many times the longest in its last quantum leaves a thread in mid-use. */
+    /* A pause up to this many times the longest in its last quantum leaves a thread in mid-use,
+     * unless it is far above the mean, as between two turns with a block that is passed around. */
+    PAUSE_OVER_MEAN = 4,
     PAUSE_TOLERANCE = 2,
     WORDS = 16, /* that a line is divided into */
 };
@@ -42,8 +44,8 @@ struct user {
     bool concurrent;                 /* it has used the line at the same time as another */
     uint64_t quantum;                /* the machine's switches at its last access */
     uint32_t waits;                  /* the thread's, at its last access */
-    uint64_t last, longest_gap;
-    struct activity seen; /* the line's, at its last access */
+    uint64_t first, last, longest_gap, visits; /* in its last quantum */
+    struct activity seen;                      /* the line's, at its last access */
 
     uint64_t visit_end;
     bool visit_wrote, visit_paid;
@@ -88,8 +90,10 @@ static struct user *running_user(const struct sim_machine *machine,
         *link = user->next;
     } else {
         user = sim_allocate(1, sizeof *user);
-        *user =
-            (struct user){.thread = thread, .quantum = machine->switches, .last = thread->clock};
+        *user = (struct user){.thread = thread,
+                              .quantum = machine->switches,
+                              .first = thread->clock,
+                              .last = thread->clock};
     }
     user->next = contended->users;
     return contended->users = user;
@@ -99,7 +103,9 @@ static void begin_quantum(struct sim_machine *machine, struct sim_contended *con
                           struct user *user) {
     const struct sim_thread *thread = user->thread;
     bool mid_use = thread->waits == user->waits &&
-                   thread->clock - user->last <= PAUSE_TOLERANCE * user->longest_gap;
+                   thread->clock - user->last <= PAUSE_TOLERANCE * user->longest_gap &&
+                   (thread->clock - user->last) * user->visits <=
+                       PAUSE_OVER_MEAN * (thread->clock - user->first);
     uint64_t visits = mid_use ? contended->activity.visits - user->seen.visits : 0;
     user->owed = mid_use ? contended->activity.writing_visits - user->seen.writing_visits : 0;
     user->owed_on_write = visits - user->owed;
@@ -118,8 +124,8 @@ static void begin_quantum(struct sim_machine *machine, struct sim_contended *con
             other->concurrent |= other->quantum >= user->quantum;
     }
     user->quantum = machine->switches;
-    user->last = thread->clock;
-    user->longest_gap = user->visit_end = 0;
+    user->first = user->last = thread->clock;
+    user->longest_gap = user->visits = user->visit_end = 0;
     contended->last_time = machine->time;
 }
 
@@ -131,6 +137,7 @@ static void follow_visit(struct sim_machine *machine, struct sim_contended *cont
         user->visit_end = now + VISIT_ACCESSES / 2 + sim_random(machine, VISIT_ACCESSES);
         user->visit_wrote = user->visit_paid = false;
         contended->activity.visits++;
+        user->visits++;
     }
     contended->activity.writing_visits += site->writes && !user->visit_wrote;
     user->visit_wrote |= site->writes;
