@@ -51,8 +51,8 @@ static void tally_words(struct words *words, const struct suspect *suspect) {
         struct word *word = &words->all[index];
         double sightings = counts(words, actor->access) ? sightings_of(suspect, actor) : 0;
         word->sightings += sightings;
-        word->transfers += words->by_writes ? 0 : actor->transfers;
-        word->avoidable += words->by_writes ? 0 : actor->avoidable;
+        word->transfers += actor->transfers;
+        word->avoidable += actor->avoidable;
         word->is_written |= actor->access & ACCESS_WRITE;
         word->is_placed = word->is_placed || actor_object(actor, &word->object);
         /* Boyer and Moore's vote, which finds a majority if there is one. */
@@ -62,6 +62,8 @@ static void tally_words(struct words *words, const struct suspect *suspect) {
     }
     LIST_EACH(actor, suspect->actors) {
         struct word *word = &words->all[actor->offset / words->size];
+        /* Its transfers may be the readers' doing. */
+        word->transfers = counts(words, actor->access) ? word->transfers : 0;
         word->main_sightings += actor->tid == word->main_tid && counts(words, actor->access)
                                     ? sightings_of(suspect, actor)
                                     : 0;
