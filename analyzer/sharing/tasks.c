@@ -12,8 +12,8 @@ enum {
 static const double EXCLUSIVE = 0.3, NEARLY_EXCLUSIVE = 0.7;
 /* Parts of a word's transfers that padding would end. */
 static const double MOSTLY_AVOIDABLE = 0.85, SELDOM_AVOIDABLE = 0.5;
-/* Meetings for each sample. */
-static const double CROWDED = 0.6;
+/* Meetings for each sample. With more, threads that pick at random would collide often too. */
+static const double CROWDED = 0.15;
 /* Parts of the line's sightings, and of a word's. */
 static const double SIGNIFICANT = 0.05, SOLE_USER = 0.9;
 
@@ -109,7 +109,7 @@ static bool samples_show_turns(const struct words *words, int index, const struc
 }
 
 /* A burst is too short to tell a task from a long visit. That makes no difference where the threads
- * are on the line all the time; elsewhere it only seconds the samples. */
+ * are on the line so often; elsewhere it only seconds the samples. */
 static bool choose_words(struct words *words, const struct suspect *suspect,
                          const struct run *run) {
     bool is_crowded = (double)suspect->signs.meetings > CROWDED * (double)suspect->samples;
