@@ -369,7 +369,7 @@ void visits_by_line(const struct profile *profile, const struct attributions *at
                             .lines = lines,
                             .mentions = mentions,
                             .bursts = bursts};
-    g_autofree double *shares = search.transfer_shares = transfer_shares(&search);
+    search.transfer_shares = transfer_shares(&search);
     /* The simulator's samples carry no cost, and its threads never run at once. */
     if (profile->run.source != SOURCE_SIM)
         mention_samples(&search);
@@ -377,4 +377,5 @@ void visits_by_line(const struct profile *profile, const struct attributions *at
     mention_late_samples(&search);
     numbering_clear(&search.line_numbers);
     take_lines(&search, take, context);
+    g_free(search.transfer_shares);
 }

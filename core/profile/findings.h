@@ -48,16 +48,15 @@ struct sharing {
     enum sharing_kind kind;
     enum neighbours neighbours;
     uint32_t pid;
-    uint64_t line;  /* the costliest of the lines that show this pattern */
-    uint32_t lines; /* how many do */
+    uint32_t lines; /* how many show this pattern */
+    uint64_t line;  /* the costliest of them */
     double share;
-    bool confirmed;
+    enum ownership ownership;
+    bool confirmed, across_processes;
     int64_t transfers; /* seen in bursts or simulated: proof, not a rate; or COUNT_UNKNOWN */
     int64_t hitm;      /* or COUNT_UNKNOWN */
     LIST(int32_t) fields;
     LIST(struct accessor) accessors;
-    enum ownership ownership;
-    bool across_processes;
     LIST(struct period) periods; /* when it went on; sim does not tell */
 };
 

@@ -21,7 +21,8 @@ PAIRS, PAIR_SECONDS, RECORD_SECONDS = 3, 0.15, 1.0
 
 def variant(seed: int) -> dict[str, str]:
     pick = random.Random(seed).choice
-    workers = pick(["THREADS"] * 4 + ["ANONYMOUS_MEMORY", "NAMED_MEMORY", "SYSTEM_V", "MAPPED_FILE"])
+    workers = pick(["THREADS"] * 4 + ["ANONYMOUS_MEMORY", "NAMED_MEMORY", "SYSTEM_V",
+                                      "MAPPED_FILE"])
     return {
         "WORKERS": workers,
         "LAYOUT": pick(["MEMBERS", "ELEMENTS", "SCALARS"]),
