@@ -184,8 +184,13 @@ def test_the_source_comes_back_from_a_fault_at_every_file_operation(tmp_path, li
         return left
 
     assert {"openat", "pwrite64", "fsync"} <= {case[0] for case in sabotage.faults}
+    seen = set()
     with ThreadPoolExecutor(2) as pool:
-        assert {ORIGINAL, PATCHED, RIVAL} <= set(pool.map(left_by, sabotage.faults))
+        for left in pool.map(left_by, sabotage.faults):
+            seen.add(left)
+            # Hundreds of runs are no hang, however long they take together.
+            signal.setitimer(signal.ITIMER_REAL, 600, 30)
+    assert {ORIGINAL, PATCHED, RIVAL} <= seen
 
 
 @pytest.mark.parametrize("place, mark, reason", [
