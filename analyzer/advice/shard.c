@@ -50,11 +50,6 @@ static const struct fix {
                          "", SNIPPET_COUNT, ""},
 };
 
-static bool is_librarys(const struct profile *profile, const struct field *field) {
-    return field->kind == FIELD_MEMBER && field->type != NONE &&
-           profile->types.items[field->type].library;
-}
-
 /* What the fight is over: a lock before the data that it guards, and what is written before what is
  * only read. The fields are in order of cost. */
 static const struct field *contended_field(const struct profile *profile,
@@ -67,7 +62,7 @@ static const struct field *contended_field(const struct profile *profile,
         LIST_EACH(accessor, sharing->accessors) {
             written |= accessor->field == *index && accessor->access & ACCESS_WRITE;
         }
-        int rank = 4 * !is_librarys(profile, field) + 2 * field->is_lock + written;
+        int rank = 4 * !field_is_librarys(profile, field) + 2 * field->is_lock + written;
         if (rank > best_rank)
             best = field, best_rank = rank;
     }
@@ -104,7 +99,7 @@ static enum purpose purpose_of(const struct profile *profile, const struct shari
                                const struct field *field) {
     if (field->content == CONTENT_REFERENCE_COUNT)
         return PURPOSE_OWNERSHIP;
-    if (is_librarys(profile, field))
+    if (field_is_librarys(profile, field))
         return PURPOSE_LIBRARY;
     if (field->content == CONTENT_SHARED_LOCK)
         return PURPOSE_SHARED_LOCK;

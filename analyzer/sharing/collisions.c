@@ -26,10 +26,6 @@ static struct element *element_of(struct element *elements, size_t *count,
     return &elements[(*count)++];
 }
 
-static const struct field *field_of(const struct profile *profile, const struct actor *actor) {
-    return &profile->fields.items[actor->attribution->fields.items[0]];
-}
-
 /* Lock and data may be named in different structs, but elements are of one kind. */
 static bool are_alike(const struct field *a, const struct field *b) {
     return a == b || (a->kind == FIELD_MEMBER && a->type != NONE && a->type == b->type);
@@ -59,7 +55,7 @@ void line_find_collisions(struct suspect *suspect, const struct profile *profile
             return;
         if (!element)
             continue;
-        element->has_steps |= field_of(profile, actor)->is_lock ||
+        element->has_steps |= actor_field(profile, actor)->is_lock ||
                               (element->writer && element->writer->tid == actor->tid &&
                                element->writer->attribution != actor->attribution);
         element->writer = actor;
@@ -67,7 +63,7 @@ void line_find_collisions(struct suspect *suspect, const struct profile *profile
     }
     for (size_t i = 0; i < count; i++) {
         elements[i].has_steps &=
-            are_alike(field_of(profile, lead), field_of(profile, elements[i].writer));
+            are_alike(actor_field(profile, lead), actor_field(profile, elements[i].writer));
         alike += elements[i].has_steps;
     }
     if (alike < 2 || suspect->ownership != OWNED_BY_THREADS)

@@ -214,16 +214,12 @@ static void drop_false_accessors(struct suspect *suspect) {
     }
 }
 
-static const struct field *field_of(const struct line *line, const struct actor *actor) {
-    return &line->profile->fields.items[actor->attribution->fields.items[0]];
-}
-
 static bool has_other_writer(const struct line *line, const struct actor *actor) {
     int64_t own, theirs;
     LIST_EACH(other, line->suspect->actors) {
         if (other->tid != actor->tid && writes(line, other) && actor_object(other, &theirs) &&
             actor_object(actor, &own) && own == theirs &&
-            field_of(line, other) == field_of(line, actor))
+            actor_field(line->profile, other) == actor_field(line->profile, actor))
             return true;
     }
     return false;
@@ -237,11 +233,13 @@ static bool is_within_a_lock(const struct line *line) {
         if (!actor->accessor_to[SHARING_FALSE])
             continue;
         if (actor->task || !actor_object(actor, &start) || (first != INT64_MIN && start != first) ||
-            (field_of(line, actor)->is_lock && lock && lock != field_of(line, actor)) ||
+            (actor_field(line->profile, actor)->is_lock && lock &&
+             lock != actor_field(line->profile, actor)) ||
             !has_other_writer(line, actor))
             return false;
         first = start;
-        lock = field_of(line, actor)->is_lock ? field_of(line, actor) : lock;
+        lock =
+            actor_field(line->profile, actor)->is_lock ? actor_field(line->profile, actor) : lock;
     }
     return lock;
 }

@@ -14,7 +14,7 @@ struct object {
 
 static struct object object_of(const struct actor *actor, const struct profile *profile) {
     const struct attribution *attribution = actor->attribution;
-    const struct field *field = &profile->fields.items[attribution->fields.items[0]];
+    const struct field *field = actor_field(profile, actor);
     bool member = field->kind == FIELD_MEMBER && field->type != NONE;
     return (struct object){
         .field = field,

@@ -40,6 +40,12 @@ static inline int64_t actor_owner(const struct actor *actor) {
     return accessor_owner(&(struct accessor){.tid = actor->tid, .task = actor->task});
 }
 
+/* For one that is named. */
+static inline const struct field *actor_field(const struct profile *profile,
+                                              const struct actor *actor) {
+    return &profile->fields.items[actor->attribution->fields.items[0]];
+}
+
 /* Where the struct or element that it uses starts, from the line's first byte; if that is known. */
 static inline bool actor_object(const struct actor *actor, int64_t *start) {
     *start = (int64_t)(actor->offset - actor->attribution->offset);

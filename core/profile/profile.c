@@ -84,11 +84,14 @@ void profile_warn(struct profile *profile, const char *format, ...) {
     profile->warnings.items[count] = profile_text(profile, raw);
 }
 
+bool field_is_librarys(const struct profile *profile, const struct field *field) {
+    return field->kind == FIELD_MEMBER && field->type != NONE &&
+           profile->types.items[field->type].library;
+}
+
 bool sharing_is_librarys(const struct profile *profile, const struct sharing *sharing) {
     LIST_EACH(index, sharing->fields) {
-        const struct field *field = &profile->fields.items[*index];
-        if (field->kind != FIELD_MEMBER || field->type == NONE ||
-            !profile->types.items[field->type].library)
+        if (!field_is_librarys(profile, &profile->fields.items[*index]))
             return false;
     }
     return sharing->fields.count && sharing->neighbours == NEIGHBOURS_FIELDS;

@@ -46,6 +46,7 @@ struct profile {
     struct profile *base; /* of a revision; else NULL */
 };
 
+bool field_is_librarys(const struct profile *profile, const struct field *field);
 /* Whether all its fields are a library's own, which the user cannot move. */
 bool sharing_is_librarys(const struct profile *profile, const struct sharing *sharing);
 
