@@ -8,6 +8,7 @@
 #include <mutex>
 #include <set>
 #include <string>
+#include <thread>
 #include <vector>
 
 namespace game {
@@ -67,10 +68,12 @@ public:
             levels[scattered(i) * 16UL] += 1;
     }
     APART void count() {
-        for (unsigned i = 0; i < COUNT; i++) {
-            std::lock_guard<std::mutex> hold(lock);
+        for (unsigned i = 0; i < COUNT; i++)
             head++;
-        }
+    }
+    APART void guard() {
+        for (unsigned i = 0; i < COUNT; i++)
+            std::lock_guard<std::mutex> hold(lock);
     }
     APART long compare(const std::string &other) const {
         long equal = 0;
@@ -137,6 +140,8 @@ int main() {
     PHASE(fill_on_the_stack())
     PHASE(book.raise())
     PHASE(book.count())
+    std::thread([] {}).join(); // before a second thread, a mutex costs too little to be sampled
+    PHASE(book.guard())
     PHASE(sum += book.compare(std::string(100, 'x')))
     std::_Exit(0);
 }
