@@ -20,9 +20,6 @@ enum {
 };
 /* Under this part of an even share of some bytes' accesses, a thread hardly uses them. */
 static const double SLIGHT_USE = 0.25;
-/* A burst stops counting a busy word early, so beside samples its counts overstate rare accesses.
- */
-static const double TOUCH_WEIGHT = 0.2;
 /* The part of a thread's watched accesses that must take the line to show steady contention. */
 static const double STEADY_TRANSFERS = 0.25;
 
@@ -67,11 +64,6 @@ static bool writes(const struct line *line, const struct actor *actor) {
     return actor->access & ACCESS_WRITE || (!line->writes_seen && actor->hitm);
 }
 
-static double activity(const struct line *line, const struct actor *actor) {
-    return (double)actor->samples / MAX(line->suspect->samples, 1) +
-           TOUCH_WEIGHT * actor->touches / MAX(line->suspect->touches, 1);
-}
-
 static void tallied_clear(const struct line *line, struct tallied *sum) {
     *sum = (struct tallied){.bytes = memset(sum->bytes, 0, line->size * sizeof *sum->bytes)};
 }
@@ -79,7 +71,7 @@ static void tallied_clear(const struct line *line, struct tallied *sum) {
 static void tallied_add(const struct line *line, struct tallied *sum, struct visitor visitor) {
     sum->threads++;
     for (const struct actor *actor = visitor.from; actor < visitor.to; actor++) {
-        double part = activity(line, actor);
+        double part = actor_activity(line->suspect, actor);
         bool writer = writes(line, actor);
         for (uint32_t at = actor->offset; at < actor->offset + actor->size; at++) {
             *(writer ? &sum->bytes[at].writes : &sum->bytes[at].reads) += part;

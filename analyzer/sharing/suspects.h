@@ -76,6 +76,13 @@ struct suspect {
     LIST(struct actor) actors; /* by owner, oldest first, then by offset */
 };
 
+/* Its part of all that was seen on the line. A burst stops counting a busy word early, so its
+ * counts overstate rare accesses, and weigh less than samples. */
+static inline double actor_activity(const struct suspect *suspect, const struct actor *actor) {
+    return (double)actor->samples / (double)MAX(suspect->samples, 1) +
+           (suspect->samples ? 0.2 : 1) * (double)actor->touches / (double)MAX(suspect->touches, 1);
+}
+
 struct suspects {
     LIST(struct suspect) all;
     struct actor *actors;

@@ -12,7 +12,8 @@ enum {
 static const double EXCLUSIVE = 0.3, NEARLY_EXCLUSIVE = 0.7;
 /* Parts of a word's transfers that padding would end. */
 static const double MOSTLY_AVOIDABLE = 0.85, SELDOM_AVOIDABLE = 0.5;
-/* Meetings for each sample. With more, threads that pick at random would collide often too. */
+/* Pairs from two threads for each sample. With more, threads that pick at random would collide
+ * often too. */
 static const double CROWDED = 0.15;
 /* Parts of the line's sightings, and of a word's. */
 static const double SIGNIFICANT = 0.05, SOLE_USER = 0.9;
@@ -30,15 +31,10 @@ struct words {
     struct word all[WORDS];
     uint32_t size;
     bool by_writes; /* reads are left out */
+    uint64_t meetings;
     /* Samples at nearly one moment: from one thread, and from two. */
     uint32_t together[WORDS][WORDS], apart[WORDS][WORDS];
 };
-
-static double sightings_of(const struct suspect *suspect, const struct actor *actor) {
-    return suspect->samples ? (double)actor->samples / (double)suspect->samples +
-                                  0.2 * (double)actor->touches / (double)MAX(suspect->touches, 1)
-                            : (double)actor->touches / (double)MAX(suspect->touches, 1);
-}
 
 static bool counts(const struct words *words, uint8_t access) {
     return !words->by_writes || access & ACCESS_WRITE;
@@ -49,7 +45,7 @@ static void tally_words(struct words *words, const struct suspect *suspect) {
     LIST_EACH(actor, suspect->actors) {
         uint32_t index = actor->offset / words->size;
         struct word *word = &words->all[index];
-        double sightings = counts(words, actor->access) ? sightings_of(suspect, actor) : 0;
+        double sightings = counts(words, actor->access) ? actor_activity(suspect, actor) : 0;
         word->sightings += sightings;
         word->transfers += actor->transfers;
         word->avoidable += actor->avoidable;
@@ -65,7 +61,7 @@ static void tally_words(struct words *words, const struct suspect *suspect) {
         /* Its transfers may be the readers' doing. */
         word->transfers = counts(words, actor->access) ? word->transfers : 0;
         word->main_sightings += actor->tid == word->main_tid && counts(words, actor->access)
-                                    ? sightings_of(suspect, actor)
+                                    ? actor_activity(suspect, actor)
                                     : 0;
     }
 }
@@ -83,6 +79,7 @@ static void tally_pairs(struct words *words, struct visits visits, const struct 
             if (!visit_is_sample(earlier) || !counts(words, earlier->access) ||
                 (earlier->tid != later->tid && !visits_are_apart(run, earlier, later)))
                 continue;
+            words->meetings += earlier->tid != later->tid;
             pairs[earlier->offset / words->size][later->offset / words->size]++;
             pairs[later->offset / words->size][earlier->offset / words->size]++;
         }
@@ -112,7 +109,8 @@ static bool samples_show_turns(const struct words *words, int index, const struc
  * are on the line so often; elsewhere it only seconds the samples. */
 static bool choose_words(struct words *words, const struct suspect *suspect,
                          const struct run *run) {
-    bool is_crowded = (double)suspect->signs.meetings > CROWDED * (double)suspect->samples;
+    bool is_crowded =
+        (double)MAX(words->meetings, suspect->signs.meetings) > CROWDED * (double)suspect->samples;
     bool moves = false, trusts_bursts = run->source == SOURCE_SIM;
     for (int i = 0; i < WORDS; i++)
         trusts_bursts |= samples_show_turns(words, i, run);
@@ -160,7 +158,7 @@ static unsigned group_words(struct words *words) {
                           !(is_well_sampled(words, a) && is_well_sampled(words, b) &&
                             words->apart[a][b] > words->together[a][b]);
             if (earlier->has_task && leader_of(words, a) != leader_of(words, b) &&
-                (is_one || words->together[a][b] > words->apart[a][b] + 1)) {
+                (is_one || words->together[a][b] > 2 * words->apart[a][b] + 1)) {
                 words->all[leader_of(words, b)].leader = leader_of(words, a);
                 tasks--;
             }

@@ -11,6 +11,8 @@ enum {
     /* A simulated transfer is never charged more: the rest of its site's cost has other causes. */
     TRANSFER_CYCLES_MAX = 300,
 };
+/* Of the time at a plain access that follows a contended store; the rest is its own. */
+static const double LATE_PART = 0.5;
 
 struct seen_line {
     uint32_t last_tid;
@@ -134,14 +136,17 @@ static bool is_private(const struct seen_line *line) {
     return line->changes <= line->mentions / PRIVATE_RUN;
 }
 
-/* The time at an atomic instruction on a line of the thread's own may be an earlier store's. */
+/* The time at a line that no other thread takes away may be an earlier store's. */
 static bool may_be_late(struct search *search, size_t index) {
     const struct sample *sample = &g_array_index(search->recording->samples, struct sample, index);
     if (sample->flags & SAMPLE_UNDECIDED)
         return filter_passes(search->attributions->filter, sample->time, sample->pid, sample->tid);
-    return is_evidence(search, index) &&
-           is_private(line_at(
-               search, location_of(search->data, sample->pid, sample->time, sample->address)));
+    if (!is_evidence(search, index) ||
+        (sample->address ^ sample->store_address) < search->line_size)
+        return false;
+    const struct seen_line *line =
+        line_at(search, location_of(search->data, sample->pid, sample->time, sample->address));
+    return is_private(line) || !line->written;
 }
 
 static void mention_late_samples(struct search *search) {
@@ -236,10 +241,11 @@ static struct visit visit_of_sample(const struct search *search, const struct me
     visit.tid = sample->tid;
     visit.cpu = sample->cpu;
     visit.access = is_late ? 0 : sample->access;
-    visit.is_guess = sample->flags & SAMPLE_UNDECIDED;
+    visit.is_guess = sample->flags & SAMPLE_UNDECIDED || sample_may_pass_stores(sample);
     visit.attribution = search->attributions->of_sample[mention->index];
     visit.hitm = took_modified_line(search, sample);
-    visit.share = (double)contended_weight(&search->profile->run, sample) /
+    visit.share = (is_late && sample_may_pass_stores(sample) ? LATE_PART : 1) *
+                  (double)contended_weight(&search->profile->run, sample) /
                   MAX(search->profile->totals.weight, 1);
     return visit;
 }

@@ -17,7 +17,7 @@ struct visit {
     uint16_t offset, size, cpu;
     uint8_t access;
     bool hitm;
-    bool is_guess; /* a late sample that was undecided */
+    bool is_guess; /* a late sample at no atomic instruction */
     uint64_t touches, transfers, avoidable;
     double share; /* of all memory cost */
 };

@@ -106,8 +106,9 @@ struct sample {
     uint64_t raw_ip;  /* where the interrupt found the thread */
     uint64_t ip;      /* the instruction blamed */
     uint64_t address; /* 0 if unknown */
-    /* Where a write went that this time may be due to, or 0. At an atomic instruction it is a plain
-     * store just before, which retires at once. If undecided, it is a write on one of the paths. */
+    /* Where a write went that this time may be due to, or 0. At an atomic instruction or a cached
+     * line it is a plain store just before, which retires at once. If undecided, it is a write on
+     * one of the paths. */
     uint64_t store_address;
     uint64_t data_source; /* hardware: perf_mem_data_src */
     /* timer: nanoseconds. hardware: latency in cycles, times the period where periods differ.
@@ -122,6 +123,11 @@ struct sample {
     uint8_t access; /* enum access; 0 if the time was not spent at a memory access */
     uint8_t flags;  /* enum sample_flag */
 };
+
+/* An atomic instruction waits for every earlier store, and another access only for some. */
+static inline bool sample_may_pass_stores(const struct sample *sample) {
+    return sample->access && !(sample->access & ACCESS_ATOMIC);
+}
 
 /* sim: exact counts for one instruction's accesses in one thread. Several records may add up. */
 struct counter_set {

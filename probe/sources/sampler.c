@@ -15,7 +15,7 @@
 
 /* Not round, so that they do not keep step with a loop that runs at a round rate. */
 enum { LAUNCH_FREQUENCY = 3989, ATTACH_FREQUENCY = 997 };
-enum { DRAIN_INTERVAL_US = 100000 };
+enum { DRAIN_INTERVAL_US = 100000, RECENT_LINES = 61 };
 
 struct sampler {
     struct session *session;
@@ -31,6 +31,7 @@ struct sampler {
     struct watcher *watcher; /* NULL if no watchpoints are set */
     struct coverage coverage;
     pid_t last_sampled;
+    uint64_t recent_lines[RECENT_LINES];
     uint64_t huge_pages_due; /* in the run's time */
 };
 
@@ -53,6 +54,15 @@ static void fill_timed(const struct sampled_event *event, const struct perf_item
     sample->raw_ip = sample->ip = in_user ? item->sample.ip : user_ip;
 }
 
+/* A line that is sampled again so soon is in the cache, so the wait may have another cause. */
+static bool is_at_cached_line(struct sampler *sampler, const struct sample *sample) {
+    uint64_t line = sample->address / sampler->session->options->geometry.line_size;
+    uint64_t *recent = &sampler->recent_lines[line % RECENT_LINES];
+    bool repeats = *recent == line;
+    *recent = line ?: *recent;
+    return line && repeats;
+}
+
 static void locate_timed(struct sampler *sampler, const struct sampled_event *event,
                          const struct perf_item *item, struct sample *sample) {
     struct registers registers = {0};
@@ -67,7 +77,7 @@ static void locate_timed(struct sampler *sampler, const struct sampled_event *ev
         registers.tls_base = tasks_tls_base(sampler->tasks, sample);
         blamer_fill(place.blamer, STOP_TIMER, place.bias, &registers, place.return_address, sample);
         frame.registers.tls_base = registers.tls_base;
-        if (sample->access & ACCESS_ATOMIC)
+        if (sample->access & ACCESS_ATOMIC || is_at_cached_line(sampler, sample))
             sample->store_address = code_map_earlier_store(sampler->code, frame, sample);
     }
 }

@@ -32,19 +32,20 @@ struct sighting {
     uint16_t cpu;
     uint8_t offset;
     bool writes;
+    bool is_faint; /* the line need not be what the thread waited for */
 };
 
 /* The recent sightings of one line. */
 struct tally {
     const struct sighting *latest; /* NULL for a free slot */
-    uint32_t count;
+    uint32_t count, faint;
     bool shared, written;
 };
 
 struct history {
     struct location line;
     uint32_t bursts, rounds, retries;
-    bool changed_hands;
+    bool changed_hands, was_quiet;
     uint64_t rests_until;
     /* At its last burst. */
     bool was_contested;
@@ -93,7 +94,7 @@ static const struct sighting *sighting_of_age(const struct suspects *suspects, s
 }
 
 static void add_sighting(struct suspects *suspects, const struct sample *sample, uint64_t address,
-                         bool writes) {
+                         bool writes, bool is_faint) {
     enum { LOOK_BACK = 8 };
     struct location at = address ? location_of(suspects->data, sample->pid, UINT64_MAX, address)
                                  : (struct location){0};
@@ -106,14 +107,16 @@ static void add_sighting(struct suspects *suspects, const struct sample *sample,
         (struct sighting){sample->time,     {at.space, at.offset - offset},
                           address - offset, sample->pid,
                           sample->tid,      sample->cpu,
-                          offset,           writes};
+                          offset,           writes,
+                          is_faint};
 }
 
 void suspects_add(struct suspects *suspects, const struct sample *sample) {
     bool located = sample->access && !(sample->flags & (SAMPLE_NEXT_ADDRESS | SAMPLE_IN_KERNEL));
-    add_sighting(suspects, sample, located ? sample->address : 0, sample->access & ACCESS_WRITE);
+    add_sighting(suspects, sample, located ? sample->address : 0, sample->access & ACCESS_WRITE,
+                 false);
     if (sample->store_address)
-        add_sighting(suspects, sample, sample->store_address, true);
+        add_sighting(suspects, sample, sample->store_address, true, sample_may_pass_stores(sample));
 }
 
 bool suspects_possible(const struct suspects *suspects) {
@@ -158,6 +161,7 @@ static void tally_recent(struct suspects *suspects, uint64_t now) {
         while (tally->latest && !locations_equal(tally->latest->line, seen->line));
         tally->latest = tally->latest ?: seen;
         tally->count++;
+        tally->faint += seen->is_faint;
         tally->shared |= seen->tid != tally->latest->tid;
         tally->written |= seen->writes;
     }
@@ -177,8 +181,8 @@ static bool has_changed(const struct suspects *suspects, const struct tally *tal
 
 static double priority(const struct suspects *suspects, const struct tally *tally, uint64_t now) {
     bool contested = is_contested(tally);
-    bool costly = tally->count >= LONE_SAMPLES_MIN &&
-                  tally->count * 100 >= suspects->recent * LONE_PERCENT_MIN;
+    uint32_t firm = tally->count - tally->faint;
+    bool costly = firm >= LONE_SAMPLES_MIN && firm * 100 >= suspects->recent * LONE_PERCENT_MIN;
     if (!costly && !contested)
         return 0;
     const struct history *history = g_hash_table_lookup(suspects->histories, &tally->latest->line);
@@ -272,6 +276,12 @@ static void choose_spans(const struct suspects *suspects, const struct history *
     while (nomination->span_count < WATCHPOINTS &&
            take_best_span(history, merits, line_size, nomination) != NONE)
         continue;
+    /* A thread's watchpoints all stop with its first, so a busy one may have hidden the rival. */
+    if (history->was_quiet && !history->changed_hands && nomination->span_count) {
+        struct span first = nomination->spans[0];
+        nomination->spans[0] = nomination->spans[nomination->span_count - 1];
+        nomination->spans[nomination->span_count - 1] = first;
+    }
 }
 
 static const struct tally *best_tally(const struct suspects *suspects, uint64_t now) {
@@ -343,6 +353,7 @@ void suspects_watched(struct suspects *suspects, const struct nomination *nomina
     }
     history->retries = 0;
     history->changed_hands |= transfers >= CLEAR_TRANSFERS;
+    history->was_quiet = transfers < CLEAR_TRANSFERS;
     for (size_t i = 0; i < nomination->span_count; i++) {
         size_t offset = nomination->spans[i].offset;
         history->covered[offset] = nomination->spans[i].size == span_size(history, offset);

@@ -34,7 +34,7 @@ struct nomination {
     bool doubtful;
     bool is_urgent;                 /* it is doubtful, or has changed since it was last watched */
     double share;                   /* of the latest samples */
-    struct span spans[WATCHPOINTS]; /* the most telling first */
+    struct span spans[WATCHPOINTS]; /* the last are dropped if watchpoints are short */
     size_t span_count;
     struct watchee threads[BURST_THREADS_MAX];
     size_t thread_count;

@@ -16,7 +16,8 @@ from measure import DODPROF, ROOT, show, timed
 
 SOURCE = ROOT / "tests/analyzer/sharing/workers.c"
 WORTH = 1.10
-PAIRS, PAIR_SECONDS, RECORD_SECONDS = 3, 0.15, 1.0
+CLEAR = 1.5  # a smaller gain may be noise, and is timed further
+PAIRS, MORE_PAIRS, PAIR_SECONDS, RECORD_SECONDS = 3, 6, 0.15, 1.0
 
 
 def variant(seed: int) -> dict[str, str]:
@@ -49,8 +50,14 @@ def gain_of(plain: Path, padded: Path) -> float:
     def steps(program: Path) -> list[int]:
         output = timed(program, PAIR_SECONDS, cwd=program.parent).output
         return [int(word) for word in output.split() if int(word)]
-    return statistics.median(max(new / old for old, new in zip(steps(plain), steps(padded)))
-                             for _ in range(PAIRS))
+
+    def pairs(count: int) -> list[float]:
+        return [max(new / old for old, new in zip(steps(plain), steps(padded)))
+                for _ in range(count)]
+    gains = pairs(PAIRS)
+    if statistics.median(gains) < CLEAR:
+        gains += pairs(MORE_PAIRS)
+    return statistics.median(gains)
 
 
 def finds_false_sharing(program: Path, options: list[str]) -> bool:

@@ -494,6 +494,76 @@ TEST(a_line_that_makes_no_finding_is_listed_with_the_reason) {
     }
 }
 
+TEST(a_plain_access_pays_half_for_a_store_that_its_own_thread_was_seen_to_make) {
+    for (uint32_t seen = 1; seen <= 3; seen += 2) {
+        SCOPED(world) world = world_new();
+        for (uint64_t tick = 0; tick < TICKS; tick++)
+            for (uint32_t tid = 1; tid <= 2; tid++)
+                sample(world, tick, tid, GLOBAL_A, 640, READ)->store_address = LINE + 8 * tid;
+        burst(world, 60);
+        touch(world, seen, SECOND, 8, ACCESS_WRITE, 32, 30);
+        touch(world, seen + 1, THIRD, 16, ACCESS_WRITE, 32, 30);
+        assert_int_equal(find(world), seen == 1);
+        if (seen == 1)
+            assert_float_equal(world->profile->sharing.items->share, 0.5, 0.01);
+    }
+}
+
+TEST(an_undecided_sample_counts_for_a_write_that_a_burst_saw) {
+    for (uint8_t access = ACCESS_READ; access <= ACCESS_WRITE; access++) {
+        SCOPED(world) world = world_new();
+        for (uint64_t tick = 0; tick < TICKS; tick++) {
+            for (uint32_t tid = 1; tid <= 2; tid++) {
+                struct sample *made = sample(world, tick, tid, UNATTRIBUTED, 0, 0);
+                made->address = 0;
+                made->flags = SAMPLE_UNDECIDED;
+                made->store_address = LINE + 8 * tid;
+            }
+        }
+        burst(world, 60);
+        touch(world, 1, SECOND, 8, access, 32, 30);
+        touch(world, 2, THIRD, 16, access, 32, 30);
+        assert_int_equal(find(world), access == ACCESS_WRITE);
+    }
+}
+
+TEST(tasks_that_swap_faster_than_samples_come_are_told_by_bursts) {
+    for (guint32 seed = 0; seed < 8; seed++) {
+        SCOPED(world) world = world_new();
+        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+        world->profile->run.abilities = RUN_TELLS_AVOIDABLE;
+        /* An increment's samples fall on its load. */
+        for (uint64_t tick = 0; tick < TICKS; tick++) {
+            for (uint32_t tid = 1; tid <= 2; tid++) {
+                bool task = g_rand_boolean(random);
+                sample(world, tick, tid, task ? SECOND : FIRST, 8ULL * task, READ);
+            }
+        }
+        burst(world, 60);
+        touch(world, 1, FIRST, 0, ACCESS_WRITE, 32, 30)->avoidable = 30;
+        touch(world, 2, SECOND, 8, ACCESS_WRITE, 32, 30)->avoidable = 30;
+        assert_int_equal(find_one(world, SHARING_FALSE)->ownership, OWNED_BY_TASKS);
+    }
+}
+
+TEST(the_words_of_one_lock_are_not_falsely_shared) {
+    for (int is_lock = 0; is_lock <= 1; is_lock++) {
+        SCOPED(world) world = world_new();
+        world->profile->fields.items[OTHER].is_lock = is_lock;
+        world->profile->fields.items[OTHER].size = 16;
+        world->attributions[THIRD] = world->attributions[OTHER];
+        world->attributions[THIRD].offset = 8;
+        work(world, 1, OTHER, 0, LOCKED);
+        work(world, 2, THIRD, 8, LOCKED);
+        find(world);
+        size_t false_ones = 0;
+        LIST_EACH(found, world->profile->sharing) {
+            false_ones += found->kind == SHARING_FALSE;
+        }
+        assert_int_equal(false_ones, !is_lock);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(samples_alone_give_an_unconfirmed_finding),
@@ -521,6 +591,10 @@ int main(void) {
         cmocka_unit_test(an_atomic_instruction_pays_for_the_store_before_it),
         cmocka_unit_test(processes_share_a_line_only_where_one_backing_lies),
         cmocka_unit_test(a_line_that_makes_no_finding_is_listed_with_the_reason),
+        cmocka_unit_test(a_plain_access_pays_half_for_a_store_that_its_own_thread_was_seen_to_make),
+        cmocka_unit_test(an_undecided_sample_counts_for_a_write_that_a_burst_saw),
+        cmocka_unit_test(tasks_that_swap_faster_than_samples_come_are_told_by_bursts),
+        cmocka_unit_test(the_words_of_one_lock_are_not_falsely_shared),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

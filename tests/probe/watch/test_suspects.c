@@ -64,7 +64,9 @@ TEST(bursts_keep_the_sampled_word_cover_the_line_and_then_rest) {
         struct nomination nomination;
         for (size_t bursts = 0; suspects_nominate(suspects, NOW, &nomination); bursts++) {
             assert_true(bursts * (WATCHPOINTS - 1) < line_size / 8);
-            assert_int_equal(nomination.spans[0].offset, writer.address - LINE);
+            /* After a quiet burst it goes last, where its hits cannot stop the others. */
+            assert_int_equal(nomination.spans[bursts ? nomination.span_count - 1 : 0].offset,
+                             writer.address - LINE);
             for (size_t i = 0; i < nomination.span_count; i++)
                 words |= 1ULL << nomination.spans[i].offset / 8;
             suspects_watched(suspects, &nomination, NOW, 0);
@@ -168,6 +170,34 @@ TEST(each_process_is_watched_where_it_has_the_line) {
     assert_int_equal(nomination.threads[1].line, OTHER_LINE);
 }
 
+TEST(a_store_before_a_plain_access_is_suspect_only_with_a_rival) {
+    SCOPED(suspects) suspects = suspects_new(64, NULL);
+    struct nomination nomination;
+    for (uint32_t rival_line = OTHER_LINE; rival_line >= LINE; rival_line -= LINE) {
+        for (uint32_t i = 0; i < 200; i++)
+            suspects_add(suspects, &(struct sample){.time = NOW,
+                                                    .pid = PID,
+                                                    .tid = 1 + i % 2,
+                                                    .store_address = i % 2 ? rival_line + 8 : LINE,
+                                                    .access = ACCESS_READ});
+        assert_int_equal(suspects_nominate(suspects, NOW, &nomination), rival_line == LINE);
+    }
+}
+
+TEST(a_thread_is_watched_at_the_mapping_that_it_uses) {
+    SCOPED(address_spaces) data = address_spaces_new();
+    for (uint64_t start = LINE; start <= OTHER_LINE; start += LINE)
+        address_spaces_add(
+            data, &(struct record){RECORD_MAPPING, .mapping = {0, PID, 1, start, start + 4096, 0}});
+    SCOPED(suspects) suspects = suspects_new(64, data);
+    see(suspects, NOW, 20, writer, (struct seen){PID, 2, OTHER_LINE + 16, ACCESS_WRITE});
+    struct nomination nomination;
+    assert_true(suspects_nominate(suspects, NOW, &nomination));
+    for (size_t i = 0; i < 2; i++)
+        assert_int_equal(nomination.threads[i].line,
+                         nomination.threads[i].tid == 1 ? LINE : OTHER_LINE);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_thread_makes_no_suspect_nor_do_two_processes),
@@ -181,6 +211,8 @@ int main(void) {
         cmocka_unit_test(among_many_threads_those_at_the_line_are_watched),
         cmocka_unit_test(a_resting_line_is_watched_again_when_a_second_thread_comes),
         cmocka_unit_test(each_process_is_watched_where_it_has_the_line),
+        cmocka_unit_test(a_store_before_a_plain_access_is_suspect_only_with_a_rival),
+        cmocka_unit_test(a_thread_is_watched_at_the_mapping_that_it_uses),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
