@@ -25,6 +25,16 @@ struct column {
     COLUMN(mapping.time, DELTA), COLUMN(mapping.pid, PLAIN), COLUMN(mapping.module, PLAIN),        \
         COLUMN(mapping.start, PLAIN), COLUMN(mapping.end, RELATIVE),                               \
         COLUMN(mapping.file_offset, PLAIN)
+/* What an instruction decides lies side by side, so that zstd finds it as one match. */
+#define SAMPLE_COLUMNS                                                                             \
+    COLUMN(sample.time, DELTA), COLUMN(sample.address, DELTA), COLUMN(sample.weight, PLAIN),       \
+        COLUMN(sample.cpu, PLAIN), COLUMN(sample.pid, PLAIN), COLUMN(sample.tid, RELATIVE),        \
+        COLUMN(sample.ip, PLAIN), COLUMN(sample.raw_ip, RELATIVE), COLUMN(sample.size, PLAIN),     \
+        COLUMN(sample.access, PLAIN), COLUMN(sample.flags, PLAIN), COLUMN(sample.stride, SIGNED),  \
+        COLUMN(sample.callers, PLAIN), COLUMN(sample.data_source, PLAIN),                          \
+        COLUMN(sample.latency, PLAIN), COLUMN(sample.store_address, PLAIN),                        \
+        COLUMN(sample.period, PLAIN)
+#define SIZE_COLUMNS(i) COLUMN(speeds.latency[i], PLAIN), COLUMN(speeds.line[i], PLAIN)
 
 enum { COLUMNS_MAX = 24, VARINT_MAX = 10, TEXTS_MAX = 2 };
 
@@ -51,15 +61,7 @@ static const struct column columns[RECORD_KIND_COUNT][COLUMNS_MAX] = {
                         COLUMN(callers.addresses[1], PLAIN), COLUMN(callers.addresses[2], PLAIN),
                         COLUMN(callers.addresses[3], PLAIN), COLUMN(callers.addresses[4], PLAIN),
                         COLUMN(callers.addresses[5], PLAIN)},
-    /* What an instruction decides lies side by side, so that zstd finds it as one match. */
-    [RECORD_SAMPLE] = {COLUMN(sample.time, DELTA), COLUMN(sample.address, DELTA),
-                       COLUMN(sample.weight, PLAIN), COLUMN(sample.cpu, PLAIN),
-                       COLUMN(sample.pid, PLAIN), COLUMN(sample.tid, RELATIVE),
-                       COLUMN(sample.ip, PLAIN), COLUMN(sample.raw_ip, RELATIVE),
-                       COLUMN(sample.size, PLAIN), COLUMN(sample.access, PLAIN),
-                       COLUMN(sample.flags, PLAIN), COLUMN(sample.stride, SIGNED),
-                       COLUMN(sample.callers, PLAIN), COLUMN(sample.data_source, PLAIN),
-                       COLUMN(sample.latency, PLAIN), COLUMN(sample.store_address, PLAIN)},
+    [RECORD_SAMPLE] = {SAMPLE_COLUMNS},
     [RECORD_COUNTER_SET] =
         {COLUMN(counter_set.time, DELTA), COLUMN(counter_set.ip, DELTA),
          COLUMN(counter_set.pid, PLAIN), COLUMN(counter_set.tid, RELATIVE),
@@ -83,8 +85,28 @@ static const struct column columns[RECORD_KIND_COUNT][COLUMNS_MAX] = {
     [RECORD_NOTE] = {COLUMN(note.text, TEXT), COLUMN(note.blind_spots, PLAIN),
                      COLUMN(note.module, PLAIN)},
     [RECORD_DATA_MAPPING] = {MAPPING_COLUMNS},
+    [RECORD_HIT] = {COLUMN(hit.time, DELTA), COLUMN(hit.address, DELTA),
+                    COLUMN(hit.position, DELTA), COLUMN(hit.pid, PLAIN), COLUMN(hit.tid, RELATIVE),
+                    COLUMN(hit.ip, PLAIN), COLUMN(hit.callers, PLAIN), COLUMN(hit.loop, PLAIN),
+                    COLUMN(hit.advance, PLAIN), COLUMN(hit.flags, PLAIN),
+                    COLUMN(hit.vtable, PLAIN)},
+    [RECORD_PATH] = {COLUMN(path.time, DELTA), COLUMN(path.pid, PLAIN), COLUMN(path.ip, PLAIN),
+                     COLUMN(path.block, RELATIVE), COLUMN(path.hits, PLAIN),
+                     COLUMN(path.runs, PLAIN)},
+    [RECORD_PACE] = {COLUMN(pace.time, DELTA), COLUMN(pace.pid, PLAIN), COLUMN(pace.loop, PLAIN),
+                     COLUMN(pace.outer, PLAIN), COLUMN(pace.samples, PLAIN),
+                     COLUMN(pace.bounded, PLAIN), COLUMN(pace.left, PLAIN),
+                     COLUMN(pace.timed.onward, PLAIN), COLUMN(pace.timed.again, PLAIN),
+                     COLUMN(pace.iterations, PLAIN), COLUMN(pace.nanoseconds, PLAIN),
+                     COLUMN(pace.uneven.onward, PLAIN), COLUMN(pace.uneven.again, PLAIN)},
+    [RECORD_FAULT] = {SAMPLE_COLUMNS},
+    [RECORD_SPEEDS] = {COLUMN(speeds.cycle, PLAIN), COLUMN(speeds.fault, PLAIN), SIZE_COLUMNS(0),
+                       SIZE_COLUMNS(1), SIZE_COLUMNS(2), SIZE_COLUMNS(3), SIZE_COLUMNS(4),
+                       SIZE_COLUMNS(5), SIZE_COLUMNS(6), SIZE_COLUMNS(7)},
+    [RECORD_JIT_SYMBOL] = {COLUMN(jit_symbol.pid, PLAIN), COLUMN(jit_symbol.start, DELTA),
+                           COLUMN(jit_symbol.end, RELATIVE), COLUMN(jit_symbol.name, TEXT)},
 };
-G_STATIC_ASSERT(CALLERS_MAX == 6);
+G_STATIC_ASSERT(CALLERS_MAX == 6 && SPEED_SIZES == 8);
 
 static uint64_t load(const struct record *record, const struct column *column) {
     const void *member = (const char *)record + column->offset;

@@ -24,6 +24,11 @@ struct recording *recording_new(void) {
         .counter_sets = array_of(sizeof(struct counter_set)),
         .bursts = array_of(sizeof(struct burst)),
         .touches = array_of(sizeof(struct touch)),
+        .hits = array_of(sizeof(struct hit)),
+        .paths = array_of(sizeof(struct path)),
+        .paces = array_of(sizeof(struct pace)),
+        .faults = array_of(sizeof(struct sample)),
+        .jit_symbols = array_of(sizeof(struct jit_symbol)),
         .notes = array_of(sizeof(struct note)),
         .strings = g_string_chunk_new(4096),
     };
@@ -35,13 +40,14 @@ struct recording *recording_new(void) {
 void recording_free(struct recording *recording) {
     if (!recording)
         return;
-    GArray *arrays[] = {recording->modules, recording->mappings,     recording->forks,
-                        recording->execs,   recording->threads,      recording->callers,
-                        recording->samples, recording->counter_sets, recording->bursts,
-                        recording->touches, recording->data_mappings};
+    GArray *arrays[] = {recording->modules,     recording->mappings,      recording->forks,
+                        recording->execs,       recording->threads,       recording->callers,
+                        recording->samples,     recording->counter_sets,  recording->bursts,
+                        recording->touches,     recording->data_mappings, recording->hits,
+                        recording->paths,       recording->paces,         recording->faults,
+                        recording->jit_symbols, recording->notes};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_array_unref(arrays[i]);
-    g_array_unref(recording->notes);
     g_bytes_unref(recording->cached_profile);
     g_string_chunk_free(recording->strings);
     g_free(recording);
@@ -83,10 +89,9 @@ static bool add_callers(struct recording *recording, struct callers callers) {
 
 enum { KNOWN_ACCESS = ACCESS_READ | ACCESS_WRITE | ACCESS_ATOMIC };
 
-static bool add_sample(struct recording *recording, struct sample sample) {
+static bool add_sample(struct recording *recording, GArray *samples, struct sample sample) {
     sample.access &= KNOWN_ACCESS;
-    return sample.callers < recording->callers->len &&
-           g_array_append_val(recording->samples, sample);
+    return sample.callers < recording->callers->len && g_array_append_val(samples, sample);
 }
 
 static bool add_counter_set(struct recording *recording, struct counter_set counter_set) {
@@ -107,6 +112,11 @@ static bool add_touch(struct recording *recording, struct touch touch) {
 static void add_note(struct recording *recording, struct note note) {
     note.text = keep(recording, note.text);
     g_array_append_val(recording->notes, note);
+}
+
+static bool add_jit_symbol(struct recording *recording, struct jit_symbol symbol) {
+    symbol.name = keep(recording, symbol.name);
+    return symbol.start < symbol.end && g_array_append_val(recording->jit_symbols, symbol);
 }
 
 bool recording_add(struct recording *recording, const struct record *record) {
@@ -135,7 +145,21 @@ bool recording_add(struct recording *recording, const struct record *record) {
     case RECORD_CALLERS:
         return add_callers(recording, record->callers);
     case RECORD_SAMPLE:
-        return add_sample(recording, record->sample);
+        return add_sample(recording, recording->samples, record->sample);
+    case RECORD_FAULT:
+        return add_sample(recording, recording->faults, record->sample);
+    case RECORD_HIT:
+        return record->hit.callers < recording->callers->len &&
+               g_array_append_val(recording->hits, record->hit);
+    case RECORD_PATH:
+        return g_array_append_val(recording->paths, record->path);
+    case RECORD_PACE:
+        return g_array_append_val(recording->paces, record->pace);
+    case RECORD_SPEEDS:
+        recording->speeds = record->speeds;
+        return true;
+    case RECORD_JIT_SYMBOL:
+        return add_jit_symbol(recording, record->jit_symbol);
     case RECORD_COUNTER_SET:
         return add_counter_set(recording, record->counter_set);
     case RECORD_BURST:
@@ -209,6 +233,10 @@ static void trim_threads(struct recording *recording, uint64_t time) {
 void recording_trim(struct recording *recording, uint64_t time) {
     ARRAY_KEEP(struct sample, sample, recording->samples, sample->time >= time);
     ARRAY_KEEP(struct counter_set, counter_set, recording->counter_sets, counter_set->time >= time);
+    ARRAY_KEEP(struct sample, fault, recording->faults, fault->time >= time);
+    ARRAY_KEEP(struct hit, hit, recording->hits, hit->time >= time);
+    ARRAY_KEEP(struct path, path, recording->paths, path->time >= time);
+    ARRAY_KEEP(struct pace, pace, recording->paces, pace->time >= time);
     trim_bursts(recording, time);
     trim_threads(recording, time);
 }
@@ -224,6 +252,7 @@ struct recording *recording_copy(const struct recording *recording) {
     copy->end = recording->end;
     copy->finished = recording->finished;
     copy->lost = recording->lost;
+    copy->speeds = recording->speeds;
     copy->bursts_trimmed = recording->bursts_trimmed;
     ARRAY_EACH(struct module, module, recording->modules) {
         add_module(copy, *module);
@@ -240,6 +269,12 @@ struct recording *recording_copy(const struct recording *recording) {
     copy_items(copy->counter_sets, recording->counter_sets);
     copy_items(copy->bursts, recording->bursts);
     copy_items(copy->touches, recording->touches);
+    copy_items(copy->hits, recording->hits);
+    copy_items(copy->paths, recording->paths);
+    copy_items(copy->paces, recording->paces);
+    copy_items(copy->faults, recording->faults);
+    ARRAY_EACH(const struct jit_symbol, symbol, recording->jit_symbols)
+        add_jit_symbol(copy, *symbol);
     ARRAY_EACH(const struct note, note, recording->notes)
         add_note(copy, *note);
     if (recording->cached_profile)

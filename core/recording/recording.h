@@ -13,7 +13,9 @@ struct recording {
     GArray *modules, *mappings, *data_mappings, *forks, *execs, *threads;
     GArray *callers; /* item 0 is empty */
     GArray *samples, *counter_sets, *bursts, *touches;
-    GArray *notes;
+    GArray *hits, *paths, *paces, *faults;
+    GArray *notes, *jit_symbols;
+    struct speeds speeds;
     GBytes *cached_profile; /* see profile_decode; NULL if the file has none */
     GStringChunk *strings;
     uint32_t bursts_trimmed; /* the source's number for the first of `bursts` */
@@ -28,7 +30,7 @@ DEFINE_SCOPED(recording, recording_free)
 bool recording_add(struct recording *recording, const struct record *record);
 struct record_sink recording_sink(struct recording *recording);
 
-/* Forgets the samples, counter sets and bursts from before `time`, and the threads' history. The
+/* Forgets what was sampled, counted and traced before `time`, and the threads' history. The
  * source may go on adding, so modules, mappings and callers stay. */
 void recording_trim(struct recording *recording, uint64_t time);
 /* Shares nothing that changes, so another thread can read it while the original grows. */

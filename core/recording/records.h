@@ -2,6 +2,7 @@
  * target's own, and no record holds any of the target's data. */
 #pragma once
 #include "core/machine/geometry.h"
+#include "core/machine/speeds.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -20,6 +21,8 @@ enum run_ability {
     RUN_FAIR_SCHEDULING = 1 << 6,    /* sim: threads interleaved whatever the machine's load */
     RUN_SEES_SHARED_MEMORY = 1 << 7, /* it has data mappings */
     RUN_TELLS_AVOIDABLE = 1 << 8,    /* its touches say which transfers padding would end */
+    RUN_TRACES = 1 << 9,             /* costly accesses can be followed by address bursts */
+    RUN_SEES_FAULTS = 1 << 10,       /* page faults are sampled */
 };
 
 /* Comes first. A later one replaces it. */
@@ -99,6 +102,7 @@ enum sample_flag {
     /* Paths meet here, and it is not known whether the thread came from an access, or from which.
      */
     SAMPLE_UNDECIDED = 1 << 2,
+    SAMPLE_ON_STACK = 1 << 3, /* its address lies in a thread's stack */
 };
 
 struct sample {
@@ -114,6 +118,7 @@ struct sample {
     /* timer: nanoseconds. hardware: latency in cycles, times the period where periods differ.
      * sim: 0, as its samples only show where a site's accesses go. */
     uint64_t weight;
+    uint64_t period;  /* hardware, and page faults: the events that it stands for; 0 if unknown */
     int32_t stride;   /* bytes to this instruction's next access; 0 if unknown */
     uint32_t latency; /* hardware: cycles; 0 if unknown */
     uint32_t pid, tid;
@@ -169,6 +174,61 @@ struct touch {
     uint32_t pid;
 };
 
+enum hit_flag {
+    /* The burst began before its loop did, so it shows the loop's start and no fair moment. */
+    HIT_WAITED = 1 << 0,
+    HIT_BASE_READ = 1 << 1,    /* the memory at the access's base register could be read */
+    HIT_STARTS_BLOCK = 1 << 2, /* and a malloc header lies before it */
+    HIT_ON_STACK = 1 << 3,
+    HIT_ADVANCED = 1 << 4, /* `advance` is known */
+};
+
+/* One run of an access in an address burst. A burst's hits follow each other, and its instruction
+ * did not run between them in that thread. */
+struct hit {
+    uint64_t time;
+    uint64_t ip, address;
+    uint64_t vtable; /* of the object at the base register; 0 if it has none */
+    uint64_t loop;   /* the header of the innermost counted loop around it, in a caller too; or 0 */
+    uint32_t advance; /* that loop's iterations since the hit before */
+    uint32_t pid, tid;
+    uint32_t callers;
+    uint16_t position; /* in its burst, from 0 */
+    uint8_t flags;     /* enum hit_flag */
+};
+
+/* How often a block ran during an address burst of an access in the same loop. */
+struct path {
+    uint64_t time;
+    uint64_t ip, block;
+    uint32_t pid;
+    uint32_t hits, runs;
+};
+
+/* Two moments of one thread in a counted loop either show it going on, or starting again. */
+struct pairs {
+    uint64_t onward, again;
+};
+
+/* How fast a counted loop ran, for a part of the run. Several records may add up. */
+struct pace {
+    uint64_t time;
+    uint64_t loop, outer; /* its header, and that of the next counted loop around it or 0 */
+    uint32_t pid;
+    uint64_t samples;       /* within it, its callees included */
+    uint64_t bounded, left; /* those that show the iterations still to come, and their sum */
+    struct pairs timed;     /* successive samples */
+    uint64_t iterations, nanoseconds; /* between those that went on */
+    struct pairs uneven; /* a hit and the next sample, which no loop can keep step with */
+};
+
+/* A function in JIT code, as its runtime named it. */
+struct jit_symbol {
+    uint32_t pid;
+    uint64_t start, end;
+    const char *name;
+};
+
 struct lost {
     uint64_t time;
     uint64_t count;
@@ -205,6 +265,12 @@ enum record_kind {
     RECORD_LOST,
     RECORD_NOTE,
     RECORD_DATA_MAPPING, /* in `mapping` */
+    RECORD_HIT,
+    RECORD_PATH,
+    RECORD_PACE,
+    RECORD_FAULT, /* in `sample` */
+    RECORD_SPEEDS,
+    RECORD_JIT_SYMBOL,
 };
 
 /* Its strings are borrowed for the length of the call that it is passed to. */
@@ -225,6 +291,11 @@ struct record {
         struct touch touch;
         struct lost lost;
         struct note note;
+        struct hit hit;
+        struct path path;
+        struct pace pace;
+        struct speeds speeds;
+        struct jit_symbol jit_symbol;
     };
 };
 

@@ -31,8 +31,9 @@ bool memory_sample_fill(const struct perf_event_attr *attr, uint8_t access,
     sample->latency = MIN(item->sample.latency, UINT32_MAX);
     sample->access = access_of(source);
     sample->flags = perf_in_kernel(item) ? SAMPLE_IN_KERNEL : 0;
+    sample->period = perf_period(attr, item);
     sample->weight =
-        source.operation == OPERATION_LOAD ? MAX(sample->latency, 1) * perf_period(attr, item) : 0;
+        source.operation == OPERATION_LOAD ? MAX(sample->latency, 1) * sample->period : 0;
     return true;
 }
 

@@ -2,7 +2,7 @@
 
 #include "core/base/list.h"
 
-struct hit {
+struct watch_hit {
     uint64_t time;
     uint32_t touch, cpu;
 };
@@ -23,7 +23,7 @@ struct transfer_counter *transfer_counter_new(uint32_t line_size) {
     struct transfer_counter *transfers = g_new(struct transfer_counter, 1);
     *transfers = (struct transfer_counter){
         line_size, g_array_new(false, false, sizeof(struct touch)),
-        g_array_new(false, false, sizeof(struct hit)),
+        g_array_new(false, false, sizeof(struct watch_hit)),
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL)};
     return transfers;
 }
@@ -48,12 +48,12 @@ static uint32_t touch_number(struct transfer_counter *transfers, const struct to
 
 void transfer_counter_add(struct transfer_counter *transfers, uint64_t time, uint32_t cpu,
                           const struct touch *touch) {
-    struct hit hit = {time, touch_number(transfers, touch), cpu};
+    struct watch_hit hit = {time, touch_number(transfers, touch), cpu};
     g_array_append_val(transfers->hits, hit);
 }
 
 static int compare_hits(const void *a, const void *b) {
-    return COMPARE(((const struct hit *)a)->time, ((const struct hit *)b)->time);
+    return COMPARE(((const struct watch_hit *)a)->time, ((const struct watch_hit *)b)->time);
 }
 
 /* A write takes it from all who hold it. A read takes it only if its last write was another CPU's,
@@ -72,7 +72,7 @@ static uint64_t replay(struct transfer_counter *transfers) {
     g_autofree struct copies *bytes = g_new0(struct copies, transfers->line_size);
     g_autoptr(GPtrArray) cpus = g_ptr_array_new();
     uint64_t total = 0;
-    ARRAY_EACH(struct hit, hit, transfers->hits) {
+    ARRAY_EACH(struct watch_hit, hit, transfers->hits) {
         struct touch *touch = &g_array_index(transfers->touches, struct touch, hit->touch);
         guint cpu = cpus->len;
         if (!g_ptr_array_find(cpus, GUINT_TO_POINTER(hit->cpu), &cpu))

@@ -98,11 +98,37 @@ static void make_record(GRand *r, enum record_kind kind, struct record *record) 
         for (uint32_t i = 0; i < record->callers.count; i++)
             SET(callers.addresses[i]);
         break;
+    case RECORD_HIT:
+        SET(hit.time), SET(hit.ip), SET(hit.address), SET(hit.vtable), SET(hit.loop);
+        SET(hit.advance), SET(hit.pid), SET(hit.tid), SET(hit.position), SET(hit.flags);
+        record->hit.callers = any(r) % 2;
+        break;
+    case RECORD_PATH:
+        SET(path.time), SET(path.ip), SET(path.block), SET(path.pid), SET(path.hits),
+            SET(path.runs);
+        break;
+    case RECORD_PACE:
+        SET(pace.time), SET(pace.loop), SET(pace.outer), SET(pace.pid), SET(pace.samples);
+        SET(pace.bounded), SET(pace.left), SET(pace.timed.onward), SET(pace.timed.again);
+        SET(pace.iterations), SET(pace.nanoseconds), SET(pace.uneven.onward),
+            SET(pace.uneven.again);
+        break;
+    case RECORD_SPEEDS:
+        SET(speeds.cycle), SET(speeds.fault);
+        for (int i = 0; i < SPEED_SIZES; i++)
+            SET(speeds.latency[i]), SET(speeds.line[i]);
+        break;
+    case RECORD_JIT_SYMBOL:
+        SET(jit_symbol.pid), record->jit_symbol.name = "JS:*step";
+        record->jit_symbol.start = any(r) / 2;
+        record->jit_symbol.end = record->jit_symbol.start + 1 + any(r) / 2;
+        break;
+    case RECORD_FAULT:
     case RECORD_SAMPLE:
         SET(sample.time), SET(sample.raw_ip), SET(sample.ip), SET(sample.address);
         SET(sample.data_source), SET(sample.weight), SET(sample.stride), SET(sample.pid);
         SET(sample.tid), SET(sample.cpu), SET(sample.size), SET(sample.access), SET(sample.flags);
-        SET(sample.latency), SET(sample.store_address);
+        SET(sample.latency), SET(sample.store_address), SET(sample.period);
         record->sample.callers = any(r) % 2;
         break;
     case RECORD_COUNTER_SET:
@@ -179,6 +205,12 @@ TEST(every_record_comes_back) {
     assert_same(expected->counter_sets, actual->counter_sets);
     assert_same(expected->bursts, actual->bursts);
     assert_same(expected->touches, actual->touches);
+    assert_same(expected->hits, actual->hits);
+    assert_same(expected->paths, actual->paths);
+    assert_same(expected->paces, actual->paces);
+    assert_same(expected->faults, actual->faults);
+    assert_memory_equal(&expected->speeds, &actual->speeds, sizeof actual->speeds);
+    assert_string_equal(g_array_index(actual->jit_symbols, struct jit_symbol, 9).name, "JS:*step");
     assert_memory_equal(&expected->end, &actual->end, sizeof actual->end);
     assert_int_equal(actual->run.started_at, expected->run.started_at);
     assert_int_equal(actual->run.geometry.llc.size, 3 << 22);
