@@ -37,7 +37,8 @@ struct callee callee_of(struct module_files *module, const struct instruction *c
     return callee;
 }
 
-struct call_effect call_effect_of(void *module, const struct instruction *call) {
+struct call_effect call_effect_of(void *context, const struct instruction *call) {
+    struct module_files *module = context;
     static const char *const fatal[] = {"abort",
                                         "exit",
                                         "_exit",
