@@ -15,6 +15,9 @@ static void module_free(void *pointer) {
     g_clear_pointer(&module->routines, g_hash_table_unref);
     g_clear_pointer(&module->globals, g_tree_unref);
     g_clear_pointer(&module->call_effects, g_hash_table_unref);
+    g_clear_pointer(&module->exports, g_hash_table_unref);
+    g_clear_pointer(&module->references, g_hash_table_unref);
+    g_clear_pointer(&module->aliased, g_hash_table_unref);
     debug_info_free(module->debug);
     symbols_free(module->symbols);
     binary_free(module->shared_file);
@@ -56,6 +59,10 @@ struct module_files *modules_get(struct modules *modules, const struct module *i
         g_ptr_array_add(modules->in_order, module);
     }
     return module;
+}
+
+const GPtrArray *modules_all(const struct modules *modules) {
+    return modules->in_order;
 }
 
 void module_adopt(struct module_files *module, struct binary *code) {

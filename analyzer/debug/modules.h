@@ -16,6 +16,9 @@ struct module_files {
     GHashTable *routines; /* kept for naming/routine.c */
     GTree *globals;       /* kept for naming/globals.c */
     GHashTable *call_effects; /* kept for naming/calls.c */
+    GHashTable *exports;      /* kept for naming/exports.c */
+    GHashTable *references;   /* kept for naming/references.c */
+    GHashTable *aliased;      /* kept for naming/folding.c */
 };
 
 struct modules;
@@ -25,6 +28,8 @@ void modules_free(struct modules *modules);
 DEFINE_SCOPED(modules, modules_free)
 
 struct module_files *modules_get(struct modules *modules, const struct module *module);
+/* Those asked for so far. */
+const GPtrArray *modules_all(const struct modules *modules);
 void modules_lend(struct modules *modules, const struct file_set *set);
 
 /* Takes the binary as the module's code, in place of a search. */
