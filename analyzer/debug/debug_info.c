@@ -1,42 +1,22 @@
 #include "analyzer/debug/unit_index.h"
 
 #include "analyzer/debug/data_type.h"
-
-#include <elfutils/version.h>
-#include <gelf.h>
-
-enum { COMPRESSED_WITH_ZSTD = 2, INFLATION_MAX = 200 };
-#define INFLATED_BYTES_FREE ((uint64_t)64 << 20)
-
-/* libdw inflates every section on opening, whatever size the file claims. */
-static bool check_compression(struct binary *binary, GError **error) {
-    GElf_Shdr header;
-    GElf_Chdr compression;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(binary_elf(binary), section));) {
-        if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_COMPRESSED) ||
-            !gelf_getchdr(section, &compression))
-            continue;
-        if (compression.ch_type == COMPRESSED_WITH_ZSTD && !_ELFUTILS_PREREQ(0, 189))
-            return fail(error,
-                        "the debug information of %s is compressed with zstd, which this libdw "
-                        "cannot read; run objcopy --decompress-debug-sections on it",
-                        binary_path(binary));
-        if (compression.ch_size > INFLATED_BYTES_FREE &&
-            compression.ch_size / INFLATION_MAX > header.sh_size)
-            return fail(error,
-                        "a debug section of %s claims to inflate over %d times; if that is right, "
-                        "run objcopy --decompress-debug-sections on it",
-                        binary_path(binary), INFLATION_MAX);
-    }
-    return true;
-}
+#include "analyzer/debug/split.h"
+#include "analyzer/debug/template_names.h"
 
 static int by_address(const void *a, const void *b, G_GNUC_UNUSED void *unused) {
     return COMPARE(GPOINTER_TO_SIZE(a), GPOINTER_TO_SIZE(b));
 }
 
 struct debug_info *debug_info_open(struct binary *binary, struct binary *shared, GError **error) {
-    if (!check_compression(binary, error) || (shared && !check_compression(shared, error)))
+    return debug_info_open_among(binary, shared, (const char *[]){binary_path(binary), NULL}, NULL,
+                                 error);
+}
+
+struct debug_info *debug_info_open_among(struct binary *binary, struct binary *shared,
+                                         const char *const *paths, const char *const *folders,
+                                         GError **error) {
+    if (!binary_inflate(binary, error) || (shared && !binary_inflate(shared, error)))
         return NULL;
     Dwarf *dwarf = dwarf_begin_elf(binary_elf(binary), DWARF_C_READ, NULL);
     if (!dwarf) {
@@ -49,6 +29,8 @@ struct debug_info *debug_info_open(struct binary *binary, struct binary *shared,
     info->shared = shared ? dwarf_begin_elf(binary_elf(shared), DWARF_C_READ, NULL) : NULL;
     if (info->shared)
         dwarf_setalt(dwarf, info->shared);
+    info->split = split_new(paths, folders);
+    info->template_names = template_names_new();
     info->strings = g_string_chunk_new(1 << 16);
     info->types = g_hash_table_new_full(NULL, NULL, NULL, data_type_free);
     info->units = g_hash_table_new_full(NULL, NULL, NULL, unit_free);
@@ -77,26 +59,26 @@ void debug_info_free(struct debug_info *info) {
     if (info->unit_ranges)
         g_array_unref(info->unit_ranges);
     g_string_chunk_free(info->strings);
+    template_names_free(info->template_names);
+    split_free(info->split);
     dwarf_end(info->dwarf);
     dwarf_end(info->shared);
     g_free(info->problem);
     g_free(info);
 }
 
-/* A skeleton's entries are in its .dwo file. */
+/* A skeleton's entries are in its .dwo file, or in a package of those. */
 static bool full_unit(struct debug_info *info, Dwarf_Die *unit, Dwarf_Die *full) {
     uint8_t type;
     *full = *unit;
     if (dwarf_cu_info(unit->cu, NULL, &type, NULL, NULL, NULL, NULL, NULL) != 0 ||
         type != DW_UT_skeleton)
         return true;
-    if (dwarf_cu_info(unit->cu, NULL, NULL, NULL, full, NULL, NULL, NULL) == 0 && full->addr)
+    g_autoptr(GError) error = NULL;
+    if (split_unit(info->split, unit, full, &error))
         return true;
-    if (!info->problem)
-        info->problem = g_strdup_printf(
-            "%s is missing, and a .dwp package cannot stand in for it; keep the .dwo files where "
-            "the build left them, or build without -gsplit-dwarf",
-            die_string(unit, DW_AT_dwo_name) ?: die_string(unit, DW_AT_GNU_dwo_name) ?: "a .dwo");
+    if (error && !info->problem)
+        info->problem = g_strdup(error->message);
     return false;
 }
 
@@ -134,7 +116,12 @@ static bool index_next_unit(struct debug_info *info) {
                                              NULL, NULL, &unit, NULL) != 0;
     if (!info->all_indexed && unit.addr && full_unit(info, &unit, &full))
         unit_index(info, &full, false);
-    return !info->all_indexed;
+    if (!info->all_indexed)
+        return true;
+    if (!split_next_type_unit(info->split, &unit))
+        return false;
+    unit_index(info, &unit, false);
+    return true;
 }
 
 static bool find_in(GHashTable *table, const void *key, Dwarf_Die *die) {
@@ -209,6 +196,8 @@ const char *debug_info_name(struct debug_info *info, Dwarf_Die *die) {
     if (dwarf_diecu(&origin, &unit, NULL, NULL))
         unit_index(info, &unit, false);
     const char *name = dwarf_diename(die);
+    if (name == dwarf_diename(&origin))
+        name = template_names_complete(info->template_names, &origin, info->language);
     if (!name && find_in(info->typedefs, die->addr, &origin))
         name = dwarf_diename(&origin);
     const char *scope = g_hash_table_lookup(info->scopes, origin.addr);

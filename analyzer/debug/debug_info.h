@@ -14,6 +14,8 @@ struct static_variable {
 
 struct debug_info {
     Dwarf *dwarf, *shared;
+    struct split *split;
+    struct template_names *template_names;
     bool system;            /* the module belongs to the operating system */
     enum language language; /* of the unit last read: shared units state none */
     char *problem;          /* why some of it cannot be read, with the remedy; or NULL */
@@ -36,6 +38,10 @@ struct debug_info {
 /* Borrows the binaries. `shared` is the file of its .gnu_debugaltlink, or NULL to let libdw look.
  */
 struct debug_info *debug_info_open(struct binary *binary, struct binary *shared, GError **error);
+/* With more places to look for split units, as in split_new. */
+struct debug_info *debug_info_open_among(struct binary *binary, struct binary *shared,
+                                         const char *const *paths, const char *const *folders,
+                                         GError **error);
 void debug_info_free(struct debug_info *info);
 DEFINE_SCOPED(debug_info, debug_info_free)
 

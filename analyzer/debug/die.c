@@ -1,5 +1,7 @@
 #include "analyzer/debug/die.h"
 
+#include "analyzer/debug/split.h"
+
 uint64_t die_number(Dwarf_Die *die, unsigned attribute, uint64_t otherwise) {
     Dwarf_Attribute found;
     Dwarf_Word value;
@@ -12,11 +14,22 @@ const char *die_string(Dwarf_Die *die, unsigned attribute) {
     return dwarf_formstring(dwarf_attr_integrate(die, attribute, &found));
 }
 
+/* libdw looks for a type unit only in the same file, and a split unit's are in another. */
+static bool follow(Dwarf_Attribute *reference, Dwarf_Die *target) {
+    return (reference && reference->form == DW_FORM_ref_sig8 &&
+            split_follow_signature(reference, target)) ||
+           dwarf_formref_die(reference, target);
+}
+
 bool die_follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target) {
     Dwarf_Attribute found;
-    if (!dwarf_formref_die(dwarf_attr_integrate(die, attribute, &found), target))
+    if (!follow(dwarf_attr_integrate(die, attribute, &found), target))
         return false;
-    return !dwarf_attr(target, DW_AT_signature, &found) || dwarf_formref_die(&found, target);
+    return !dwarf_attr(target, DW_AT_signature, &found) || follow(&found, target);
+}
+
+static const char *build_folder(Dwarf_Die *unit) {
+    return die_string(unit, DW_AT_comp_dir) ?: split_build_folder(unit);
 }
 
 bool die_is_record(Dwarf_Die *die) {
@@ -25,7 +38,7 @@ bool die_is_record(Dwarf_Die *die) {
 }
 
 char *unit_path(Dwarf_Die *unit, const char *path) {
-    const char *folder = die_string(unit, DW_AT_comp_dir);
+    const char *folder = build_folder(unit);
     if (g_path_is_absolute(path) || (folder && g_path_is_absolute(folder)))
         return g_canonicalize_filename(path, g_path_is_absolute(path) ? "/" : folder);
     return g_strdup(path);
@@ -48,7 +61,7 @@ char *die_file(Dwarf_Die *die, unsigned attribute) {
 
 const char *die_build_folder(Dwarf_Die *die) {
     Dwarf_Die unit;
-    return dwarf_diecu(die, &unit, NULL, NULL) ? die_string(&unit, DW_AT_comp_dir) : NULL;
+    return dwarf_diecu(die, &unit, NULL, NULL) ? build_folder(&unit) : NULL;
 }
 
 char *die_unit_file(Dwarf_Die *die) {

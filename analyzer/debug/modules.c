@@ -127,7 +127,9 @@ struct debug_info *module_debug(struct module_files *module) {
     if (!error) {
         struct binary *debug = module->debug_file ?: module->code;
         module->shared_file = module->shared_file ?: find_shared_file(debug, folders);
-        module->debug = debug_info_open(debug, module->shared_file, &error);
+        const char *paths[] = {module->identity.path, binary_path(module->code), binary_path(debug),
+                               NULL};
+        module->debug = debug_info_open_among(debug, module->shared_file, paths, folders, &error);
     }
     if (!module->debug) {
         module->problem = g_strdup(error ? error->message : "");

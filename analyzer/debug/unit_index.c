@@ -1,5 +1,7 @@
 #include "analyzer/debug/unit_index.h"
 
+#include "analyzer/debug/template_names.h"
+
 enum { QUALIFIED_NAME_MAX = 4096 };
 
 struct scan {
@@ -97,9 +99,9 @@ static const char *qualify(struct debug_info *info, Dwarf_Die *die, const char *
     Dwarf_Die other;
     if (dwarf_hasattr(die, DW_AT_specification) && die_follow(die, DW_AT_specification, &other))
         scope = g_hash_table_lookup(info->scopes, other.addr);
-    const char *name = dwarf_diename(die);
-    if (!name && dwarf_hasattr(die, DW_AT_signature) && die_follow(die, DW_AT_signature, &other))
-        name = dwarf_diename(&other);
+    bool is_stub = dwarf_hasattr(die, DW_AT_signature) && die_follow(die, DW_AT_signature, &other);
+    const char *name =
+        template_names_complete(info->template_names, is_stub ? &other : die, info->language);
     if (!name || !scope || strlen(scope) > QUALIFIED_NAME_MAX)
         return name;
     g_autofree char *qualified = g_strconcat(scope, "::", name, NULL);
@@ -149,6 +151,7 @@ struct unit *unit_index(struct debug_info *info, Dwarf_Die *die, bool code) {
     if (code)
         unit->functions = g_array_new(false, false, sizeof(struct die_range));
     info->language = die_language(die, info->language);
+    template_names_see_unit(info->template_names, die);
     struct scan scan = {info, unit->functions};
     if (++info->import_depth <= NESTING_MAX)
         scan_children(&scan, die, NULL, false, 0);

@@ -2,12 +2,15 @@
 
 #include "core/arch/architecture.h"
 #include "core/base/list.h"
+#include "core/code/debug_sections.h"
 #include "core/code/symbols.h"
 
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <gelf.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -22,6 +25,7 @@ struct binary {
     bool cfi_tried;
     GArray *frames; /* struct range, one for each entry of .eh_frame */
     struct symbols *symbols;
+    GPtrArray *inflated; /* buffers that `elf` points into */
 };
 
 static char *read_build_id(Elf *elf) {
@@ -60,6 +64,7 @@ struct binary *binary_open_fd(int fd, const char *path, GError **error) {
     binary->fd = fd;
     binary->path = g_strdup(path);
     binary->segments = g_array_new(false, false, sizeof(GElf_Phdr));
+    binary->inflated = g_ptr_array_new_with_free_func(g_free);
     return load(binary, error) ? g_steal_pointer(&binary) : NULL;
 }
 
@@ -80,6 +85,7 @@ void binary_free(struct binary *binary) {
         g_array_unref(binary->frames);
     dwarf_cfi_end(binary->cfi);
     elf_end(binary->elf);
+    g_ptr_array_unref(binary->inflated);
     close(binary->fd);
     g_array_unref(binary->segments);
     g_free(binary->build_id);
@@ -101,6 +107,26 @@ int binary_fd(const struct binary *binary) {
 
 Elf *binary_elf(const struct binary *binary) {
     return binary->elf;
+}
+
+bool binary_inflate(struct binary *binary, GError **error) {
+    return debug_sections_inflate(binary->elf, binary->path, binary->inflated, error);
+}
+
+static bool is_same_version(const struct stat *a, const struct stat *b) {
+    return a->st_size == b->st_size && memcmp(&a->st_mtim, &b->st_mtim, sizeof a->st_mtim) == 0;
+}
+
+int binary_snapshot(int fd, uint64_t size_max) {
+    struct stat before, after;
+    if (fstat(fd, &before) != 0 || (uint64_t)before.st_size > size_max)
+        return -1;
+    int copy = memfd_create("snapshot", MFD_CLOEXEC);
+    if (copy < 0 || (sendfile(copy, fd, &(off_t){0}, before.st_size) == before.st_size &&
+                     fstat(fd, &after) == 0 && is_same_version(&before, &after)))
+        return copy;
+    close(copy);
+    return -1;
 }
 
 Dwarf_CFI *binary_cfi(struct binary *binary) {

@@ -21,6 +21,11 @@ const char *binary_path(const struct binary *binary);
 const char *binary_build_id(const struct binary *binary);
 int binary_fd(const struct binary *binary);
 Elf *binary_elf(const struct binary *binary);
+/* Makes its debug sections appear uncompressed. Call it before libdw reads them. */
+bool binary_inflate(struct binary *binary, GError **error);
+/* A copy in memory of an open file, which may be overwritten later. -1 if the file is larger than
+ * that, or is being written now. */
+int binary_snapshot(int fd, uint64_t size_max);
 /* Its .eh_frame, or NULL. */
 Dwarf_CFI *binary_cfi(struct binary *binary);
 

@@ -241,11 +241,9 @@ static struct binary *find_shared(const struct binary *debug, const int *root,
         return NULL;
     shared.build_id = id;
     struct search search = {.module = &shared, .for_shared = true, .root = root};
-    if (root) {
-        g_autofree char *folder = g_path_get_dirname(binary_path(debug));
-        try_path(&search, "%s/%s", g_path_is_absolute(shared.path) ? "" : folder, shared.path);
-        try_tree(&search, SYSTEM_DEBUG_FOLDER);
-    }
+    g_autofree char *folder = g_path_get_dirname(binary_path(debug));
+    try_path(&search, "%s/%s", g_path_is_absolute(shared.path) ? "" : folder, shared.path);
+    try_tree(&search, SYSTEM_DEBUG_FOLDER);
     for (; folders && *folders; folders++)
         try_folder(&search, *folders);
     g_free(search.refusal);

@@ -13,8 +13,7 @@ struct binary *find_code(const struct module *module, const char *const *folders
 struct binary *find_debug_file(const struct module *module, const struct binary *code,
                                const char *const *folders, GError **error);
 
-/* The file in `folders` that a debug file's .gnu_debugaltlink means, or NULL. libdw knows the usual
- * places. */
+/* The file that a debug file's .gnu_debugaltlink means, or NULL. */
 struct binary *find_shared_file(const struct binary *debug, const char *const *folders);
 
 /* The same two as a process sees them, whose root folder is open as `root`; or NULL. */
