@@ -11,6 +11,8 @@ struct debug_file *debug_file_open(const char *binary) {
     struct module module = {.path = binary, .build_id = binary_build_id(file->code)};
     if (!binary_has_debug_info(file->code))
         file->separate = find_debug_file(&module, file->code, NULL, NULL);
+    if (!binary_inflate(file->separate ?: file->code, NULL))
+        return NULL;
     file->dwarf = dwarf_begin_elf(binary_elf(file->separate ?: file->code), DWARF_C_READ, NULL);
     return file->dwarf ? g_steal_pointer(&file) : NULL;
 }
