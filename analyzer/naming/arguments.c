@@ -1,5 +1,6 @@
 #include "analyzer/naming/arguments.h"
 
+#include "analyzer/naming/calls.h"
 #include "analyzer/naming/variants.h"
 
 enum { EXPRESSIONS_SEARCHED_MAX = 24 };
@@ -9,13 +10,6 @@ struct search {
     struct argument_uses *uses;
     int expressions;
 };
-
-static bool is_argument(int reg) {
-    for (int i = 0; i < convention.argument_count; i++)
-        if (convention.arguments[i] == reg)
-            return true;
-    return false;
-}
 
 static struct hop *first_hop(struct argument_use *use) {
     return &use->hops[use->hop_count - 1];
@@ -27,6 +21,7 @@ static void merge_uses(struct argument_use *old, const struct argument_use *use)
         int64_t apart = wrapping_difference(use->hops[i].offset, old->hops[i].offset);
         old->hops[i].spread =
             greatest_divisor(greatest_divisor(old->hops[i].spread, use->hops[i].spread), apart);
+        old->hops[i].swept |= use->hops[i].swept || apart;
     }
 }
 
@@ -52,7 +47,10 @@ static void search_base(struct search *search, const struct affine *affine, int3
     hop->offset = wrapping_sum(hop->offset, rest.constant);
     rest.constant = hop->spread;
     hop->spread = affine_divisor(&rest);
-    if (symbol.kind == SYMBOL_ENTRY && is_argument(symbol.detail)) {
+    for (int i = 0; i < rest.count; i++)
+        hop->swept |=
+            values_symbol(search->routine->values, rest.terms[i].symbol).kind == SYMBOL_ITERATION;
+    if (symbol.kind == SYMBOL_ENTRY && register_is_argument(symbol.detail)) {
         use.reg = symbol.detail;
         add_use(search->uses, &use);
     } else if (symbol.kind == SYMBOL_LOAD && symbol.detail == WORD_SIZE) {
@@ -76,7 +74,7 @@ static void search_variant(struct search *search, const struct affine *affine,
         }
     }
     /* String functions round a pointer to a vector's size, which hides it in an opaque value. */
-    *first_hop(&use) = (struct hop){0, 1};
+    *first_hop(&use) = (struct hop){.spread = 1};
     for (int i = 0; !has_base && i < affine->count; i++) {
         struct symbol symbol = values_symbol(values, affine->terms[i].symbol);
         if (symbol.kind == SYMBOL_OPAQUE && symbol.input_count == 1 &&
@@ -94,6 +92,7 @@ static void search_affine(struct search *search, const struct affine *address,
     g_autofree struct variants *variants = g_new(struct variants, 1);
     variants_find(search->routine->values, address, variants);
     first_hop(&use)->spread = greatest_divisor(first_hop(&use)->spread, variants->step);
+    first_hop(&use)->swept |= variants->step != 0;
     for (int i = 0; i < variants->count; i++)
         if (!values_on_stack(search->routine->values, &variants->expressions[i]))
             search_variant(search, &variants->expressions[i], use);
@@ -102,7 +101,7 @@ static void search_affine(struct search *search, const struct affine *address,
 void arguments_find(struct routine *routine, const struct affine *address, int64_t spread,
                     struct argument_uses *uses) {
     search_affine(&(struct search){routine, uses, 0}, address,
-                  (struct argument_use){.hop_count = 1, .hops = {{0, spread}}});
+                  (struct argument_use){.hop_count = 1, .hops = {{.spread = spread}}});
 }
 
 static int container_arguments(const char *symbol) {
@@ -145,6 +144,11 @@ static struct flow_answer take_first_hop(const struct flow_query *call, struct a
     /* A copy steps by a vector's size, which says nothing of the elements. */
     bool is_copy = hop.spread && is_last && (hop.spread == 1 || call->shape.size > WORD_SIZE);
     struct flow_answer answer = is_copy ? (struct flow_answer){0} : flow_name(&query, &moved);
+    /* The callee took the struct for the head of a larger one, and indexed an array in that. */
+    if (answer.label && answer.label->object && answer.label->indexed && hop.spread && !hop.swept &&
+        !reading_may_be_beside(answer.label->object,
+                               &(struct displacement){.constant = hop.offset}))
+        return (struct flow_answer){0};
     if (!answer.label && hop.spread && is_last)
         answer.label = flow_name_range(call, &argument);
     if (!answer.label && is_last && call->for_library) {

@@ -8,6 +8,7 @@ enum { ARGUMENT_USES_MAX = 4, HOPS_MAX = 3 };
 struct hop {
     int64_t offset;
     int64_t spread; /* plus any multiple of this; 1 if the offset is simply unknown */
+    bool swept;     /* a loop moves it, and not just an index */
 };
 
 /* How an access depends on one argument. */

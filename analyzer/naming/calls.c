@@ -37,6 +37,24 @@ struct callee callee_of(struct module_files *module, const struct instruction *c
     return callee;
 }
 
+guint callee_hash(const void *key) {
+    const struct callee *function = key;
+    return function->address ? g_int64_hash(&function->address) : g_str_hash(function->name);
+}
+
+gboolean callee_equal(const void *a, const void *b) {
+    const struct callee *left = a, *right = b;
+    return left->address == right->address &&
+           (left->address || strcmp(left->name, right->name) == 0);
+}
+
+bool register_is_argument(int reg) {
+    for (int i = 0; i < convention.argument_count; i++)
+        if (convention.arguments[i] == reg)
+            return true;
+    return false;
+}
+
 struct call_effect call_effect_of(void *context, const struct instruction *call) {
     struct module_files *module = context;
     static const char *const fatal[] = {"abort",

@@ -1,4 +1,5 @@
 #include "analyzer/naming/proposals.h"
+#include "analyzer/naming/storage.h"
 
 bool candidate_is_definite(const struct candidate *candidate) {
     return candidate->reading.leaves[0].holder && !candidate->reading.vague;
@@ -16,13 +17,16 @@ bool candidate_agrees(const struct candidate *a, const struct candidate *b) {
     return !left->holder && !right->holder && a->variable.die.addr == b->variable.die.addr;
 }
 
-/* A member beats raw bytes, and those beat a pointer that has to be named by where it came from. */
+/* A member beats raw bytes, and those beat a pointer that has to be named by where it came from.
+ * A pointer to a SIMD type is mostly a cast, made for one load. */
 static int worth_of(const struct candidate *candidate) {
     const struct reading *reading = &candidate->reading;
     if (candidate_is_definite(candidate))
         return 4;
     if (reading->leaves[0].holder || candidate->is_variable)
         return 3;
+    if (storage_is_simd(candidate->root))
+        return -1;
     return candidate->root->kind == DATA_RECORD ? 2 : !reading->vague;
 }
 
@@ -61,6 +65,9 @@ bool candidate_find(const struct flow_query *query, const struct affine *address
         next.standing = proposal->standing;
         next.is_variable = proposal->is_variable, next.variable = proposal->variable;
         int order = found ? compare(&next, best) : 1;
+        /* A pointer to one lock of an array does not make it any less an element. */
+        if (found && !next.reading.leaves[0].holder && data_type_same(next.root, best->root))
+            next.reading.indexed = best->reading.indexed |= next.reading.indexed;
         if (order > 0) {
             disputed &= !next.standing;
             *best = next;

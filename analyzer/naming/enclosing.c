@@ -85,7 +85,7 @@ static GPtrArray *dropped_pointees(struct routine *routine, int32_t instruction)
                                   routine->function->instructions.items[instruction].address,
                                   placed, g_ptr_array_new()};
     Dwarf_Die function = routine->die, original;
-    if (!routine->die.addr)
+    if (!routine->has_variables)
         return search.pointees;
     search_scope(&search, &routine->die, &function, 0);
     if (die_follow(&function, DW_AT_abstract_origin, &original))
@@ -118,4 +118,36 @@ const struct data_type *dropped_in_scope(struct routine *routine, int32_t instru
             found = pointee, count++;
     }
     return count == 1 ? found : NULL;
+}
+
+/* By their entries, since reading every type of a unit would take long. */
+static bool begins_with(Dwarf_Die *record, const struct data_type *head) {
+    Dwarf_Die type, wanted = head->die;
+    CHILD_EACH(child, record) {
+        int tag = dwarf_tag(&child);
+        if (tag == DW_TAG_inheritance ||
+            (tag == DW_TAG_member && !dwarf_hasattr(&child, DW_AT_declaration)))
+            return die_follow(&child, DW_AT_type, &type) && dwarf_peel_type(&type, &type) == 0 &&
+                   type.addr == wanted.addr;
+    }
+    return false;
+}
+
+static void find_beginning_with(Dwarf_Die *scope, const struct data_type *head, GPtrArray *found,
+                                int depth) {
+    CHILD_EACH(child, scope) {
+        if (dwarf_tag(&child) == DW_TAG_namespace && depth < DEPTH_MAX)
+            find_beginning_with(&child, head, found, depth + 1);
+        else if (die_is_record(&child) && begins_with(&child, head))
+            g_ptr_array_add(found, (void *)data_type_read(head->info, &child));
+    }
+}
+
+GPtrArray *structs_beginning_with(struct routine *routine, const struct data_type *head) {
+    GPtrArray *found = g_ptr_array_new();
+    Dwarf_Die unit;
+    if (routine->has_variables && head->info == routine->module->debug &&
+        dwarf_diecu(&routine->die, &unit, NULL, NULL))
+        find_beginning_with(&unit, head, found, 0);
+    return found;
 }

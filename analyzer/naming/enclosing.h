@@ -1,6 +1,11 @@
-/* Finds a pointer's type from the variables that the source has but the compiler dropped. */
+/* Finds a pointer's type from the variables and casts that the source has but the compiler dropped.
+ */
 #pragma once
 #include "analyzer/naming/routine.h"
+
+/* The structs of the routine's unit whose first member or base is `head`. The caller frees the
+ * array. */
+GPtrArray *structs_beginning_with(struct routine *routine, const struct data_type *head);
 
 /* Each looks among the structs that such variables in scope at the instruction point to, and
  * returns NULL unless just one will do. */

@@ -1,6 +1,7 @@
 /* The last resorts of type flow, for pointers whose variable the compiler dropped. */
 #include "analyzer/naming/enclosing.h"
 #include "analyzer/naming/proposals.h"
+#include "analyzer/naming/variants.h"
 
 /* An unrolled or vectorised loop over scalars steps by a power of two up to this. */
 enum { SCALAR_STEP_MAX = 256 };
@@ -37,6 +38,27 @@ static bool fits_exactly(const struct proposals *all, struct candidate *best) {
     return best->reading.exact || best->reading.count > 1;
 }
 
+/* An index past the end of a struct, into an array of a larger one that the pointer was cast to. */
+static bool find_derived(const struct proposals *all, struct candidate *best) {
+    for (const struct proposal *head = all->items; head < all->items + all->count; head++) {
+        if (!head->standing || head->is_variable || !data_type_is_users(head->root) ||
+            !head->where.count || head->where.constant < (int64_t)head->root->size)
+            continue;
+        g_autoptr(GPtrArray) larger = structs_beginning_with(all->query->routine, head->root);
+        const struct data_type *found = NULL;
+        int count = 0;
+        best->where = head->where;
+        for (guint i = 0; i < larger->len; i++) {
+            best->root = larger->pdata[i];
+            if (fits_exactly(all, best))
+                found = best->root, count++;
+        }
+        best->root = found;
+        return count == 1 && fits_exactly(all, best);
+    }
+    return false;
+}
+
 /* The block is untyped, as malloc's or a thread's argument is. A loop's step then tells its struct,
  * or else the source has only one that it can be. */
 static bool find_for_block(const struct proposals *all, struct candidate *best) {
@@ -65,6 +87,39 @@ static bool find_for_block(const struct proposals *all, struct candidate *best) 
     return fits_exactly(all, best);
 }
 
+static bool is_returned(struct routine *routine, const struct affine *value) {
+    const struct function *function = routine->function;
+    g_autofree struct variants *variants = g_new(struct variants, 1);
+    for (int32_t i = 0; i < (int32_t)function->instructions.count; i++) {
+        struct affine result;
+        if (function->instructions.items[i].operation != OP_RETURN ||
+            !values_register(routine->values, i, convention.result, &result))
+            continue;
+        variants_find(routine->values, &result, variants);
+        for (int k = 0; k < variants->count; k++)
+            if (affine_equal(&variants->expressions[k], value))
+                return true;
+    }
+    return false;
+}
+
+/* A search returns the pointer that it was testing, which then has the function's type. */
+static bool find_returned(const struct proposals *all, struct candidate *best) {
+    struct routine *routine = all->query->routine;
+    struct affine base = *all->address;
+    if (all->count || !routine->has_variables || base.count != 1 || all->step)
+        return false;
+    const struct data_type *result = data_type_of(routine->module->debug, &routine->die);
+    base.constant = 0;
+    if (result->kind != DATA_POINTER || !data_type_is_users(data_type_target(result)) ||
+        !is_returned(routine, &base))
+        return false;
+    best->root = data_type_target(result);
+    best->where = (struct displacement){.constant = all->address->constant};
+    return fits_exactly(all, best);
+}
+
 bool proposals_guess(const struct proposals *all, struct candidate *best) {
-    return find_enclosing(all, best) || find_for_block(all, best);
+    return find_enclosing(all, best) || find_derived(all, best) || find_for_block(all, best) ||
+           find_returned(all, best);
 }

@@ -4,10 +4,27 @@
 
 enum { STACK_MAX = 8 };
 
+/* From here on, symbols stand for the results of operations that are not affine, as in a hash. */
+enum { FIRST_UNKNOWN = INT32_MAX / 2 };
+
 struct machine {
     struct affine stack[STACK_MAX];
     int depth;
+    int32_t unknowns;
 };
+
+static bool make_unknown(struct machine *machine, struct affine *affine) {
+    *affine = affine_of_symbol(FIRST_UNKNOWN + machine->unknowns++, 1);
+    return true;
+}
+
+/* Returns the step of what it removed. */
+static int64_t remove_unknowns(struct affine *affine) {
+    int64_t spread = 0;
+    while (affine->count && affine->terms[affine->count - 1].symbol >= FIRST_UNKNOWN)
+        spread = greatest_divisor(spread, affine->terms[--affine->count].factor);
+    return spread;
+}
 
 static bool read_register(struct location_context *context, uint64_t number,
                           struct affine *affine) {
@@ -63,7 +80,7 @@ static bool combine(uint8_t symbol, struct affine *left, const struct affine *ri
         return true;
     }
     if (right->count || symbol == DW_OP_and)
-        return !right->count && right->constant == UINT32_MAX;
+        return symbol == DW_OP_and && !right->count && right->constant == UINT32_MAX;
     if ((uint64_t)right->constant > 32)
         return false;
     int64_t power = (int64_t)1 << right->constant;
@@ -99,14 +116,30 @@ static bool run_operation(struct location_context *context, struct machine *mach
     case DW_OP_deref:
     case DW_OP_deref_size:
         context->registers_read = UINT64_MAX;
-        return values_slot(context->values, context->instruction, &address, top);
+        return (!remove_unknowns(&address) &&
+                values_slot(context->values, context->instruction, &address, top)) ||
+               make_unknown(machine, top);
+    case DW_OP_plus:
+    case DW_OP_minus:
+    case DW_OP_mul:
+    case DW_OP_div:
+    case DW_OP_mod:
+    case DW_OP_and:
+    case DW_OP_or:
+    case DW_OP_xor:
+    case DW_OP_shl:
+    case DW_OP_shr:
+    case DW_OP_shra:
+        return --machine->depth &&
+               (combine(op->atom, top - 1, top) || make_unknown(machine, top - 1));
     default:
-        return --machine->depth && combine(op->atom, top - 1, top);
+        return false;
     }
 }
 
 enum location_kind location_evaluate(struct location_context *context, Dwarf_Op *ops, size_t count,
                                      struct affine *result) {
+    context->spread = 0;
     if (count &&
         ((ops->atom >= DW_OP_reg0 && ops->atom <= DW_OP_reg31) || ops->atom == DW_OP_regx)) {
         uint64_t number = ops->atom == DW_OP_regx ? ops->number : (uint64_t)ops->atom - DW_OP_reg0;
@@ -114,12 +147,21 @@ enum location_kind location_evaluate(struct location_context *context, Dwarf_Op 
     }
     bool is_value = count && ops[count - 1].atom == DW_OP_stack_value;
     struct machine machine;
-    machine.depth = 0;
-    for (size_t i = 0; i < count - is_value; i++)
+    machine.depth = machine.unknowns = 0;
+    bool is_indirect = count && ops[count - 1].atom == DW_OP_deref;
+    for (size_t i = 0; i < count - is_value - is_indirect; i++)
         if (!run_operation(context, &machine, &ops[i]))
             return LOCATION_UNKNOWN;
     if (machine.depth != 1)
         return LOCATION_UNKNOWN;
     *result = machine.stack[0];
-    return is_value ? LOCATION_VALUE : LOCATION_ADDRESS;
+    context->spread = remove_unknowns(result);
+    if (context->spread)
+        return is_value && context->spread > 1 ? LOCATION_VALUE : LOCATION_UNKNOWN;
+    if (!is_indirect)
+        return is_value ? LOCATION_VALUE : LOCATION_ADDRESS;
+    context->registers_read = UINT64_MAX;
+    return values_slot(context->values, context->instruction, machine.stack, result)
+               ? LOCATION_ADDRESS
+               : LOCATION_INDIRECT;
 }

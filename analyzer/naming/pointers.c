@@ -1,13 +1,22 @@
 #include "analyzer/naming/pointers.h"
 
+#include "analyzer/naming/calls.h"
+#include "analyzer/naming/dropped.h"
+
 enum { QUESTIONS_NESTED_MAX = 24 };
 
 struct hint *pointer_definition(const struct flow_query *query, int32_t id) {
     struct routine *routine = query->routine;
     struct symbol symbol = values_symbol(routine->values, id);
-    if (symbol.kind != SYMBOL_CALL && (symbol.kind != SYMBOL_LOAD || symbol.detail != WORD_SIZE))
+    bool is_argument = symbol.kind == SYMBOL_ENTRY && register_is_argument(symbol.detail);
+    if (!is_argument && symbol.kind != SYMBOL_CALL &&
+        (symbol.kind != SYMBOL_LOAD || symbol.detail != WORD_SIZE))
         return NULL;
-    enum hint_kind kind = symbol.kind == SYMBOL_CALL ? HINT_RESULT : HINT_MOVED;
+    enum hint_kind kind = is_argument                  ? HINT_ARGUMENT
+                          : symbol.kind == SYMBOL_CALL ? HINT_RESULT
+                                                       : HINT_MOVED;
+    if (is_argument)
+        symbol.instruction = routine->function->blocks.items[routine->function->entry].first;
     GPtrArray *hints = routine_hints(routine, id);
     for (guint i = 0; hints && i < hints->len; i++) {
         struct hint *hint = hints->pdata[i];
@@ -21,8 +30,7 @@ struct hint *pointer_definition(const struct flow_query *query, int32_t id) {
     return routine->hints->pdata[routine->hints->len - 1];
 }
 
-struct variable pointer_variable(const struct routine *routine, const struct hint *hint) {
-    Dwarf_Die die = hint->variable;
+struct variable pointer_variable(const struct routine *routine, Dwarf_Die die) {
     return (struct variable){dwarf_diename(&die) ?: "(temporary)", routine->module->debug, die,
                              true};
 }
@@ -30,8 +38,12 @@ struct variable pointer_variable(const struct routine *routine, const struct hin
 /* Not the compiler's own, such as `this` or the __begin of a range loop, nor a library's. */
 static bool is_users_variable(Dwarf_Die die) {
     const char *name = dwarf_diename(&die);
-    if (!name || g_str_has_prefix(name, "__") || dwarf_hasattr_integrate(&die, DW_AT_artificial))
+    if (!name || g_str_has_prefix(name, "__") || *name == '.')
         return false;
+    /* clang marks the parameters by which an OpenMP body captures variables as artificial too. */
+    static const char *const implicit[] = {"this", "vtt", "vla", "frame_ptr", NULL};
+    if (dwarf_hasattr_integrate(&die, DW_AT_artificial))
+        return dwarf_tag(&die) == DW_TAG_formal_parameter && !g_strv_contains(implicit, name);
     g_autofree char *file = die_file(&die, DW_AT_decl_file);
     return !path_is_library(file);
 }
@@ -46,26 +58,48 @@ static const struct name *owner_in(const struct label *label, const struct data_
     return pointee || undefined || name->nodes_of ? name : NULL;
 }
 
-static struct pointer read_variable(const struct flow_query *query, struct hint *hint) {
-    const struct data_type *type = data_type_of(query->routine->module->debug, &hint->variable);
-    struct displacement where = {.constant = hint->piece};
+/* Rust's references are pointers to DWARF, and differ only in name. */
+static bool is_reference(const struct data_type *type) {
+    Dwarf_Die die = type->die;
+    return type->kind == DATA_POINTER && (dwarf_tag(&die) != DW_TAG_pointer_type ||
+                                          g_str_has_prefix(dwarf_diename(&die) ?: "", "&"));
+}
+
+struct pointer pointer_in(const struct flow_query *query, const struct data_type *type,
+                          uint64_t offset, const struct variable *variable) {
+    struct displacement where = {.constant = (int64_t)offset};
     struct reading reading;
     if (type->kind == DATA_SCALAR ||
         !reading_make(type, false, &where, &(struct access_shape){.size = WORD_SIZE}, &reading) ||
         !reading.pointee)
         return (struct pointer){0};
-    struct variable variable = pointer_variable(query->routine, hint);
-    bool named = reading.leaves[0].holder || is_users_variable(hint->variable);
-    const struct label *label = named ? names_label(query->names, &reading, &variable, NULL) : NULL;
-    Dwarf_Die die = type->die;
-    /* Rust's references are pointers to DWARF, and differ only in name. */
-    bool is_reference =
-        type->kind == DATA_POINTER && (dwarf_tag(&die) != DW_TAG_pointer_type ||
-                                       g_str_has_prefix(dwarf_diename(&die) ?: "", "&"));
+    bool named = reading.leaves[0].holder || (variable && is_users_variable(variable->die));
+    const struct label *label = named ? names_label(query->names, &reading, variable, NULL) : NULL;
     bool is_word = reading.pointee->kind < DATA_ARRAY ||
                    (reading.pointee->internal && reading.pointee->size == WORD_SIZE);
-    bool to_one = is_reference && is_word;
-    return (struct pointer){reading.pointee, label ? label->parts[0].name : NULL, to_one};
+    return (struct pointer){.pointee = reading.pointee,
+                            .owner = label ? label->parts[0].name : NULL,
+                            .to_one = is_reference(type) && is_word};
+}
+
+/* What the source shares with an OpenMP body is the variable itself, however it is passed. */
+static bool leads_to_captured(const struct routine *routine, struct hint *hint) {
+    return hint->captured &&
+           (hint->kind == HINT_INDIRECT ||
+            (dwarf_tag(&hint->variable) == DW_TAG_formal_parameter &&
+             is_reference(data_type_of(routine->module->debug, &hint->variable)) &&
+             is_users_variable(hint->variable)));
+}
+
+static struct pointer read_variable(const struct flow_query *query, struct hint *hint) {
+    const struct data_type *type = data_type_of(query->routine->module->debug, &hint->variable);
+    if (hint->kind == HINT_INDIRECT)
+        return (struct pointer){.pointee = type, .referent = hint->variable};
+    struct variable variable = pointer_variable(query->routine, hint->variable);
+    struct pointer pointer = pointer_in(query, type, hint->piece, &variable);
+    if (leads_to_captured(query->routine, hint))
+        pointer.referent = hint->variable, pointer.to_one = false;
+    return pointer;
 }
 
 static struct pointer read_memory(const struct flow_query *outer, const struct hint *hint) {
@@ -74,8 +108,17 @@ static struct pointer read_memory(const struct flow_query *outer, const struct h
     struct affine address;
     if (!values_address(query.routine->values, hint->first, &address))
         return (struct pointer){0};
+    GPtrArray *hints =
+        address.count == 1 ? routine_hints(query.routine, address.terms[0].symbol) : NULL;
+    for (guint i = 0; hints && i < hints->len; i++) {
+        struct hint *word = hints->pdata[i];
+        if (word->kind != HINT_VALUE && affine_equal(&word->affine, &address) &&
+            leads_to_captured(query.routine, word))
+            return read_variable(&query, word);
+    }
     struct flow_answer answer = flow_name(&query, &address);
-    return (struct pointer){answer.pointee, owner_in(answer.label, answer.pointee), false};
+    return (struct pointer){.pointee = answer.pointee,
+                            .owner = owner_in(answer.label, answer.pointee)};
 }
 
 static struct pointer read_result(struct routine *routine, const struct hint *hint) {
@@ -93,7 +136,8 @@ static struct pointer read_result(struct routine *routine, const struct hint *hi
 
 struct pointer pointer_of_hint(const struct flow_query *query, struct hint *hint) {
     struct routine *routine = query->routine;
-    if (hint->state != HINT_UNREAD || routine->depth > QUESTIONS_NESTED_MAX)
+    if (hint->state != HINT_UNREAD || hint->kind == HINT_OBJECT || hint->kind == HINT_INDIRECT ||
+        routine->depth > QUESTIONS_NESTED_MAX)
         return hint->pointer;
     hint->state = HINT_BEING_READ;
     routine->depth++;
@@ -103,6 +147,9 @@ struct pointer pointer_of_hint(const struct flow_query *query, struct hint *hint
         hint->pointer = read_memory(query, hint);
     else if (hint->kind == HINT_RESULT)
         hint->pointer = read_result(routine, hint);
+    if (hint->kind >= HINT_RESULT &&
+        (!hint->pointer.pointee || hint->pointer.pointee->kind == DATA_VOID))
+        dropped_holder(query, hint, &hint->pointer);
     routine->depth--;
     /* Within a cycle an empty answer may only mean that the rest is not known yet. */
     bool settled = hint->pointer.pointee || hint->kind != HINT_MOVED || !routine->depth ||
@@ -147,7 +194,7 @@ static void offer_owner(struct owners *owners, const struct hint *hint, bool def
 static const struct name *owner_by(const struct flow_query *query, struct hint *hint,
                                    const struct affine *address) {
     struct pointer pointer = pointer_of_hint(query, hint);
-    if (pointer.to_one && !affine_equal(&hint->affine, address))
+    if (hint->spread || (pointer.to_one && !affine_equal(&hint->affine, address)))
         return NULL;
     bool in_container =
         pointer.owner && (pointer.owner->nodes_of || pointer.owner->leaf.storage > STORAGE_ARRAY);
@@ -194,6 +241,24 @@ const struct name *pointer_owner(const struct flow_query *query, const struct va
     return NULL;
 }
 
+/* gcc states no location for the copy that an OpenMP body makes of a captured variable. */
+static const struct label *captured_copy(const struct flow_query *query,
+                                         const struct affine *value) {
+    struct routine *routine = query->routine;
+    if (value->count != 1 || value->constant || value->terms[0].factor != 1 ||
+        values_symbol(routine->values, value->terms[0].symbol).kind != SYMBOL_LOAD)
+        return NULL;
+    struct affine from = values_input(routine->values, value->terms[0].symbol, 0);
+    GPtrArray *hints = from.count == 1 ? routine_hints(routine, from.terms[0].symbol) : NULL;
+    for (guint i = 0; hints && i < hints->len; i++) {
+        struct hint *hint = hints->pdata[i];
+        if (hint->kind == HINT_OBJECT && hint->captured && affine_equal(&hint->affine, &from) &&
+            data_type_of(routine->module->debug, &hint->variable)->kind < DATA_ARRAY)
+            return flow_name(query, &from).label;
+    }
+    return NULL;
+}
+
 const struct label *pointer_spilled(const struct flow_query *query) {
     struct routine *routine = query->routine;
     struct affine address, value;
@@ -206,12 +271,12 @@ const struct label *pointer_spilled(const struct flow_query *query) {
         value.count ? routine_hints(routine, value.terms[value.count - 1].symbol) : NULL;
     for (guint i = 0; hints && i < hints->len; i++) {
         const struct hint *hint = hints->pdata[i];
-        if (hint->kind == HINT_VALUE && affine_equal(&hint->affine, &value) &&
+        if (hint->kind == HINT_VALUE && !hint->spread && affine_equal(&hint->affine, &value) &&
             (!outermost || hint->depth < outermost->depth) && is_users_variable(hint->variable))
             outermost = hint;
     }
     if (!outermost)
-        return NULL;
-    struct variable variable = pointer_variable(routine, outermost);
+        return captured_copy(query, &value);
+    struct variable variable = pointer_variable(routine, outermost->variable);
     return names_label_symbol(query->names, &variable, query->shape.size);
 }

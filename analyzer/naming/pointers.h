@@ -7,7 +7,12 @@
 struct hint *pointer_definition(const struct flow_query *query, int32_t symbol);
 /* Empty while the same hint is being read, which ends the cycles of linked structures. */
 struct pointer pointer_of_hint(const struct flow_query *query, struct hint *hint);
-struct variable pointer_variable(const struct routine *routine, const struct hint *hint);
+struct variable pointer_variable(const struct routine *routine, Dwarf_Die die);
+
+/* What the word at an offset in a variable, or in the struct that it points to, says. The variable
+ * is NULL for the latter. */
+struct pointer pointer_in(const struct flow_query *query, const struct data_type *type,
+                          uint64_t offset, const struct variable *variable);
 
 /* The user's variable whose value an instruction spills to the stack or reloads; or NULL. */
 const struct label *pointer_spilled(const struct flow_query *query);

@@ -3,8 +3,9 @@
 #include "analyzer/naming/calls.h"
 #include "analyzer/naming/globals.h"
 #include "analyzer/naming/pointers.h"
+#include "analyzer/naming/storage.h"
 
-enum { MOVES_READ_MAX = 12, BASES_NESTED_MAX = 6 };
+enum { MOVES_READ_MAX = 12, BASES_NESTED_MAX = 6, REGISTER_SIZE_MAX = 64 };
 
 struct displacement proposals_displacement(const struct proposals *all,
                                            const struct affine *offset) {
@@ -57,9 +58,22 @@ static enum standing standing_of(const struct flow_query *query, const struct hi
     return before ? STANDING_BEFORE : STANDING_ELSEWHERE;
 }
 
+/* gcc places a variable that registers can hold in whatever memory it was copied from, which is not
+ * its name. A struct of the user's is still that memory's type. */
+static bool may_be_a_copy(struct hint *hint, const struct data_type *type) {
+    if (type->kind < DATA_ARRAY || storage_is_simd(type))
+        return true;
+    if (!type->size || (!hint->depth && dwarf_tag(&hint->variable) == DW_TAG_formal_parameter))
+        return false;
+    return type->kind == DATA_ARRAY ? type->size <= REGISTER_SIZE_MAX
+                                    : type->internal && type->size <= 2 * WORD_SIZE;
+}
+
 static void propose_object(struct proposals *all, struct hint *hint, struct proposal *proposal) {
     struct routine *routine = all->query->routine;
     bool on_stack = values_on_stack(routine->values, &hint->affine);
+    if (hint->captured)
+        proposal->standing = STANDING_IN_SCOPE;
     if (proposal->standing != STANDING_IN_SCOPE && on_stack && hint->for_a_time)
         return;
     /* Variables of scopes that have ended share their memory with others. */
@@ -74,11 +88,10 @@ static void propose_object(struct proposals *all, struct hint *hint, struct prop
                         : 0;
     bool inside =
         proposal->where.constant >= 0 && (proposal->where.constant < size + slack || !size);
-    /* gcc also places a scalar in whatever member it was copied from, which is not its name. */
-    if (!inside || (!on_stack && proposal->root->kind < DATA_ARRAY))
+    if (!inside || (!on_stack && !hint->captured && may_be_a_copy(hint, proposal->root)))
         return;
     proposal->is_variable = true;
-    proposal->variable = pointer_variable(routine, hint);
+    proposal->variable = pointer_variable(routine, hint->variable);
     propose(all, proposal);
 }
 
@@ -121,9 +134,20 @@ static bool enter_virtual_base(const struct proposals *all, struct affine offset
     return true;
 }
 
+/* The variable is an element at an index that its location does not tell. Only an address that is
+ * indexed in the same steps, and otherwise lies within that element, can be in it. */
+static bool shares_index(const struct hint *hint, const struct affine *offset,
+                         const struct proposal *proposal) {
+    struct affine index = *offset;
+    index.constant = 0;
+    return proposal->standing && data_type_is_users(proposal->root) && index.count &&
+           affine_divisor(&index) % hint->spread == 0 &&
+           (uint64_t)offset->constant < proposal->root->size;
+}
+
 static void propose_hint(struct proposals *all, struct hint *hint) {
     struct affine offset = *all->address;
-    if ((hint->state == HINT_READ && !hint->pointer.pointee) ||
+    if ((hint->state == HINT_READ && !hint->pointer.pointee) || hint->kind == HINT_INDIRECT ||
         !affine_add(&offset, &hint->affine, -1))
         return;
     struct proposal proposal = {.where = proposals_displacement(all, &offset),
@@ -143,6 +167,14 @@ static void propose_hint(struct proposals *all, struct hint *hint) {
     if (pointer.to_one && (offset.count || offset.constant))
         return;
     proposal.root = pointer.pointee;
+    if (hint->spread && !(proposal.root && shares_index(hint, &offset, &proposal)))
+        return;
+    /* clang passes a variable-length array as a reference to its first element. */
+    if (pointer.referent.addr && proposal.root && !data_type_is_users(proposal.root) &&
+        (proposal.root->kind >= DATA_ARRAY || (!offset.count && !offset.constant))) {
+        proposal.is_variable = true;
+        proposal.variable = pointer_variable(all->query->routine, pointer.referent);
+    }
     all->from_void |= proposal.root && proposal.root->kind == DATA_VOID;
     if (proposal.root && !enter_virtual_base(all, offset, &proposal))
         return;

@@ -322,7 +322,7 @@ static void walk_type(struct walk *walk, struct cursor *at, const struct data_ty
 
 /* A small struct's size divides many a factor by chance: a link's, when the index is really into an
  * array of the struct around the link. */
-static bool may_be_beside(const struct data_type *type, const struct displacement *where) {
+bool reading_may_be_beside(const struct data_type *type, const struct displacement *where) {
     int64_t reach =
         (int64_t)type->size * (type->size > SMALL_STRUCT_MAX ? UNROLLED_ELEMENTS_MAX : 1);
     return where->swept ||
@@ -345,7 +345,7 @@ bool reading_make(const struct data_type *type, bool in_array, const struct disp
          * an offset past the end is a cast to a larger type. */
         reading->indexed = absorb_factors(&at.where, type->size);
         if (type->kind == DATA_RECORD && !inside &&
-            !(reading->indexed && may_be_beside(type, where)))
+            !(reading->indexed && reading_may_be_beside(type, where)))
             return false;
         if (type->kind == DATA_SCALAR || type->kind == DATA_POINTER)
             at.where.count = 0;

@@ -68,6 +68,9 @@ struct reading {
  * fit the type: past its end, in its padding, or indexed where it has no array. */
 bool reading_make(const struct data_type *type, bool in_array, const struct displacement *where,
                   const struct access_shape *shape, struct reading *reading);
+/* Whether an indexed offset outside a struct is more likely in another of its kind than in a larger
+ * struct around it. */
+bool reading_may_be_beside(const struct data_type *type, const struct displacement *where);
 bool reading_passes(const struct reading *reading, const struct data_type *record);
 
 /* The same place in the first element of every array on the way. */

@@ -2,16 +2,37 @@
 
 #include "analyzer/debug/unit_index.h"
 #include "analyzer/naming/calls.h"
+#include "analyzer/naming/folding.h"
 #include "analyzer/naming/variables.h"
 
-static void routine_free(void *pointer) {
+static struct routine *routine_new(struct module_files *module, uint64_t start, Dwarf_Die die) {
+    struct routine *routine = g_new(struct routine, 1);
+    *routine = (struct routine){
+        .start = start,
+        .module = module,
+        .die = die,
+        .hints = g_ptr_array_new_with_free_func(g_free),
+        .hints_by_symbol =
+            g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
+        .call_origins = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+    };
+    return routine;
+}
+
+static void view_free(void *pointer) {
     struct routine *routine = pointer;
     g_hash_table_unref(routine->hints_by_symbol);
     g_hash_table_unref(routine->call_origins);
     g_ptr_array_unref(routine->hints);
+    g_free(routine);
+}
+
+static void routine_free(void *pointer) {
+    struct routine *routine = pointer;
+    g_clear_pointer(&routine->views, g_ptr_array_unref);
     values_free(routine->values);
     function_free(routine->function);
-    g_free(routine);
+    view_free(routine);
 }
 
 void routine_add_hint(struct routine *routine, const struct hint *hint) {
@@ -34,17 +55,42 @@ GPtrArray *routine_hints(const struct routine *routine, int32_t symbol) {
     return g_hash_table_lookup(routine->hints_by_symbol, GINT_TO_POINTER(symbol));
 }
 
+static Dwarf_Die *origin_of(const struct routine *routine, int32_t index) {
+    const struct instruction *call = &routine->function->instructions.items[index];
+    return g_hash_table_lookup(routine->call_origins,
+                               GSIZE_TO_POINTER(call->address + call->length));
+}
+
 bool routine_callee(struct routine *routine, int32_t index, Dwarf_Die *callee) {
     const struct instruction *call = &routine->function->instructions.items[index];
-    const Dwarf_Die *origin =
-        g_hash_table_lookup(routine->call_origins, GSIZE_TO_POINTER(call->address + call->length));
+    const Dwarf_Die *origin = origin_of(routine, index);
     if (origin) {
         *callee = *origin;
         return true;
     }
     uint64_t address = callee_of(routine->module, call).address;
-    return address && routine->module->debug &&
-           debug_info_function_at(routine->module->debug, address, callee);
+    if (!address || !routine->module->debug ||
+        !debug_info_function_at(routine->module->debug, address, callee))
+        return false;
+    g_autoptr(GArray) folded = folded_functions(routine->module, address, callee);
+    return !folded;
+}
+
+struct routine *routine_as_called(struct routine *routine, struct routine *caller, int32_t call) {
+    Dwarf_Die *origin = routine->views ? origin_of(caller, call) : NULL;
+    struct routine *found = routine;
+    for (guint i = 0; origin && i < routine->views->len; i++) {
+        struct routine *view = routine->views->pdata[i];
+        if (view->die.addr == origin->addr)
+            return view;
+        if (!view->die.addr ||
+            strcmp(function_linker_name(&view->die), function_linker_name(origin)) != 0)
+            continue;
+        if (found != routine) /* static functions of one name */
+            return routine;
+        found = view;
+    }
+    return found;
 }
 
 static void add_code_hints(struct routine *routine) {
@@ -56,6 +102,20 @@ static void add_code_hints(struct routine *routine) {
             !values_on_stack(routine->values, &hint.affine) &&
             !affine_factor(&hint.affine, IMAGE_SYMBOL))
             routine_add_hint(routine, &hint);
+    }
+}
+
+static void add_views(struct routine *routine, GArray *functions) {
+    routine->views = g_ptr_array_new_with_free_func(view_free);
+    ARRAY_EACH(Dwarf_Die, die, functions) {
+        struct routine *view = routine_new(routine->module, routine->start, *die);
+        view->function = routine->function, view->values = routine->values;
+        if (die->addr && dwarf_haspc(die, routine->start) == 1)
+            variables_collect(view);
+        else if (die->addr)
+            variables_assume_parameters(view);
+        add_code_hints(view);
+        g_ptr_array_add(routine->views, view);
     }
 }
 
@@ -88,23 +148,17 @@ struct routine *routine_at(struct module_files *module, uint64_t address) {
     if (routine)
         return routine->function ? routine : NULL;
 
-    routine = g_new(struct routine, 1);
-    *routine = (struct routine){
-        .start = all->start,
-        .module = module,
-        .function = function_decode(module->code, all, ranges->len,
-                                    &(struct call_oracle){call_effect_of, module}),
-        .die = die,
-        .hints = g_ptr_array_new_with_free_func(g_free),
-        .hints_by_symbol =
-            g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
-        .call_origins = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-    };
+    routine = routine_new(module, all->start, die);
+    routine->function = function_decode(module->code, all, ranges->len,
+                                        &(struct call_oracle){call_effect_of, module});
     g_hash_table_add(module->routines, routine);
     if (!routine->function)
         return NULL;
     routine->values = values_compute(routine->function);
-    if (die.addr)
+    g_autoptr(GArray) folded = die.addr ? folded_functions(module, routine->start, &die) : NULL;
+    if (folded)
+        add_views(routine, folded);
+    else if (die.addr)
         variables_collect(routine);
     add_code_hints(routine);
     return routine;

@@ -1,7 +1,10 @@
 #include "analyzer/naming/sites.h"
 
-#include "analyzer/naming/calls.h"
 #include "analyzer/naming/pointers.h"
+#include "analyzer/naming/tail_calls.h"
+
+/* Calls and tail jumps. */
+enum { STEPS_MAX = 3 * CALLERS_MAX };
 
 struct sites {
     struct names *names;
@@ -17,6 +20,7 @@ const char *gap_reason(enum gap gap) {
         "binary not found",
         "JIT code",
         "kernel",
+        "identical functions folded",
     };
     return reasons[gap];
 }
@@ -69,6 +73,33 @@ enum gap gap_of_module(struct module_files *module) {
     return GAP_NO_DEBUG_INFO;
 }
 
+/* `routine` is the site's, or a view of that. */
+static const struct label *name_in(struct sites *sites, const struct code_site *site,
+                                   struct routine *routine) {
+    struct flow_query query = {routine, sites->names, site->instruction, site->shape, false, 0};
+    struct affine address;
+    if (!values_address(routine->values, site->instruction, &address))
+        return NULL;
+    const struct label *label =
+        routine->function->instructions.items[site->instruction].operation == OP_REPEAT
+            ? flow_name_range(&query, &address)
+            : flow_name(&query, &address).label;
+    bool is_slot = address.count == 1 && values_on_stack(routine->values, &address);
+    return !label && is_slot ? pointer_spilled(&query) : label;
+}
+
+/* Without a caller to say which function ran, all that were folded into the code must agree. */
+static const struct label *name_in_every_view(struct sites *sites, const struct code_site *site) {
+    const GPtrArray *views = site->routine->views;
+    const struct label *label = name_in(sites, site, views->pdata[0]);
+    for (guint i = 1; label && i < views->len; i++) {
+        const struct label *other = name_in(sites, site, views->pdata[i]);
+        if (!other || other->count != label->count || other->parts[0].name != label->parts[0].name)
+            return NULL;
+    }
+    return label;
+}
+
 static void name_site(struct sites *sites, struct code_site *site) {
     struct affine address;
     site->gap = gap_of_module(site->module);
@@ -76,14 +107,11 @@ static void name_site(struct sites *sites, struct code_site *site) {
         !values_address(site->routine->values, site->instruction, &address))
         return;
     site->shape = access_shape_of(&site->routine->function->instructions.items[site->instruction]);
-    struct flow_query query = {site->routine, sites->names, site->instruction,
-                               site->shape,   false,        0};
     bool repeats =
         site->routine->function->instructions.items[site->instruction].operation == OP_REPEAT;
-    site->label = repeats ? flow_name_range(&query, &address) : flow_name(&query, &address).label;
+    site->label = site->routine->views ? name_in_every_view(sites, site)
+                                       : name_in(sites, site, site->routine);
     bool on_stack = values_on_stack(site->routine->values, &address);
-    if (!site->label && on_stack && address.count == 1)
-        site->label = pointer_spilled(&query);
     if (!site->label || site->label->weak)
         arguments_find(site->routine, &address, repeats, &site->uses);
     if (!site->label && !on_stack && !affine_factor(&address, IMAGE_SYMBOL))
@@ -96,7 +124,9 @@ static void name_site(struct sites *sites, struct code_site *site) {
     if (on_stack)
         site->gap = GAP_STACK;
     else if (site->routine->die.addr)
-        site->gap = affine_factor(&address, IMAGE_SYMBOL) ? GAP_CONSTANTS : GAP_UNTYPED;
+        site->gap = affine_factor(&address, IMAGE_SYMBOL) ? GAP_CONSTANTS
+                    : site->routine->views                ? GAP_FOLDED
+                                                          : GAP_UNTYPED;
 }
 
 const struct code_site *sites_named(struct sites *sites, struct module_files *module,
@@ -117,36 +147,47 @@ const struct code_site *sites_call(struct sites *sites, struct module_files *mod
     return call && call->operation == OP_CALL ? sites_get(sites, module, call->address) : NULL;
 }
 
-/* The function that a call enters, if that can be told. An imported name that is no plain function
- * of `likely` is chosen at load time, as memcpy is. */
-static struct routine *entered_by(struct module_files *module, const struct instruction *call,
-                                  struct module_files *likely) {
-    struct callee callee = callee_of(module, call);
-    if (callee.address)
-        return callee.name ? routine_at(module, callee.address) : NULL;
-    const struct elf_symbol *symbol =
-        callee.name ? symbols_function(module_symbols(likely), callee.name) : NULL;
-    return symbol ? routine_at(likely, symbol->range.start) : NULL;
+/* The call at a place in the chain; in folded code, as the function that the next call names. */
+static bool find_call(struct sites *sites, const struct caller_chain *chain, int place,
+                      struct way *way) {
+    const struct code_site *call =
+        place < chain->count ? sites_call(sites, chain->modules[place], chain->returns[place])
+                             : NULL;
+    if (!call || call->instruction == NONE)
+        return false;
+    struct way outer;
+    *way = (struct way){call->routine, call->instruction};
+    if (way->routine->views && find_call(sites, chain, place + 1, &outer))
+        way->routine = routine_as_called(way->routine, outer.routine, outer.instruction);
+    return true;
 }
 
-/* The one jump by which `from` can go on into `to`, or NONE. */
-static int32_t tail_jump(struct routine *from, struct routine *to) {
-    int32_t found = NONE;
-    for (int32_t i = 0; i < (int32_t)from->function->instructions.count; i++) {
-        const struct instruction *jump = &from->function->instructions.items[i];
-        if ((jump->operation != OP_JUMP && jump->operation != OP_BRANCH) ||
-            (jump->has_immediate &&
-             function_index_at(from->function, (uint64_t)jump->immediate) != NONE))
-            continue;
-        struct callee callee = callee_of(from->module, jump);
-        struct routine *entered = entered_by(from->module, jump, to->module);
-        if (entered ? entered != to : !callee.name)
-            continue;
-        if (found != NONE)
-            return NONE;
-        found = i;
+static struct code_site *site_of_way(struct sites *sites, struct way way) {
+    return sites_get(sites, way.routine->module,
+                     way.routine->function->instructions.items[way.instruction].address);
+}
+
+/* `query` is of the call on the stack. Where there are several ways, they must agree. */
+static const struct label *name_by_ways(struct flow_query query, const struct ways *ways,
+                                        const struct argument_uses *uses,
+                                        struct argument_uses *outer) {
+    struct way call = {query.routine, query.instruction};
+    const struct label *common = NULL;
+    for (const struct way *way = ways->items; way < ways->items + ways->count; way++) {
+        query.routine = routine_as_called(way->routine, call.routine, call.instruction);
+        query.instruction = way->instruction;
+        const struct label *label = arguments_name(&query, uses, outer);
+        if (!label || (common && label->parts[0].name != common->parts[0].name))
+            return NULL;
+        common = common ?: label;
     }
-    return found;
+    return common;
+}
+
+static void take_if_better(struct caller_naming *best, const struct code_site *site,
+                           struct caller_naming naming) {
+    if (naming.label && (!naming.label->weak || (!best->label && !site->label)))
+        *best = naming;
 }
 
 struct caller_naming sites_ask_callers(struct sites *sites, const struct code_site *site,
@@ -154,34 +195,30 @@ struct caller_naming sites_ask_callers(struct sites *sites, const struct code_si
     struct caller_naming best = {0};
     struct argument_uses uses = site->uses, outer;
     struct routine *callee = site->routine;
-    for (int next = 0; next < chain->count && uses.count; uses = outer) {
-        const struct code_site *call =
-            sites_call(sites, chain->modules[next], chain->returns[next]);
-        if (!call)
+    struct way call;
+    struct ways ways;
+    for (int next = 0, step = 0;
+         uses.count && step < STEPS_MAX && find_call(sites, chain, next, &call);
+         uses = outer, step++) {
+        struct flow_query query = {call.routine, sites->names,     call.instruction,
+                                   site->shape,  site->in_library, 0};
+        tail_calls_find(&query, callee, &ways);
+        if (!ways.count)
             break;
-        const struct instruction *instruction =
-            &call->routine->function->instructions.items[call->instruction];
-        /* A function that left by a jump has no frame, but it has had its say on the arguments. */
-        struct routine *entered = entered_by(call->module, instruction, callee->module);
-        if (entered && entered != callee) {
-            int32_t jump = tail_jump(entered, callee);
-            if (jump == NONE)
-                break;
-            call = sites_get(sites, entered->module,
-                             entered->function->instructions.items[jump].address);
-        } else {
-            next++;
-        }
-        if (call->instruction == NONE || (entered && entered != callee && call->routine != entered))
+        struct way way = ways.items[0];
+        const struct code_site *from = site_of_way(sites, ways.count == 1 ? way : call);
+        struct routine *meant = step || ways.count > 1
+                                    ? callee
+                                    : routine_as_called(callee, way.routine, way.instruction);
+        if (meant != callee)
+            take_if_better(&best, site, (struct caller_naming){name_in(sites, site, meant), from});
+        if (!best.label || best.label->weak)
+            take_if_better(&best, site,
+                           (struct caller_naming){name_by_ways(query, &ways, &uses, &outer), from});
+        if ((best.label && !best.label->weak) || ways.count > 1 || !from->routine)
             break;
-        struct flow_query query = {call->routine, sites->names,     call->instruction,
-                                   site->shape,   site->in_library, 0};
-        const struct label *label = arguments_name(&query, &uses, &outer);
-        if (label && (!label->weak || (!best.label && !site->label)))
-            best = (struct caller_naming){label, call};
-        if (label && !label->weak)
-            break;
-        callee = call->routine;
+        next += way.routine == call.routine && way.instruction == call.instruction;
+        callee = from->routine;
     }
     return best;
 }

@@ -11,6 +11,7 @@ enum gap {
     GAP_NO_BINARY,
     GAP_JIT,
     GAP_KERNEL,
+    GAP_FOLDED,
     GAP_COUNT,
 };
 

@@ -65,6 +65,15 @@ const struct data_type *storage_node_content(const struct data_type *container, 
     return second;
 }
 
+bool storage_is_simd(const struct data_type *type) {
+    for (int depth = 0; depth < NESTING_MAX && type->kind == DATA_RECORD &&
+                        data_type_opened(type)->members.count == 1;
+         depth++)
+        type = type->members.items[0].type;
+    Dwarf_Die die = type->die;
+    return type->kind == DATA_ARRAY && dwarf_hasattr(&die, DW_AT_GNU_vector);
+}
+
 bool storage_is_lock(const struct data_type *type) {
     return is_one_of(type,
                      " pthread_mutex_t pthread_rwlock_t pthread_cond_t sem_t mtx_t cnd_t mutex "

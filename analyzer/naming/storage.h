@@ -10,6 +10,8 @@ const struct data_type *storage_raw_content(const struct data_type *type);
 /* The user's key or value at an offset in one of a container's nodes, and where that begins. */
 const struct data_type *storage_node_content(const struct data_type *container, int64_t offset,
                                              int64_t *start);
+/* A SIMD type such as __m128i, or a struct that only wraps one. */
+bool storage_is_simd(const struct data_type *type);
 bool storage_is_lock(const struct data_type *type);
 bool storage_is_shared_lock(const struct data_type *type);
 /* Each also sees through a library's wrapper, such as an atomic or a smart pointer. */

@@ -9,6 +9,7 @@ struct collector {
     struct routine *routine;
     struct affine frame_base;
     bool has_frame_base;
+    bool in_outlined; /* the scope being read is the outermost of an OpenMP construct's body */
 };
 
 /* The frame base is one address throughout, but a register states it rightly only between the
@@ -38,9 +39,34 @@ static void find_frame_base(struct collector *collector) {
     }
 }
 
-static void finish_hint(struct routine *routine, struct hint *hint, enum location_kind kind,
-                        bool is_piece) {
-    hint->kind = kind == LOCATION_VALUE ? HINT_VALUE : HINT_OBJECT;
+static bool is_outlined(Dwarf_Die *function) {
+    const char *name = dwarf_diename(function) ?: "";
+    return strstr(name, "._omp_fn.") || strstr(name, ".omp_outlined") ||
+           strstr(name, ".omp_task_entry");
+}
+
+/* clang makes each captured variable a parameter. gcc passes one block with their values or
+ * addresses, and often states their places in it for the first few instructions alone. */
+static bool is_captured(const struct collector *collector, struct hint *hint) {
+    const struct function *function = collector->routine->function;
+    if (!collector->in_outlined)
+        return false;
+    if (dwarf_tag(&hint->variable) == DW_TAG_formal_parameter)
+        return true;
+    return !hint->depth && function->block_of[hint->first] == function->entry &&
+           hint->affine.count == 1 &&
+           affine_factor(&hint->affine, FIRST_ENTRY_SYMBOL + convention.arguments[0]) == 1;
+}
+
+static void finish_hint(const struct collector *collector, struct hint *hint,
+                        enum location_kind kind, bool is_piece) {
+    struct routine *routine = collector->routine;
+    hint->kind = kind == LOCATION_VALUE      ? HINT_VALUE
+                 : kind == LOCATION_INDIRECT ? HINT_INDIRECT
+                                             : HINT_OBJECT;
+    hint->captured = kind && !is_piece && is_captured(collector, hint);
+    if (kind == LOCATION_INDIRECT && !hint->captured)
+        return;
     if (kind == LOCATION_ADDRESS && is_piece) {
         /* A piece lies alone, so its address says nothing of the bytes beside it. */
         struct affine address = hint->affine;
@@ -68,14 +94,15 @@ static void follow_piece(struct collector *collector, struct location_context *c
         struct affine affine = {0};
         context->instruction = i;
         enum location_kind found = location_evaluate(context, ops, count, &affine);
-        if (found == kind && (!kind || affine_equal(&affine, &hint.affine)))
+        if (found == kind &&
+            (!kind || (affine_equal(&affine, &hint.affine) && context->spread == hint.spread)))
             continue;
         hint.last = i - 1;
-        finish_hint(collector->routine, &hint, kind, is_piece);
-        hint.first = i, hint.affine = affine, kind = found;
+        finish_hint(collector, &hint, kind, is_piece);
+        hint.first = i, hint.affine = affine, hint.spread = context->spread, kind = found;
     }
     hint.last = last;
-    finish_hint(collector->routine, &hint, kind, is_piece);
+    finish_hint(collector, &hint, kind, is_piece);
 }
 
 static void follow_location(struct collector *collector, Dwarf_Attribute *attribute, Dwarf_Op *ops,
@@ -150,8 +177,10 @@ static void collect_call(struct routine *routine, Dwarf_Die *site) {
 static void collect_scope(struct collector *collector, Dwarf_Die *scope, GArray *outer, int depth) {
     g_autoptr(GArray) ranges = g_array_new(false, false, sizeof(struct die_range));
     die_ranges_add(ranges, scope);
+    bool outlined = is_outlined(scope);
     CHILD_EACH(child, scope) {
         int tag = dwarf_tag(&child);
+        collector->in_outlined = outlined;
         if (tag == DW_TAG_variable || tag == DW_TAG_formal_parameter)
             collect_variable(collector, &child, ranges->len || !outer ? ranges : outer, depth);
         else if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site)
@@ -165,6 +194,35 @@ static void collect_scope(struct collector *collector, Dwarf_Die *scope, GArray 
 
 void variables_collect(struct routine *routine) {
     struct collector collector = {.routine = routine};
+    routine->has_variables = true;
     find_frame_base(&collector);
     collect_scope(&collector, &routine->die, NULL, 0);
+}
+
+/* It stops where the convention depends on more than a type's kind, as for a struct by value. */
+void variables_assume_parameters(struct routine *routine) {
+    struct debug_info *info = routine->module->debug;
+    const struct data_type *result = data_type_of(info, &routine->die);
+    if (result->kind >= DATA_ARRAY || result->size > WORD_SIZE)
+        return;
+    int next = 0;
+    CHILD_EACH(child, &routine->die) {
+        if (dwarf_tag(&child) == DW_TAG_GNU_formal_parameter_pack)
+            return;
+        if (dwarf_tag(&child) != DW_TAG_formal_parameter)
+            continue;
+        const struct data_type *type = data_type_of(info, &child);
+        if ((type->kind != DATA_SCALAR && type->kind != DATA_POINTER) || type->size > WORD_SIZE ||
+            next == convention.argument_count)
+            return;
+        if (type->floating)
+            continue;
+        struct affine value =
+            affine_of_symbol(FIRST_ENTRY_SYMBOL + convention.arguments[next++], 1);
+        routine_add_hint(routine,
+                         &(struct hint){.kind = HINT_VALUE,
+                                        .affine = value,
+                                        .last = (int32_t)routine->function->instructions.count - 1,
+                                        .variable = child});
+    }
 }

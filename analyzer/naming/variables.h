@@ -3,3 +3,5 @@
 #include "analyzer/naming/routine.h"
 
 void variables_collect(struct routine *routine);
+/* For an entry without locations: the parameters are where the calling convention puts them. */
+void variables_assume_parameters(struct routine *routine);

@@ -1,0 +1,67 @@
+"""Names in code that the compiler or the linker has outlined, cloned, folded or left by a jump."""
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness import compile_program, profile, run
+from live import needs_sampling
+
+PROGRAMS = Path(__file__).parents[1] / "programs"
+
+pytestmark = needs_sampling
+
+
+def names_in(program):
+    """The names with real cost, those with any, and the reasons for the cost without one."""
+    report = profile(program, record=["-F", "9973"])
+    return ({field["name"] for field in report["fields"] if field["share"] > 0.005},
+            {field["name"] for field in report["fields"] if field["share"]},
+            {part["reason"] for part in report["unnamed"] if part["share"] > 0.005})
+
+
+def has_openmp(compiler):
+    return subprocess.run([compiler, "-fopenmp", "-xc", "-", "-o", "/dev/null"], text=True,
+                          input="int main(void) {}", capture_output=True).returncode == 0
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_variables_that_an_openmp_body_captures(tmp_path, compiler):
+    if not has_openmp(compiler):
+        pytest.skip(f"{compiler}'s OpenMP library is not installed")
+    costly, names, _ = names_in(
+        compile_program(PROGRAMS / "captures.c", tmp_path, "-fopenmp", compiler=compiler))
+    assert costly >= {"first[]", "last[]", "lent[]", "copied[]", "counts[]"}
+    assert not names & {"second[]", "third[]", "fourth[]"}
+
+
+@pytest.mark.parametrize("compiler, linker", [("gcc", "lld"), ("gcc", "gold"), ("clang", "lld")])
+def test_folded_functions_are_told_apart_or_left_unnamed(tmp_path, compiler, linker):
+    if not shutil.which(f"ld.{linker}"):
+        pytest.skip(f"{linker} is not installed")
+    costly, names, reasons = names_in(
+        compile_program(PROGRAMS / "folded.c", tmp_path, "-ffunction-sections",
+                        f"-fuse-ld={linker}", "-Wl,--icf=all", compiler=compiler))
+    assert costly >= {"busy_row.busy", "common.both", "aliased.only"}
+    assert costly & {"busy_node.busy", "busy_node.next"}
+    assert not [name for name in names if name.startswith("idle")]
+    assert "identical functions folded" in reasons
+
+
+@pytest.mark.parametrize("compiler, flag", [("gcc", "-fpie"), ("clang", "-no-pie")])
+def test_locks_behind_tail_calls(tmp_path, compiler, flag):
+    source, library = PROGRAMS / "tail_calls.c", tmp_path / "libaccounts.so"
+    run(compiler, "-g", "-O2", "-shared", "-fPIC", "-DLIBRARY", source, "-o", library)
+    costly, names, _ = names_in(compile_program(source, tmp_path, flag, library, compiler=compiler))
+    assert costly >= {"bucket.guard", "account.lock", "latches[]"}
+    assert not [name for name in names if "never_read" in name or "<any>" in name
+                or name in ("journal.left", "*latches")]
+
+
+def test_pointers_without_a_variable(tmp_path):
+    costly, names, reasons = names_in(
+        compile_program(PROGRAMS / "dropped.c", tmp_path, compiler="gcc"))
+    assert costly >= {"levels[]", "index.entries[]", "entry.key", "part.serial", "filter.bits[]"}
+    assert not names & {"evens[]", "odds[]", "shelves.front[]", "index.ranks[]", "group[]"}
+    assert "type not found" in reasons
