@@ -138,7 +138,8 @@ static void find_beginning_with(Dwarf_Die *scope, const struct data_type *head, 
     CHILD_EACH(child, scope) {
         if (dwarf_tag(&child) == DW_TAG_namespace && depth < DEPTH_MAX)
             find_beginning_with(&child, head, found, depth + 1);
-        else if (die_is_record(&child) && begins_with(&child, head))
+        else if (die_is_record(&child) && dwarf_tag(&child) != DW_TAG_union_type &&
+                 begins_with(&child, head))
             g_ptr_array_add(found, (void *)data_type_read(head->info, &child));
     }
 }

@@ -40,7 +40,8 @@ static bool fits_exactly(const struct proposals *all, struct candidate *best) {
 
 /* An index past the end of a struct, into an array of a larger one that the pointer was cast to. */
 static bool find_derived(const struct proposals *all, struct candidate *best) {
-    for (const struct proposal *head = all->items; head < all->items + all->count; head++) {
+    for (const struct proposal *head = all->items; !all->step && head < all->items + all->count;
+         head++) {
         if (!head->standing || head->is_variable || !data_type_is_users(head->root) ||
             !head->where.count || head->where.constant < (int64_t)head->root->size)
             continue;

@@ -73,12 +73,26 @@ const char *names_of_type(struct names *names, const struct data_type *record) {
     return name;
 }
 
+/* Locals of one name count as one, unless they are different containers: what lies behind each is
+ * named from this. */
+static const char *key_of(struct names *names, const struct name *name) {
+    const struct name *first =
+        name->kind == FIELD_LOCAL ? g_hash_table_lookup(names->names, name->text) : NULL;
+    const struct data_type *container = name->leaf.container;
+    if (!first ||
+        (first->leaf.storage == name->leaf.storage &&
+         (name->leaf.storage <= STORAGE_ARRAY || data_type_same(first->leaf.container, container))))
+        return name->text;
+    return keep(names, g_strconcat(name->text, "\n", container ? container->name : "", NULL));
+}
+
 static const struct name *intern(struct names *names, const struct name *name) {
-    struct name *kept = g_hash_table_lookup(names->names, name->text);
+    const char *key = key_of(names, name);
+    struct name *kept = g_hash_table_lookup(names->names, key);
     if (!kept) {
         kept = g_memdup2(name, sizeof *name);
         kept->id = (int32_t)names_count(names);
-        g_hash_table_insert(names->names, (void *)kept->text, kept);
+        g_hash_table_insert(names->names, (void *)key, kept);
     } else if (!kept->element && name->element && !kept->nodes_of) {
         kept->element = name->element;
         kept->element_size = name->element_size;

@@ -78,6 +78,15 @@ static void finish_hint(const struct collector *collector, struct hint *hint,
         routine_add_hint(routine, hint);
 }
 
+/* clang lets a place that is stated from the stack pointer run on through the epilogue. */
+static bool slides_in_epilogue(const struct routine *routine, int32_t instruction,
+                               const struct affine *before, const struct affine *after) {
+    const struct function *function = routine->function;
+    return !function->blocks.items[function->block_of[instruction]].successors.count &&
+           values_on_stack(routine->values, before) && affine_same_terms(before, after) &&
+           after->constant > before->constant;
+}
+
 /* A register keeps its name while its value changes, so one range may give several hints. */
 static void follow_piece(struct collector *collector, struct location_context *context,
                          Dwarf_Op *ops, size_t count, struct hint hint, bool is_piece) {
@@ -96,6 +105,9 @@ static void follow_piece(struct collector *collector, struct location_context *c
         enum location_kind found = location_evaluate(context, ops, count, &affine);
         if (found == kind &&
             (!kind || (affine_equal(&affine, &hint.affine) && context->spread == hint.spread)))
+            continue;
+        if (kind == LOCATION_ADDRESS && found == kind &&
+            slides_in_epilogue(collector->routine, i, &hint.affine, &affine))
             continue;
         hint.last = i - 1;
         finish_hint(collector, &hint, kind, is_piece);

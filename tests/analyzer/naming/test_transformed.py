@@ -36,6 +36,39 @@ def test_variables_that_an_openmp_body_captures(tmp_path, compiler):
     assert not names & {"second[]", "third[]", "fourth[]"}
 
 
+CONTAINERS = """
+#include "phases.h"
+#include <vector>
+APART double total(std::vector<long> &prices, std::vector<int> &order, int count) {
+    long extra[count];
+    double sum = 0;
+    __asm__ volatile("" : : "r"(extra) : "memory");
+#pragma omp parallel for num_threads(1) reduction(+ : sum) schedule(dynamic, 4096)
+    for (int i = 0; i < count; i++) {
+        sum += __atomic_fetch_add(&prices[order[i]], 1, __ATOMIC_RELAXED);
+        sum += __atomic_fetch_add(&extra[i], 1, __ATOMIC_RELAXED);
+    }
+    return sum;
+}
+int main() {
+    std::vector<long> all_prices(COUNT * 8);
+    std::vector<int> all_order(COUNT);
+    for (unsigned i = 0; i < COUNT; i++) all_order[i] = scattered(i) * 8;
+    PHASE(total(all_prices, all_order, COUNT))
+}
+"""
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_containers_and_a_variable_length_array_in_an_openmp_body(tmp_path, compiler):
+    if not has_openmp(compiler):
+        pytest.skip(f"{compiler}'s OpenMP library is not installed")
+    (tmp_path / "total.cpp").write_text(CONTAINERS)
+    costly, _, _ = names_in(compile_program(tmp_path / "total.cpp", tmp_path, f"-I{PROGRAMS}",
+                                            "-fopenmp", compiler=compiler))
+    assert costly >= {"prices[]", "extra[]"}
+
+
 @pytest.mark.parametrize("compiler, linker", [("gcc", "lld"), ("gcc", "gold"), ("clang", "lld")])
 def test_folded_functions_are_told_apart_or_left_unnamed(tmp_path, compiler, linker):
     if not shutil.which(f"ld.{linker}"):
