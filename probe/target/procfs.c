@@ -1,6 +1,7 @@
 #include "probe/target/procfs.h"
 
 #include "core/base/list.h"
+#include "probe/target/clock.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -166,6 +167,46 @@ static bool parse_mapping(const char *line, struct perf_mmap *mmap) {
     mmap->executable = strchr(modes, 'x');
     mmap->shared = strchr(modes, 's');
     mmap->path = line + path_at;
+    return true;
+}
+
+static void free_path(void *mmap) {
+    g_free((char *)((struct perf_mmap *)mmap)->path);
+}
+
+GArray *procfs_mappings(pid_t tid) {
+    GArray *mappings = g_array_new(false, false, sizeof(struct perf_mmap));
+    g_array_set_clear_func(mappings, free_path);
+    g_autofree char *text = read_entry(tid, "maps", NULL, NULL);
+    for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+        struct perf_mmap mmap = {0};
+        if (!parse_mapping(line, &mmap))
+            continue;
+        mmap.path = g_strdup(mmap.path);
+        g_array_append_val(mappings, mmap);
+    }
+    return mappings;
+}
+
+/* 0 if the line is missing. */
+static unsigned long last_number(const char *status, const char *key) {
+    const char *line = strstr(status, key) ?: "\n";
+    const char *tab = memrchr(line, '\t', strcspn(line + 1, "\n") + 1);
+    return tab ? strtoul(tab, NULL, 10) : 0;
+}
+
+bool procfs_identity(pid_t pid, struct procfs_identity *identity) {
+    enum { START_TIME = 19 };
+    g_autofree char *status = read_entry(pid, "status", NULL, NULL);
+    g_autofree char *text = read_entry(pid, "stat", NULL, NULL);
+    const char *name_end = text ? g_strrstr(text, ") ") : NULL;
+    g_auto(GStrv) words = g_strsplit(name_end ? name_end + 2 : "", " ", START_TIME + 2);
+    if (!status || g_strv_length(words) <= START_TIME)
+        return false;
+    uint64_t booted_at = (clock_read(CLOCK_REALTIME) - clock_read(CLOCK_BOOTTIME)) / NS_IN_SECOND;
+    *identity = (struct procfs_identity){
+        last_number(status, "\nNSpid:") ?: (uint32_t)pid, last_number(status, "\nUid:"),
+        (time_t)booted_at + strtol(words[START_TIME], NULL, 10) / sysconf(_SC_CLK_TCK)};
     return true;
 }
 

@@ -24,6 +24,17 @@ long procfs_runnable_threads(void);
 /* The number in a file such as /proc/sys/kernel/perf_event_paranoid. */
 long procfs_number(const char *path, long otherwise);
 
+/* All its mappings, as struct perf_mmap by address; empty once it has gone. */
+GArray *procfs_mappings(pid_t tid);
+
+struct procfs_identity {
+    uint32_t own_pid;  /* in its own namespace */
+    uid_t uid;         /* the one that its files get */
+    time_t started_at; /* or up to two seconds before */
+};
+
+bool procfs_identity(pid_t pid, struct procfs_identity *identity);
+
 typedef void (*procfs_visit)(void *context, const struct perf_item *item);
 
 /* Makes up the COMM and MMAP records that perf would have given had it been there from the start.
