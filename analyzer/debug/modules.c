@@ -8,6 +8,7 @@ struct modules {
     char **debug_dirs;
     GHashTable *by_identity;
     GPtrArray *in_order;
+    uint64_t copy_budget;
 };
 
 static void module_free(void *pointer) {
@@ -34,6 +35,7 @@ struct modules *modules_new(const char *const *debug_dirs) {
     modules->debug_dirs = g_strdupv((char **)debug_dirs);
     modules->by_identity = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     modules->in_order = g_ptr_array_new_with_free_func(module_free);
+    modules->copy_budget = SNAPSHOT_BYTES_IN_ALL;
     return modules;
 }
 
@@ -92,10 +94,25 @@ bool module_is_system(const struct module_files *module) {
     return path_is_system_binary(module->identity.path);
 }
 
+/* The target may still run, and overwrite a plugin while it is being read here. Takes `code`. */
+static struct binary *copy_of(struct module_files *module, struct binary *code) {
+    int fd = code && !module_is_system(module)
+                 ? binary_snapshot(binary_fd(code), &module->all->copy_budget)
+                 : -1;
+    if (fd < 0)
+        return code;
+    struct binary *copy = binary_open_fd(fd, binary_path(code), NULL);
+    if (copy && !g_str_equal(binary_build_id(copy), binary_build_id(code)))
+        g_clear_pointer(&copy, binary_free);
+    binary_free(code);
+    return copy;
+}
+
 struct binary *module_code(struct module_files *module) {
     if (!module->code_tried && !module_is_anonymous(module)) {
         g_autoptr(GError) error = NULL;
-        module_adopt(module, find_code(&module->identity, (void *)module->all->debug_dirs, &error));
+        module_adopt(module, copy_of(module, find_code(&module->identity,
+                                                       (void *)module->all->debug_dirs, &error)));
         module->problem = error ? g_strdup(error->message) : NULL;
     }
     return module->code;

@@ -117,10 +117,11 @@ static bool is_same_version(const struct stat *a, const struct stat *b) {
     return a->st_size == b->st_size && memcmp(&a->st_mtim, &b->st_mtim, sizeof a->st_mtim) == 0;
 }
 
-int binary_snapshot(int fd, uint64_t size_max) {
+int binary_snapshot(int fd, uint64_t *budget) {
     struct stat before, after;
-    if (fstat(fd, &before) != 0 || (uint64_t)before.st_size > size_max)
+    if (fstat(fd, &before) != 0 || (uint64_t)before.st_size > MIN(*budget, SNAPSHOT_BYTES_MAX))
         return -1;
+    *budget -= before.st_size;
     int copy = memfd_create("snapshot", MFD_CLOEXEC);
     if (copy < 0 || (sendfile(copy, fd, &(off_t){0}, before.st_size) == before.st_size &&
                      fstat(fd, &after) == 0 && is_same_version(&before, &after)))

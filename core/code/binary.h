@@ -23,9 +23,12 @@ int binary_fd(const struct binary *binary);
 Elf *binary_elf(const struct binary *binary);
 /* Makes its debug sections appear uncompressed. Call it before libdw reads them. */
 bool binary_inflate(struct binary *binary, GError **error);
-/* A copy in memory of an open file, which may be overwritten later. -1 if the file is larger than
- * that, or is being written now. */
-int binary_snapshot(int fd, uint64_t size_max);
+
+enum { SNAPSHOT_BYTES_MAX = 32 << 20, SNAPSHOT_BYTES_IN_ALL = 128 << 20 };
+/* A copy in memory of an open file, which may be overwritten later. Its size is taken from
+ * `budget`. -1 if the file is too large, or is being written now. */
+int binary_snapshot(int fd, uint64_t *budget);
+
 /* Its .eh_frame, or NULL. */
 Dwarf_CFI *binary_cfi(struct binary *binary);
 

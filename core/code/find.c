@@ -30,12 +30,19 @@ bool binary_has_debug_info(const struct binary *binary) {
            section_named(binary_elf(binary), ".zdebug_info");
 }
 
+/* In nanoseconds, as two builds can come within a second; or in seconds, from an older recorder. */
+static bool has_date(const struct stat *status, int64_t date) {
+    enum { NANOSECONDS = 1000000000 };
+    return status->st_mtime == date || (status->st_mtime == date / NANOSECONDS &&
+                                        status->st_mtim.tv_nsec == date % NANOSECONDS);
+}
+
 static bool is_unchanged(const struct module *module, const char *path) {
     struct stat status;
     if (!module->size)
         return true;
     return stat(path, &status) == 0 && (uint64_t)status.st_size == module->size &&
-           (strcmp(path, module->path) != 0 || status.st_mtime == module->modified_at);
+           (strcmp(path, module->path) != 0 || has_date(&status, module->modified_at));
 }
 
 static bool belongs(const struct search *search, const struct binary *binary) {

@@ -62,8 +62,9 @@ struct converter *converter_new(const struct converter_options *options) {
     struct converter *converter = g_new0(struct converter, 1);
     converter->options = *options;
     converter->recording = recording_new();
-    converter->code = code_map_new(recording_sink(converter->recording), options->origin,
-                                   (struct module_source){describe_module, open_module, converter});
+    converter->code =
+        code_map_new(recording_sink(converter->recording), options->origin,
+                     (struct module_source){describe_module, open_module, converter, NULL});
     converter->missing = g_array_new(false, false, sizeof(struct note));
     return converter;
 }

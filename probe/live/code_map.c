@@ -48,6 +48,11 @@ static void describe(void *context, uint32_t number, const struct perf_item *mma
     g_array_set_size(map->codes, number + 1);
 }
 
+static bool is_current(void *context, uint32_t number) {
+    const struct code_map *map = context;
+    return !map->source.is_current || map->source.is_current(map->source.context, number);
+}
+
 static void code_clear(void *data) {
     struct code *code = data;
     g_clear_pointer(&code->blamer, blamer_free);
@@ -58,7 +63,7 @@ static void code_clear(void *data) {
 struct code_map *code_map_new(struct record_sink sink, uint64_t origin,
                               struct module_source source) {
     struct code_map *map = g_new(struct code_map, 1);
-    struct sideband_options options = {{put, map}, origin, describe, map};
+    struct sideband_options options = {{put, map}, origin, describe, map, is_current};
     *map =
         (struct code_map){.sink = sink,
                           .source = source,

@@ -13,6 +13,7 @@ struct module_source {
      */
     struct binary *(*open)(void *context, uint32_t number);
     void *context;
+    bool (*is_current)(void *context, uint32_t number); /* as in sideband_options */
 };
 
 struct code_map;

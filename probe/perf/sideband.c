@@ -6,11 +6,12 @@
 struct sideband {
     struct sideband_options options;
     GHashTable *modules, *backings; /* a file's identity to its number */
+    uint32_t module_count;
     struct address_spaces *data;
 };
 
 struct sideband *sideband_new(const struct sideband_options *options) {
-    struct sideband *sideband = g_new(struct sideband, 1);
+    struct sideband *sideband = g_new0(struct sideband, 1);
     sideband->options = *options;
     sideband->modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     sideband->backings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -41,7 +42,7 @@ static void put(const struct sideband *sideband, struct record record) {
     sideband->options.sink.put(sideband->options.sink.context, &record);
 }
 
-static bool is_anonymous(const char *path) {
+bool sideband_is_anonymous(const char *path) {
     static const char *const prefixes[] = {"//anon", "/dev/zero", "/anon_hugepage",
                                            "[anon",  "[heap]",    "[stack"};
     for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
@@ -50,9 +51,9 @@ static bool is_anonymous(const char *path) {
     return !*path;
 }
 
-static char *module_path(const char *mapped) {
+char *sideband_module_path(const char *mapped) {
     static const char deleted[] = " (deleted)";
-    if (is_anonymous(mapped))
+    if (sideband_is_anonymous(mapped))
         return g_strdup("[jit]");
     size_t cut = g_str_has_suffix(mapped, deleted) ? strlen(deleted) : 0;
     return g_strndup(mapped, strlen(mapped) - cut);
@@ -60,16 +61,18 @@ static char *module_path(const char *mapped) {
 
 static uint32_t module_number(struct sideband *sideband, const struct perf_item *item) {
     const struct perf_mmap *mmap = &item->mmap;
-    g_autofree char *path = module_path(mmap->path);
+    g_autofree char *path = sideband_module_path(mmap->path);
     g_autofree char *identity = path[0] == '['
                                     ? g_strdup(path)
                                     : g_strdup_printf("%s %x:%x %" PRIu64 " %s", mmap->build_id,
                                                       mmap->major, mmap->minor, mmap->inode, path);
     void *known;
-    if (g_hash_table_lookup_extended(sideband->modules, identity, NULL, &known))
+    if (g_hash_table_lookup_extended(sideband->modules, identity, NULL, &known) &&
+        (!sideband->options.is_current ||
+         sideband->options.is_current(sideband->options.context, GPOINTER_TO_UINT(known))))
         return GPOINTER_TO_UINT(known);
 
-    uint32_t number = g_hash_table_size(sideband->modules);
+    uint32_t number = sideband->module_count++;
     g_hash_table_insert(sideband->modules, g_steal_pointer(&identity), GUINT_TO_POINTER(number));
     struct module module = {.path = path, .build_id = mmap->build_id};
     if (sideband->options.describe)
@@ -115,7 +118,8 @@ static void add_mapping(struct sideband *sideband, const struct perf_item *item,
     if (!mmap->executable)
         return;
     mapping.module = module_number(sideband, item);
-    mapping.file_offset = is_anonymous(mmap->path) ? 0 : mmap->file_offset;
+    /* JIT code goes by its address, since all its mappings are of one module. */
+    mapping.file_offset = sideband_is_anonymous(mmap->path) ? mmap->start : mmap->file_offset;
     put(sideband, (struct record){RECORD_MAPPING, .mapping = mapping});
 }
 

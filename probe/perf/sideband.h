@@ -14,6 +14,9 @@ struct sideband_options {
     void (*describe)(void *context, uint32_t number, const struct perf_item *mmap,
                      struct module *module);
     void *context;
+    /* Optional. False if the module's file has been overwritten: to map it again makes a new one.
+     */
+    bool (*is_current)(void *context, uint32_t number);
 };
 
 /* It numbers the modules, so nothing else may put one on the same sink. */
@@ -28,6 +31,10 @@ DEFINE_SCOPED(sideband, sideband_free)
 void sideband_add(struct sideband *sideband, const struct perf_item *item);
 /* The data mappings so far. */
 struct address_spaces *sideband_data(const struct sideband *sideband);
+
+/* Of the path in an MMAP. The caller frees the module's. */
+bool sideband_is_anonymous(const char *path);
+char *sideband_module_path(const char *mapped);
 
 /* perf's time as the run's. */
 uint64_t sideband_time(const struct sideband *sideband, uint64_t perf_time);
