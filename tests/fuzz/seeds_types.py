@@ -31,11 +31,18 @@ int n::A::f() { return a; }
 n::B<S> all;
 long use(n::B<S> &b, int i) { return b.v + b.f() + ((long *)b.l.head.next)[3] + (long)&b.t[i]; }
 """
+TEMPLATES = """
+enum class E { X };
+template <class... T> struct P {};
+template <auto... V> struct Q {};
+P<P<>, const S *[2], int (n::A::*)(char, ...) const, Q<'a', 3ul, E::X, (short)-1>> p;
+"""
 
 for seed, (compiler, language, source, flags) in enumerate([
         ("gcc", "c", C, "-O2 -gdwarf-5"), ("gcc", "c", C, "-O0 -gdwarf-4"),
         ("clang", "c", C, "-O2 -gdwarf-5"), ("gcc", "c++", CXX, "-O2 -gdwarf-5"),
-        ("gcc", "c++", CXX, "-O2 -gdwarf-4 -fdebug-types-section"), ("clang", "c++", CXX, "-O2")]):
+        ("gcc", "c++", CXX, "-O2 -gdwarf-4 -fdebug-types-section"), ("clang", "c++", CXX, "-O2"),
+        ("clang", "c++", CXX + TEMPLATES, "-O2 -std=c++17 -gsimple-template-names")]):
     run(compiler, f"-x{language}", "-g", *flags.split(), "-shared", "-fPIC", "-nostdlib",
         "-Wl,-z,noseparate-code,-z,norelro", "-", "-o", Path(sys.argv[1]) / f"seed{seed}",
         input=random_struct(random.Random(seed), "S").definition() + source)

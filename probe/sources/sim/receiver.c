@@ -13,7 +13,7 @@ struct process {
 struct sim_receiver {
     struct record_sink sink;
     struct code_map *code;
-    const struct held_files *files;
+    const struct sim_code_readers *readers;
     GHashTable *processes; /* by pid */
     uint32_t burst_count;
     uint64_t shared_until; /* when the last process with shared memory ended */
@@ -21,11 +21,11 @@ struct sim_receiver {
 };
 
 struct sim_receiver *sim_receiver_new(struct record_sink sink, struct code_map *code,
-                                      const struct held_files *files) {
+                                      const struct sim_code_readers *readers) {
     struct sim_receiver *receiver = g_new(struct sim_receiver, 1);
     *receiver = (struct sim_receiver){.sink = sink,
                                       .code = code,
-                                      .files = files,
+                                      .readers = readers,
                                       .processes = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     return receiver;
 }
@@ -55,6 +55,11 @@ static void set_complete(struct sim_receiver *receiver, struct process *process,
     process->complete = complete;
 }
 
+static void see_code(struct sim_receiver *receiver, uint32_t pid, uint64_t ip) {
+    if (receiver->readers)
+        jit_names_see(receiver->readers->jit, pid, pid, ip);
+}
+
 static bool add_record(struct sim_receiver *receiver, struct process *process,
                        const struct wire_message *message, const char *text) {
     if (message->callers.count > CALLERS_MAX)
@@ -79,6 +84,7 @@ static bool add_record(struct sim_receiver *receiver, struct process *process,
     case RECORD_COUNTER_SET:
         record.counter_set.pid = process->pid;
         record.counter_set.callers = callers;
+        see_code(receiver, process->pid, record.counter_set.ip);
         receiver->totals.stall_cycles += record.counter_set.cycles;
         break;
     case RECORD_BURST:
@@ -100,7 +106,11 @@ static bool add_record(struct sim_receiver *receiver, struct process *process,
 
 static void add_code(struct sim_receiver *receiver, uint32_t pid, const struct wire_code *code,
                      const char *path) {
-    struct perf_item item = {.type = PERF_RECORD_MMAP, .pid = pid, .tid = pid, .time = code->time};
+    const struct sim_code_readers *readers = receiver->readers;
+    struct perf_item item = {.type = PERF_RECORD_MMAP,
+                             .pid = pid,
+                             .tid = pid,
+                             .time = code->time + (readers ? readers->origin : 0)};
     item.mmap = (struct perf_mmap){.start = code->start,
                                    .size = code->end - code->start,
                                    .file_offset = code->file_offset,
@@ -109,12 +119,21 @@ static void add_code(struct sim_receiver *receiver, uint32_t pid, const struct w
                                    .path = path};
     code_map_add(receiver->code, &item);
     receiver->totals.sanitized |= strstr(path, "/libasan.so") || strstr(path, "/libtsan.so");
+    if (!readers)
+        return;
+    remapped_text_add(readers->remapped, &item);
+    const struct mapping *mapping = code_map_find(receiver->code, pid, code->start);
+    if (mapping)
+        held_files_keep(readers->files, mapping);
 }
 
 static void add_block(struct sim_receiver *receiver, uint32_t pid, uint64_t address) {
     const struct mapping *mapping = code_map_find(receiver->code, pid, address);
-    if (mapping)
-        held_files_announce(receiver->files, mapping, address);
+    if (!mapping || !receiver->readers)
+        return;
+    held_files_announce(receiver->readers->files, mapping, address);
+    /* The counts come as the process ends, too late to find its perf map. */
+    see_code(receiver, pid, address);
 }
 
 static bool add_message(struct sim_receiver *receiver, struct process *process,
@@ -140,6 +159,8 @@ static bool add_message(struct sim_receiver *receiver, struct process *process,
         receiver->totals.crash = message->crash;
         return true;
     case WIRE_COMPLETE:
+        if (receiver->readers)
+            jit_names_end(receiver->readers->jit, process->pid);
         code_map_forget(receiver->code, process->pid);
         return true;
     default:

@@ -1,6 +1,7 @@
 /* Turns the packets of the Valgrind tool into records. */
 #pragma once
-#include "probe/live/held_files.h"
+#include "probe/live/jit_names.h"
+#include "probe/live/remapped_text.h"
 #include "probe/sources/sim/wire.h"
 
 struct sim_totals {
@@ -16,9 +17,17 @@ struct sim_totals {
 
 struct sim_receiver;
 
-/* Borrows the map, whose origin must be 0, and the files that are its source. */
+/* What reads the code of a live target. */
+struct sim_code_readers {
+    struct held_files *files; /* the map's source */
+    struct remapped_text *remapped;
+    struct jit_names *jit;
+    uint64_t origin; /* the map's */
+};
+
+/* Borrows the map and the readers, which may be NULL. */
 struct sim_receiver *sim_receiver_new(struct record_sink sink, struct code_map *code,
-                                      const struct held_files *files);
+                                      const struct sim_code_readers *readers);
 void sim_receiver_free(struct sim_receiver *receiver);
 DEFINE_SCOPED(sim_receiver, sim_receiver_free)
 

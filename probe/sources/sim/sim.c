@@ -168,10 +168,14 @@ static bool judge(struct session *session, const struct sim_totals *totals, int 
 static bool simulate(struct session *session, struct target *target, int socket, uint64_t origin,
                      GError **error) {
     struct held_files *files = held_files_new(session);
-    SCOPED(code_map) code = code_map_new(session->sink, 0, held_files_source(files));
-    SCOPED(sim_receiver) receiver = sim_receiver_new(session->sink, code, files);
+    SCOPED(code_map) code = code_map_new(session->sink, origin, held_files_source(files));
+    SCOPED(remapped_text) remapped = remapped_text_new(code);
+    SCOPED(jit_names) jit = jit_names_new(session, code, files);
+    struct sim_code_readers readers = {files, remapped, jit, origin};
+    SCOPED(sim_receiver) receiver = sim_receiver_new(session->sink, code, &readers);
     struct simulation simulation = {session, receiver, .socket = {socket, G_IO_IN, 0}};
     int status = follow(&simulation, target);
+    jit_names_finish(jit);
     held_files_finish(files);
     held_files_free(files);
 

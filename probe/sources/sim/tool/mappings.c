@@ -28,6 +28,7 @@ void mappings_visit(struct sim_machine *machine, uint64_t ip) {
                                                        .inode = segment->ino}};
     /* Some code that the target runs, such as the return from a signal handler, is Valgrind's. */
     channel_put(&message, segment->kind == SkFileC ? VG_(am_get_filename)(segment) : NULL);
+    channel_send(); /* dodprof must see the code before it changes */
     sim_set_time(machine, message.code.time);
     VG_(bindRangeMap)(told, segment->start, segment->end, true);
 }
