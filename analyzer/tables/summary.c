@@ -1,5 +1,7 @@
 #include "analyzer/tables/summary.h"
 
+#include "analyzer/tables/jit.h"
+
 #include <math.h>
 
 enum { MODULE_WARNINGS_MAX = 3 };
@@ -143,11 +145,13 @@ void summary_write(const struct tables *tables, const struct sample_filter *filt
     };
     warn_of_samples(profile, &all, filter);
     double jit = source == SOURCE_TIMER ? jit_share(cost_table) : 0;
-    if (jit >= JIT_SHARE_WORTH_A_WARNING)
+    if (jit >= JIT_SHARE_WORTH_A_WARNING) {
+        g_autofree char *functions = jit_describe_time(cost_table);
         profile_warn(profile,
                      "%.0f%% of the run was in JIT code, which has no types, so its memory cost is "
-                     "not counted",
-                     100 * jit);
+                     "not counted%s",
+                     100 * jit, functions);
+    }
     if (cost_table->undecided_weight > UNDECIDED_SHARE_WORTH_A_WARNING * cost_table->run_weight)
         profile_warn(profile,
                      "%.0f%% of the run was at places where branches meet. The timer cannot tell "

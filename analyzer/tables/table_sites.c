@@ -1,5 +1,6 @@
 /* The profile's sites, and each field's list of them. */
 #include "analyzer/debug/lines.h"
+#include "analyzer/tables/jit.h"
 #include "analyzer/tables/tables.h"
 
 struct account {
@@ -116,6 +117,7 @@ void tables_add_sites(struct tables *tables) {
         g_ptr_array_add(of_fields, g_array_new(false, false, sizeof(struct site_part)));
     ARRAY_EACH(struct account, account, accounts)
         add_site(tables, account, of_fields);
+    jit_name_sites(tables);
     for (guint i = 0; i < of_fields->len; i++) {
         struct field *field = &g_array_index(tables->fields, struct field, i);
         GArray *sites = of_fields->pdata[i];

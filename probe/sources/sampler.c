@@ -3,8 +3,10 @@
 #include "probe/live/coverage.h"
 #include "probe/live/events.h"
 #include "probe/live/held_files.h"
+#include "probe/live/jit_names.h"
 #include "probe/live/members.h"
 #include "probe/live/memory.h"
+#include "probe/live/remapped_text.h"
 #include "probe/live/tasks.h"
 #include "probe/target/clock.h"
 #include "probe/target/procfs.h"
@@ -26,6 +28,8 @@ struct sampler {
     struct events *events;
     struct held_files *files;
     struct code_map *code;
+    struct remapped_text *remapped;
+    struct jit_names *jit;
     struct tasks *tasks;
     struct members *members; /* NULL for a launch */
     struct watcher *watcher; /* NULL if no watchpoints are set */
@@ -88,6 +92,7 @@ static void take_sample(struct sampler *sampler, const struct sampled_event *eve
                             .pid = item->pid,
                             .tid = item->tid,
                             .cpu = item->cpu};
+    remapped_text_see(sampler->remapped, item);
     if (sampler->plan->source == SOURCE_TIMER) {
         locate_timed(sampler, event, item, &sample);
     } else {
@@ -96,6 +101,8 @@ static void take_sample(struct sampler *sampler, const struct sampled_event *eve
         memory_sample_locate(sampler->code, &event->attr, item, &sample);
         tasks_tls_base(sampler->tasks, &sample); /* for its record of the thread */
     }
+    if (!(sample.flags & SAMPLE_IN_KERNEL))
+        jit_names_see(sampler->jit, sample.pid, sample.tid, sample.ip);
     sampler->last_sampled = (pid_t)sample.pid;
     sampler->coverage.sampled_weight += sample.weight;
     put(sampler, (struct record){RECORD_SAMPLE, .sample = sample});
@@ -106,7 +113,10 @@ static void take_sample(struct sampler *sampler, const struct sampled_event *eve
 static void take_news(void *context, const struct perf_item *item) {
     struct sampler *sampler = context;
     code_map_add(sampler->code, item);
+    remapped_text_add(sampler->remapped, item);
     tasks_add(sampler->tasks, item);
+    if (item->type == PERF_RECORD_EXIT && item->tid == item->pid)
+        jit_names_end(sampler->jit, item->pid);
 }
 
 /* setproctitle and its like copy the start of a new command line into the main thread's name. */
@@ -162,6 +172,8 @@ static bool open_events(struct sampler *sampler, struct target *target, GError *
         return false;
     sampler->files = held_files_new(sampler->session);
     sampler->code = code_map_new(sampler->session->sink, origin, held_files_source(sampler->files));
+    sampler->remapped = remapped_text_new(sampler->code);
+    sampler->jit = jit_names_new(sampler->session, sampler->code, sampler->files);
     sampler->tasks = tasks_new(child, sampler->session->sink, sampler->code, sampler->programs);
     if (!service)
         return true;
@@ -214,6 +226,7 @@ static void sample_until_end(struct sampler *sampler, struct target *target) {
     coverage_report(&sampler->coverage, events_totals(sampler->events), end.time, sampler->session);
     if (sampler->members)
         members_report(sampler->members);
+    jit_names_finish(sampler->jit);
     held_files_finish(sampler->files);
     end.wait_status = target_finish(target);
     if (sampler->programs)
@@ -256,6 +269,8 @@ bool sampler_record(struct session *session, const struct sampling_plan *plan, G
     g_clear_pointer(&sampler.watcher, watcher_free);
     g_clear_pointer(&sampler.members, members_free);
     g_clear_pointer(&sampler.tasks, tasks_free);
+    g_clear_pointer(&sampler.jit, jit_names_free);
+    g_clear_pointer(&sampler.remapped, remapped_text_free);
     g_clear_pointer(&sampler.code, code_map_free);
     g_clear_pointer(&sampler.files, held_files_free);
     g_clear_pointer(&sampler.events, events_free);
