@@ -130,6 +130,12 @@ static void copy_code(struct held_files *files, struct held_file *file) {
     }
 }
 
+static bool leads_to(const char *path, const struct perf_item *mmap) {
+    struct stat status;
+    return stat(path, &status) == 0 && status.st_ino == mmap->mmap.inode &&
+           !changed_since(&status, mmap->time);
+}
+
 static void describe(void *context, G_GNUC_UNUSED uint32_t number, const struct perf_item *mmap,
                      struct module *module) {
     struct held_files *files = context;
@@ -146,9 +152,11 @@ static void describe(void *context, G_GNUC_UNUSED uint32_t number, const struct 
     if (is_held && changed_since(&file.status, mmap->time)) {
         close(set->fds[FILE_CODE]);
         set->fds[FILE_CODE] = -1;
-        set->module.size = UINT64_MAX; /* so that no file is ever taken for it */
         file.is_overwritten = true;
     }
+    /* A size that no file has, or the analysis would take whatever lies at that path. */
+    if (file.is_overwritten || (!is_held && is_on_disk(module) && !leads_to(module->path, mmap)))
+        set->module.size = UINT64_MAX;
     SCOPED(binary) binary = file_set_open(set, FILE_CODE);
     set->module.build_id = g_strdup(binary ? binary_build_id(binary) : "");
     if (binary && is_held) {

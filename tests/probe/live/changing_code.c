@@ -1,6 +1,5 @@
 /* Runs code that is not simply where its file is. Each mode works until it has had enough CPU time
  * for samples, so that the recorder has seen it alive; "serve" then works until its input ends. */
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <poll.h>
 #include <stdint.h>

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, compile_program, dodprof, profile, run
+from harness import BUILD, DODPROF, compile_program, dodprof, profile, run
 from live import (NOBODY, attached, finish, needs_root, needs_sampling, report, samples_so_far,
                   serving, started, top_field, wait_until)
 
@@ -16,12 +16,12 @@ needs_sim = pytest.mark.skipif(not (BUILD / "dodprof-sim").exists(),
 
 @pytest.fixture(scope="module")
 def program(tmp_path_factory):
-    return compile_program(SOURCE, tmp_path_factory.mktemp("program"))
+    return compile_program(SOURCE, tmp_path_factory.mktemp("program"), "-D_GNU_SOURCE")
 
 
 def plugin(folder, struct, *flags):
-    return compile_program(SOURCE, folder, "-shared", "-fPIC", f"-DTYPE={struct}", *flags,
-                           name=f"{struct}.so")
+    return compile_program(SOURCE, folder, "-shared", "-fPIC", "-D_GNU_SOURCE", f"-DTYPE={struct}",
+                           *flags, name=f"{struct}.so")
 
 
 def names(found):
@@ -52,6 +52,18 @@ def test_each_build_of_an_overwritten_plugin_keeps_its_names(program, tmp_path, 
     again = report(program.parent / "run.data", "--reanalyze")
     assert "Old.count" not in names(again)
     assert again["unnamed"][0]["reason"] == "binary not found"
+
+
+@needs_sampling
+@pytest.mark.parametrize("replace", ["cp", "mv"])
+def test_a_build_that_was_gone_too_soon_takes_no_other_names(program, tmp_path, replace):
+    plugin(tmp_path, "Old"), plugin(tmp_path, "New")
+    run("sh", "-c", 'export RECORDER=$$; exec "$@"', "-", DODPROF, "record", "-o", "run.data", "--",
+        program, "reload", "./loaded.so", "kill -STOP $RECORDER; cp Old.so loaded.so",
+        f"{replace} New.so loaded.so; kill -CONT $RECORDER", cwd=tmp_path)
+    found = report(tmp_path / "run.data")
+    assert top_field(found) == "New.count"
+    assert any("loaded.so" in warning for warning in found["warnings"])
 
 
 @needs_sampling
