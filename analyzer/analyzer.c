@@ -92,5 +92,10 @@ struct profile *analyzer_run(struct analyzer *analyzer, const struct recording *
         profile->totals.modelled_memory_share = model_memory_share(profile);
     advice_give(profile);
     coverage_judge(profile, recording, filter, gain_of_saving(SMALL_ADVICE_MIN_SAVING));
+    if (profile->run.source == SOURCE_TIMER && profile->coverage.sharing.seen == SEEN_NONE) {
+        profile->totals.estimated.hitm = NAN;
+        LIST_EACH(field, profile->fields)
+            field->estimated.hitm = NAN;
+    }
     return profile;
 }

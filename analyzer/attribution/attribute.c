@@ -1,6 +1,7 @@
 #include "analyzer/attribution/attribute.h"
 
 #include "analyzer/attribution/counter_shares.h"
+#include "analyzer/attribution/dynamic_classes.h"
 #include "analyzer/attribution/neighbourhood.h"
 #include "core/profile/data_source.h"
 
@@ -48,7 +49,7 @@ static void attribute_sample(struct cost_table *cost_table, struct resolver *res
         cost_table->undecided_weight += (double)sample->weight;
     if (event.in_kernel)
         cost_table->kernel_weight += (double)sample->weight;
-    else if (source == SOURCE_TIMER)
+    if (source == SOURCE_TIMER)
         resolver_spend(resolver, &event, (struct spent){.time = (double)sample->weight});
     if (source == SOURCE_HARDWARE || (sample->access && !event.in_kernel))
         cost_table->of_sample[index] = resolver_entry(resolver, &event);
@@ -60,6 +61,12 @@ static void add_hardware_cost(struct cost *cost, const struct sample *sample) {
     data_source_count(sample->data_source, &misses);
     cost->l1 += (double)misses.l1, cost->l2 += (double)misses.l2, cost->llc += (double)misses.llc;
     cost->tlb += (double)misses.tlb, cost->hitm += (double)misses.hitm;
+    /* Format 1 has the period only within the weight of a load. */
+    double period = (double)(sample->period ?: MAX(sample->weight / MAX(sample->latency, 1), 1));
+    estimates_add(&cost->estimated,
+                  (struct estimates){(double)misses.l1, (double)misses.l2, (double)misses.llc,
+                                     (double)misses.tlb, (double)misses.hitm},
+                  period);
     cost->by_level[decoded.level] += (double)sample->weight;
     cost->reads += decoded.operation == OPERATION_LOAD;
     cost->writes += decoded.operation == OPERATION_STORE;
@@ -100,11 +107,60 @@ static void attribute_touches(struct cost_table *cost_table, struct resolver *re
     }
 }
 
+static void attribute_faults(struct cost_table *cost_table, struct resolver *resolver,
+                             const struct sample_filter *filter) {
+    ARRAY_EACH(const struct sample, fault, cost_table->recording->faults) {
+        struct access_event event = {fault->time,    fault->pid,  fault->callers, fault->ip,
+                                     fault->address, fault->size, false};
+        if (filter_passes(filter, fault->time, fault->pid, fault->tid))
+            resolver_fault(resolver, &event, (double)fault->period);
+    }
+}
+
+static void attribute_hit(struct cost_table *cost_table, struct resolver *resolver,
+                          uint32_t index) {
+    const struct hit *hit = cost_table_hit(cost_table, index);
+    struct access_event event = {hit->time,    hit->pid, hit->callers, hit->ip,
+                                 hit->address, 0,        false};
+    uint32_t number = resolver_entry(resolver, &event);
+    struct entry *entry = cost_table_at(cost_table, number);
+    const struct code_site *site = entry->site;
+    if (site->instruction == NONE)
+        return;
+    cost_table->of_hit[index] = number;
+    entry->access |= site->routine->function->instructions.items[site->instruction].memory.access;
+    rates_add_hit(cost_table->rates, (struct linked_address){site->module, site->address},
+                  resolver_link(resolver, hit->pid, hit->time, hit->loop), hit);
+    if (hit->vtable)
+        cost_table->class_of_hit[index] = dynamic_class_at(
+            cost_table->classes, resolver_link_data(resolver, hit->pid, hit->time, hit->vtable));
+}
+
+/* Paths and paces are sums over threads and spans of time, and give rates, so they are not
+ * filtered. */
+static void attribute_bursts(struct cost_table *cost_table, struct resolver *resolver,
+                             const struct sample_filter *filter) {
+    const struct recording *recording = cost_table->recording;
+    for (uint32_t i = 0; i < recording->hits->len; i++) {
+        const struct hit *hit = cost_table_hit(cost_table, i);
+        if (filter_passes(filter, hit->time, hit->pid, hit->tid))
+            attribute_hit(cost_table, resolver, i);
+    }
+    ARRAY_EACH(const struct path, path, recording->paths)
+        rates_add_path(cost_table->rates, resolver_link(resolver, path->pid, path->time, path->ip),
+                       resolver_link(resolver, path->pid, path->time, path->block), path);
+    ARRAY_EACH(const struct pace, pace, recording->paces)
+        rates_add_pace(cost_table->rates,
+                       resolver_link(resolver, pace->pid, pace->time, pace->loop),
+                       resolver_link(resolver, pace->pid, pace->time, pace->outer), pace);
+}
+
 bool attribute_all(struct cost_table *cost_table, struct modules *modules,
                    const struct sample_filter *filter, const struct progress *progress) {
     const struct recording *recording = cost_table->recording;
     SCOPED(resolver) resolver = resolver_new(cost_table, modules);
     select_samples(cost_table, filter);
+    attribute_faults(cost_table, resolver, filter);
     for (size_t i = 0; i < cost_table->samples.count; i++) {
         if (i % SAMPLES_BETWEEN_REPORTS == 0 && progress && progress->report &&
             !progress->report(progress->context, (double)i / (double)cost_table->samples.count))
@@ -117,6 +173,7 @@ bool attribute_all(struct cost_table *cost_table, struct modules *modules,
             add_sample_cost(cost_table_at(cost_table, cost_table->of_sample[*index]),
                             cost_table_sample(cost_table, *index), recording->run.source);
     attribute_touches(cost_table, resolver, filter);
+    attribute_bursts(cost_table, resolver, filter);
 
     SCOPED(counter_shares)
     shares = recording->counter_sets->len ? counter_shares_new(cost_table) : NULL;

@@ -1,5 +1,8 @@
 #include "analyzer/attribution/cost_table.h"
 
+#include "analyzer/attribution/allocators.h"
+#include "analyzer/attribution/dynamic_classes.h"
+
 void cost_add(struct cost *sum, const struct cost *cost, double part) {
     sum->weight += part * cost->weight;
     sum->write_weight += part * cost->write_weight;
@@ -14,6 +17,7 @@ void cost_add(struct cost *sum, const struct cost *cost, double part) {
     sum->tlb += part * cost->tlb;
     sum->hitm += part * cost->hitm;
     sum->conflict += part * cost->conflict;
+    estimates_add(&sum->estimated, cost->estimated, part);
     for (int level = 0; level < LEVEL_COUNT; level++)
         sum->by_level[level] += part * cost->by_level[level];
 }
@@ -46,6 +50,11 @@ struct cost_table *cost_table_new(const struct recording *recording, struct site
         .of_sample = new_unattributed(recording->samples->len),
         .of_touch = new_unattributed(recording->touches->len),
         .of_counter_set = new_unattributed(recording->counter_sets->len),
+        .of_hit = new_unattributed(recording->hits->len),
+        .class_of_hit = g_new0(const struct dynamic_class *, recording->hits->len + 1),
+        .classes = dynamic_classes_new(),
+        .rates = rates_new(recording->run.frequency),
+        .allocators = allocators_new(),
         .time_by_module =
             g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref),
     };
@@ -59,6 +68,12 @@ void cost_table_free(struct cost_table *cost_table) {
     g_free(cost_table->of_sample);
     g_free(cost_table->of_touch);
     g_free(cost_table->of_counter_set);
+    g_free(cost_table->of_hit);
+    g_free(cost_table->class_of_hit);
+    g_hash_table_unref(cost_table->classes);
+    rates_free(cost_table->rates);
+    allocators_free(cost_table->allocators);
+    g_free(cost_table->grouped_hits);
     g_free(cost_table->samples.items);
     g_free(cost_table->grouped_samples);
     g_free(cost_table);
@@ -108,7 +123,28 @@ double cost_table_time_in(const struct cost_table *cost_table, const struct modu
     return sum;
 }
 
+static void group_hits(struct cost_table *cost_table) {
+    uint32_t count = cost_table->recording->hits->len;
+    uint32_t *next = cost_table->grouped_hits = g_new(uint32_t, count + 1);
+    for (uint32_t hit = 0; hit < count; hit++)
+        if (cost_table->of_hit[hit] != UNATTRIBUTED)
+            cost_table_at(cost_table, cost_table->of_hit[hit])->hits.count++;
+    for (guint i = 0; i < cost_table->entries->len; i++) {
+        struct entry *entry = cost_table_at(cost_table, i);
+        entry->hits.items = next;
+        next += entry->hits.count;
+        entry->hits.count = 0;
+    }
+    for (uint32_t hit = 0; hit < count; hit++) {
+        if (cost_table->of_hit[hit] == UNATTRIBUTED)
+            continue;
+        struct entry *entry = cost_table_at(cost_table, cost_table->of_hit[hit]);
+        entry->hits.items[entry->hits.count++] = hit;
+    }
+}
+
 void cost_table_group(struct cost_table *cost_table) {
+    group_hits(cost_table);
     uint32_t *next = cost_table->grouped_samples = g_new(uint32_t, cost_table->samples.count + 1);
     LIST_EACH(sample, cost_table->samples)
         if (cost_table->of_sample[*sample] != UNATTRIBUTED)

@@ -1,6 +1,7 @@
 /* One run's accesses, gathered by where they came from and what they were named. */
 #pragma once
 #include "analyzer/attribution/attribution.h"
+#include "analyzer/attribution/rates.h"
 #include "analyzer/naming/sites.h"
 #include "core/base/progress.h"
 #include "core/profile/profile.h"
@@ -13,6 +14,7 @@ struct cost {
     double samples, reads, writes;
     double latency, timed_loads;
     double l1, l2, llc, tlb, hitm, conflict;
+    struct estimates estimated;   /* unless the source is the timer */
     double by_level[LEVEL_COUNT]; /* weight, where the source tells the level */
 };
 
@@ -29,6 +31,7 @@ struct entry {
     uint8_t access;
     struct cost cost;
     LIST(uint32_t) samples; /* in time order */
+    LIST(uint32_t) hits;    /* likewise */
 };
 
 struct cost_table {
@@ -36,9 +39,13 @@ struct cost_table {
     struct sites *sites;
     GPtrArray *entries;
     GHashTable *entry_indices;
-    uint32_t *of_sample, *of_touch, *of_counter_set; /* into `entries`, or UNATTRIBUTED */
-    LIST(uint32_t) samples;                          /* those that pass the filter, in time order */
-    uint32_t *grouped_samples;
+    uint32_t *of_sample, *of_touch, *of_counter_set, *of_hit; /* into `entries`, or UNATTRIBUTED */
+    LIST(uint32_t) samples; /* those that pass the filter, in time order */
+    uint32_t *grouped_samples, *grouped_hits;
+    const struct dynamic_class **class_of_hit; /* each may be NULL */
+    GHashTable *classes;                       /* owns them */
+    struct rates *rates;
+    struct allocators *allocators;
     GHashTable *time_by_module; /* of every sample, memory or not; see cost_table_spent_at */
     double run_weight, kernel_weight, undecided_weight;
     uint32_t threads;
@@ -62,11 +69,16 @@ void cost_table_spend(struct cost_table *cost_table, const struct module_files *
 struct spent cost_table_spent_at(const struct cost_table *cost_table,
                                  const struct module_files *module, uint64_t address);
 double cost_table_time_in(const struct cost_table *cost_table, const struct module_files *module);
-/* Fills each entry's samples, once they are all attributed. */
+/* Fills each entry's samples and hits, once they are all attributed. */
 void cost_table_group(struct cost_table *cost_table);
 
 static inline struct entry *cost_table_at(const struct cost_table *cost_table, uint32_t index) {
     return cost_table->entries->pdata[index];
+}
+
+static inline const struct hit *cost_table_hit(const struct cost_table *cost_table,
+                                               uint32_t index) {
+    return &g_array_index(cost_table->recording->hits, struct hit, index);
 }
 
 static inline const struct sample *cost_table_sample(const struct cost_table *cost_table,

@@ -87,6 +87,7 @@ static struct cost cost_of(const struct counter_set *counter_set) {
         .hitm = (double)counter_set->transfers,
         .conflict = (double)counter_set->conflict_misses,
     };
+    cost.estimated = (struct estimates){cost.l1, cost.l2, cost.llc, cost.tlb, cost.hitm};
     cost.by_level[LEVEL_L1] = accesses * L1_HIT_CYCLES;
     cost.by_level[LEVEL_L2] = MAX(cost.l1 - cost.l2, 0) * CYCLES_L2;
     cost.by_level[LEVEL_LLC] = MAX(cost.l2 - cost.llc - cost.hitm, 0) * CYCLES_LLC;

@@ -1,5 +1,6 @@
 #include "analyzer/attribution/resolver.h"
 
+#include "analyzer/attribution/allocators.h"
 #include "analyzer/naming/globals.h"
 #include "core/recording/address_spaces.h"
 
@@ -15,11 +16,6 @@ struct asked {
     const struct code_site *site;
     uint32_t pid, callers;
     struct caller_naming naming;
-};
-
-struct linked_address {
-    struct module_files *module; /* or NULL */
-    uint64_t address;
 };
 
 static guint asked_hash(const void *key) {
@@ -84,6 +80,75 @@ static const struct label *name_by_address(const struct resolver *resolver,
                         &shape);
 }
 
+struct linked_address resolver_link(struct resolver *resolver, uint32_t pid, uint64_t time,
+                                    uint64_t address) {
+    return link_code(resolver, address_spaces_at(resolver->spaces, pid, time), address);
+}
+
+struct linked_address resolver_link_data(struct resolver *resolver, uint32_t pid, uint64_t time,
+                                         uint64_t address) {
+    size_t count;
+    const struct address_space *space = address_spaces_at(resolver->spaces, pid, time);
+    const struct mapping *all = address_space_mappings(space, &count),
+                         *below = address_space_below(space, address);
+    struct linked_address data = link_by(resolver, below, address);
+    size_t above = below ? below - all + 1 : 0;
+    return (data.module && range_holds(data.module->extent, data.address)) || above == count
+               ? data
+               : link_by(resolver, &all[above], address);
+}
+
+static struct caller_chain link_callers(const struct resolver *resolver,
+                                        const struct address_space *space, uint32_t number) {
+    const struct callers *callers =
+        &g_array_index(resolver->cost_table->recording->callers, struct callers, number);
+    struct caller_chain chain = {.count = (int)callers->count};
+    for (int i = 0; i < chain.count; i++) {
+        struct linked_address linked = link_code(resolver, space, callers->addresses[i]);
+        chain.modules[i] = linked.module, chain.returns[i] = linked.address;
+    }
+    return chain;
+}
+
+static struct cause *find_cause(struct resolver *resolver, struct caller_chain chain,
+                                bool starts_within) {
+    struct cost_table *cost_table = resolver->cost_table;
+    int first = starts_within ? 0 : NONE;
+    for (int i = 0; i < chain.count; i++)
+        if (allocators_have_function(
+                cost_table->allocators,
+                (struct linked_address){chain.modules[i], chain.returns[i] - 1}))
+            first = i + 1;
+    if (first == NONE)
+        return NULL;
+    struct caller_chain outside = {.count = chain.count - first};
+    for (int i = 0; i < outside.count; i++)
+        outside.modules[i] = chain.modules[first + i],
+        outside.returns[i] = chain.returns[first + i];
+    return allocators_cause(cost_table->allocators, sites_names(cost_table->sites),
+                            allocation_name(cost_table->sites, &outside));
+}
+
+/* NULL unless the thread was in the allocator. */
+static struct cause *cause_of(struct resolver *resolver, const struct address_space *space,
+                              struct linked_address code, uint32_t callers) {
+    struct allocators *allocators = resolver->cost_table->allocators;
+    bool starts_within = allocators_have_function(allocators, code);
+    void *key = GSIZE_TO_POINTER((gsize)callers << 1 | starts_within), *cause;
+    if (!g_hash_table_lookup_extended(allocators->by_chain, key, NULL, &cause)) {
+        cause = find_cause(resolver, link_callers(resolver, space, callers), starts_within);
+        g_hash_table_insert(allocators->by_chain, key, cause);
+    }
+    return cause;
+}
+
+/* Its arenas keep their names, since threads contend for them. Its headers are its caller's cost.
+ */
+static bool is_bookkeeping(const struct entry *key) {
+    const struct data_type *holder = key->label ? key->label->parts[0].name->leaf.holder : NULL;
+    return !key->in_global && !(holder && g_strcmp0(holder->name, "malloc_state") == 0);
+}
+
 static struct caller_naming ask_callers(struct resolver *resolver,
                                         const struct address_space *space,
                                         const struct access_event *event,
@@ -92,13 +157,7 @@ static struct caller_naming ask_callers(struct resolver *resolver,
     const struct asked *known = g_hash_table_lookup(resolver->asked, &key);
     if (known)
         return known->naming;
-    const struct callers *callers =
-        &g_array_index(resolver->cost_table->recording->callers, struct callers, event->callers);
-    struct caller_chain chain = {.count = (int)callers->count};
-    for (int i = 0; i < chain.count; i++) {
-        struct linked_address linked = link_code(resolver, space, callers->addresses[i]);
-        chain.modules[i] = linked.module, chain.returns[i] = linked.address;
-    }
+    struct caller_chain chain = link_callers(resolver, space, event->callers);
     key.naming = sites_ask_callers(resolver->cost_table->sites, site, &chain);
     g_hash_table_add(resolver->asked, g_memdup2(&key, sizeof key));
     return key.naming;
@@ -126,6 +185,12 @@ uint32_t resolver_entry(struct resolver *resolver, const struct access_event *ev
         key.label = exact;
         key.evidence = EVIDENCE_ADDRESS;
     }
+    const struct cause *cause = site->in_library && is_bookkeeping(&key)
+                                    ? cause_of(resolver, space, code, event->callers)
+                                    : NULL;
+    if (cause)
+        key = (struct entry){site, cause->naming.call ?: site, cause->label, EVIDENCE_CALLER,
+                             .in_kernel = event->in_kernel};
     return cost_table_entry(resolver->cost_table, &key);
 }
 
@@ -134,5 +199,29 @@ void resolver_spend(struct resolver *resolver, const struct access_event *event,
     const struct address_space *space =
         address_spaces_at(resolver->spaces, event->pid, event->time);
     struct linked_address code = link_code(resolver, space, event->ip);
-    cost_table_spend(resolver->cost_table, code.module, code.address, spent);
+    struct allocators *allocators = resolver->cost_table->allocators;
+    if (event->in_kernel && g_hash_table_contains(allocators->faulting, &code)) {
+        allocators->fault_time += spent.time;
+        return;
+    }
+    struct cause *cause = cause_of(resolver, space, code, event->callers);
+    if (cause)
+        cause->allocator_time += spent.time;
+    if (!event->in_kernel)
+        cost_table_spend(resolver->cost_table, code.module, code.address, spent);
+}
+
+void resolver_fault(struct resolver *resolver, const struct access_event *event, double count) {
+    struct cost_table *cost_table = resolver->cost_table;
+    const struct entry *entry = cost_table_at(cost_table, resolver_entry(resolver, event));
+    const struct address_space *space =
+        address_spaces_at(resolver->spaces, event->pid, event->time);
+    struct linked_address code = link_code(resolver, space, event->ip);
+    struct names *names = sites_names(cost_table->sites);
+    struct allocation_naming touch = {
+        entry->shown, entry->label ? allocation_of_label(names, entry->label) : NULL};
+    struct cause *cause = cause_of(resolver, space, code, event->callers)
+                              ?: allocators_cause(cost_table->allocators, names, touch);
+    cause->faults += count;
+    g_hash_table_add(cost_table->allocators->faulting, g_memdup2(&code, sizeof code));
 }

@@ -40,32 +40,11 @@ static uint64_t steps_to_close(struct values *values, int32_t loop, struct affin
                                                                                : 0;
 }
 
-static uint64_t trips_by_exit(struct values *values, int32_t loop, const struct block *block) {
-    const struct function *function = values_function(values);
-    for (int32_t i = block->first + block->count - 2; i >= block->first; i--) {
-        const struct instruction *test = &function->instructions.items[i];
-        if (test->operation != OP_COMPARE && test->operation != OP_SUBTRACT &&
-            test->operation != OP_ADD)
-            continue;
-        struct affine gap, other = affine_of_constant(test->immediate);
-        bool known = test->destination >= 0 &&
-                     values_register(values, i, test->destination, &gap) &&
-                     (test->source == OPERAND_IMMEDIATE ||
-                      (test->source >= 0 && values_register(values, i, test->source, &other)));
-        return known && affine_add(&gap, &other, test->operation == OP_ADD ? 1 : -1)
-                   ? steps_to_close(values, loop, gap)
-                   : 0;
-    }
-    return 0;
-}
-
 static uint64_t trips_of(struct values *values, int32_t loop) {
-    const struct function *function = values_function(values);
-    LIST_EACH(block, function->blocks) {
-        bool leaves = false;
-        LIST_EACH(next, block->successors)
-            leaves |= block->loop == loop && !function_loop_holds(function, loop, *next);
-        uint64_t trips = leaves ? trips_by_exit(values, loop, block) : 0;
+    LIST_EACH(block, values_function(values)->blocks) {
+        struct affine gap;
+        uint64_t trips =
+            induction_exit_gap(values, loop, block, &gap) ? steps_to_close(values, loop, gap) : 0;
         if (trips)
             return trips;
     }

@@ -1,5 +1,6 @@
 /* How much of the caches and the TLB a stream takes, from its layout and its sampled addresses. */
 #include "analyzer/loops/region.h"
+#include "analyzer/loops/steps.h"
 #include "analyzer/loops/succession.h"
 
 #include <math.h>
@@ -22,8 +23,11 @@ static int32_t common_phase(const struct cost_table *cost_table, const struct gr
         if (step && label->varies)
             first = label->parts[0].offset + (first - label->parts[0].offset) % step,
             reach = MIN(label->parts[0].size, period);
-        for (size_t k = 0; k < entry->samples.count; k += entry->samples.count / PHASE_VOTERS + 1) {
-            uint64_t address = cost_table_sample(cost_table, entry->samples.items[k])->address;
+        size_t samples = entry->samples.count, count = samples + entry->hits.count;
+        for (size_t k = 0; k < count; k += count / PHASE_VOTERS + 1) {
+            uint64_t address =
+                k < samples ? cost_table_sample(cost_table, entry->samples.items[k])->address
+                            : cost_table_hit(cost_table, entry->hits.items[k - samples])->address;
             voters += address != 0;
             for (uint64_t within = 0; address && within < reach; within += MAX(step, 1))
                 votes[(address - first - within) % period]++;
@@ -78,67 +82,76 @@ static uint64_t bytes_used(const struct stream *stream) {
     return bytes;
 }
 
-/* The distance between any two of the addresses is a multiple of this. */
-static uint64_t common_distance(const struct spread *spread) {
-    int64_t distance = 0;
-    LIST_EACH(address, spread->addresses)
-        distance = greatest_divisor(distance, (int64_t)(*address - spread->addresses.items[0]));
-    return (uint64_t)distance;
-}
-
-/* Separate allocations lie on a grid too, but on the allocator's. */
-static bool lie_in_array(const struct spread *spread, const struct stream *stream) {
-    return stream->element_size > MALLOC_ALIGN && common_distance(spread) == stream->element_size;
-}
-
 /* The code could not tell the order, but the addresses show a sweep over an array. */
-static void recognise_sweep(const struct spread *spread, struct stream *stream) {
-    if ((stream->order != ORDER_UNKNOWN && stream->order != ORDER_RANDOM) ||
-        !(stream->in_order >= SWEEP_IN_ORDER))
+static void recognise_sweep(const struct spread *spread, const struct steps *steps,
+                            struct stream *stream) {
+    if (stream->order == ORDER_STRIDED && !stream->stride)
+        stream->stride = spread->stride ?: steps->stride;
+    if (stream->order != ORDER_UNKNOWN && stream->order != ORDER_RANDOM)
         return;
-    if (common_distance(spread) % stream->element_size == 0) {
+    bool is_sweep = isnan(steps->one_way) ? stream->in_order >= SWEEP_IN_ORDER : steps->stride != 0;
+    if (is_sweep && spread_grid(spread) % stream->element_size == 0) {
         stream->order = ORDER_STRIDED;
-        stream->stride = (int64_t)stream->element_size;
+        stream->stride = steps->stride ?: (int64_t)stream->element_size;
     }
 }
 
-static struct coverage coverage_of(const struct stream *stream, uint64_t line) {
-    /* What a column walk skips on one pass, it takes on the next. */
-    uint64_t step = element_step(stream), outer = magnitude(stream->outer_stride);
-    uint64_t apart = step && outer ? MAX(MIN(step, outer), stream->element_size) : step ?: stream->element_size;
-    double lines = lines_per_element(stream, apart, line);
-    uint64_t block = MAX(stream->element_size, line);
-    return (struct coverage){block, block > line ? lines : 1,
-                             MIN(1, lines * (double)line / (double)apart),
-                             stream->order == ORDER_STRIDED};
+/* For a list or a table of pointers that leads from each element to its neighbour; else 0. */
+static uint64_t steady_step(const struct stream *stream, const struct steps *steps) {
+    uint64_t step = magnitude(steps->stride) / stream->elements_per_iteration;
+    return step >= stream->element_size && step < 2 * stream->element_size + MALLOC_ALIGN ? step
+                                                                                          : 0;
 }
 
-uint32_t extent_find(const struct tables *tables, const struct group *group,
+static struct coverage coverage_of(const struct stream *stream, const struct steps *steps,
+                                   uint64_t grid, uint64_t line) {
+    /* What a column walk skips on one pass, it takes on the next. */
+    uint64_t step = element_step(stream) ?: steady_step(stream, steps),
+             outer = magnitude(stream->outer_stride);
+    uint64_t apart = step && outer ? MAX(MIN(step, outer), stream->element_size) : step ?: stream->element_size;
+    /* So may any walk that starts somewhere else each time. */
+    bool keeps_step =
+        apart <= MAX(2 * stream->element_size + MALLOC_ALIGN, line) || grid % apart == 0;
+    apart = keeps_step ? apart : stream->element_size;
+    uint64_t block = MAX(stream->element_size, line);
+    bool is_large = block > line;
+    return (struct coverage){block, (double)MAX(apart, block),
+                             is_large ? lines_per_element(stream, 0, line) : 1,
+                             is_large ? lines_per_element(stream, apart, line) : 1,
+                             (stream->order == ORDER_STRIDED || step) && keeps_step};
+}
+
+uint32_t extent_find(const struct tables *tables, const struct region *region, struct group *group,
                      struct stream *stream) {
     const struct geometry *geometry = &tables->cost_table->recording->run.geometry;
     uint64_t line = geometry->line_size;
     struct spread spread = spread_of(tables->cost_table, group->entries, group->object != NULL);
-    bool enough = spread.addresses.count >= FOOTPRINT_ADDRESSES_MIN;
-    if (stream->order == ORDER_STRIDED && !stream->stride)
-        stream->stride = spread.stride;
-    stream->in_order = succession_in_order(tables->cost_table, group->entries, &spread);
-    stream->in_array |= enough && lie_in_array(&spread, stream);
-    recognise_sweep(&spread, stream);
-    stream->addresses = (int64_t)spread.addresses.count;
+    struct steps steps = steps_of(tables->cost_table, group->entries, stream->element_size);
+    bool enough = spread.all.count >= SPREAD_ADDRESSES_MIN;
+    stream->in_order = fmax(succession_in_order(tables->cost_table, group->entries, &spread),
+                            (1 + steps.one_way) / 2);
+    recognise_sweep(&spread, &steps, stream);
+    stream->addresses = (int64_t)spread.sampled;
+    stream->traced = (int64_t)spread.traced;
+    stream->reuse = steps.old_lines;
     stream->phase =
         enough
             ? common_phase(tables->cost_table, group,
                            (uint64_t)greatest_divisor((int64_t)stream->element_size, (int64_t)line))
             : NONE;
-    stream->lines_per_element = lines_per_element(stream, element_step(stream), line);
+    stream->lines_per_element =
+        lines_per_element(stream, element_step(stream) ?: steady_step(stream, &steps), line);
     stream->line_use =
         MIN(1, (double)bytes_used(stream) / MAX(stream->lines_per_element * (double)line, 1));
-    struct coverage coverage = coverage_of(stream, line);
-    stream->footprint = spread_footprint(&spread, &coverage, geometry);
+    struct coverage coverage = coverage_of(stream, &steps, spread_grid(&spread), line);
+    group->footprint = footprint_of(&spread, &coverage, geometry);
+    group->new_pages = 1 - steps.old_pages;
+    stream->footprint = group->footprint.bytes.value;
+    stream->footprint_low = group->footprint.bytes.low;
+    stream->footprint_high = group->footprint.bytes.high;
+    stream->pages = group->footprint.pages;
     stream->span = enough ? spread_span(&spread) + (double)stream->element_size : NAN;
-    stream->pages = enough ? MIN(spread_distinct(&spread, geometry->page_size).estimate,
-                                 ceil(stream->span / geometry->page_size) + 1)
-                           : NAN;
+    residence_find(tables, region, group, &spread, stream);
     spread_clear(&spread);
     return spread.threads;
 }

@@ -1,4 +1,5 @@
 /* Sorts a loop's accesses into groups that move together. */
+#include "analyzer/attribution/dynamic_classes.h"
 #include "analyzer/loops/region.h"
 #include "core/code/induction.h"
 
@@ -43,6 +44,11 @@ static bool is_invariant(const struct sorter *sorter, const struct affine *affin
            induction_is_invariant(sorter->values, sorter->region->loop, affine);
 }
 
+static void set_object(struct group *group, const struct data_type *object) {
+    group->object = object;
+    group->element_size = MAX(object->size, 1);
+}
+
 static struct group group_for(const struct sorter *sorter, struct loop_access *access,
                               const struct affine *address) {
     const struct label *label = access->label;
@@ -55,8 +61,7 @@ static struct group group_for(const struct sorter *sorter, struct loop_access *a
         /* An array inside a struct that stays put is a stream of its own. */
         if (affine_same_terms(&object, address) || label->indexed ||
             !is_invariant(sorter, &object)) {
-            group.object = label->object;
-            group.element_size = MAX(label->object->size, 1);
+            set_object(&group, label->object);
             access->element = object;
         }
     }
@@ -66,9 +71,16 @@ static struct group group_for(const struct sorter *sorter, struct loop_access *a
     return group;
 }
 
+static bool begins_with(const struct data_type *derived, const struct data_type *base) {
+    return derived && base && base_offset_in(derived, base) == 0;
+}
+
 static bool moves_with(const struct group *group, const struct group *other,
                        const struct loop_access *access) {
     const struct affine *first = &group_first(group)->element;
+    if (affine_equal(first, &access->element) &&
+        (begins_with(group->object, other->object) || begins_with(other->object, group->object)))
+        return true;
     if (group->object ? !other->object || !data_type_same(group->object, other->object)
                       : other->object || group->name != other->name)
         return false;
@@ -96,6 +108,8 @@ static struct group *add_access(struct sorter *sorter, struct loop_access access
         g_array_append_val(sorter->groups, fresh);
         home = &g_array_index(sorter->groups, struct group, sorter->groups->len - 1);
     }
+    if (begins_with(fresh.object, home->object))
+        set_object(home, fresh.object);
     g_array_append_val(home->accesses, access);
     return home;
 }
@@ -137,7 +151,7 @@ static void add_sampled(struct sorter *sorter, GPtrArray *entries) {
     for (guint i = 0; i < entries->len; i++) {
         struct entry *entry = entries->pdata[i];
         const struct label *label = entry->label;
-        if (label && (group->object ? label->object && data_type_same(label->object, group->object)
+        if (label && (group->object ? begins_with(group->object, label->object)
                                     : label->parts[0].name == group->name)) {
             g_ptr_array_add(group->entries, entry);
             cost_add(&group->cost, &entry->cost, 1);
@@ -196,6 +210,12 @@ GArray *groups_find(const struct tables *tables, const struct region *region) {
     for (int32_t i = 0; i < count && accesses <= ACCESSES_MAX; i++)
         if (is_access_in(region, i) && !g_hash_table_contains(sampled, GINT_TO_POINTER(i)))
             add_unsampled(&sorter, i);
+    copies_join(region, sorter.groups);
+    ARRAY_EACH(struct group, group, sorter.groups) {
+        const struct data_type *class = residence_usual_class(tables->cost_table, group->entries);
+        if (begins_with(class, group->object))
+            set_object(group, class);
+    }
     g_array_sort(sorter.groups, by_weight);
     return sorter.groups;
 }

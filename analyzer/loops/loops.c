@@ -1,7 +1,7 @@
 #include "analyzer/loops/loops.h"
 
 #include "analyzer/debug/lines.h"
-#include "analyzer/loops/region.h"
+#include "analyzer/loops/misses.h"
 #include "core/code/induction.h"
 
 #include <math.h>
@@ -12,10 +12,6 @@ enum { LOOPS_MAX = 48, STREAMS_MAX = 32 };
 
 static int by_weight(const void *a, const void *b) {
     return COMPARE(((const struct region *)b)->weight, ((const struct region *)a)->weight);
-}
-
-static int by_offset(const void *a, const void *b) {
-    return COMPARE(((const struct use *)a)->offset, ((const struct use *)b)->offset);
 }
 
 static void clear_region(void *region) {
@@ -50,38 +46,6 @@ static GArray *find_regions(const struct cost_table *cost_table) {
     return regions;
 }
 
-static void add_use(GArray *uses, struct use use) {
-    ARRAY_EACH(struct use, old, uses) {
-        if (old->field == use.field) {
-            uint64_t end = MAX(old->offset + old->size, use.offset + use.size);
-            old->offset = MIN(old->offset, use.offset);
-            old->size = end - old->offset;
-            old->access |= use.access;
-            return;
-        }
-    }
-    g_array_append_val(uses, use);
-}
-
-static void list_uses(struct tables *tables, const struct region *region, const struct group *group,
-                      struct stream *stream) {
-    g_autoptr(GArray) uses = g_array_new(false, false, sizeof(struct use));
-    ARRAY_EACH(struct loop_access, access, group->accesses) {
-        uint8_t kind =
-            region->routine->function->instructions.items[access->instruction].memory.access;
-        for (int i = 0; i < access->label->count; i++) {
-            const struct label_part *part = &access->label->parts[i];
-            struct use use = {tables_field(tables, part->name), 0, group->element_size, kind};
-            if (group->object)
-                use.offset = part->offset, use.size = part->size;
-            if (use.offset < group->element_size)
-                use.size = MIN(use.size, group->element_size - use.offset), add_use(uses, use);
-        }
-    }
-    g_array_sort(uses, by_offset);
-    PROFILE_FILL(tables->profile, stream->uses, uses);
-}
-
 static uint32_t elements_per_iteration(const struct region *region, const struct group *group,
                                        const struct stream *stream) {
     uint64_t elements = 0;
@@ -97,7 +61,8 @@ static uint32_t elements_per_iteration(const struct region *region, const struct
     if (stream->stride)
         elements =
             MIN(elements, (uint64_t)greatest_divisor(stream->stride, 0) / group->element_size);
-    return stream->order == ORDER_STRIDED ? (uint32_t)CLAMP(elements, 1, UINT16_MAX) : 1;
+    return stream->order == ORDER_STRIDED ? (uint32_t)CLAMP(elements, 1, UINT16_MAX)
+                                          : 1 + group->copies;
 }
 
 /* The part of the address that changes, without its scale. */
@@ -147,7 +112,7 @@ static bool has_one_link(const struct tables *tables, const struct stream *strea
 }
 
 static struct stream describe_stream(struct tables *tables, const struct region *region,
-                                     GArray *groups, const struct group *group, struct loop *loop) {
+                                     GArray *groups, struct group *group, struct loop *loop) {
     const struct cost cost = group->cost;
     struct stream stream = {
         .type = group->object ? tables_type(tables, group->object) : NONE,
@@ -157,6 +122,7 @@ static struct stream describe_stream(struct tables *tables, const struct region 
         .share = tables_share(tables, cost.weight),
         .served_from = cost_level(&cost),
         .misses = tables_misses(tables, &cost),
+        .estimated = tables_estimates(tables, &cost),
         .accesses = tables->profile->run.source == SOURCE_SIM
                         ? llround(MIN(cost.reads + cost.writes, 0x1p62))
                         : COUNT_UNKNOWN,
@@ -165,13 +131,13 @@ static struct stream describe_stream(struct tables *tables, const struct region 
                                   : profile_text(tables->profile, group->name->target);
     ARRAY_EACH(struct loop_access, access, group->accesses)
         stream.in_array |= access->label->indexed;
-    list_uses(tables, region, group, &stream);
+    uses_find(tables, region, group, &stream);
     order_find(tables, region, groups, group, &stream);
     stream.has_one_link = has_one_link(tables, &stream);
     stream.stride = CLAMP(stream.stride, -STRIDE_MAX, STRIDE_MAX);
     stream.outer_stride = CLAMP(stream.outer_stride, -STRIDE_MAX, STRIDE_MAX);
     stream.elements_per_iteration = elements_per_iteration(region, group, &stream);
-    uint32_t threads = extent_find(tables, group, &stream);
+    uint32_t threads = extent_find(tables, region, group, &stream);
     loop->threads = MAX(loop->threads, threads);
     return stream;
 }
@@ -212,7 +178,8 @@ static struct code_origin locate(struct profile *profile, const struct region *r
     return lines_find(profile, module_debug(module), module_symbols(module), address, &top);
 }
 
-static struct loop describe_loop(struct tables *tables, const struct region *region) {
+static struct loop describe_loop(struct tables *tables, const struct region *region,
+                                 GHashTable *in_streams) {
     struct code_origin origin = locate(tables->profile, region);
     struct loop loop = {.function = origin.function,
                         .source = origin.source,
@@ -223,23 +190,30 @@ static struct loop describe_loop(struct tables *tables, const struct region *reg
     body_describe(tables, region, &loop);
     g_autoptr(GArray) groups = groups_find(tables, region);
     g_autoptr(GArray) streams = g_array_new(false, false, sizeof(struct stream));
+    g_autoptr(GPtrArray) kept = g_ptr_array_new();
     ARRAY_EACH(struct group, group, groups) {
         if (streams->len == STREAMS_MAX)
             break;
         struct stream stream = describe_stream(tables, region, groups, group, &loop);
-        if (stream.uses.count)
-            g_array_append_val(streams, stream);
+        if (!stream.uses.count)
+            continue;
+        g_array_append_val(streams, stream);
+        g_ptr_array_add(kept, group);
+        for (guint i = 0; i < group->entries->len; i++)
+            g_hash_table_add(in_streams, group->entries->pdata[i]);
     }
 
     if (tables->profile->run.source == SOURCE_TIMER)
         estimate_levels(tables, streams);
     PROFILE_FILL(tables->profile, loop.streams, streams);
+    pace_find(tables, region, kept, &loop);
     return loop;
 }
 
 void loops_find(struct tables *tables) {
     g_autoptr(GArray) regions = find_regions(tables->cost_table);
     g_autoptr(GArray) loops = g_array_new(false, false, sizeof(struct loop));
+    g_autoptr(GHashTable) in_streams = g_hash_table_new(NULL, NULL);
     ARRAY_EACH(struct region, region, regions) {
         if (loops->len == LOOPS_MAX || tables_share(tables, region->weight) < LOOP_SHARE_MIN)
             break;
@@ -247,8 +221,10 @@ void loops_find(struct tables *tables) {
             int32_t site = tables_site(tables, ((struct entry *)region->entries->pdata[i])->shown);
             g_array_index(tables->sites, struct site, site).loop = (int32_t)loops->len;
         }
-        struct loop loop = describe_loop(tables, region);
+        struct loop loop = describe_loop(tables, region, in_streams);
         g_array_append_val(loops, loop);
     }
+    if (tables->profile->run.source == SOURCE_TIMER)
+        misses_add_rest(tables, in_streams);
     PROFILE_FILL(tables->profile, tables->profile->loops, loops);
 }

@@ -196,23 +196,33 @@ static const struct code_site *usual_caller(const struct tables *tables,
                : NULL;
 }
 
-/* A function that is called for each element moves as its argument does in the caller's loop. */
-static void classify_in_caller(struct movement movement, struct stream *stream) {
-    const struct code_site *call = usual_caller(movement.tables, movement.group);
-    struct affine inner = movement.address;
+const struct code_site *order_in_caller(const struct tables *tables, const struct region *region,
+                                        const struct group *group, struct affine *element) {
+    const struct code_site *call = usual_caller(tables, group);
+    const struct affine own = *element, *inner = &own;
     if (!call || call->instruction == NONE)
-        return;
-    movement.address = affine_of_constant(0);
-    for (int i = 0; i < inner.count; i++) {
-        struct symbol symbol = values_symbol(movement.routine->values, inner.terms[i].symbol);
-        struct affine argument;
-        if (symbol.kind == SYMBOL_IMAGE)
-            continue;
-        if (symbol.kind != SYMBOL_ENTRY ||
-            !values_register(call->routine->values, call->instruction, symbol.detail, &argument) ||
-            !affine_add(&movement.address, &argument, inner.terms[i].factor))
-            return;
+        return NULL;
+    *element = affine_of_constant(inner->constant);
+    for (int i = 0; i < inner->count; i++) {
+        struct symbol symbol = values_symbol(region->routine->values, inner->terms[i].symbol);
+        struct affine argument = affine_of_symbol(IMAGE_SYMBOL, 1);
+        if ((symbol.kind != SYMBOL_IMAGE &&
+             (symbol.kind != SYMBOL_ENTRY ||
+              !values_register(call->routine->values, call->instruction, symbol.detail,
+                               &argument))) ||
+            !affine_add(element, &argument, inner->terms[i].factor))
+            return NULL;
     }
+    return call;
+}
+
+/* A function that is called for each element moves as its argument does in the caller's loop. */
+static void classify_in_caller(struct movement movement, const struct region *region,
+                               struct stream *stream) {
+    const struct code_site *call =
+        order_in_caller(movement.tables, region, movement.group, &movement.address);
+    if (!call)
+        return;
     movement.routine = call->routine;
     movement.loop = function_loop_at(call->routine->function, call->instruction);
     movement.groups = NULL;
@@ -221,11 +231,11 @@ static void classify_in_caller(struct movement movement, struct stream *stream) 
 }
 
 void order_find(struct tables *tables, const struct region *region, GArray *groups,
-                const struct group *group, struct stream *stream) {
+                struct group *group, struct stream *stream) {
     struct movement movement = {
         tables, region->routine, region->loop, group_first(group)->element, groups, group};
     if (region->loop == NONE) {
-        classify_in_caller(movement, stream);
+        classify_in_caller(movement, region, stream);
         return;
     }
     classify(&movement, stream);
@@ -234,7 +244,9 @@ void order_find(struct tables *tables, const struct region *region, GArray *grou
                         starts_at_bucket(&movement);
     int32_t outer = region->routine->function->loops.items[region->loop].parent;
     struct affine step;
-    if (outer != NONE && induction_step(region->routine->values, outer, &movement.address, &step) &&
-        !step.count)
+    group->outer_is_known =
+        outer != NONE && induction_step(region->routine->values, outer, &movement.address, &step) &&
+        !step.count;
+    if (group->outer_is_known)
         stream->outer_stride = step.constant;
 }

@@ -27,10 +27,19 @@ struct group {
     struct cost cost;
     bool steps; /* by the same amount every iteration */
     struct affine step;
+    uint32_t copies; /* of it that were joined to it */
+
+    /* From uses_find: the part of the cost of its elements, here and in the functions that share
+     * them, that is its own. */
+    double own_part;
+    struct footprint footprint; /* from extent_find, as is the next */
+    double new_pages;           /* the part of its accesses that leave the last few pages */
+    bool outer_is_known;        /* from order_find: an outer_stride of 0 means just that */
 };
 
 /* A GArray of struct group, costliest first, which frees them. */
 GArray *groups_find(const struct tables *tables, const struct region *region);
+void copies_join(const struct region *region, GArray *groups);
 /* The group that has this instruction, or NULL. */
 const struct group *groups_owner(GArray *groups, int32_t instruction, const struct label **label);
 
@@ -40,9 +49,30 @@ static inline const struct loop_access *group_first(const struct group *group) {
 
 /* Fills order, stride, outer_stride and via, as far as the code tells. */
 void order_find(struct tables *tables, const struct region *region, GArray *groups,
-                const struct group *group, struct stream *stream);
+                struct group *group, struct stream *stream);
+/* The call that a group's function is usually entered by, with `*element` turned into what it is
+ * there. NULL if it does not follow from the arguments. */
+const struct code_site *order_in_caller(const struct tables *tables, const struct region *region,
+                                        const struct group *group, struct affine *element);
+/* Fills the fields that the loop, its callees and its caller use of each element. */
+void uses_find(struct tables *tables, const struct region *region, struct group *group,
+               struct stream *stream);
+/* The part of its loop's iterations, or of its function's calls, that run an instruction; or NAN.
+ */
+double uses_weight(const struct tables *tables, struct routine *routine, int32_t instruction);
 /* Fills what the sampled addresses tell, once the uses and the order are known. Returns how many
  * threads were seen. */
-uint32_t extent_find(const struct tables *tables, const struct group *group, struct stream *stream);
+uint32_t extent_find(const struct tables *tables, const struct region *region, struct group *group,
+                     struct stream *stream);
+/* Fills where the elements live, their alignment, their owner and their real types. */
+void residence_find(const struct tables *tables, const struct region *region,
+                    const struct group *group, const struct spread *spread, struct stream *stream);
+/* The class that most of the entries' objects were found to be, or NULL. */
+const struct data_type *residence_usual_class(const struct cost_table *cost_table,
+                                              const GPtrArray *entries);
+/* Fills the loop's rates and what bounds it, and for the timer the misses of its streams and their
+ * fields. `groups` has a pointer to the group of each stream. */
+void pace_find(struct tables *tables, const struct region *region, const GPtrArray *groups,
+               struct loop *loop);
 /* Fills the facts about its instructions, and its share of the run. */
 void body_describe(const struct tables *tables, const struct region *region, struct loop *loop);

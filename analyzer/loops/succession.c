@@ -53,15 +53,15 @@ static double one_way_part(const struct visit *visits, size_t count) {
 
 /* The addresses lie round a circle by rank, which closes the gaps between blocks of memory. */
 static double angle_of(const struct spread *spread, uint64_t address) {
-    size_t low = 0, high = spread->addresses.count;
+    size_t low = 0, high = spread->all.count;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        if (spread->addresses.items[middle] < address)
+        if (spread->all.items[middle].address < address)
             low = middle + 1;
         else
             high = middle;
     }
-    return 2 * G_PI * (double)low / (double)spread->addresses.count;
+    return 2 * G_PI * (double)low / (double)spread->all.count;
 }
 
 /* How well each step round the circle repeats the one before it. Only neighbours are compared, as a

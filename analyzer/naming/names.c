@@ -233,3 +233,9 @@ const struct label *names_label_symbol(struct names *names, const struct variabl
                                        uint64_t size) {
     return vague_label(names, name_leaf(names, &(struct leaf){.size = size}, variable));
 }
+
+const struct label *names_label_allocator(struct names *names, const char *text) {
+    struct name name = {.text = keep(names, g_strdup(text)), .kind = FIELD_ALLOCATOR};
+    name.target = name.stem = name.variable.name = name.text;
+    return vague_label(names, intern(names, &name));
+}

@@ -61,5 +61,7 @@ const struct label *names_label_whole(struct names *names, const struct data_typ
 /* A variable of no known type. */
 const struct label *names_label_symbol(struct names *names, const struct variable *variable,
                                        uint64_t size);
+/* The allocator's own memory, as it is used for one caller. */
+const struct label *names_label_allocator(struct names *names, const char *text);
 
 bool name_is_weak(const struct name *name);

@@ -2,6 +2,7 @@
 #include "analyzer/sharing/sharing.h"
 
 #include "analyzer/sharing/patterns.h"
+#include "core/machine/latency.h"
 
 enum {
     MIN_MEETINGS = 8,
@@ -288,7 +289,15 @@ static void report(struct profile *profile, struct patterns *patterns,
     g_array_set_size(suspects, MIN(suspects->len, SUSPECTS_MAX));
     PROFILE_FILL(profile, profile->suspects, suspects);
 
+    double transfer = CYCLES_TRANSFER * speeds_or_typical(&recording->speeds)->cycle / 1e3;
     for (size_t i = 0; i < profile->fields.count; i++) {
+        /* A line that another core holds misses both private caches. */
+        double hitm = profile->run.source == SOURCE_TIMER
+                          ? contended[i] * profile->totals.weight / transfer
+                          : 0;
+        struct estimates transfers = {.l1 = hitm, .l2 = hitm, .hitm = hitm};
+        estimates_add(&profile->fields.items[i].estimated, transfers, 1);
+        estimates_add(&profile->totals.estimated, transfers, 1);
         if (contended[i] > profile->fields.items[i].share / 2)
             profile->fields.items[i].served_from = LEVEL_PEER;
     }

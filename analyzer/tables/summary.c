@@ -1,5 +1,6 @@
 #include "analyzer/tables/summary.h"
 
+#include "analyzer/tables/allocations.h"
 #include "analyzer/tables/jit.h"
 
 #include <math.h>
@@ -142,7 +143,9 @@ void summary_write(const struct tables *tables, const struct sample_filter *filt
         .named_share = all.weight > 0 ? 1 - unnamed : 0,
         .kernel_share = sees_kernel && run > 0 ? cost_table->kernel_weight / run : NAN,
         .misses = tables_misses(tables, &all),
+        .estimated = tables_estimates(tables, &all),
     };
+    allocations_write(tables, run);
     warn_of_samples(profile, &all, filter);
     double jit = source == SOURCE_TIMER ? jit_share(cost_table) : 0;
     if (jit >= JIT_SHARE_WORTH_A_WARNING) {

@@ -99,6 +99,7 @@ int32_t tables_field(struct tables *tables, const struct name *name) {
         .unit_file = "",
         .latency = NAN,
         .misses = tables_misses(tables, &(struct cost){0}),
+        .estimated = tables_estimates(tables, &(struct cost){0}),
         .evidence = EVIDENCE_FLOW,
     };
     field.is_atomic_qualified =
@@ -118,10 +119,9 @@ static enum level estimate_level(const struct tables *tables, const struct accou
     const struct name *name = account->name;
     double step =
         name->kind == FIELD_MEMBER && !name->element_size ? (double)name->leaf.holder->size : 0;
-    struct coverage coverage = {geometry->line_size, 1, MIN(1, geometry->line_size / MAX(step, 1)),
-                                false};
+    struct coverage coverage = {geometry->line_size, MAX(step, geometry->line_size), 1, 1, false};
     struct spread spread = spread_of(tables->cost_table, account->entries, false);
-    double bytes = spread_footprint(&spread, &coverage, geometry);
+    double bytes = footprint_of(&spread, &coverage, geometry).bytes.value;
     spread_clear(&spread);
     return isnan(bytes) ? LEVEL_UNKNOWN : geometry_level_holding(geometry, bytes);
 }
@@ -137,6 +137,7 @@ static void add_field(struct tables *tables, const struct account *account) {
     field->writes = llround(MIN(cost->writes, 0x1p62));
     field->latency = cost->timed_loads > 0 ? cost->latency / cost->timed_loads : NAN;
     field->misses = tables_misses(tables, cost);
+    field->estimated = tables_estimates(tables, cost);
     field->served_from = tables->cost_table->recording->run.source == SOURCE_TIMER
                              ? estimate_level(tables, account)
                              : cost_level(cost);

@@ -25,6 +25,16 @@ struct misses tables_misses(const struct tables *tables, const struct cost *cost
         count_if_known(known.hitm, cost->hitm), count_if_known(known.conflict, cost->conflict)};
 }
 
+struct estimates tables_estimates(const struct tables *tables, const struct cost *cost) {
+    struct misses known = tables_misses(tables, cost);
+    struct estimates all = cost->estimated;
+    if (tables->cost_table->recording->run.source != SOURCE_HARDWARE)
+        return all;
+    return (struct estimates){known.l1 < 0 ? NAN : all.l1, known.l2 < 0 ? NAN : all.l2,
+                              known.llc < 0 ? NAN : all.llc, known.tlb < 0 ? NAN : all.tlb,
+                              known.hitm < 0 ? NAN : all.hitm};
+}
+
 enum level cost_level(const struct cost *cost) {
     enum level worst = LEVEL_UNKNOWN;
     for (enum level level = LEVEL_L1; level < LEVEL_COUNT; level++)

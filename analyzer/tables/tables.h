@@ -28,6 +28,8 @@ void tables_finish(struct tables *tables);
 double tables_share(const struct tables *tables, double weight);
 /* Unknown where the run's source cannot count them. */
 struct misses tables_misses(const struct tables *tables, const struct cost *cost);
+/* From the timer they start at 0, for the loops to add to. */
+struct estimates tables_estimates(const struct tables *tables, const struct cost *cost);
 /* The level that the source blames most; LEVEL_UNKNOWN if it tells none. */
 enum level cost_level(const struct cost *cost);
 

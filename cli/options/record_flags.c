@@ -20,7 +20,7 @@ GOptionEntry *record_flags_entries(struct record_flags *flags, const GOptionEntr
         {"transport", 0, 0, G_OPTION_ARG_STRING, &flags->transport,
          "auto (the default), bpf, or perf for a plain perf ring", "WAY"},
         {"no-watch", 0, 0, G_OPTION_ARG_NONE, &flags->no_watch,
-         "Set no watchpoints, so that sharing stays unconfirmed", NULL},
+         "Set no watchpoints or breakpoints: sharing stays unconfirmed, and sizes rough", NULL},
         {"keep-arguments", 0, 0, G_OPTION_ARG_NONE, &flags->keep_arguments,
          "Store and show the program's arguments, which may hold secrets", NULL},
         {"line-size", 0, 0, G_OPTION_ARG_STRING, &geometry->line_size,

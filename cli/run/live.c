@@ -2,6 +2,7 @@
 
 #include "analyzer/analyzer.h"
 #include "cli/options/command.h"
+#include "cli/run/machine_speeds.h"
 
 #include <signal.h>
 #include <unistd.h>
@@ -37,7 +38,7 @@ struct live {
 static void on_record(void *context, const struct record *record) {
     struct live *live = context;
     HOLD_LOCK(live);
-    if (!live->began)
+    if (!live->began && record->kind != RECORD_SPEEDS)
         live->began = g_get_monotonic_time();
     recording_add(live->recording, record);
 }
@@ -101,9 +102,11 @@ static void *sample(void *context) {
     struct live *live = context;
     GError *error = NULL;
     struct probe_outcome outcome;
-    do
-        probe_run(&live->options.probe, (struct record_sink){on_record, live}, &outcome, &error);
-    while (finish_sampling(live, error));
+    struct record_sink sink = {on_record, live};
+    do {
+        machine_speeds_put(sink, false);
+        probe_run(&live->options.probe, sink, &outcome, &error);
+    } while (finish_sampling(live, error));
     return NULL;
 }
 

@@ -6,6 +6,7 @@
 #include "cli/run/excerpt.h"
 #include "cli/run/head_start.h"
 #include "cli/run/kept_files.h"
+#include "cli/run/machine_speeds.h"
 #include "core/base/text.h"
 #include "core/profile/encoding.h"
 #include "core/recording/reader.h"
@@ -18,6 +19,8 @@
 
 /* Of an attach. They give every share to a tenth of a percent. */
 enum { ANALYSED_SAMPLES_MAX = 200000 };
+/* After a briefer run, the machine is not measured. */
+enum { MEASURED_RUN_US_MIN = 250000 };
 
 struct recorder {
     const struct probe_options *options;
@@ -78,10 +81,14 @@ static bool record_into(struct recorder *recorder, struct record_sink sink,
     struct probe_options options = *recorder->options;
     options.listener = (struct probe_listener){on_notice,   on_tick,     on_hidden_files,
                                                on_progress, on_new_code, recorder};
+    int64_t start = g_get_monotonic_time();
     bool ran = probe_run(&options, sink, outcome, error);
     g_clear_pointer(&recorder->head_start, head_start_free);
     if (!ran)
         return false;
+    /* Never beside a target that runs on. */
+    machine_speeds_put(sink, options.argv && !outcome->signal &&
+                                 g_get_monotonic_time() - start >= MEASURED_RUN_US_MIN);
     int status = outcome->wait_status;
     if (status != -1 && WIFSIGNALED(status) && !outcome->terminated && !outcome->signal) {
         g_autofree char *line =

@@ -38,6 +38,7 @@ struct architecture {
     const char *name;
     uint16_t elf_machine;
     int general_registers;
+    int breakpoint_length; /* as perf wants it for an instruction */
     struct perf_numbering perf;
 };
 

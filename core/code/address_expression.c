@@ -58,13 +58,12 @@ static bool express(const struct survivors *survivors, const struct affine *affi
     return false;
 }
 
-static struct address_expression expression_for_affine(struct values *values, int32_t access,
-                                                       const struct affine *affine) {
-    uint64_t lost = values_function(values)->instructions.items[access].writes;
+struct address_expression expression_for_value(struct values *values, int32_t instruction,
+                                               uint64_t lost, const struct affine *affine) {
     struct survivors survivors = {.known = 0};
     for (int reg = 0; reg < architecture.general_registers; reg++)
         if (!(lost & register_bit(reg)) &&
-            values_register(values, access, reg, &survivors.expressions[reg]))
+            values_register(values, instruction, reg, &survivors.expressions[reg]))
             survivors.known |= register_bit(reg);
     struct address_expression expression = {0};
     express(&survivors, affine, &expression);
@@ -98,7 +97,7 @@ struct address_expression expression_for_address(struct values *values, int32_t 
         expression_of_operand(&instruction->memory, instruction->writes);
     struct affine address;
     if (!expression.possible && values_address(values, access, &address))
-        expression = expression_for_affine(values, access, &address);
+        expression = expression_for_value(values, access, instruction->writes, &address);
     *next = !expression.possible && chases(values, access);
     return *next ? expression_of_operand(&instruction->memory, 0) : expression;
 }
@@ -109,7 +108,8 @@ struct address_expression expression_for_stride(struct values *values, int32_t a
     if (loop == NONE || !values_address(values, access, &address) ||
         !induction_step(values, loop, &address, &step))
         return (struct address_expression){0};
-    return expression_for_affine(values, access, &step);
+    return expression_for_value(values, access,
+                                values_function(values)->instructions.items[access].writes, &step);
 }
 
 bool expression_apply(const struct address_expression *expression,

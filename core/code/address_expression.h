@@ -16,6 +16,9 @@ struct address_expression {
 
 /* Straight from the operand; impossible if it needs one of the `lost` registers. */
 struct address_expression expression_of_operand(const struct memory_operand *memory, uint64_t lost);
+/* From the registers as they are before the instruction, but for the `lost` ones. */
+struct address_expression expression_for_value(struct values *values, int32_t instruction,
+                                               uint64_t lost, const struct affine *affine);
 /* Sets `next` if the address expression gives the following address of a pointer chase instead. */
 struct address_expression expression_for_address(struct values *values, int32_t access, bool *next);
 struct address_expression expression_for_stride(struct values *values, int32_t access);

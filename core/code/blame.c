@@ -1,11 +1,9 @@
 #include "core/code/blame.h"
 
 #include "core/code/address_expression.h"
+#include "core/code/decoded.h"
 #include "core/code/edges.h"
 #include "core/code/stores.h"
-
-/* Decoded functions are dropped past this many instructions; the answers stay. */
-enum { INSTRUCTIONS_KEPT = 100000 };
 
 /* Where more paths meet, as after a large switch, nothing is blamed. */
 enum { EDGES_MAX = 16 };
@@ -34,34 +32,21 @@ struct stores_at {
     struct earlier_stores stores;
 };
 
-struct decoded {
-    uint64_t start;
-    struct function *function;
-    struct values *values;
-};
-
 struct blamer {
     struct binary *binary;
-    GHashTable *blames, *stores, *functions;
-    size_t instructions;
+    GHashTable *blames, *stores;
+    struct decoder *decoder;
 };
 
 /* A stop that the callers do not make: at the return address of a function just entered. */
 enum { STOP_CALLED = STOP_EXACT + 1 };
-
-static void decoded_free(void *pointer) {
-    struct decoded *decoded = pointer;
-    values_free(decoded->values);
-    function_free(decoded->function);
-    g_free(decoded);
-}
 
 struct blamer *blamer_new(struct binary *binary) {
     struct blamer *blamer = g_new0(struct blamer, 1);
     blamer->binary = binary;
     blamer->blames = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     blamer->stores = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    blamer->functions = g_hash_table_new_full(g_int64_hash, g_int64_equal, decoded_free, NULL);
+    blamer->decoder = decoder_new(binary);
     return blamer;
 }
 
@@ -70,27 +55,12 @@ void blamer_free(struct blamer *blamer) {
         return;
     g_hash_table_unref(blamer->blames);
     g_hash_table_unref(blamer->stores);
-    g_hash_table_unref(blamer->functions);
+    decoder_free(blamer->decoder);
     g_free(blamer);
 }
 
-static struct decoded *decode_around(struct blamer *blamer, uint64_t address) {
-    struct range range;
-    if (!binary_function(blamer->binary, address, &range))
-        return NULL;
-    struct decoded *decoded = g_hash_table_lookup(blamer->functions, &range.start);
-    if (!decoded) {
-        if (blamer->instructions > INSTRUCTIONS_KEPT) {
-            g_hash_table_remove_all(blamer->functions);
-            blamer->instructions = 0;
-        }
-        decoded = g_new0(struct decoded, 1);
-        decoded->start = range.start;
-        decoded->function = function_decode(blamer->binary, &range, 1, NULL);
-        blamer->instructions += decoded->function ? decoded->function->instructions.count : 0;
-        g_hash_table_add(blamer->functions, decoded);
-    }
-    return decoded->function ? decoded : NULL;
+struct decoder *blamer_decoder(const struct blamer *blamer) {
+    return blamer->decoder;
 }
 
 /* The access that held up the end of a block. The processor retires a comparison and its branch
@@ -164,9 +134,8 @@ static struct candidate candidate_at(const struct blamer *blamer, struct decoded
         candidate.address = expression_of_operand(&instruction->memory, 0);
         return candidate;
     }
-    if (!decoded->values)
-        decoded->values = values_compute(decoded->function);
-    candidate.address = expression_for_address(decoded->values, access, &candidate.next_address);
+    candidate.address =
+        expression_for_address(decoded_values(decoded), access, &candidate.next_address);
     candidate.stride = expression_for_stride(decoded->values, access);
     return candidate;
 }
@@ -196,7 +165,7 @@ static size_t step_into(const struct blamer *blamer, struct decoded *decoded, in
 }
 
 static struct blame *work_out(struct blamer *blamer, int stop, uint64_t address) {
-    struct decoded *decoded = decode_around(blamer, address - (stop == STOP_CALLED));
+    struct decoded *decoded = decoder_around(blamer->decoder, address - (stop == STOP_CALLED));
     if (!decoded)
         return g_new0(struct blame, 1);
     const struct function *function = decoded->function;
@@ -307,7 +276,7 @@ uint64_t blamer_earlier_store(struct blamer *blamer, uint64_t end, uint64_t bias
     end -= bias;
     struct stores_at *known = g_hash_table_lookup(blamer->stores, &end);
     if (!known) {
-        const struct decoded *decoded = decode_around(blamer, end - 1);
+        const struct decoded *decoded = decoder_around(blamer->decoder, end - 1);
         int32_t at = decoded ? function_index_before(decoded->function, end) : NONE;
         known = g_new(struct stores_at, 1);
         *known = (struct stores_at){end, at == NONE ? (struct earlier_stores){0}

@@ -17,6 +17,7 @@ struct blamer;
 /* Borrows the binary. */
 struct blamer *blamer_new(struct binary *binary);
 void blamer_free(struct blamer *blamer);
+struct decoder *blamer_decoder(const struct blamer *blamer);
 
 /* From sample->raw_ip, fills ip, access, size, address, stride and flags. It leaves an address that
  * the sample already has. `registers` may be NULL. `return_address` is the first caller if that

@@ -100,6 +100,26 @@ bool induction_step(struct values *values, int32_t loop, const struct affine *af
     return affine_step(values, loop, affine, INVARIANT_DEPTH_MAX, step);
 }
 
+bool induction_exit_gap(struct values *values, int32_t loop, const struct block *block,
+                        struct affine *gap) {
+    const struct function *function = values->function;
+    bool leaves = false;
+    LIST_EACH(next, block->successors)
+        leaves |= block->loop == loop && !function_loop_holds(function, loop, *next);
+    for (int32_t i = block->first + block->count - 2; leaves && i >= block->first; i--) {
+        const struct instruction *test = &function->instructions.items[i];
+        if (test->operation != OP_COMPARE && test->operation != OP_SUBTRACT &&
+            test->operation != OP_ADD)
+            continue;
+        struct affine other = affine_of_constant(test->immediate);
+        return test->destination >= 0 && values_register(values, i, test->destination, gap) &&
+               (test->source == OPERAND_IMMEDIATE ||
+                (test->source >= 0 && values_register(values, i, test->source, &other))) &&
+               affine_add(gap, &other, test->operation == OP_ADD ? 1 : -1);
+    }
+    return false;
+}
+
 static void queue_symbols(GArray *queue, const struct affine *affine) {
     for (int i = 0; i < affine->count && queue->len < SYMBOLS_VISITED_MAX; i++) {
         bool queued = false;

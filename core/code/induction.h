@@ -9,6 +9,9 @@ bool induction_is_invariant(struct values *values, int32_t loop, const struct af
  * same on every iteration. */
 bool induction_step(struct values *values, int32_t loop, const struct affine *affine,
                     struct affine *step);
+/* If the block can leave the loop: the difference that its test compares with zero. */
+bool induction_exit_gap(struct values *values, int32_t loop, const struct block *block,
+                        struct affine *gap);
 /* Appends to `loads` (int32_t) the load symbols within the loop that the affine expression is
  * computed from, through earlier iterations too, but not the loads that their own addresses need.
  */

@@ -12,14 +12,27 @@ struct misses {
     int64_t l1, l2, llc, tlb, hitm, conflict;
 };
 
+/* For the whole run: modelled from the timer, samples times their periods from hardware, and the
+ * counts themselves from sim. */
+struct estimates {
+    double l1, l2, llc, tlb, hitm;
+};
+
+static inline void estimates_add(struct estimates *sum, struct estimates more, double part) {
+    *sum = (struct estimates){sum->l1 + part * more.l1, sum->l2 + part * more.l2,
+                              sum->llc + part * more.llc, sum->tlb + part * more.tlb,
+                              sum->hitm + part * more.hitm};
+}
+
 /* How a name was found. */
 enum evidence { EVIDENCE_ADDRESS, EVIDENCE_FLOW, EVIDENCE_CALLER, EVIDENCE_NEIGHBOUR };
 
 enum field_kind {
-    FIELD_MEMBER,   /* Entity.pos.x, Stats.buckets[]: bytes of `type` itself */
-    FIELD_BEHIND,   /* Particles.x[], a map's nodes: memory that a member of `type` leads to */
-    FIELD_VARIABLE, /* ticks, grid[], out[]: a global, or memory behind a named pointer */
-    FIELD_LOCAL,    /* a variable in a stack frame */
+    FIELD_MEMBER,    /* Entity.pos.x, Stats.buckets[]: bytes of `type` itself */
+    FIELD_BEHIND,    /* Particles.x[], a map's nodes: memory that a member of `type` leads to */
+    FIELD_VARIABLE,  /* ticks, grid[], out[]: a global, or memory behind a named pointer */
+    FIELD_LOCAL,     /* a variable in a stack frame */
+    FIELD_ALLOCATOR, /* the allocator's own headers and lists, by what it was called for */
 };
 
 /* What a field, or each of its elements, holds, where advice depends on that. */
@@ -58,6 +71,7 @@ struct field {
     int64_t reads, writes;          /* samples; accesses from sim */
     double latency;                 /* hardware: mean cycles of its loads */
     struct misses misses;
+    struct estimates estimated;
     enum level served_from;
     enum evidence evidence; /* for most of its cost */
     LIST(int32_t) sites;    /* costliest first */
@@ -95,6 +109,15 @@ struct unnamed {
     double share;
 };
 
+/* Time in the allocator and in page faults, by the data that caused it. Parts of the whole run. */
+struct allocation {
+    const char *target;   /* "" if only the code is known */
+    const char *function; /* where most of that time began */
+    struct source_line source;
+    double allocator_share, fault_share;
+    double faults;
+};
+
 /* How an address moves from one iteration of a loop to the next. */
 enum order {
     ORDER_UNKNOWN,
@@ -106,11 +129,28 @@ enum order {
     ORDER_CHASE,     /* by a pointer that this stream's previous access loaded */
 };
 
-/* A field that a loop's code uses, whether or not a sample fell on it. */
+/* A field that a loop or its callees use on a path that runs, with or without a sample on it. */
 struct use {
     int32_t field;
     uint64_t offset, size; /* within the stream's element */
     uint8_t access;        /* enum access */
+    double weight;         /* the part of the iterations that use it */
+};
+
+/* Where a stream's elements live. */
+enum residence {
+    RESIDENCE_UNKNOWN,
+    RESIDENCE_ARRAY,
+    RESIDENCE_POOL,     /* side by side in several blocks, or in an arena among other things */
+    RESIDENCE_SEPARATE, /* each in an allocation of its own */
+    RESIDENCE_STATIC,
+    RESIDENCE_STACK,
+};
+
+/* A class that the elements were found to be, by their vtables. */
+struct dynamic_type {
+    const char *name;
+    double part;
 };
 
 /* One loop's accesses to the elements of one array, list or object. */
@@ -135,8 +175,9 @@ struct stream {
     double share;
     int64_t addresses; /* sampled addresses behind the estimates below */
     double footprint;  /* bytes of the distinct lines touched */
-    double pages;      /* distinct pages touched */
-    double span;       /* bytes from the lowest to the highest address, without the far outliers */
+    double footprint_low, footprint_high;
+    double pages; /* distinct pages touched */
+    double span;  /* bytes from the lowest to the highest address, without the far outliers */
     /* The address of every element, modulo the greatest divisor of its size and the line's;
      * NONE if that varies. */
     int32_t phase;
@@ -146,10 +187,21 @@ struct stream {
     double line_use; /* bytes used, of those fetched */
     enum level served_from;
     struct misses misses;
+    struct estimates estimated;
     int64_t accesses; /* sim; else COUNT_UNKNOWN */
+
+    int64_t traced; /* addresses from bursts, which are true and in order */
+    double reuse;   /* the part of those whose line was among the last few */
+    enum residence residence;
+    uint32_t alignment; /* that every element has, up to a page; 0 if unknown */
+    const char *owner; /* the member or variable that holds the elements, or leads to them; or "" */
+    LIST(struct dynamic_type) dynamic_types; /* commonest first */
 };
 
 enum code_shape { CODE_SCALAR, CODE_PACKED, CODE_GATHER };
+
+/* What holds a loop back. */
+enum bound { BOUND_UNKNOWN, BOUND_NEITHER, BOUND_LATENCY, BOUND_BANDWIDTH };
 
 /* An innermost loop, or the part of a function that is in no loop. */
 struct loop {
@@ -168,4 +220,11 @@ struct loop {
     enum code_shape shape;
     uint32_t threads;
     LIST(struct stream) streams; /* costliest first */
+
+    /* For each thread. */
+    double ns_per_iteration;
+    bool rate_is_measured;   /* by its own counter, not by that of a loop around it */
+    double bytes_per_second; /* fetched into L1 */
+    double bandwidth;        /* what this machine was measured to reach for as much data */
+    enum bound bound;
 };

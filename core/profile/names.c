@@ -23,7 +23,7 @@ const char *member_kind_name(enum member_kind kind) {
 }
 
 const char *field_kind_name(enum field_kind kind) {
-    return PICK(kind, "member", "behind", "variable", "local");
+    return PICK(kind, "member", "behind", "variable", "local", "allocator");
 }
 
 const char *evidence_name(enum evidence evidence) {
@@ -32,6 +32,14 @@ const char *evidence_name(enum evidence evidence) {
 
 const char *order_name(enum order order) {
     return PICK(order, NULL, "fixed", "strided", "random", "indirect", "dependent", "chase");
+}
+
+const char *residence_name(enum residence residence) {
+    return PICK(residence, NULL, "array", "pool", "separate", "static", "stack");
+}
+
+const char *bound_name(enum bound bound) {
+    return PICK(bound, NULL, "neither", "latency", "bandwidth");
 }
 
 const char *code_shape_name(enum code_shape shape) {
@@ -56,11 +64,21 @@ const char *access_name(uint8_t access) {
     return PICK(access & (ACCESS_READ | ACCESS_WRITE), NULL, "read", "write", "update");
 }
 
+const char *faults_provenance(const struct run *run) {
+    return run->abilities & RUN_SEES_KERNEL ? "measured" : "estimated";
+}
+
+const char *rate_provenance(const struct run *run, const struct loop *loop) {
+    return run->source == SOURCE_SIM ? "simulated"
+           : loop->rate_is_measured  ? "measured"
+                                     : "estimated";
+}
+
 struct provenance provenance_of(enum source source) {
     static const struct provenance by_source[] = {
-        [SOURCE_TIMER] = {"measured", "estimated", NULL, "estimated"},
-        [SOURCE_HARDWARE] = {"measured", "measured", "measured", "estimated"},
-        [SOURCE_SIM] = {"simulated", "simulated", "simulated", "estimated"},
+        [SOURCE_TIMER] = {"measured", "estimated", NULL, "estimated", "estimated"},
+        [SOURCE_HARDWARE] = {"measured", "measured", "measured", "estimated", "estimated"},
+        [SOURCE_SIM] = {"simulated", "simulated", "simulated", "estimated", "simulated"},
     };
     return by_source[source];
 }

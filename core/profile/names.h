@@ -10,6 +10,8 @@ const char *member_kind_name(enum member_kind kind);
 const char *field_kind_name(enum field_kind kind);
 const char *evidence_name(enum evidence evidence);
 const char *order_name(enum order order);
+const char *residence_name(enum residence residence);
+const char *bound_name(enum bound bound);
 const char *code_shape_name(enum code_shape shape);
 const char *sharing_kind_name(enum sharing_kind kind);
 const char *speedup_basis_name(enum speedup_basis basis);
@@ -23,5 +25,8 @@ struct provenance {
     const char *served_from;
     const char *misses; /* NULL where the source has none */
     const char *footprint;
+    const char *estimated; /* of struct estimates */
 };
+const char *faults_provenance(const struct run *run);
+const char *rate_provenance(const struct run *run, const struct loop *loop);
 struct provenance provenance_of(enum source source);

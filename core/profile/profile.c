@@ -85,8 +85,8 @@ void profile_warn(struct profile *profile, const char *format, ...) {
 }
 
 bool field_is_librarys(const struct profile *profile, const struct field *field) {
-    return field->kind == FIELD_MEMBER && field->type != NONE &&
-           profile->types.items[field->type].library;
+    return field->kind == FIELD_ALLOCATOR || (field->kind == FIELD_MEMBER && field->type != NONE &&
+                                              profile->types.items[field->type].library);
 }
 
 bool sharing_is_librarys(const struct profile *profile, const struct sharing *sharing) {

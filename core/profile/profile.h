@@ -15,14 +15,16 @@ struct totals {
     uint32_t threads;
     double weight;       /* all memory cost: nanoseconds, latency cycles or modelled cycles */
     double memory_share; /* of the run, spent at memory accesses; NAN from hardware */
-    double modelled_memory_share; /* what stands in for that; else NAN */
-    double named_share;           /* of the memory cost, named down to a field or variable */
-    double kernel_share;          /* of the run; NAN if unseen */
+    double modelled_memory_share;        /* what stands in for that; else NAN */
+    double named_share;                  /* of the memory cost, named down to a field or variable */
+    double kernel_share;                 /* of the run; NAN if unseen */
+    double fault_share, allocator_share; /* likewise */
     struct misses misses;
+    struct estimates estimated;
 };
 
 /* Raise it with each change to what the analyzer concludes, so that older stored answers say so. */
-enum { ANALYZER_VERSION = 2 };
+enum { ANALYZER_VERSION = 3 };
 
 struct profile {
     uint32_t analyzer_version;
@@ -33,6 +35,7 @@ struct profile {
     LIST(struct field) fields; /* with the ones that hot loops use but no sample hit, at share 0 */
     LIST(struct site) sites;
     LIST(struct unnamed) unnamed;
+    LIST(struct allocation) allocations;
     LIST(struct loop) loops;
     LIST(struct sharing) sharing;
     LIST(struct suspect_lines) suspects;

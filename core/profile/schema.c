@@ -83,6 +83,15 @@ SLOTS(misses,
       SLOT("conflict", conflict, COUNT));
 #undef OWNER
 
+#define OWNER estimates
+SLOTS(estimates,
+      SLOT("l1", l1, REAL),
+      SLOT("l2", l2, REAL),
+      SLOT("llc", llc, REAL),
+      SLOT("tlb", tlb, REAL),
+      SLOT("hitm", hitm, REAL));
+#undef OWNER
+
 #define OWNER totals
 SLOTS(totals,
       SLOT("samples", samples, COUNT),
@@ -94,7 +103,10 @@ SLOTS(totals,
       SLOT("modelled_memory_share", modelled_memory_share, REAL),
       SLOT("named_share", named_share, REAL),
       SLOT("kernel_share", kernel_share, REAL),
-      SLOT("misses", misses, STRUCT(misses)));
+      SLOT("fault_share", fault_share, REAL),
+      SLOT("allocator_share", allocator_share, REAL),
+      SLOT("misses", misses, STRUCT(misses)),
+      SLOT("estimated", estimated, STRUCT(estimates)));
 #undef OWNER
 
 #define OWNER sight
@@ -161,7 +173,7 @@ SLOTS(type,
 SLOTS(field,
       SLOT("name", name, TEXT),
       SLOT("target", target, TEXT),
-      SLOT("kind", kind, UP_TO(FIELD_LOCAL)),
+      SLOT("kind", kind, UP_TO(FIELD_ALLOCATOR)),
       SLOT("type", type, INDEX_OR_NONE("types")),
       SLOT("member", member, NUMBER_OR_NONE),
       SLOT("offset", offset, BYTES),
@@ -185,6 +197,7 @@ SLOTS(field,
       SLOT("writes", writes, COUNT),
       SLOT("latency", latency, REAL),
       SLOT("misses", misses, STRUCT(misses)),
+      SLOT("estimated", estimated, STRUCT(estimates)),
       SLOT("served_from", served_from, UP_TO(LEVEL_COUNT - 1)),
       SLOT("evidence", evidence, UP_TO(EVIDENCE_NEIGHBOUR)),
       SLOT("sites", sites, INDICES("sites")));
@@ -219,12 +232,29 @@ SLOTS(unnamed,
       SLOT("share", share, SHARE));
 #undef OWNER
 
+#define OWNER allocation
+SLOTS(allocation,
+      SLOT("target", target, TEXT),
+      SLOT("function", function, TEXT),
+      SLOT("source", source, STRUCT(source_line)),
+      SLOT("allocator_share", allocator_share, SHARE),
+      SLOT("fault_share", fault_share, SHARE),
+      SLOT("faults", faults, REAL));
+#undef OWNER
+
+#define OWNER dynamic_type
+SLOTS(dynamic_type,
+      SLOT("name", name, TEXT),
+      SLOT("part", part, SHARE));
+#undef OWNER
+
 #define OWNER use
 SLOTS(use,
       SLOT("field", field, INDEX("fields")),
       SLOT("offset", offset, BYTES),
       SLOT("size", size, BYTES),
-      SLOT("access", access, ACCESS));
+      SLOT("access", access, ACCESS),
+      SLOT("weight", weight, REAL));
 #undef OWNER
 
 #define OWNER stream
@@ -245,6 +275,8 @@ SLOTS(stream,
       SLOT("share", share, SHARE),
       SLOT("addresses", addresses, COUNT),
       SLOT("footprint", footprint, REAL),
+      SLOT("footprint_low", footprint_low, REAL),
+      SLOT("footprint_high", footprint_high, REAL),
       SLOT("pages", pages, REAL),
       SLOT("span", span, REAL),
       SLOT("phase", phase, RANGE(NONE, LINE_MAX_BYTES, NONE)),
@@ -253,7 +285,14 @@ SLOTS(stream,
       SLOT("line_use", line_use, REAL),
       SLOT("served_from", served_from, UP_TO(LEVEL_COUNT - 1)),
       SLOT("misses", misses, STRUCT(misses)),
-      SLOT("accesses", accesses, COUNT));
+      SLOT("estimated", estimated, STRUCT(estimates)),
+      SLOT("accesses", accesses, COUNT),
+      SLOT("traced", traced, COUNT),
+      SLOT("reuse", reuse, REAL),
+      SLOT("storage", residence, UP_TO(RESIDENCE_STACK)),
+      SLOT("alignment", alignment, ALIGNMENT),
+      SLOT("owner", owner, TEXT),
+      SLOT("dynamic_types", dynamic_types, STRUCTS(dynamic_type)));
 #undef OWNER
 
 #define OWNER loop
@@ -272,7 +311,12 @@ SLOTS(loop,
       SLOT("prefetches", prefetches, FLAG),
       SLOT("shape", shape, UP_TO(CODE_GATHER)),
       SLOT("threads", threads, ANY_32),
-      SLOT("streams", streams, STRUCTS(stream)));
+      SLOT("streams", streams, STRUCTS(stream)),
+      SLOT("ns_per_iteration", ns_per_iteration, REAL),
+      SLOT("rate_is_measured", rate_is_measured, FLAG),
+      SLOT("bytes_per_second", bytes_per_second, REAL),
+      SLOT("bandwidth", bandwidth, REAL),
+      SLOT("bound", bound, UP_TO(BOUND_BANDWIDTH)));
 #undef OWNER
 
 #define OWNER accessor
@@ -391,6 +435,7 @@ SLOTS(profile,
       SLOT("fields", fields, STRUCTS(field)),
       SLOT("sites", sites, STRUCTS(site)),
       SLOT("unnamed", unnamed, STRUCTS(unnamed)),
+      SLOT("allocations", allocations, STRUCTS(allocation)),
       SLOT("loops", loops, STRUCTS(loop)),
       SLOT("sharing", sharing, STRUCTS(sharing)),
       SLOT("suspects", suspects, STRUCTS(suspect_lines)),

@@ -16,8 +16,8 @@ const struct field *stream_field(const struct profile *profile, const struct str
 
 bool stream_is_judged(const struct profile *profile, const struct stream *stream) {
     const struct field *field = stream_field(profile, stream);
-    return field && field->served_from != LEVEL_PEER && stream->addresses >= SAMPLES_TO_ADVISE &&
-           stream->footprint > 0;
+    return field && field->served_from != LEVEL_PEER &&
+           stream->addresses + MAX(stream->traced, 0) >= SAMPLES_TO_ADVISE && stream->footprint > 0;
 }
 
 bool stream_follows_pointers(const struct profile *profile, const struct stream *stream) {

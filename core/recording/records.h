@@ -191,6 +191,9 @@ struct hit {
     uint64_t vtable; /* of the object at the base register; 0 if it has none */
     uint64_t loop;   /* the header of the innermost counted loop around it, in a caller too; or 0 */
     uint32_t advance; /* that loop's iterations since the hit before */
+    /* Of a burst's last hit, in a loop too brief for the timer: the iterations that were left, and
+     * the nanoseconds until the loop ended, with the cost of a hit. Else both are 0. */
+    uint32_t left, rest;
     uint32_t pid, tid;
     uint32_t callers;
     uint16_t position; /* in its burst, from 0 */
@@ -213,7 +216,7 @@ struct pairs {
 /* How fast a counted loop ran, for a part of the run. Several records may add up. */
 struct pace {
     uint64_t time;
-    uint64_t loop, outer; /* its header, and that of the next counted loop around it or 0 */
+    uint64_t loop, outer; /* its header, and that of the loop around it if that counts */
     uint32_t pid;
     uint64_t samples;       /* within it, its callees included */
     uint64_t bounded, left; /* those that show the iterations still to come, and their sum */

@@ -7,9 +7,10 @@ enum { CHAINS_MAX = 1 << 16 };
 
 struct code {
     bool asked_for;
-    struct binary *binary; /* NULL, as are the next two, if the code cannot be read */
+    struct binary *binary; /* NULL, as are the rest, if the code cannot be read */
     struct blamer *blamer;
     struct unwinder *unwinder;
+    GHashTable *counters;
 };
 
 struct code_map {
@@ -57,6 +58,7 @@ static void code_clear(void *data) {
     struct code *code = data;
     g_clear_pointer(&code->blamer, blamer_free);
     g_clear_pointer(&code->unwinder, unwinder_free);
+    g_clear_pointer(&code->counters, g_hash_table_unref);
     g_clear_pointer(&code->binary, binary_free);
 }
 
@@ -113,6 +115,7 @@ static struct code *open_code(const struct code_map *map, uint32_t module) {
     if (code->binary) {
         code->blamer = blamer_new(code->binary);
         code->unwinder = unwinder_new(code->binary);
+        code->counters = counters_table_new();
     }
     return code;
 }
@@ -159,6 +162,70 @@ uint64_t code_map_earlier_store(struct code_map *map, struct frame frame,
         goes_on = goes_on && unwinder_step(code->unwinder, bias, &frame);
     }
     return address;
+}
+
+static struct loop_position read_counter(const struct counter *counter, const struct frame *frame,
+                                         uint64_t bias) {
+    struct loop_position position = {counter->header + bias, .is_bounded = counter->is_bounded};
+    uint64_t value, step;
+    if (!expression_apply(&counter->value, &frame->registers, bias, &value) ||
+        !expression_apply(&counter->step, &frame->registers, bias, &step) ||
+        (counter->slot_size && !frame_read_stack(frame, value, &value)))
+        return position;
+    double count = counter->slot_size == 4 ? (int32_t)value : (double)(int64_t)value;
+    position.is_read = step;
+    position.left = step ? -count / (double)(int64_t)step : 0;
+    return position;
+}
+
+struct progress_in_loops code_map_progress(struct code_map *map, struct frame frame,
+                                           const struct sample *sample) {
+    enum { FRAMES_MAX = 24 };
+    const struct address_space *space = address_spaces_at(map->spaces, sample->pid, sample->time);
+    struct progress_in_loops progress = {0};
+    bool uncounted = false;
+    for (int depth = 0; depth < FRAMES_MAX && progress.count < COUNTERS_MAX; depth++) {
+        uint64_t bias;
+        const struct mapping *mapping = address_space_find(space, frame.ip);
+        const struct code *code = mapping ? readable_code(map, mapping, &bias) : NULL;
+        if (!code)
+            break;
+        const struct counters *counters = counters_at(blamer_decoder(code->blamer), code->counters,
+                                                      frame.ip - bias, frame.is_caller);
+        for (int i = 0; i < counters->count && progress.count < COUNTERS_MAX; i++) {
+            /* In a recursion, one loop runs at several depths at once. */
+            for (int inner = 0; inner < progress.count; inner++)
+                if (progress.loops[inner].header == counters->all[i].header + bias)
+                    return progress;
+            progress.loops[progress.count] = read_counter(&counters->all[i], &frame, bias);
+            progress.loops[progress.count++].has_uncounted_inside =
+                uncounted || counters->all[i].has_uncounted_inside;
+            uncounted = false;
+        }
+        uncounted |= counters->has_uncounted_outside;
+        if (!unwinder_step(code->unwinder, bias, &frame))
+            break;
+    }
+    return progress;
+}
+
+bool code_map_in_module(struct code_map *map, uint32_t pid, uint64_t address) {
+    size_t count;
+    const struct address_space *space = address_spaces_at(map->spaces, pid, UINT64_MAX);
+    const struct mapping *all = address_space_mappings(space, &count),
+                         *below = address_space_below(space, address);
+    /* A linker puts read-only data after the code, or before it. */
+    size_t above = below ? below - all + 1 : 0;
+    for (size_t i = above - !!below; i <= above && i < count; i++) {
+        uint64_t bias, low, high;
+        const struct code *code = readable_code(map, &all[i], &bias);
+        if (!code)
+            continue;
+        binary_extent(code->binary, &low, &high);
+        if (address - bias >= low && address - bias < high)
+            return true;
+    }
+    return false;
 }
 
 uint32_t code_map_number_callers(struct code_map *map, const struct callers *chain) {

@@ -2,6 +2,7 @@
  * and threads, and finds the binary and the callers behind an instruction's address. */
 #pragma once
 #include "core/base/scoped.h"
+#include "core/code/counters.h"
 #include "core/recording/address_spaces.h"
 #include "probe/live/unwind.h"
 
@@ -39,9 +40,28 @@ uint64_t code_map_time(const struct code_map *map, uint64_t clock_time);
 /* Puts a callers record, unless this chain has one already. Its unused addresses must be 0. */
 uint32_t code_map_number_callers(struct code_map *map, const struct callers *chain);
 
-/* For a sample at an atomic instruction: its store_address, from its own function or a caller. */
+/* A sample's store_address, from its own function or a caller. */
 uint64_t code_map_earlier_store(struct code_map *map, struct frame frame,
                                 const struct sample *sample);
+
+struct loop_position {
+    uint64_t header;
+    double left; /* falls by 1 in each iteration; in a bounded loop, to about 0 */
+    bool is_read, is_bounded;
+    bool has_uncounted_inside;
+};
+
+/* The counted loops that a thread is in, its callers' too, innermost first. */
+struct progress_in_loops {
+    int count;
+    struct loop_position loops[COUNTERS_MAX];
+};
+
+struct progress_in_loops code_map_progress(struct code_map *map, struct frame frame,
+                                           const struct sample *sample);
+
+/* Whether the address lies in the code or the data of a binary that the process has loaded. */
+bool code_map_in_module(struct code_map *map, uint32_t pid, uint64_t address);
 
 struct code_place {
     struct blamer *blamer; /* NULL where the code cannot be read */

@@ -14,6 +14,7 @@
 
 enum {
     THREAD_PASSES_MAX = 4,
+    FAULT_PERIOD = 127, /* a prime, so as not to keep step with the size of an allocation */
     SPARE_DESCRIPTORS_MAX = 256, /* left for binaries and watchpoints */
 };
 
@@ -26,11 +27,16 @@ struct kind {
     struct perf_layout layout;
 };
 
+struct descriptor {
+    int fd;
+    bool counts_faults;
+};
+
 struct events {
     enum event_scope scope;
     struct programs *programs;
     GArray *kinds, *cpus;
-    GArray *fds;
+    GArray *fds; /* struct descriptor */
     GHashTable *kind_of_id;
     struct cpu_rings *rings;
     struct event_totals totals; /* without the events that are still open */
@@ -64,6 +70,11 @@ static void add_kinds(struct events *events, const struct sampling_plan *plan) {
         add_kind(events, plan->events[i], carries_sideband && i == 0);
     if (!carries_sideband)
         add_kind(events, (struct sampled_event){.attr = perf_dummy_event()}, true);
+    struct perf_event_attr faults = perf_dummy_event();
+    faults.config = PERF_COUNT_SW_PAGE_FAULTS;
+    faults.sample_period = FAULT_PERIOD;
+    faults.sample_type = PERF_SAMPLE_ADDR;
+    add_kind(events, (struct sampled_event){.attr = faults, .counts_faults = true}, false);
 }
 
 static const struct kind *kind_of(const struct events *events, uint64_t id) {
@@ -73,8 +84,7 @@ static const struct kind *kind_of(const struct events *events, uint64_t id) {
 static bool parse(void *context, const void *record, size_t size, struct perf_item *item) {
     const struct events *events = context;
     const struct kind *kind = &g_array_index(events->kinds, struct kind, 0);
-    if (events->kinds->len > 1)
-        kind = kind_of(events, perf_parse_id(&kind->layout, record, size));
+    kind = kind_of(events, perf_parse_id(&kind->layout, record, size));
     return kind && perf_parse(&kind->layout, record, size, item);
 }
 
@@ -122,7 +132,8 @@ static bool open_task(struct events *events, pid_t tid) {
             int fd = open_kind(kind, tid, cpu, leader);
             if (fd < 0)
                 return false;
-            g_array_append_val(events->fds, fd);
+            g_array_append_vals(events->fds, &(struct descriptor){fd, kind->event.counts_faults},
+                                1);
             if (!connect_event(events, kind, fd, events->rings->owners[i].fd))
                 return false;
             leader = kind->event.leads_next ? fd : -1;
@@ -135,7 +146,7 @@ static bool has_room_for_a_thread(const struct events *events) {
     struct rlimit limit;
     if (!events->fds->len || getrlimit(RLIMIT_NOFILE, &limit) != 0)
         return true;
-    size_t highest = g_array_index(events->fds, int, events->fds->len - 1);
+    size_t highest = g_array_index(events->fds, struct descriptor, events->fds->len - 1).fd;
     size_t spare = MIN(SPARE_DESCRIPTORS_MAX, limit.rlim_cur / 2);
     return highest + events->cpus->len * events->kinds->len + spare < limit.rlim_cur;
 }
@@ -186,7 +197,7 @@ struct events *events_open(const struct sampling_plan *plan, enum event_scope sc
                               .programs = programs,
                               .kinds = g_array_new(false, false, sizeof(struct kind)),
                               .cpus = cpu_list_online(),
-                              .fds = g_array_new(false, false, sizeof(int)),
+                              .fds = g_array_new(false, false, sizeof(struct descriptor)),
                               .kind_of_id = g_hash_table_new(NULL, NULL)};
     events->chosen_ids = scope == SCOPE_THREADS ? g_hash_table_new(NULL, NULL) : NULL;
     add_kinds(events, plan);
@@ -197,8 +208,8 @@ struct events *events_open(const struct sampling_plan *plan, enum event_scope sc
 }
 
 void events_free(struct events *events) {
-    ARRAY_EACH(int, fd, events->fds) {
-        close(*fd);
+    ARRAY_EACH(struct descriptor, each, events->fds) {
+        close(each->fd);
     }
     g_clear_pointer(&events->rings, cpu_rings_free);
     ARRAY_EACH(struct kind, kind, events->kinds) {
@@ -262,28 +273,29 @@ const struct perf_item *events_next(struct events *events, uint64_t until,
 }
 
 void events_stop(struct events *events) {
-    ARRAY_EACH(int, fd, events->fds) {
-        ioctl(*fd, PERF_EVENT_IOC_DISABLE, 0);
+    ARRAY_EACH(struct descriptor, each, events->fds) {
+        ioctl(each->fd, PERF_EVENT_IOC_DISABLE, 0);
     }
 }
 
-static void add_to_totals(const struct events *events, int fd, struct event_totals *totals) {
+static void add_to_totals(const struct events *events, const struct descriptor *each,
+                          struct event_totals *totals) {
     uint64_t values[2] = {0};
-    if (read(fd, values, sizeof values) <= 0)
+    if (read(each->fd, values, sizeof values) <= 0)
         return;
-    totals->count += events->scope == SCOPE_CPUS ? 0 : values[0];
+    totals->count += events->scope == SCOPE_CPUS || each->counts_faults ? 0 : values[0];
     totals->lost += values[1];
 }
 
 void events_close_ended(struct events *events) {
     size_t kept = 0;
-    ARRAY_EACH(int, fd, events->fds) {
-        struct pollfd state = {.fd = *fd};
+    ARRAY_EACH(struct descriptor, each, events->fds) {
+        struct pollfd state = {.fd = each->fd};
         if (poll(&state, 1, 0) > 0 && state.revents & POLLHUP) {
-            add_to_totals(events, *fd, &events->totals);
-            close(*fd);
+            add_to_totals(events, each, &events->totals);
+            close(each->fd);
         } else {
-            g_array_index(events->fds, int, kept++) = *fd;
+            g_array_index(events->fds, struct descriptor, kept++) = *each;
         }
     }
     g_array_set_size(events->fds, kept);
@@ -291,8 +303,8 @@ void events_close_ended(struct events *events) {
 
 struct event_totals events_totals(const struct events *events) {
     struct event_totals totals = events->totals;
-    ARRAY_EACH(int, fd, events->fds) {
-        add_to_totals(events, *fd, &totals);
+    ARRAY_EACH(struct descriptor, each, events->fds) {
+        add_to_totals(events, each, &totals);
     }
     return totals;
 }

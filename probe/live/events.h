@@ -1,4 +1,4 @@
-/* A plan's perf events, opened on a target, with one ring for each CPU. */
+/* A plan's perf events and one for page faults, opened on a target, with one ring for each CPU. */
 #pragma once
 #include "probe/bpf/programs.h"
 #include "probe/live/plan.h"

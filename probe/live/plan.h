@@ -12,7 +12,8 @@ struct sampled_event {
     const char *cpus; /* a list as sysfs writes them, "0-7,16"; NULL for all */
     bool leads_next;  /* it only leads the next event's group, and its samples are ignored */
     bool whole_cpu;   /* it cannot follow a task, so it is opened on each CPU and filtered */
-    uint8_t access;   /* what its samples are whatever their data source says, or 0 */
+    bool counts_faults;
+    uint8_t access; /* what its samples are whatever their data source says, or 0 */
 };
 
 struct sampling_plan {

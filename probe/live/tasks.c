@@ -16,19 +16,25 @@ struct tasks {
     struct code_map *code;
     struct programs *programs;
     GHashTable *processes; /* a pid to its table of a tid to its struct live_thread */
+    GHashTable *stacks;    /* a pid to the struct range of its main stack */
 };
 
 struct tasks *tasks_new(uint32_t root, struct record_sink sink, struct code_map *code,
                         struct programs *programs) {
     struct tasks *tasks = g_new(struct tasks, 1);
     GDestroyNotify free_threads = (GDestroyNotify)g_hash_table_unref;
-    *tasks = (struct tasks){root, sink, code, programs,
-                            g_hash_table_new_full(NULL, NULL, NULL, free_threads)};
+    *tasks = (struct tasks){root,
+                            sink,
+                            code,
+                            programs,
+                            g_hash_table_new_full(NULL, NULL, NULL, free_threads),
+                            g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     return tasks;
 }
 
 void tasks_free(struct tasks *tasks) {
     g_hash_table_unref(tasks->processes);
+    g_hash_table_unref(tasks->stacks);
     g_free(tasks);
 }
 
@@ -75,6 +81,7 @@ void tasks_drop(struct tasks *tasks, uint32_t pid) {
     if (tasks->programs)
         programs_forget_process(tasks->programs, pid);
     g_hash_table_remove(tasks->processes, GUINT_TO_POINTER(pid));
+    g_hash_table_remove(tasks->stacks, GUINT_TO_POINTER(pid));
     code_map_forget(tasks->code, pid);
 }
 
@@ -89,7 +96,35 @@ static void end_thread(struct tasks *tasks, uint32_t pid, uint32_t tid) {
         tasks_drop(tasks, pid);
 }
 
+/* The kernel tells of the main stack again each time it grows. */
+static void follow_stack(struct tasks *tasks, const struct perf_item *item) {
+    const struct range *stack = NULL;
+    struct range mapped;
+    if (item->type == PERF_RECORD_FORK && item->pid != item->parent_pid) {
+        stack = g_hash_table_lookup(tasks->stacks, GUINT_TO_POINTER(item->parent_pid));
+    } else if (item->type == PERF_RECORD_MMAP && strcmp(item->mmap.path, "[stack]") == 0) {
+        mapped = (struct range){item->mmap.start, item->mmap.start + item->mmap.size};
+        stack = &mapped;
+    }
+    if (stack)
+        g_hash_table_insert(tasks->stacks, GUINT_TO_POINTER(item->pid),
+                            g_memdup2(stack, sizeof *stack));
+}
+
+bool tasks_on_stack(struct tasks *tasks, const struct sample *sample,
+                    const struct registers *registers) {
+    enum { RED_ZONE = 128, LEAST_STACK = 16 << 10, LARGEST_STACK = 1 << 30 };
+    const struct range *main = g_hash_table_lookup(tasks->stacks, GUINT_TO_POINTER(sample->pid));
+    uint64_t top = registers->values[convention.stack_pointer];
+    /* The C library puts a thread's own variables where its stack begins. */
+    uint64_t depth = registers->tls_base - top;
+    bool is_known = sample->tid != sample->pid && depth < LARGEST_STACK;
+    return (main && range_holds(*main, sample->address)) ||
+           sample->address - (top - RED_ZONE) < RED_ZONE + (is_known ? depth : LEAST_STACK);
+}
+
 void tasks_add(struct tasks *tasks, const struct perf_item *item) {
+    follow_stack(tasks, item);
     /* After an exec one thread is left, and it has the process's id and no thread pointer. */
     if (item->type == PERF_RECORD_COMM && item->misc & PERF_RECORD_MISC_COMM_EXEC)
         g_hash_table_remove(tasks->processes, GUINT_TO_POINTER(item->pid));

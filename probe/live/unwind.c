@@ -86,7 +86,7 @@ static const struct rule *rule_at(struct unwinder *unwinder, uint64_t address) {
     return rule;
 }
 
-static bool read_stack(const struct frame *frame, uint64_t address, uint64_t *value) {
+bool frame_read_stack(const struct frame *frame, uint64_t address, uint64_t *value) {
     uint64_t offset = address - frame->stack_address;
     if (frame->stack.size < sizeof *value || offset > frame->stack.size - sizeof *value)
         return false;
@@ -104,12 +104,12 @@ bool unwinder_step(struct unwinder *unwinder, uint64_t bias, struct frame *frame
         return false;
     uint64_t caller_stack = values[rule->base] + rule->base_offset;
     if (caller_stack <= values[convention.stack_pointer] ||
-        !read_stack(frame, caller_stack + rule->return_offset, &frame->ip))
+        !frame_read_stack(frame, caller_stack + rule->return_offset, &frame->ip))
         return false;
     /* In an epilogue a slot lies below the copy, and its register has been restored already. */
     for (int number = 0; number < architecture.general_registers; number++)
         if (rule->saved_at[number])
-            read_stack(frame, caller_stack + rule->saved_at[number], &values[number]);
+            frame_read_stack(frame, caller_stack + rule->saved_at[number], &values[number]);
     values[convention.stack_pointer] = caller_stack;
     frame->is_caller = true;
     return true;

@@ -16,6 +16,8 @@ struct frame {
 
 /* The innermost frame, whose stack pointer is where the copy starts. */
 struct frame frame_at(uint64_t ip, const struct registers *registers, struct perf_bytes stack);
+/* False if the word lies outside the copy. */
+bool frame_read_stack(const struct frame *frame, uint64_t address, uint64_t *value);
 
 /* Remembers the rule for each instruction of one binary, which it borrows. */
 struct unwinder;

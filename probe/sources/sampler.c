@@ -11,6 +11,7 @@
 #include "probe/target/clock.h"
 #include "probe/target/procfs.h"
 #include "probe/target/target.h"
+#include "probe/watch/tracer.h"
 #include "probe/watch/watcher.h"
 
 #include <sys/resource.h>
@@ -33,6 +34,8 @@ struct sampler {
     struct tasks *tasks;
     struct members *members; /* NULL for a launch */
     struct watcher *watcher; /* NULL if no watchpoints are set */
+    struct tracer *tracer;   /* likewise */
+    struct paces *paces;     /* NULL unless samples come at a steady rate */
     struct coverage coverage;
     pid_t last_sampled;
     uint64_t recent_lines[RECENT_LINES];
@@ -67,23 +70,28 @@ static bool is_at_cached_line(struct sampler *sampler, const struct sample *samp
     return line && repeats;
 }
 
-static void locate_timed(struct sampler *sampler, const struct sampled_event *event,
-                         const struct perf_item *item, struct sample *sample) {
-    struct registers registers = {0};
-    uint64_t user_ip = 0;
-    bool has_registers = perf_registers_get(&item->sample.user_registers, &registers, &user_ip);
-    fill_timed(event, item, user_ip, sample);
+/* `frame` is NULL if the sample has no registers. */
+static void locate_timed(struct sampler *sampler, const struct frame *frame,
+                         struct sample *sample) {
+    struct code_place place = code_map_resolve(sampler->code, frame, sample);
+    if (!place.blamer || !frame || sample->flags & SAMPLE_IN_KERNEL)
+        return;
+    blamer_fill(place.blamer, STOP_TIMER, place.bias, &frame->registers, place.return_address,
+                sample);
+    if (sampler->watcher && (sample->access & ACCESS_ATOMIC || is_at_cached_line(sampler, sample)))
+        sample->store_address = code_map_earlier_store(sampler->code, *frame, sample);
+}
 
-    struct frame frame = frame_at(user_ip, &registers, item->sample.stack);
-    struct code_place place =
-        code_map_resolve(sampler->code, has_registers ? &frame : NULL, sample);
-    if (place.blamer && has_registers && !(sample->flags & SAMPLE_IN_KERNEL)) {
-        registers.tls_base = tasks_tls_base(sampler->tasks, sample);
-        blamer_fill(place.blamer, STOP_TIMER, place.bias, &registers, place.return_address, sample);
-        frame.registers.tls_base = registers.tls_base;
-        if (sample->access & ACCESS_ATOMIC || is_at_cached_line(sampler, sample))
-            sample->store_address = code_map_earlier_store(sampler->code, frame, sample);
-    }
+static void take_fault(struct sampler *sampler, const struct sampled_event *event,
+                       const struct perf_item *item, const struct frame *frame,
+                       struct sample fault) {
+    fault.raw_ip = fault.ip = item->sample.ip;
+    fault.address = item->sample.address;
+    fault.period = event->attr.sample_period;
+    struct code_place place = code_map_resolve(sampler->code, frame, &fault);
+    if (place.blamer)
+        blamer_fill(place.blamer, STOP_EXACT, place.bias, NULL, 0, &fault);
+    put(sampler, (struct record){RECORD_FAULT, .sample = fault});
 }
 
 static void take_sample(struct sampler *sampler, const struct sampled_event *event,
@@ -93,21 +101,38 @@ static void take_sample(struct sampler *sampler, const struct sampled_event *eve
                             .tid = item->tid,
                             .cpu = item->cpu};
     remapped_text_see(sampler->remapped, item);
+    struct registers registers = {0};
+    uint64_t user_ip = 0;
+    bool has_registers = perf_registers_get(&item->sample.user_registers, &registers, &user_ip);
+    registers.tls_base = tasks_tls_base(sampler->tasks, &sample);
+    struct frame frame = frame_at(user_ip, &registers, item->sample.stack);
+    if (event->counts_faults) {
+        take_fault(sampler, event, item, has_registers ? &frame : NULL, sample);
+        return;
+    }
     if (sampler->plan->source == SOURCE_TIMER) {
-        locate_timed(sampler, event, item, &sample);
-    } else {
-        if (!memory_sample_fill(&event->attr, event->access, item, &sample))
-            return;
+        fill_timed(event, item, user_ip, &sample);
+        locate_timed(sampler, has_registers ? &frame : NULL, &sample);
+    } else if (memory_sample_fill(&event->attr, event->access, item, &sample)) {
         memory_sample_locate(sampler->code, &event->attr, item, &sample);
-        tasks_tls_base(sampler->tasks, &sample); /* for its record of the thread */
+    } else {
+        return;
     }
     if (!(sample.flags & SAMPLE_IN_KERNEL))
         jit_names_see(sampler->jit, sample.pid, sample.tid, sample.ip);
     sampler->last_sampled = (pid_t)sample.pid;
     sampler->coverage.sampled_weight += sample.weight;
+    if (sampler->tracer && !tracer_see(sampler->tracer, &sample))
+        return;
+    if (has_registers && sample.address && tasks_on_stack(sampler->tasks, &sample, &registers))
+        sample.flags |= SAMPLE_ON_STACK;
     put(sampler, (struct record){RECORD_SAMPLE, .sample = sample});
     if (sampler->watcher)
         watcher_see(sampler->watcher, &sample);
+    if (sampler->paces && has_registers) {
+        struct progress_in_loops progress = code_map_progress(sampler->code, frame, &sample);
+        paces_add_sample(sampler->paces, &sample, &progress);
+    }
 }
 
 static void take_news(void *context, const struct perf_item *item) {
@@ -188,11 +213,17 @@ static void announce(struct sampler *sampler) {
     if (wanted)
         sampler->watcher =
             watcher_new(sampler->session, sampler->code, sampler->tasks, sampler->programs);
+    if (plan->source == SOURCE_TIMER)
+        sampler->paces = paces_new(sampler->session->sink, NS_IN_SECOND / plan->frequency);
+    if (!sampler->session->options->no_watch)
+        sampler->tracer =
+            tracer_new(sampler->session, sampler->code, sampler->tasks, sampler->paces);
     session_announce(sampler->session,
                      (struct run){.source = plan->source,
                                   .transport = plan->transport,
                                   .abilities = plan->abilities | RUN_SEES_SHARED_MEMORY |
-                                               (wanted ? RUN_WATCHES : 0),
+                                               RUN_SEES_FAULTS | (wanted ? RUN_WATCHES : 0) |
+                                               (sampler->tracer ? RUN_TRACES : 0),
                                   .frequency = plan->frequency});
 }
 
@@ -216,12 +247,20 @@ static void sample_until_end(struct sampler *sampler, struct target *target) {
         /* Of a service, it is the workers' memory that counts. */
         look_for_huge_pages(sampler, sampler->members ? sampler->last_sampled : target_pid(target));
         sleep_us = sampler->watcher ? watcher_step(sampler->watcher) : DRAIN_INTERVAL_US;
+        /* They take turns with the debug registers. */
+        if (sampler->tracer && !(sampler->watcher && watcher_is_armed(sampler->watcher))) {
+            int64_t tracer_us = tracer_step(sampler->tracer);
+            sleep_us = MIN(sleep_us, tracer_us);
+        }
     } while (target_wait(target, wakers, waker_count, MIN(sleep_us, DRAIN_INTERVAL_US)));
 
     if (sampler->watcher)
         watcher_finish(sampler->watcher);
     events_stop(sampler->events);
     drain(sampler, clock_now());
+    if (sampler->tracer)
+        tracer_finish(sampler->tracer);
+    g_clear_pointer(&sampler->paces, paces_free);
     struct run_end end = {.time = code_map_time(sampler->code, clock_now())};
     coverage_report(&sampler->coverage, events_totals(sampler->events), end.time, sampler->session);
     if (sampler->members)
@@ -267,6 +306,8 @@ bool sampler_record(struct session *session, const struct sampling_plan *plan, G
     struct sampler sampler = {.session = session, .plan = plan};
     bool recorded = run(&sampler, target, error);
     g_clear_pointer(&sampler.watcher, watcher_free);
+    g_clear_pointer(&sampler.tracer, tracer_free);
+    g_clear_pointer(&sampler.paces, paces_free);
     g_clear_pointer(&sampler.members, members_free);
     g_clear_pointer(&sampler.tasks, tasks_free);
     g_clear_pointer(&sampler.jit, jit_names_free);

@@ -238,6 +238,10 @@ int64_t watcher_step(struct watcher *watcher) {
     return sleep_us;
 }
 
+bool watcher_is_armed(const struct watcher *watcher) {
+    return watcher->armed;
+}
+
 void watcher_finish(struct watcher *watcher) {
     if (watcher->armed)
         end_burst(watcher, clock_now());

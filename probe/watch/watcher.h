@@ -16,3 +16,5 @@ void watcher_see(struct watcher *watcher, const struct sample *sample);
 int64_t watcher_step(struct watcher *watcher);
 /* Ends the burst that is under way, if any. */
 void watcher_finish(struct watcher *watcher);
+/* Whether its watchpoints are set just now. */
+bool watcher_is_armed(const struct watcher *watcher);

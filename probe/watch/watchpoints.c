@@ -161,7 +161,7 @@ static void read_counted(const struct thread_hits *counted, uint32_t tid, trap_v
     }
 }
 
-static void read_rings(struct rings *rings, trap_visit visit, void *context) {
+void traps_read(struct rings *rings, trap_visit visit, void *context) {
     for (const struct perf_item *item; (item = rings_next(rings, UINT64_MAX));) {
         struct registers registers;
         uint64_t ip;
@@ -176,7 +176,7 @@ void watchpoints_collect(struct watchpoints *watchpoints, trap_visit visit, void
         if (watchpoints->threads[i].count)
             ioctl(watchpoints->threads[i].fds[0], PERF_EVENT_IOC_DISABLE, PERF_IOC_FLAG_GROUP);
     if (watchpoints->rings)
-        read_rings(watchpoints->rings, visit, context);
+        traps_read(watchpoints->rings, visit, context);
     for (size_t i = 0; watchpoints->counted && i < watchpoints->thread_count; i++)
         read_counted(&watchpoints->counted[i], watchpoints->threads[i].who.tid, visit, context);
     watchpoints_free(watchpoints);

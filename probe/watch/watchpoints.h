@@ -2,6 +2,7 @@
  * kernel switches each off after a few hits, however late dodprof wakes. */
 #pragma once
 #include "probe/bpf/programs.h"
+#include "probe/live/rings.h"
 #include "probe/live/unwind.h"
 #include "probe/watch/suspects.h"
 
@@ -25,5 +26,7 @@ struct trap {
 
 typedef void (*trap_visit)(void *context, const struct trap *trap);
 
+/* Visits the hits that lie in these rings. */
+void traps_read(struct rings *rings, trap_visit visit, void *context);
 /* Removes the watchpoints, visits their hits in any order, and frees them. */
 void watchpoints_collect(struct watchpoints *watchpoints, trap_visit visit, void *context);

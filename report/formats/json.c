@@ -76,12 +76,22 @@ static json_t *type_name(const struct profile *profile, int32_t type) {
     {"llc_misses", known((misses).llc)}, {"tlb_misses", known((misses).tlb)}, \
     {"hitm", known((misses).hitm)}, {"conflict_misses", known((misses).conflict)}
 
-static json_t *provenance_json(enum source source) {
-    struct provenance provenance = provenance_of(source);
+static json_t *estimates_json(struct estimates estimates) {
+    return OBJECT({"l1_misses", rounded(estimates.l1)},
+                  {"l2_misses", rounded(estimates.l2)},
+                  {"llc_misses", rounded(estimates.llc)},
+                  {"tlb_misses", rounded(estimates.tlb)},
+                  {"hitm", rounded(estimates.hitm)});
+}
+
+static json_t *provenance_json(const struct run *run) {
+    struct provenance provenance = provenance_of(run->source);
     return OBJECT({"share", text(provenance.share)},
                   {"served_from", text(provenance.served_from)},
                   {"misses", text(provenance.misses)},
-                  {"footprint", text(provenance.footprint)});
+                  {"footprint", text(provenance.footprint)},
+                  {"estimated", text(provenance.estimated)},
+                  {"fault_share", run->abilities & RUN_SEES_FAULTS ? text(faults_provenance(run)) : NULL});
 }
 
 static json_t *cache_json(const char *unit, struct cache_shape cache) {
@@ -111,7 +121,10 @@ static json_t *totals_json(const struct totals *totals) {
                   {"memory_share", json_real(totals->memory_share)},
                   {"named_share", json_real(totals->named_share)},
                   {"kernel_share", json_real(totals->kernel_share)},
-                  MISSES(totals->misses));
+                  {"fault_share", json_real(totals->fault_share)},
+                  {"allocator_share", json_real(totals->allocator_share)},
+                  MISSES(totals->misses),
+                  {"estimated", estimates_json(totals->estimated)});
 }
 
 static json_t *field_json(const struct profile *profile, const struct field *field) {
@@ -134,6 +147,7 @@ static json_t *field_json(const struct profile *profile, const struct field *fie
                   {"writes", known(field->writes)},
                   {"latency", json_real(field->latency)},
                   MISSES(field->misses),
+                  {"estimated", estimates_json(field->estimated)},
                   {"served_from", text(level_name(field->served_from))},
                   {"evidence", text(evidence_name(field->evidence))},
                   {"sites", ARRAY(site, field->sites, json_integer(*site))});
@@ -191,11 +205,21 @@ static json_t *unnamed_json(const struct unnamed *unnamed) {
                   {"share", json_real(unnamed->share)});
 }
 
+static json_t *allocation_json(const struct allocation *allocation) {
+    return OBJECT({"target", text(allocation->target)},
+                  {"function", text(allocation->function)},
+                  {"source", source_json(allocation->source)},
+                  {"allocator_share", json_real(allocation->allocator_share)},
+                  {"fault_share", json_real(allocation->fault_share)},
+                  {"faults", rounded(allocation->faults)});
+}
+
 static json_t *use_json(const struct profile *profile, const struct use *use) {
     return OBJECT({"field", field_name(profile, use->field)},
                   {"offset", json_integer(use->offset)},
                   {"size", json_integer(use->size)},
-                  {"access", text(access_name(use->access))});
+                  {"access", text(access_name(use->access))},
+                  {"weight", json_real(use->weight)});
 }
 
 static json_t *stream_json(const struct profile *profile, const struct stream *stream) {
@@ -210,7 +234,17 @@ static json_t *stream_json(const struct profile *profile, const struct stream *s
                   {"via", field_name(profile, stream->via)},
                   {"share", json_real(stream->share)},
                   {"addresses", known(stream->addresses)},
+                  {"traced", known(stream->traced)},
                   {"footprint", rounded(stream->footprint)},
+                  {"footprint_low", rounded(stream->footprint_low)},
+                  {"footprint_high", rounded(stream->footprint_high)},
+                  {"storage", text(residence_name(stream->residence))},
+                  {"alignment", nonzero(stream->alignment)},
+                  {"owner", text(stream->owner)},
+                  {"dynamic_types", ARRAY(class, stream->dynamic_types,
+                                          OBJECT({"name", text(class->name)},
+                                                 {"part", json_real(class->part)}))},
+                  {"reuse", json_real(stream->reuse)},
                   {"pages", rounded(stream->pages)},
                   {"span", rounded(stream->span)},
                   {"in_order", json_real(stream->in_order)},
@@ -220,6 +254,7 @@ static json_t *stream_json(const struct profile *profile, const struct stream *s
                   {"served_from", text(level_name(stream->served_from))},
                   {"accesses", known(stream->accesses)},
                   MISSES(stream->misses),
+                  {"estimated", estimates_json(stream->estimated)},
                   {"uses", ARRAY(use, stream->uses, use_json(profile, use))});
 }
 
@@ -237,6 +272,11 @@ static json_t *loop_json(const struct profile *profile, const struct loop *loop)
                   {"prefetches", json_boolean(loop->prefetches)},
                   {"shape", text(code_shape_name(loop->shape))},
                   {"threads", json_integer(loop->threads)},
+                  {"ns_per_iteration", json_real(loop->ns_per_iteration)},
+                  {"rate_provenance", isnan(loop->ns_per_iteration) ? NULL : text(rate_provenance(&profile->run, loop))},
+                  {"bytes_per_second", rounded(loop->bytes_per_second)},
+                  {"bandwidth", rounded(loop->bandwidth)},
+                  {"bound", text(bound_name(loop->bound))},
                   {"streams", ARRAY(stream, loop->streams, stream_json(profile, stream))});
 }
 
@@ -355,13 +395,14 @@ static json_t *profile_json(const struct profile *profile) {
     return OBJECT({"schema", json_integer(SCHEMA)},
                   {"source", text(source_name(profile->run.source))},
                   {"transport", text(transport_name(profile->run.transport))},
-                  {"provenance", provenance_json(profile->run.source)},
+                  {"provenance", provenance_json(&profile->run)},
                   {"run", run_json(&profile->run)},
                   {"totals", totals_json(&profile->totals)},
                   {"coverage", coverage_json(&profile->coverage)},
                   {"warnings", ARRAY(warning, profile->warnings, json_string(*warning))},
                   {"fields", ARRAY(field, profile->fields, field_json(profile, field))},
                   {"unnamed", ARRAY(unnamed, profile->unnamed, unnamed_json(unnamed))},
+                  {"allocations", ARRAY(allocation, profile->allocations, allocation_json(allocation))},
                   {"sharing", ARRAY(sharing, profile->sharing, sharing_json(profile, sharing))},
                   {"suspects", ARRAY(suspect, profile->suspects, suspect_json(profile, suspect))},
                   {"advice", ARRAY(advice, profile->advice, advice_json(profile, advice))},

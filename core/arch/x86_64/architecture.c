@@ -11,6 +11,7 @@ const struct architecture architecture = {
     .name = "x86-64",
     .elf_machine = EM_X86_64,
     .general_registers = R15 + 1,
+    .breakpoint_length = 8,
     .perf = {.general = {0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23},
              .ip = 8,
              .flags = 9,

@@ -101,6 +101,7 @@ static void make_record(GRand *r, enum record_kind kind, struct record *record) 
     case RECORD_HIT:
         SET(hit.time), SET(hit.ip), SET(hit.address), SET(hit.vtable), SET(hit.loop);
         SET(hit.advance), SET(hit.pid), SET(hit.tid), SET(hit.position), SET(hit.flags);
+        SET(hit.left), SET(hit.rest);
         record->hit.callers = any(r) % 2;
         break;
     case RECORD_PATH:

@@ -1,0 +1,189 @@
+/* How fast a loop runs, how much it fetches, and what holds it back. */
+#include "analyzer/loops/misses.h"
+#include "core/change/model.h"
+#include "core/machine/latency.h"
+
+#include <math.h>
+
+/* Of the machine's bandwidth; and of a loop's time, spent waiting for memory. */
+static const double NEAR_BANDWIDTH = 0.6, MOSTLY_WAITING = 0.5;
+/* No loop is faster than its instructions allow, at this many times the usual rate. */
+static const double FASTEST_OVER_USUAL = 4;
+
+struct count {
+    double iterations; /* in the whole run */
+    double time;       /* that they took */
+    bool is_measured;
+};
+
+static struct linked_address place_of(const struct region *region, int32_t instruction) {
+    return (struct linked_address){
+        region->routine->module,
+        region->routine->function->instructions.items[instruction].address};
+}
+
+static struct loop_rate own_rate(const struct tables *tables, const struct region *region) {
+    const struct function *function = region->routine->function;
+    const struct block *header =
+        region->loop == NONE ? NULL
+                             : &function->blocks.items[function->loops.items[region->loop].header];
+    return header && header->count
+               ? rates_of_loop(tables->cost_table->rates, place_of(region, header->first))
+               : (struct loop_rate){NAN, NAN, NAN, false};
+}
+
+/* By the counted loop around one of its accesses, which may be a caller's. A walk along a whole
+ * list visits each of its nodes. */
+static double iterations_around(const struct tables *tables, const struct region *region,
+                                const struct group *group, const struct stream *stream) {
+    double line = tables->profile->run.geometry.line_size;
+    ARRAY_EACH(const struct loop_access, access, group->accesses) {
+        struct site_rate rate =
+            rates_of_site(tables->cost_table->rates, place_of(region, access->instruction));
+        double around = rates_of_loop(tables->cost_table->rates, rate.loop).iterations;
+        if (isfinite(rate.runs * around))
+            return rate.runs * around /
+                   fmin(uses_weight(tables, region->routine, access->instruction), 1);
+        if (isinf(rate.runs) && stream->order == ORDER_CHASE && stream->has_one_link)
+            return around * stream->footprint / (stream->lines_per_element * line) /
+                   stream->elements_per_iteration;
+    }
+    return NAN;
+}
+
+static double simulated_iterations(const struct tables *tables, const struct region *region,
+                                   const GPtrArray *groups) {
+    double most = 0;
+    for (guint i = 0; i < groups->len; i++) {
+        ARRAY_EACH(const struct loop_access, access,
+                   ((const struct group *)groups->pdata[i])->accesses) {
+            struct spent spent = cost_table_spent_at(tables->cost_table, region->routine->module,
+                                                     place_of(region, access->instruction).address);
+            most = MAX(most, MAX(spent.reads, spent.writes));
+        }
+    }
+    return most ?: NAN;
+}
+
+/* Loops' counts are for the whole recording, so they hold only if it is all analysed. */
+static struct count count_iterations(const struct tables *tables, const struct region *region,
+                                     const GPtrArray *groups, const struct loop *loop,
+                                     const struct speeds *speeds) {
+    const struct cost_table *cost_table = tables->cost_table;
+    if (cost_table->recording->run.source == SOURCE_SIM)
+        return (struct count){simulated_iterations(tables, region, groups),
+                              loop->run_share * (double)cost_table->recording->end.cycles *
+                                  speeds->cycle / 1e3,
+                              false};
+    struct loop_rate rate = own_rate(tables, region);
+    struct count count = {NAN, loop->run_share * cost_table->run_weight, rate.is_measured};
+    bool is_whole = cost_table->samples.count == cost_table->recording->samples->len;
+    count.time = is_whole && rate.iterations > 0 ? rate.iterations * rate.nanoseconds : count.time;
+    count.iterations = count.time / rate.nanoseconds;
+    for (guint i = 0; i < groups->len && is_whole && !(count.iterations > 0); i++)
+        count.iterations =
+            iterations_around(tables, region, groups->pdata[i], &loop->streams.items[i]);
+    double fastest =
+        speeds->cycle / 1e3 * loop->instructions / INSTRUCTIONS_PER_CYCLE / FASTEST_OVER_USUAL;
+    if (!isfinite(count.iterations) ||
+        (!count.is_measured && count.time < fastest * count.iterations))
+        count.iterations = NAN;
+    return count;
+}
+
+static double loop_footprint(const struct loop *loop) {
+    double bytes = 0;
+    LIST_EACH(stream, loop->streams)
+        bytes += isnan(stream->footprint) ? 0 : stream->footprint;
+    return bytes;
+}
+
+/* Where no counter tells, in nanoseconds. */
+static double modelled_iteration(const struct profile *profile, const struct loop *loop,
+                                 const struct speeds *speeds) {
+    double bytes = loop_footprint(loop), waiting = 0;
+    LIST_EACH(stream, loop->streams) {
+        struct demand demand = demand_of(profile, loop, stream);
+        double lines = stream->estimated.l1;
+        waiting +=
+            stream_is_ordered(stream)
+                ? lines * 1e9 * profile->run.geometry.line_size / speeds_bandwidth(speeds, bytes)
+                : fmin(lines, demand.walk == WALK_SERIAL ? 1 : lines) *
+                      speeds_latency(speeds, bytes) / loop_overlap(loop, demand);
+    }
+    return waiting +
+           speeds->cycle / 1e3 *
+               MAX((double)loop->instructions / INSTRUCTIONS_PER_CYCLE, loop->carried_latency);
+}
+
+static enum bound bound_of(const struct tables *tables, const struct loop *loop) {
+    const struct profile *profile = tables->profile;
+    const struct stream *costliest = loop->streams.items;
+    if (!loop->streams.count || isnan(costliest->footprint) || isnan(loop->run_share))
+        return BOUND_UNKNOWN;
+    double waiting = loop->share * profile->totals.memory_share / loop->run_share;
+    struct demand demand = {costliest->order == ORDER_CHASE || costliest->order == ORDER_DEPENDENT
+                                ? WALK_SERIAL
+                                : WALK_SCATTERED,
+                            .footprint = loop_footprint(loop)};
+    if (demand_fits(&profile->run.geometry, demand))
+        return BOUND_NEITHER;
+    if (loop->bytes_per_second >= NEAR_BANDWIDTH * loop->bandwidth)
+        return BOUND_BANDWIDTH;
+    if (waiting < MOSTLY_WAITING)
+        return BOUND_NEITHER;
+    return isnan(loop->bytes_per_second + loop->bandwidth) && demand.walk != WALK_SERIAL
+               ? BOUND_UNKNOWN
+               : BOUND_LATENCY;
+}
+
+/* A stream cannot touch more than its accesses reach, and picks at random some lines twice. */
+static void limit_footprint(struct stream *stream, double iterations, double line) {
+    double reach =
+        iterations * stream->elements_per_iteration * fmax(stream->lines_per_element, 1) * line;
+    bool is_random = stream->order == ORDER_RANDOM || stream->order == ORDER_UNKNOWN ||
+                     stream->order == ORDER_DEPENDENT;
+    if (!(reach > 0) || stream->order == ORDER_STRIDED || isnan(stream->footprint))
+        return;
+    stream->footprint_low *= -expm1(-reach / 1.25 / stream->footprint_low);
+    stream->footprint = is_random ? stream->footprint * -expm1(-reach / stream->footprint)
+                                  : fmin(stream->footprint, reach);
+    stream->footprint_high = fmax(fmin(stream->footprint_high, 1.25 * reach), stream->footprint);
+}
+
+void pace_find(struct tables *tables, const struct region *region, const GPtrArray *groups,
+               struct loop *loop) {
+    const struct profile *profile = tables->profile;
+    const struct speeds *measured = &tables->cost_table->recording->speeds,
+                        *speeds = speeds_or_typical(measured);
+    struct count count = count_iterations(tables, region, groups, loop, speeds);
+    double line = profile->run.geometry.line_size, fetched = 0;
+    double trips = loop->trips ? (double)loop->trips : own_rate(tables, region).trips;
+    if (profile->run.source == SOURCE_TIMER) {
+        for (guint i = 0; i < groups->len; i++)
+            loop->streams.items[i].estimated = misses_per_iteration(
+                profile, loop, &loop->streams.items[i], groups->pdata[i], trips);
+        double iterations = isnan(count.iterations)
+                                ? count.time / modelled_iteration(profile, loop, speeds)
+                                : count.iterations;
+        for (guint i = 0; i < groups->len; i++) {
+            struct stream *stream = &loop->streams.items[i];
+            struct estimates each = stream->estimated;
+            stream->estimated = (struct estimates){0};
+            estimates_add(&stream->estimated, each, isfinite(iterations) ? iterations : 0);
+            misses_share_out(tables, groups->pdata[i], stream);
+        }
+    }
+    loop->bandwidth = speeds_are_measured(measured) && loop_footprint(loop) > 0 &&
+                              profile->run.source != SOURCE_SIM
+                          ? speeds_bandwidth(measured, loop_footprint(loop))
+                          : NAN;
+    LIST_EACH(stream, loop->streams)
+        fetched += stream->estimated.l1 * line;
+    loop->ns_per_iteration = count.time / count.iterations;
+    loop->rate_is_measured = count.is_measured;
+    loop->bytes_per_second = loop->ns_per_iteration > 0 ? 1e9 * fetched / count.time : NAN;
+    loop->bound = bound_of(tables, loop);
+    LIST_EACH(stream, loop->streams)
+        limit_footprint(stream, count.iterations, line);
+}

@@ -1,0 +1,146 @@
+#include "analyzer/naming/allocations.h"
+
+#include "analyzer/naming/calls.h"
+
+enum { INSTRUCTIONS_AROUND = 120 };
+
+static const char *without_prefix(const char *symbol) {
+    static const char *const prefixes[] = {"__GI___libc_", "__GI___", "__libc_", "_rjem_",
+                                           "je_",          "tc_",     "mi_"};
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+        if (g_str_has_prefix(symbol, prefixes[i]))
+            return symbol + strlen(prefixes[i]);
+    return symbol;
+}
+
+static bool frees(const char *symbol) {
+    static const char *const names[] = {"free",           "cfree",         "sdallocx", "_int_free",
+                                        "__rust_dealloc", "__rdl_dealloc", NULL};
+    return g_strv_contains(names, without_prefix(symbol)) || g_str_has_prefix(symbol, "_ZdlPv") ||
+           g_str_has_prefix(symbol, "_ZdaPv");
+}
+
+bool is_allocator_function(const char *symbol) {
+    static const char *const names[] = {"malloc",
+                                        "calloc",
+                                        "realloc",
+                                        "reallocarray",
+                                        "memalign",
+                                        "aligned_alloc",
+                                        "posix_memalign",
+                                        "valloc",
+                                        "mallocx",
+                                        "_int_malloc",
+                                        "__rust_alloc",
+                                        "__rust_realloc",
+                                        "__rust_alloc_zeroed",
+                                        "__rdl_alloc",
+                                        "__rdl_realloc",
+                                        "__rdl_alloc_zeroed",
+                                        NULL};
+    /* A versioned symbol is "free@GLIBC_2.2.5". */
+    g_autofree char *plain = g_strndup(symbol, strcspn(symbol, "@"));
+    return frees(plain) || g_strv_contains(names, without_prefix(plain)) ||
+           g_str_has_prefix(plain, "_Znwm") || g_str_has_prefix(plain, "_Znam");
+}
+
+const char *allocation_of_label(struct names *names, const struct label *label) {
+    const struct name *name = label->parts[0].name;
+    return name->kind == FIELD_MEMBER && label->object ? names_of_type(names, label->object)
+                                                       : name->text;
+}
+
+/* The block that is freed, or else the one that is returned. */
+static bool block_of_call(const struct code_site *call, struct affine *block) {
+    const struct function *function = call->routine->function;
+    const char *callee =
+        callee_of(call->module, &function->instructions.items[call->instruction]).name;
+    g_autofree char *plain = callee ? g_strndup(callee, strcspn(callee, "@")) : NULL;
+    bool is_known = plain && frees(plain)
+                        ? values_register(call->routine->values, call->instruction,
+                                          convention.arguments[0], block)
+                        : call->instruction + 1 < (int32_t)function->instructions.count &&
+                              values_register(call->routine->values, call->instruction + 1,
+                                              convention.result, block);
+    return is_known && block->count;
+}
+
+/* A block is named as the accesses to it beside the call are. A container's name says most. */
+static const struct label *label_of_block(struct sites *sites, const struct code_site *call) {
+    const struct function *function = call->routine->function;
+    struct affine block, address;
+    if (!block_of_call(call, &block))
+        return NULL;
+    struct flow_query query = {
+        call->routine,
+        sites_names(sites),
+        MIN(call->instruction + 1, (int32_t)function->instructions.count - 1),
+        {.size = 1},
+        true,
+        0};
+    const struct label *best = flow_name(&query, &block).label;
+    for (int32_t i = MAX(call->instruction - INSTRUCTIONS_AROUND, 0);
+         i < MIN(call->instruction + INSTRUCTIONS_AROUND, (int32_t)function->instructions.count);
+         i++) {
+        const struct instruction *access = &function->instructions.items[i];
+        if (!access->memory.access || !values_address(call->routine->values, i, &address) ||
+            !affine_same_terms(&address, &block))
+            continue;
+        const struct label *label = sites_named(sites, call->module, access->address)->label;
+        if (label && (!best || label->parts[0].name->nodes_of || (best->weak && !label->weak)))
+            best = label;
+    }
+    return best;
+}
+
+static const struct label *label_of_container(struct sites *sites, const struct code_site *call,
+                                              const struct caller_chain *chain, int next) {
+    struct code_site within = *call;
+    within.shape = (struct access_shape){.size = WORD_SIZE};
+    within.label = NULL;
+    within.in_library = true;
+    within.uses.count = 0;
+    arguments_of_container(call->routine, &within.uses);
+    struct caller_chain rest = {.count = chain->count - next};
+    for (int i = 0; i < rest.count; i++)
+        rest.modules[i] = chain->modules[next + i], rest.returns[i] = chain->returns[next + i];
+    return sites_ask_callers(sites, &within, &rest).label;
+}
+
+static bool is_users(const struct code_site *call) {
+    g_autofree char *file =
+        call->routine->die.addr ? die_file(&call->routine->die, DW_AT_decl_file) : NULL;
+    return !module_is_system(call->module) && !path_is_library(file);
+}
+
+/* Whether its function hands the block on to its own caller, as xmalloc does. */
+static bool is_wrapper(const struct code_site *call) {
+    const struct function *function = call->routine->function;
+    struct affine block, result;
+    if (!block_of_call(call, &block))
+        return false;
+    bool passes = values_symbol(call->routine->values, block.terms[0].symbol).kind == SYMBOL_ENTRY;
+    for (int32_t i = 0; i < (int32_t)function->instructions.count && !passes; i++)
+        passes = function->instructions.items[i].operation == OP_RETURN &&
+                 values_register(call->routine->values, i, convention.result, &result) &&
+                 affine_same_terms(&result, &block);
+    return passes;
+}
+
+struct allocation_naming allocation_name(struct sites *sites, const struct caller_chain *chain) {
+    struct allocation_naming naming = {0};
+    const struct label *label = NULL;
+    for (int i = 0; i < chain->count; i++) {
+        const struct code_site *call = sites_call(sites, chain->modules[i], chain->returns[i]);
+        if (!call || call->instruction == NONE)
+            break;
+        naming.call = call;
+        const struct label *own =
+            label_of_container(sites, call, chain, i + 1) ?: label_of_block(sites, call);
+        label = own && (!label || label->weak) ? own : label;
+        if (is_users(call) && ((label && !label->weak) || !is_wrapper(call)))
+            break;
+    }
+    naming.target = label ? allocation_of_label(sites_names(sites), label) : NULL;
+    return naming;
+}

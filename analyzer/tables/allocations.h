@@ -1,0 +1,6 @@
+/* The profile's allocations, and their totals. */
+#pragma once
+#include "analyzer/tables/tables.h"
+
+/* `run` is the whole run's weight. */
+void allocations_write(const struct tables *tables, double run);

@@ -1,0 +1,42 @@
+#include "cli/run/machine_speeds.h"
+
+#include "kernels/timing/calibration.h"
+
+#include <glib/gstdio.h>
+
+/* A noisy moment is not kept for ever. */
+enum { KEPT_SECONDS = 30 * 24 * 3600 };
+
+/* A home folder may serve several machines, and a virtual machine may move to another processor. */
+static char *cache_path(void) {
+    struct geometry geometry = geometry_of_this_machine();
+    g_autofree char *identity = g_strdup_printf(
+        "%s %s %" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT, VERSION,
+        g_get_host_name(), geometry.l1.size, geometry.l2.size, geometry.llc.size);
+    g_autofree char *name = g_strdup_printf("speeds-%08x", g_str_hash(identity));
+    return g_build_filename(g_get_user_cache_dir(), "dodprof", name, NULL);
+}
+
+static bool read_cache(const char *path, struct speeds *speeds) {
+    GStatBuf status;
+    g_autofree char *content = NULL;
+    gsize size;
+    if (g_stat(path, &status) != 0 || status.st_size != sizeof *speeds ||
+        ABS(time(NULL) - status.st_mtime) > KEPT_SECONDS ||
+        !g_file_get_contents(path, &content, &size, NULL) || size != sizeof *speeds)
+        return false;
+    memcpy(speeds, content, size);
+    return speeds_are_measured(speeds);
+}
+
+void machine_speeds_put(struct record_sink sink, bool may_measure) {
+    g_autofree char *path = cache_path(), *folder = g_path_get_dirname(path);
+    struct record record = {.kind = RECORD_SPEEDS};
+    if (!read_cache(path, &record.speeds)) {
+        if (!may_measure || !calibration_measure(&record.speeds))
+            return;
+        g_mkdir_with_parents(folder, 0700);
+        g_file_set_contents(path, (const char *)&record.speeds, sizeof record.speeds, NULL);
+    }
+    sink.put(sink.context, &record);
+}
