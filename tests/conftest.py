@@ -46,6 +46,8 @@ def pytest_configure():
     # Under sudo, targets would run as a user who cannot enter pytest's folders.
     for name in ("DEBUGINFOD_URLS", "SUDO_UID", "SUDO_GID"):
         os.environ.pop(name, None)
+    # The machine is measured once, and the user's own cache is left alone.
+    os.environ["XDG_CACHE_HOME"] = str(BUILD / "cache")
     # GLib's slice allocator hides leaks and overruns from the sanitizers.
     os.environ["G_SLICE"] = "always-malloc"
 

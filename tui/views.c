@@ -24,8 +24,8 @@ static void put_fields_remark(struct page *page, const struct subject *subject) 
 
 static void put_loops_remark(struct page *page, const struct subject *subject) {
     struct provenance provenance = provenance_of(subject->view_context->profile->run.source);
-    page_flowf(page, 2, ROLE_DIM, "share: %s; line use, footprint: %s; level: %s", provenance.share,
-               provenance.footprint, provenance.served_from);
+    page_flowf(page, 2, ROLE_DIM, "share: %s; line use, footprint, bound: %s; level: %s",
+               provenance.share, provenance.footprint, provenance.served_from);
     page_end(page);
 }
 

@@ -21,12 +21,20 @@ static const char *reason_from_loop(struct profile *profile, const struct subjec
     const struct stream *stream = subject->stream;
     const char *loop = phrase_loop(profile, subject->loop);
     struct demand demand = demand_of(profile, subject->loop, stream);
-    if (demand_fits(geometry, demand) || stream->footprint <= geometry->l1.size) {
-        bool in_l1 = stream->footprint <= geometry->l1.size;
+    struct demand largest = demand;
+    largest.footprint += stream->footprint_high - stream->footprint;
+    bool in_l1 = stream->footprint_high <= geometry->l1.size;
+    if (demand_fits(geometry, demand) && !demand_fits(geometry, largest) && !in_l1)
+        return profile_format(profile,
+                              "It may fit in cache, or not: %s touches %s to %s of it. Record "
+                              "for longer to tell.",
+                              loop, text_bytes_roughly(stream->footprint_low).text,
+                              text_bytes_roughly(stream->footprint_high).text);
+    if (demand_fits(geometry, demand) || in_l1) {
         return profile_format(profile,
                               "It fits in cache: %s touches about %s of it, and %s holds %s. A "
                               "smaller layout would gain little.",
-                              loop, text_bytes(stream->footprint).text, in_l1 ? "L1" : "L2",
+                              loop, text_bytes_roughly(stream->footprint).text, in_l1 ? "L1" : "L2",
                               text_bytes(in_l1 ? geometry->l1.size : geometry->l2.size).text);
     }
     const struct type *type = stream->type == NONE ? NULL : &profile->types.items[stream->type];

@@ -44,7 +44,7 @@ const char *phrase_footprint(struct profile *profile, double bytes) {
     bool past_llc = bytes > geometry->llc.size, past_l2 = bytes > geometry->l2.size;
     bool past_l1 = bytes > geometry->l1.size;
     uint64_t size = past_llc ? geometry->llc.size : past_l2 ? geometry->l2.size : geometry->l1.size;
-    return profile_format(profile, "about %s, %s the %s %s cache", text_bytes(bytes).text,
+    return profile_format(profile, "about %s, %s the %s %s cache", text_bytes_roughly(bytes).text,
                           past_l1 ? "more than" : "within", text_bytes(size).text,
                           past_llc  ? "last-level"
                           : past_l2 ? "L2"

@@ -73,6 +73,18 @@ static bool pass_overflows(const struct loop *loop, const struct stream *stream,
                entries;
 }
 
+static double entries_wanted(const struct profile *profile, const struct loop *loop,
+                             const struct stream *stream, double trips, uint64_t unit) {
+    const struct geometry *geometry = &profile->run.geometry;
+    double bytes = footprint_in(loop, stream, trips, geometry->line_size);
+    bool by_pages = unit != geometry->line_size && !isnan(stream->pages);
+    return (by_pages ? stream->pages * geometry->page_size : bytes) / (double)unit;
+}
+
+static double lines_per_iteration(const struct stream *stream) {
+    return fmax(stream->lines_per_element * stream->elements_per_iteration, 0.01);
+}
+
 static double missed_in(const struct profile *profile, const struct loop *loop,
                         const struct stream *stream, const struct group *group, double trips,
                         struct cache_shape cache, uint64_t unit) {
@@ -81,15 +93,14 @@ static double missed_in(const struct profile *profile, const struct loop *loop,
     struct contest contest = {(double)cache.size, MAX(cache.ways, 1), 0,
                               fmax(group->footprint.hot_bytes / line, 1),
                               group->footprint.hot_part};
+    /* Between two uses of a line, the others bring in as much as their rates allow. */
+    double own = entries_wanted(profile, loop, stream, trips, unit) / lines_per_iteration(stream);
     LIST_EACH(other, loop->streams) {
-        double bytes = footprint_in(loop, other, trips, line);
-        double pages = isnan(other->pages) ? bytes / geometry->page_size : other->pages;
-        double wanted =
-            unit == geometry->line_size ? bytes / line : pages * geometry->page_size / size;
+        double wanted = entries_wanted(profile, loop, other, trips, unit);
+        wanted = other == stream ? wanted : fmin(wanted, own * lines_per_iteration(other));
         /* Threads divide a sweep among them, and each has caches of its own but for the last. */
-        contest.wanted += other->order == ORDER_STRIDED && cache.size * unit != geometry->llc.size
-                              ? wanted / loop->threads
-                              : wanted;
+        bool is_divided = other->order == ORDER_STRIDED && cache.size * unit != geometry->llc.size;
+        contest.wanted += is_divided ? wanted / loop->threads : wanted;
     }
     double whole = missed_part(stream, contest), outer = fabs((double)stream->outer_stride);
     if (stream->order != ORDER_STRIDED || !group->outer_is_known || outer >= size || isnan(trips))

@@ -7,6 +7,8 @@
 
 /* Of the machine's bandwidth; and of a loop's time, spent waiting for memory. */
 static const double NEAR_BANDWIDTH = 0.6, MOSTLY_WAITING = 0.5;
+/* For each element. */
+static const double RARE_MISSES = 0.02;
 /* No loop is faster than its instructions allow, at this many times the usual rate. */
 static const double FASTEST_OVER_USUAL = 4;
 
@@ -116,25 +118,21 @@ static double modelled_iteration(const struct profile *profile, const struct loo
                MAX((double)loop->instructions / INSTRUCTIONS_PER_CYCLE, loop->carried_latency);
 }
 
-static enum bound bound_of(const struct tables *tables, const struct loop *loop) {
-    const struct profile *profile = tables->profile;
+static enum bound bound_of(const struct profile *profile, const struct loop *loop,
+                           double iterations) {
     const struct stream *costliest = loop->streams.items;
-    if (!loop->streams.count || isnan(costliest->footprint) || isnan(loop->run_share))
+    if (!loop->streams.count || isnan(costliest->footprint + iterations + loop->run_share))
         return BOUND_UNKNOWN;
-    double waiting = loop->share * profile->totals.memory_share / loop->run_share;
-    struct demand demand = {costliest->order == ORDER_CHASE || costliest->order == ORDER_DEPENDENT
-                                ? WALK_SERIAL
-                                : WALK_SCATTERED,
-                            .footprint = loop_footprint(loop)};
-    if (demand_fits(&profile->run.geometry, demand))
-        return BOUND_NEITHER;
     if (loop->bytes_per_second >= NEAR_BANDWIDTH * loop->bandwidth)
         return BOUND_BANDWIDTH;
-    if (waiting < MOSTLY_WAITING)
+    double waiting = loop->share * profile->totals.memory_share / loop->run_share, misses = 0;
+    LIST_EACH(stream, loop->streams)
+        misses += (stream->estimated.l1 + stream->estimated.tlb) / stream->elements_per_iteration;
+    if (waiting < MOSTLY_WAITING || misses < RARE_MISSES * iterations)
         return BOUND_NEITHER;
-    return isnan(loop->bytes_per_second + loop->bandwidth) && demand.walk != WALK_SERIAL
-               ? BOUND_UNKNOWN
-               : BOUND_LATENCY;
+    bool may_be_bandwidth = isnan(loop->bytes_per_second + loop->bandwidth) &&
+                            demand_of(profile, loop, costliest).walk != WALK_SERIAL;
+    return may_be_bandwidth ? BOUND_UNKNOWN : BOUND_LATENCY;
 }
 
 /* A stream cannot touch more than its accesses reach, and picks at random some lines twice. */
@@ -157,15 +155,15 @@ void pace_find(struct tables *tables, const struct region *region, const GPtrArr
     const struct speeds *measured = &tables->cost_table->recording->speeds,
                         *speeds = speeds_or_typical(measured);
     struct count count = count_iterations(tables, region, groups, loop, speeds);
-    double line = profile->run.geometry.line_size, fetched = 0;
+    double line = profile->run.geometry.line_size, fetched = 0, iterations = count.iterations;
     double trips = loop->trips ? (double)loop->trips : own_rate(tables, region).trips;
     if (profile->run.source == SOURCE_TIMER) {
         for (guint i = 0; i < groups->len; i++)
             loop->streams.items[i].estimated = misses_per_iteration(
                 profile, loop, &loop->streams.items[i], groups->pdata[i], trips);
-        double iterations = isnan(count.iterations)
-                                ? count.time / modelled_iteration(profile, loop, speeds)
-                                : count.iterations;
+        iterations = isnan(count.iterations)
+                         ? count.time / modelled_iteration(profile, loop, speeds)
+                         : count.iterations;
         for (guint i = 0; i < groups->len; i++) {
             struct stream *stream = &loop->streams.items[i];
             struct estimates each = stream->estimated;
@@ -183,7 +181,7 @@ void pace_find(struct tables *tables, const struct region *region, const GPtrArr
     loop->ns_per_iteration = count.time / count.iterations;
     loop->rate_is_measured = count.is_measured;
     loop->bytes_per_second = loop->ns_per_iteration > 0 ? 1e9 * fetched / count.time : NAN;
-    loop->bound = bound_of(tables, loop);
+    loop->bound = bound_of(profile, loop, iterations);
     LIST_EACH(stream, loop->streams)
         limit_footprint(stream, count.iterations, line);
 }

@@ -95,13 +95,21 @@ static enum residence heap_residence(const struct cost_table *cost_table, const 
     return RESIDENCE_UNKNOWN;
 }
 
-static uint32_t alignment_of(const struct spread *spread, const struct stream *stream,
-                             uint32_t most) {
-    uint64_t bits = most;
-    LIST_EACH(sighting, spread->all)
-        bits |= sighting->address;
-    /* A few addresses, or a sweep's, may have more in common than all the elements have. */
-    bits |= stream->residence == RESIDENCE_SEPARATE ? 0 : stream->element_size;
+static uint32_t alignment_of(const struct group *group, const struct spread *spread,
+                             const struct stream *stream, const struct geometry *geometry) {
+    uint64_t bits = geometry->page_size;
+    bool varies = false;
+    ARRAY_EACH(const struct loop_access, access, group->accesses)
+        varies |= group->object && access->label->varies;
+    /* An index into an array within the element hides where that begins. */
+    if (varies && stream->phase == NONE)
+        return 0;
+    if (varies)
+        bits = geometry->line_size | (uint64_t)stream->phase;
+    for (size_t i = 0; i < spread->all.count && !varies; i++)
+        bits |= spread->all.items[i].address;
+    /* The addresses that were seen may have more in common than all the elements have. */
+    bits |= stream->residence == RESIDENCE_SEPARATE && !varies ? 0 : stream->element_size;
     return (uint32_t)(bits & -bits);
 }
 
@@ -126,7 +134,7 @@ static const struct name *pointer_to(const struct tables *tables, struct routine
         routine, sites_names(tables->cost_table->sites), instruction, {.size = 1}, false, 0};
     g_autofree struct variants *variants = g_new(struct variants, 1);
     variants_find(routine->values, element, variants);
-    return pointer_owner(&query, variants);
+    return pointer_holder(&query, variants);
 }
 
 /* A parameter's name says less than the member that the caller passes for it. */
@@ -206,7 +214,7 @@ void residence_find(const struct tables *tables, const struct region *region,
                                 : heap_residence(tables->cost_table, group, spread, stream);
         stream->in_array |=
             stream->element_size > MALLOC_ALIGN && spread_grid(spread) == stream->element_size;
-        stream->alignment = alignment_of(spread, stream, profile->run.geometry.page_size);
+        stream->alignment = alignment_of(group, spread, stream, &profile->run.geometry);
     }
     stream->owner = profile_text(
         profile, group->cost.weight > 0 ? owner_of(tables, region, group, stream) : NULL);

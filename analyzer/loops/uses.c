@@ -146,6 +146,9 @@ static struct routine *usual_callee(const struct search *search, struct routine 
     const struct entry *costliest = NULL;
     for (guint i = 0; i < cost_table->entries->len; i++) {
         const struct entry *entry = cost_table_at(cost_table, i);
+        /* A sample at the callee's first instruction is the call's own. */
+        if (entry->site->address == call->address)
+            continue;
         for (size_t k = 0; entry->site->module == routine->module && entry->site->routine &&
                            k < entry->samples.count;
              k += entry->samples.count / CALLERS_ASKED + 1) {

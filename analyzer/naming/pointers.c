@@ -165,6 +165,7 @@ struct owners {
     const struct name *best[OWNER_KINDS];
     bool disputed[OWNER_KINDS];
     int variable_depth;
+    bool of_structs; /* a pointer to structs counts too */
 };
 
 static bool leads_to(const struct name *owner, const struct name *nodes) {
@@ -192,7 +193,7 @@ static void offer_owner(struct owners *owners, const struct hint *hint, bool def
 
 /* A pointer to a struct does not own the scalars that are found past the struct's bounds. */
 static const struct name *owner_by(const struct flow_query *query, struct hint *hint,
-                                   const struct affine *address) {
+                                   const struct affine *address, bool of_structs) {
     struct pointer pointer = pointer_of_hint(query, hint);
     if (hint->spread || (pointer.to_one && !affine_equal(&hint->affine, address)))
         return NULL;
@@ -200,13 +201,14 @@ static const struct name *owner_by(const struct flow_query *query, struct hint *
         pointer.owner && (pointer.owner->nodes_of || pointer.owner->leaf.storage > STORAGE_ARRAY);
     bool to_struct =
         pointer.pointee && data_type_is_users(pointer.pointee) && pointer.pointee->name;
-    return to_struct && !in_container ? NULL : pointer.owner;
+    return to_struct && !in_container && !of_structs ? NULL : pointer.owner;
 }
 
 static void offer_symbol(const struct flow_query *query, const struct affine *address,
                          int32_t symbol, struct owners *owners) {
     struct hint *definition = pointer_definition(query, symbol);
-    const struct name *defined = definition ? owner_by(query, definition, address) : NULL;
+    const struct name *defined =
+        definition ? owner_by(query, definition, address, owners->of_structs) : NULL;
     if (defined)
         offer_owner(owners, definition, true, defined);
     GPtrArray *hints = routine_hints(query->routine, symbol);
@@ -214,7 +216,7 @@ static void offer_symbol(const struct flow_query *query, const struct affine *ad
         struct hint *hint = hints->pdata[i];
         const struct name *name = hint == definition || (defined && hint->kind != HINT_VALUE)
                                       ? NULL
-                                      : owner_by(query, hint, address);
+                                      : owner_by(query, hint, address, owners->of_structs);
         /* Being stored in a void pointer, as a callback's argument is, makes no owner. */
         if (name && !(hint->kind == HINT_MOVED && hint->pointer.pointee &&
                       hint->pointer.pointee->kind == DATA_VOID))
@@ -222,8 +224,9 @@ static void offer_symbol(const struct flow_query *query, const struct affine *ad
     }
 }
 
-const struct name *pointer_owner(const struct flow_query *query, const struct variants *variants) {
-    struct owners owners = {0};
+static const struct name *find_owner(const struct flow_query *query,
+                                     const struct variants *variants, bool of_structs) {
+    struct owners owners = {.of_structs = of_structs};
     for (const struct affine *affine = variants->expressions;
          affine < variants->expressions + variants->count; affine++) {
         if (values_on_stack(query->routine->values, affine) || affine_factor(affine, IMAGE_SYMBOL))
@@ -257,6 +260,14 @@ static const struct label *captured_copy(const struct flow_query *query,
             return flow_name(query, &from).label;
     }
     return NULL;
+}
+
+const struct name *pointer_owner(const struct flow_query *query, const struct variants *variants) {
+    return find_owner(query, variants, false);
+}
+
+const struct name *pointer_holder(const struct flow_query *query, const struct variants *variants) {
+    return find_owner(query, variants, true);
 }
 
 const struct label *pointer_spilled(const struct flow_query *query) {

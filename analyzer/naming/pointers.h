@@ -19,3 +19,5 @@ const struct label *pointer_spilled(const struct flow_query *query);
 
 /* The field that leads to the memory at the address, or NULL. */
 const struct name *pointer_owner(const struct flow_query *query, const struct variants *variants);
+/* The same, also where that memory holds structs, which are named by their own type. */
+const struct name *pointer_holder(const struct flow_query *query, const struct variants *variants);

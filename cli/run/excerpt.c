@@ -6,19 +6,33 @@
 
 enum { SLICE_NS = 8000000, HALVINGS_MAX = 32 };
 
-struct excerpt {
-    struct recording *recording;
-    struct record_sink next;
-    size_t samples_max;
-    uint64_t samples_seen;
+/* Records of one kind, each of which begins with its time. */
+struct thinned {
+    GArray *items;
+    size_t most;
+    uint64_t seen;
     unsigned halvings;
 };
 
+enum { SAMPLES, FAULTS, HITS, PATHS, PACES, THINNED_KINDS };
+
+struct excerpt {
+    struct recording *recording;
+    struct record_sink next;
+    struct thinned kinds[THINNED_KINDS];
+};
+
 struct excerpt *excerpt_new(size_t samples_max, struct record_sink next) {
-    struct excerpt *excerpt = g_new(struct excerpt, 1);
-    *excerpt =
-        (struct excerpt){.recording = recording_new(), .next = next, .samples_max = samples_max};
-    return excerpt;
+    struct recording *recording = recording_new();
+    size_t few = MAX(samples_max / 16, 1);
+    struct excerpt excerpt = {recording,
+                              next,
+                              {[SAMPLES] = {.items = recording->samples, .most = samples_max},
+                               [FAULTS] = {.items = recording->faults, .most = few},
+                               [HITS] = {.items = recording->hits, .most = 4 * few},
+                               [PATHS] = {.items = recording->paths, .most = few},
+                               [PACES] = {.items = recording->paces, .most = few}}};
+    return g_memdup2(&excerpt, sizeof excerpt);
 }
 
 void excerpt_free(struct excerpt *excerpt) {
@@ -27,33 +41,46 @@ void excerpt_free(struct excerpt *excerpt) {
 }
 
 /* By the golden ratio, which spreads the slices evenly and keeps step with no loop. */
-static bool keeps(const struct excerpt *excerpt, const struct sample *sample) {
-    uint64_t place = (sample->time / SLICE_NS + 1) * 0x9e3779b97f4a7c15;
-    return place <= UINT64_MAX >> excerpt->halvings;
+static bool keeps(const struct thinned *thinned, const void *item) {
+    uint64_t place = (*(const uint64_t *)item / SLICE_NS + 1) * 0x9e3779b97f4a7c15;
+    return place <= UINT64_MAX >> thinned->halvings;
 }
 
-static void halve(struct excerpt *excerpt) {
-    GArray *samples = excerpt->recording->samples;
-    size_t kept = 0;
-    excerpt->halvings++;
-    ARRAY_EACH(struct sample, sample, samples) {
-        if (keeps(excerpt, sample))
-            g_array_index(samples, struct sample, kept++) = *sample;
-    }
-    g_array_set_size(samples, kept);
+static void halve(struct thinned *thinned) {
+    GArray *items = thinned->items;
+    size_t kept = 0, size = g_array_get_element_size(items);
+    thinned->halvings++;
+    for (size_t i = 0; i < items->len; i++)
+        if (keeps(thinned, items->data + i * size))
+            memmove(items->data + kept++ * size, items->data + i * size, size);
+    g_array_set_size(items, kept);
+}
+
+static bool admits(struct thinned *thinned, const void *item) {
+    thinned->seen++;
+    while (thinned->items->len >= thinned->most && thinned->halvings < HALVINGS_MAX)
+        halve(thinned);
+    return keeps(thinned, item);
 }
 
 static bool wants(struct excerpt *excerpt, const struct record *record) {
-    /* A busy server may start millions of threads, of which nothing more is ever known. */
-    if (record->kind == RECORD_THREAD)
+    switch (record->kind) {
+    case RECORD_THREAD:
+        /* A busy server may start millions of threads, of which nothing more is ever known. */
         return *record->thread.name || record->thread.tls_base;
-    if (record->kind != RECORD_SAMPLE)
+    case RECORD_SAMPLE:
+        return admits(&excerpt->kinds[SAMPLES], &record->sample);
+    case RECORD_FAULT:
+        return admits(&excerpt->kinds[FAULTS], &record->sample);
+    case RECORD_HIT:
+        return admits(&excerpt->kinds[HITS], &record->hit);
+    case RECORD_PATH:
+        return admits(&excerpt->kinds[PATHS], &record->path);
+    case RECORD_PACE:
+        return admits(&excerpt->kinds[PACES], &record->pace);
+    default:
         return true;
-    excerpt->samples_seen++;
-    while (excerpt->recording->samples->len >= excerpt->samples_max &&
-           excerpt->halvings < HALVINGS_MAX)
-        halve(excerpt);
-    return keeps(excerpt, &record->sample);
+    }
 }
 
 static void put(void *context, const struct record *record) {
@@ -67,18 +94,26 @@ struct record_sink excerpt_sink(struct excerpt *excerpt) {
     return (struct record_sink){put, excerpt};
 }
 
+static uint64_t scaled(const struct thinned *thinned, uint64_t amount) {
+    return (uint64_t)((double)amount * (double)thinned->seen / MAX(thinned->items->len, 1));
+}
+
 struct recording *excerpt_finish(struct excerpt *excerpt) {
     struct recording *recording = g_steal_pointer(&excerpt->recording);
-    if (!excerpt->halvings)
+    ARRAY_EACH(struct sample, fault, recording->faults)
+        fault->period = scaled(&excerpt->kinds[FAULTS], fault->period);
+    ARRAY_EACH(struct pace, pace, recording->paces)
+        pace->samples = scaled(&excerpt->kinds[PACES], pace->samples);
+    if (!excerpt->kinds[SAMPLES].halvings)
         return recording;
-    double scale = (double)excerpt->samples_seen / MAX(recording->samples->len, 1);
     ARRAY_EACH(struct sample, sample, recording->samples) {
-        sample->weight = (uint64_t)((double)sample->weight * scale);
+        sample->weight = scaled(&excerpt->kinds[SAMPLES], sample->weight);
+        sample->period = scaled(&excerpt->kinds[SAMPLES], sample->period);
     }
     g_autofree char *note = g_strdup_printf(
         "to spare the machine's memory, this profile counts %u of the file's %" PRIu64
         " samples, from all over the run; dodprof report --reanalyze analyses them all",
-        recording->samples->len, excerpt->samples_seen);
+        recording->samples->len, excerpt->kinds[SAMPLES].seen);
     recording_add(recording, &(struct record){RECORD_NOTE, .note.text = note});
     return recording;
 }

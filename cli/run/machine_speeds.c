@@ -3,6 +3,7 @@
 #include "kernels/timing/calibration.h"
 
 #include <glib/gstdio.h>
+#include <unistd.h>
 
 /* A noisy moment is not kept for ever. */
 enum { KEPT_SECONDS = 30 * 24 * 3600 };
@@ -29,14 +30,23 @@ static bool read_cache(const char *path, struct speeds *speeds) {
     return speeds_are_measured(speeds);
 }
 
+/* Under sudo, root must not make folders in the user's home. */
+static bool is_own(const char *folder) {
+    GStatBuf status;
+    g_autofree char *parent = g_path_get_dirname(folder);
+    if (g_stat(folder, &status) == 0)
+        return status.st_uid == geteuid();
+    return strlen(parent) < strlen(folder) && is_own(parent);
+}
+
 void machine_speeds_put(struct record_sink sink, bool may_measure) {
     g_autofree char *path = cache_path(), *folder = g_path_get_dirname(path);
     struct record record = {.kind = RECORD_SPEEDS};
     if (!read_cache(path, &record.speeds)) {
         if (!may_measure || !calibration_measure(&record.speeds))
             return;
-        g_mkdir_with_parents(folder, 0700);
-        g_file_set_contents(path, (const char *)&record.speeds, sizeof record.speeds, NULL);
+        if (is_own(folder) && g_mkdir_with_parents(folder, 0700) == 0)
+            g_file_set_contents(path, (const char *)&record.speeds, sizeof record.speeds, NULL);
     }
     sink.put(sink.context, &record);
 }

@@ -1,6 +1,7 @@
 #include "core/base/text.h"
 
 #include <glib.h>
+#include <math.h>
 #include <stdbool.h>
 #include <stdio.h>
 
@@ -47,6 +48,20 @@ static struct short_text scaled(double value, double step, const char *const uni
 
 struct short_text text_bytes(double bytes) {
     return scaled(bytes, 1024, (const char *[]){" B", " KB", " MB", " GB", " TB"});
+}
+
+double count_roughly(double count) {
+    double step = pow(10, MAX(floor(log10(count)) - 1, 0));
+    return count > 0 ? round(count / step) * step : count;
+}
+
+double bytes_roughly(double bytes) {
+    double unit = pow(1024, floor(log(MAX(bytes, 1) * 1.03) / log(1024)));
+    return count_roughly(100 * bytes / unit) / 100 * unit;
+}
+
+struct short_text text_bytes_roughly(double bytes) {
+    return text_bytes(bytes_roughly(bytes));
 }
 
 struct short_text text_count(double count) {

@@ -13,5 +13,10 @@ struct short_text {
 };
 /* "248 B", "1.5 KB", "142 MB": powers of 1024, up to three digits. */
 struct short_text text_bytes(double bytes);
+/* The same with two digits, for an estimate: "19 MB", "180 MB". */
+struct short_text text_bytes_roughly(double bytes);
+double bytes_roughly(double bytes);
+/* To two digits. */
+double count_roughly(double count);
 /* "950", "24.1M": powers of 1000. */
 struct short_text text_count(double count);

@@ -43,13 +43,13 @@ static bool express(const struct survivors *survivors, const struct affine *affi
         const struct affine *held = &survivors->expressions[reg];
         if (!(survivors->known & register_bit(reg)) || !held->count)
             continue;
-        struct term theirs = held->terms[held->count - 1];
-        if (theirs.symbol != last.symbol || last.factor == INT64_MIN || last.factor % theirs.factor)
+        int64_t theirs = affine_factor(held, last.symbol);
+        if (!theirs || last.factor == INT64_MIN || last.factor % theirs)
             continue;
         struct affine rest = *affine;
         struct address_expression longer = *expression;
-        if (add_part(&longer, reg, last.factor / theirs.factor) &&
-            affine_add(&rest, held, -(last.factor / theirs.factor)) &&
+        if (add_part(&longer, reg, last.factor / theirs) &&
+            affine_add(&rest, held, -(last.factor / theirs)) &&
             express(survivors, &rest, &longer)) {
             *expression = longer;
             return true;

@@ -60,6 +60,8 @@ void describe_run(struct page *page, const struct profile *profile) {
     }
     page_end(page);
     fact_put_misses(page, profile->run.source, &totals->misses);
+    if (totals->weight > 0)
+        fact_put_estimates(page, profile->run.source, totals->estimated);
 }
 
 void describe_sharing_coverage(struct page *page, const struct profile *profile) {
@@ -170,6 +172,9 @@ void describe_place(struct page *page, const struct view_context *view, struct p
     case PLACE_UNNAMED:
         describe_unnamed(page, profile, MAX_UNNAMED_SITES);
         describe_unnamed_sites(page, profile);
+        break;
+    case PLACE_ALLOCATIONS:
+        describe_allocations(page, profile, profile->allocations.count);
         break;
     case PLACE_LOOP:
         describe_loop(page, view, place.index);

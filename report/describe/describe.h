@@ -20,6 +20,10 @@ void describe_run(struct page *page, const struct profile *profile);
 /* "None found", or why some may have gone unseen; nothing if all that there is was found. */
 void describe_sharing_coverage(struct page *page, const struct profile *profile);
 void describe_unnamed(struct page *page, const struct profile *profile, size_t max_causes);
+/* The first `count` of them, and the totals. */
+void describe_allocations(struct page *page, const struct profile *profile, size_t count);
+/* Of the run, in the allocator and in page faults. */
+double allocation_share(const struct profile *profile);
 /* Of all memory cost; NAN if there was none. */
 double unnamed_share(const struct profile *profile);
 

@@ -21,6 +21,7 @@ static void put_cost(struct page *page, enum source source, const struct field *
     if (!isnan(field->latency))
         fact_put(page, "latency", "%.0f cycles a load, on average (%s)", field->latency, how);
     fact_put_misses(page, source, &field->misses);
+    fact_put_estimates(page, source, field->estimated);
     if (field->served_from != LEVEL_UNKNOWN)
         fact_put(page, "from", "%s (%s)",
                  field->served_from == LEVEL_PEER ? "another core's cache"

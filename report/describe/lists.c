@@ -5,6 +5,7 @@
 #include "report/describe/suspects.h"
 #include "report/describe/threads.h"
 #include "report/describe/words.h"
+#include "report/page/figures.h"
 
 enum { FINDINGS_OF_A_KIND = 5, FINDINGS_FIELDS = 12 };
 
@@ -48,6 +49,11 @@ struct table *list_findings(const struct view_context *view) {
         add_finding(table, place_at(PLACE_SHARING, i), TEXT(sharing_word(sharing), ROLE_BAD),
                     sharing_text(table, profile, i), sharing->share, UNKNOWN);
     }
+    if (allocation_share(profile) >= ADVICE_MIN_SAVING)
+        add_finding(table, place_at(PLACE_ALLOCATIONS, 0), TEXT("allocation", ROLE_WARM),
+                    table_text(table, "%s of the run, with page faults",
+                               figure_share(allocation_share(profile)).text),
+                    NAN, UNKNOWN);
     if (profile->warnings.count)
         add_finding(table, place_at(PLACE_WARNING, 0), TEXT("warnings", ROLE_WARM),
                     table_text(table, "%zu about this run", profile->warnings.count), NAN, UNKNOWN);
@@ -144,36 +150,59 @@ const char *list_share_remark(enum source source) {
 
 const char *list_fields_remark(enum source source) {
     static const char *const remarks[] = {
-        [SOURCE_TIMER] = "share of time at memory accesses: measured; level: estimated",
+        [SOURCE_TIMER] = "share of time at memory accesses: measured; ~misses, level: estimated",
         [SOURCE_HARDWARE] = "share of load latency, and counts of samples: all measured",
         [SOURCE_SIM] = "share of modelled cycles, and counts of misses: all simulated",
     };
     return remarks[source];
 }
 
+/* A count that the source has, or else the timer's estimate if that comes to anything. */
+static struct value miss_value(enum source source, int64_t count, double estimate, double total) {
+    return source != SOURCE_TIMER ? count_value(count)
+           : total >= 1           ? NUMBER(count_roughly(round(estimate)), ROLE_PLAIN)
+                                  : UNKNOWN;
+}
+
 struct table *list_fields(const struct view_context *view, size_t count) {
-    static const struct column columns[] = {
-        {"share", FORMAT_SHARE, NEED_ALWAYS},    {"", FORMAT_BAR, NEED_MEDIUM},
-        {"field", FORMAT_NAME, NEED_ALWAYS},     {"read", FORMAT_SHARE, NEED_MEDIUM},
-        {"write", FORMAT_SHARE, NEED_MEDIUM},    {"L1", FORMAT_COUNT, NEED_ALWAYS},
-        {"LLC", FORMAT_COUNT, NEED_ALWAYS},      {"TLB", FORMAT_COUNT, NEED_ALWAYS},
-        {"HITM", FORMAT_COUNT, NEED_ALWAYS},     {"cycles", FORMAT_INTEGER, NEED_HIGH},
-        {"loads", FORMAT_COUNT, NEED_WITH_NEXT}, {"stores", FORMAT_COUNT, NEED_LOW},
-        {"level", FORMAT_WORD, NEED_HIGH},       {"where", FORMAT_SOURCE, NEED_HIGH},
+    const struct profile *profile = view->profile;
+    enum source source = profile->run.source;
+    bool timer = source == SOURCE_TIMER;
+    enum need counts = timer ? NEED_MEDIUM : NEED_ALWAYS;
+    const struct column columns[] = {
+        {"share", FORMAT_SHARE, NEED_ALWAYS},
+        {"", FORMAT_BAR, NEED_MEDIUM},
+        {"field", FORMAT_NAME, NEED_ALWAYS},
+        {"read", FORMAT_SHARE, NEED_WITH_NEXT},
+        {"write", FORMAT_SHARE, NEED_LOW},
+        {timer ? "~L1" : "L1", FORMAT_COUNT, timer ? NEED_LOW : NEED_ALWAYS},
+        {"~L2", FORMAT_COUNT, NEED_HIGH},
+        {timer ? "~LLC" : "LLC", FORMAT_COUNT, counts},
+        {timer ? "~TLB" : "TLB", FORMAT_COUNT, counts},
+        {timer ? "~HITM" : "HITM", FORMAT_COUNT, timer ? NEED_HIGH : NEED_ALWAYS},
+        {"cycles", FORMAT_INTEGER, NEED_HIGH},
+        {"loads", FORMAT_COUNT, NEED_WITH_NEXT},
+        {"stores", FORMAT_COUNT, NEED_LOW},
+        {"level", FORMAT_WORD, NEED_HIGH},
+        {"where", FORMAT_SOURCE, NEED_HIGH},
         {"named by", FORMAT_WORD, NEED_LOW},
     };
-    const struct profile *profile = view->profile;
-    bool timer = profile->run.source == SOURCE_TIMER;
+    struct estimates all = profile->totals.estimated;
     struct table *table = TABLE_NEW(columns);
     for (size_t i = 0; i < count; i++) {
         const struct field *field = &profile->fields.items[i];
+        const struct misses *misses = &field->misses;
+        struct estimates estimated = field->estimated;
         TABLE_ADD(
             table, place_at(PLACE_FIELD, i), share_value(field->share), share_value(field->share),
             plain(field->name), timer ? NUMBER(field->read_share, ROLE_PLAIN) : UNKNOWN,
-            timer ? NUMBER(field->write_share, ROLE_PLAIN) : UNKNOWN, count_value(field->misses.l1),
-            count_value(field->misses.llc), count_value(field->misses.tlb),
-            count_value(field->misses.hitm), NUMBER(field->latency, ROLE_PLAIN),
-            timer ? UNKNOWN : count_value(field->reads),
+            timer ? NUMBER(field->write_share, ROLE_PLAIN) : UNKNOWN,
+            miss_value(source, misses->l1, estimated.l1, all.l1),
+            miss_value(source, COUNT_UNKNOWN, estimated.l2, all.l2),
+            miss_value(source, misses->llc, estimated.llc, all.llc),
+            miss_value(source, misses->tlb, estimated.tlb, all.tlb),
+            miss_value(source, misses->hitm, estimated.hitm, all.hitm),
+            NUMBER(field->latency, ROLE_PLAIN), timer ? UNKNOWN : count_value(field->reads),
             timer ? UNKNOWN : count_value(field->writes), plain(level_word(field->served_from)),
             field->sites.count ? SOURCE(profile->sites.items[*field->sites.items].source) : UNKNOWN,
             TEXT(evidence_name(field->evidence), ROLE_DIM));
@@ -191,7 +220,8 @@ static const struct column loop_columns[] = {
     {"loop", FORMAT_NAME, NEED_ALWAYS},    {"where", FORMAT_SOURCE, NEED_MEDIUM},
     {"over", FORMAT_NAME, NEED_MEDIUM},    {"order", FORMAT_WORD, NEED_HIGH},
     {"line use", FORMAT_SHARE, NEED_HIGH}, {"footprint", FORMAT_BYTES, NEED_HIGH},
-    {"level", FORMAT_WORD, NEED_MEDIUM},   {"code", FORMAT_WORD, NEED_LOW},
+    {"level", FORMAT_WORD, NEED_MEDIUM},   {"bound by", FORMAT_WORD, NEED_MEDIUM},
+    {"code", FORMAT_WORD, NEED_LOW},
 };
 
 /* Whether it uses the type's members, or the memory that they lead to. */
@@ -212,12 +242,13 @@ static void add_loop(struct table *table, const struct profile *profile, int32_t
     for (size_t i = loop->streams.count; i--;)
         if (type == NONE || reaches(profile, &loop->streams.items[i], type))
             stream = &loop->streams.items[i];
-    TABLE_ADD(table, place_at(PLACE_LOOP, index),
-              TEXT(table_text(table, "#%d", index + 1), ROLE_DIM), share_value(loop->share),
-              plain(loop->function), SOURCE(loop->source),
-              type == NONE ? plain(stream->target) : UNKNOWN, plain(order_word(stream)),
-              NUMBER(stream->line_use, ROLE_PLAIN), NUMBER(stream->footprint, ROLE_PLAIN),
-              plain(level_word(stream->served_from)), plain(code_shape_name(loop->shape)));
+    TABLE_ADD(
+        table, place_at(PLACE_LOOP, index), TEXT(table_text(table, "#%d", index + 1), ROLE_DIM),
+        share_value(loop->share), plain(loop->function), SOURCE(loop->source),
+        type == NONE ? plain(stream->target) : UNKNOWN, plain(order_word(stream)),
+        NUMBER(stream->line_use, ROLE_PLAIN), NUMBER(bytes_roughly(stream->footprint), ROLE_PLAIN),
+        plain(level_word(stream->served_from)), plain(bound_name(loop->bound)),
+        plain(code_shape_name(loop->shape)));
 }
 
 struct table *list_loops(const struct view_context *view) {

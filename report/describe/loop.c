@@ -5,6 +5,7 @@
 #include "report/page/figures.h"
 
 enum { MAX_STREAMS = 24 };
+static const double NEARLY_ALWAYS = 0.85;
 
 static void put_order(struct page *page, const struct profile *profile,
                       const struct stream *stream) {
@@ -28,9 +29,12 @@ static void put_uses(struct page *page, const struct profile *profile, const str
                      uint8_t access) {
     g_autoptr(GString) names = g_string_new(NULL);
     LIST_EACH(use, stream->uses) {
-        if ((use->access & (ACCESS_READ | ACCESS_WRITE)) == access)
-            g_string_append_printf(names, "%s%s", names->len ? ", " : "",
-                                   field_path(&profile->fields.items[use->field]));
+        if ((use->access & (ACCESS_READ | ACCESS_WRITE)) != access)
+            continue;
+        g_string_append_printf(names, "%s%s", names->len ? ", " : "",
+                               field_path(&profile->fields.items[use->field]));
+        if (use->weight < NEARLY_ALWAYS)
+            g_string_append_printf(names, " (in %.0f%%)", 100 * use->weight);
     }
     if (names->len)
         fact_put(page, access_verb(access), "%s", names->str);
@@ -58,7 +62,11 @@ static void put_footprint(struct page *page, const struct geometry *geometry,
                           const struct stream *stream) {
     if (!isnan(stream->footprint)) {
         fact_start(page, "footprint");
-        page_put(page, ROLE_PLAIN, text_bytes(stream->footprint).text);
+        page_put(page, ROLE_PLAIN, text_bytes_roughly(stream->footprint).text);
+        if (stream->footprint_high > stream->footprint_low)
+            page_flowf(page, FACT_INDENT, ROLE_PLAIN, " (%s to %s)",
+                       text_bytes_roughly(stream->footprint_low).text,
+                       text_bytes_roughly(stream->footprint_high).text);
         put_against(page, ":", stream->footprint, geometry->l1.size, "L1");
         if (stream->footprint > geometry->l1.size)
             put_against(page, ",", stream->footprint, geometry->l2.size, "L2");
@@ -69,11 +77,38 @@ static void put_footprint(struct page *page, const struct geometry *geometry,
     }
     if (!isnan(stream->pages)) {
         fact_start(page, "pages");
-        page_put(page, ROLE_PLAIN, text_count(round(stream->pages)).text);
+        page_put(page, ROLE_PLAIN, text_count(count_roughly(round(stream->pages))).text);
         put_against(page, ":", stream->pages, geometry->tlb.size, "the TLB's reach");
         page_flow(page, FACT_INDENT, ROLE_PLAIN, " (estimated)");
         page_end(page);
     }
+}
+
+static void put_storage(struct page *page, const struct stream *stream) {
+    static const char *const words[] = {
+        [RESIDENCE_UNKNOWN] = "unknown",    [RESIDENCE_ARRAY] = "one array",
+        [RESIDENCE_POOL] = "a pool",        [RESIDENCE_SEPARATE] = "separate allocations",
+        [RESIDENCE_STATIC] = "static data", [RESIDENCE_STACK] = "a stack"};
+    if (!stream->residence)
+        return;
+    fact_start(page, "storage");
+    page_put(page, ROLE_PLAIN, words[stream->residence]);
+    if (*stream->owner)
+        page_flowf(page, FACT_INDENT, ROLE_PLAIN, ", %s %s",
+                   stream->residence == RESIDENCE_STATIC ? "in" : "reached by", stream->owner);
+    if (stream->alignment)
+        page_flowf(page, FACT_INDENT, ROLE_PLAIN, ", aligned to %s",
+                   text_bytes(stream->alignment).text);
+    page_end(page);
+}
+
+static void put_classes(struct page *page, const struct stream *stream) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    LIST_EACH(class, stream->dynamic_types)
+        g_string_append_printf(text, "%s%s %.0f%%", text->len ? ", " : "", class->name,
+                               100 * class->part);
+    if (text->len)
+        fact_put(page, "classes", "%s (by their vtables)", text->str);
 }
 
 static void put_stream(struct page *page, const struct profile *profile,
@@ -88,12 +123,43 @@ static void put_stream(struct page *page, const struct profile *profile,
     put_uses(page, profile, stream, ACCESS_READ);
     put_uses(page, profile, stream, ACCESS_READ | ACCESS_WRITE);
     put_uses(page, profile, stream, ACCESS_WRITE);
+    put_storage(page, stream);
+    put_classes(page, stream);
     put_line_use(page, &profile->run.geometry, stream);
     put_footprint(page, &profile->run.geometry, stream);
     if (stream->served_from != LEVEL_UNKNOWN)
         fact_put(page, "from", "%s (%s)", level_word(stream->served_from),
                  provenance_of(profile->run.source).served_from);
     fact_put_misses(page, profile->run.source, &stream->misses);
+    fact_put_estimates(page, profile->run.source, stream->estimated);
+}
+
+static void put_rates(struct page *page, const struct profile *profile, const struct loop *loop) {
+    static const char *const bounds[] = {
+        [BOUND_NEITHER] = "neither latency nor bandwidth",
+        [BOUND_LATENCY] = "latency: it waits for misses, and has bandwidth to spare",
+        [BOUND_BANDWIDTH] = "bandwidth: only fetching fewer bytes can help"};
+    bool is_simulated = profile->run.source == SOURCE_SIM;
+    double each = loop->ns_per_iteration;
+    if (each > 0)
+        fact_put(page, "speed", "%g %s %s (%s)",
+                 count_roughly(100 * (each < 1e4 ? each : each / 1e3)) / 100,
+                 each < 1e4 ? "ns" : "µs", loop->is_loop ? "an iteration" : "a call",
+                 rate_provenance(&profile->run, loop));
+    if (loop->bytes_per_second > 0) {
+        fact_start(page, "traffic");
+        page_flowf(page, FACT_INDENT, ROLE_PLAIN, "%s/s into L1 (%s)",
+                   text_bytes_roughly(loop->bytes_per_second).text,
+                   is_simulated ? "simulated" : "estimated");
+        if (loop->bandwidth > 0)
+            page_flowf(page, FACT_INDENT, ROLE_PLAIN,
+                       "; a core here can sweep so much data at %s/s (measured)",
+                       text_bytes_roughly(loop->bandwidth).text);
+        page_end(page);
+    }
+    if (loop->bound)
+        fact_put(page, "bound by", "%s (%s)", bounds[loop->bound],
+                 is_simulated ? "simulated" : "estimated");
 }
 
 static void put_summary(struct page *page, const struct profile *profile, const struct loop *loop) {
@@ -118,6 +184,7 @@ void describe_loop(struct page *page, const struct view_context *view, int32_t i
     source_put(page, loop->source);
     page_end(page);
     put_summary(page, profile, loop);
+    put_rates(page, profile, loop);
     LIST_EACH(advice, profile->advice) {
         LIST_EACH(helped, advice->change.loops) {
             if (*helped == index)

@@ -118,6 +118,24 @@ void fact_put_misses(struct page *page, enum source source, const struct misses 
                  source == SOURCE_SIM ? "simulated" : "sampled loads, measured");
 }
 
+void fact_put_estimates(struct page *page, enum source source, struct estimates estimates) {
+    const struct {
+        const char *name;
+        double count;
+    } kinds[] = {{"L1", estimates.l1},
+                 {"L2", estimates.l2},
+                 {"LLC", estimates.llc},
+                 {"TLB", estimates.tlb},
+                 {"HITM", estimates.hitm}};
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds) && source != SOURCE_SIM; i++)
+        if (kinds[i].count >= 0)
+            g_string_append_printf(text, "%s%s %s", text->len ? ", " : "", kinds[i].name,
+                                   text_count(count_roughly(kinds[i].count)).text);
+    if (text->len)
+        fact_put(page, source == SOURCE_TIMER ? "misses" : "in all", "%s (estimated)", text->str);
+}
+
 static const char *trouble_of(enum advice_kind kind) {
     switch (advice_kind_effect(kind)) {
     case EFFECT_BATCH:

@@ -39,6 +39,8 @@ void fact_start(struct page *page, const char *label);
 void fact_put(struct page *page, const char *label, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* Nothing if the source has no such counts. */
 void fact_put_misses(struct page *page, enum source source, const struct misses *misses);
+/* Nothing for sim, whose estimates are its counts. */
+void fact_put_estimates(struct page *page, enum source source, struct estimates estimates);
 /* "1. split Entity", with what it says the trouble is. */
 void fact_put_advice(struct page *page, const struct profile *profile, const struct advice *advice);
 /* Two spaces and "game.c:41", if known and if there is room. */

@@ -8,7 +8,8 @@
 
 /* What a short report holds. */
 enum { SHORT_FIELDS = 10, SHORT_FINDINGS = 3, VERBOSE_FACTOR = 4 };
-static const double SHORT_MIN_SHARE = 0.005, NOTABLE_UNNAMED_SHARE = 0.05;
+static const double SHORT_MIN_SHARE = 0.005, NOTABLE_UNNAMED_SHARE = 0.05,
+                    NOTABLE_ALLOCATION_SHARE = 0.05;
 
 static size_t most_of(struct text_options options, size_t in_short) {
     return options.min_share ? SIZE_MAX : in_short * (options.verbose ? VERBOSE_FACTOR : 1);
@@ -72,6 +73,18 @@ static void put_fields(struct page *page, const struct view_context *view,
     SCOPED(table) table = list_fields(view, count);
     table_put(table, page);
     put_omitted(page, costly - count, "more field");
+}
+
+static void put_allocations(struct page *page, const struct profile *profile,
+                            struct text_options options) {
+    size_t count = 0;
+    LIST_EACH(allocation, profile->allocations)
+        count += count < most_of(options, SHORT_FINDINGS) &&
+                 allocation->allocator_share + allocation->fault_share >=
+                     (options.min_share ?: SHORT_MIN_SHARE);
+    if (count &&
+        allocation_share(profile) >= (options.verbose ? SHORT_MIN_SHARE : NOTABLE_ALLOCATION_SHARE))
+        describe_allocations(page, profile, count);
 }
 
 static void put_sharing(struct page *page, const struct view_context *view,
@@ -142,6 +155,7 @@ void report_text(struct page *page, const struct view_context *view, struct text
     put_fields(page, view, options);
     if (unnamed_share(profile) >= (options.verbose ? SHORT_MIN_SHARE : NOTABLE_UNNAMED_SHARE))
         describe_unnamed(page, profile, most_of(options, SHORT_FINDINGS));
+    put_allocations(page, profile, options);
     put_sharing(page, view, options);
     put_suspects(page, profile, options);
     put_advice(page, view, options);

@@ -8,6 +8,7 @@ enum place_kind {
     PLACE_MEMBER,
     PLACE_FIELD,
     PLACE_UNNAMED,
+    PLACE_ALLOCATIONS,
     PLACE_LOOP,
     PLACE_SHARING,
     PLACE_SUSPECT,

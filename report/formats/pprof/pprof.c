@@ -14,9 +14,12 @@
 /* A comment that starts so marks a profile as dodprof's. */
 #define SIGNATURE "dodprof: "
 
-enum { VALUE_SAMPLES, VALUE_COST, VALUE_MISSES, MISS_KINDS = 4, FRAMES_MAX = 3 };
+enum { VALUE_SAMPLES, VALUE_COST, VALUE_MISSES, MISS_KINDS = 9, FRAMES_MAX = 3 };
 
-static const char *const miss_names[MISS_KINDS] = {"l1_misses", "llc_misses", "tlb_misses", "hitm"};
+static const char *const miss_names[MISS_KINDS] = {
+    "l1_misses",           "llc_misses",          "tlb_misses",           "hitm",
+    "estimated_l1_misses", "estimated_l2_misses", "estimated_llc_misses", "estimated_tlb_misses",
+    "estimated_hitm"};
 
 /* Each source's cost has a name of its own, so pprof refuses to merge unlike things. */
 static const struct {
@@ -35,9 +38,14 @@ struct stack {
     size_t depth;
 };
 
+/* As in miss_names; below 0 if unknown. */
+struct miss_counts {
+    int64_t of[MISS_KINDS];
+};
+
 struct amounts {
     int64_t samples, cost;
-    struct misses misses;
+    struct miss_counts misses;
 };
 
 struct builder {
@@ -45,13 +53,22 @@ struct builder {
     struct pprof_tables *tables;
 };
 
-static int64_t miss_count(const struct misses *misses, size_t kind) {
-    return (int64_t[MISS_KINDS]){misses->l1, misses->llc, misses->tlb, misses->hitm}[kind];
+static int64_t whole(double estimate) {
+    return estimate >= 0 ? llround(MIN(estimate, 0x1p61)) : COUNT_UNKNOWN;
 }
 
-/* pprof has no "unknown", so a count that the source lacks is left out rather than given as 0. */
+static struct miss_counts counts_of(struct misses misses, struct estimates estimated) {
+    return (struct miss_counts){{misses.l1, misses.llc, misses.tlb, misses.hitm,
+                                 whole(estimated.l1), whole(estimated.l2), whole(estimated.llc),
+                                 whole(estimated.tlb), whole(estimated.hitm)}};
+}
+
+/* pprof has no "unknown", so a count that the source lacks is left out rather than given as 0. But
+ * profiles merge only if they have the same values, so the timer's are always there. */
 static bool is_counted(const struct profile *profile, size_t kind) {
-    return miss_count(&profile->totals.misses, kind) != COUNT_UNKNOWN;
+    if (g_str_has_prefix(miss_names[kind], "estimated") && profile->run.source != SOURCE_HARDWARE)
+        return profile->run.source == SOURCE_TIMER && profile->totals.estimated.l1 >= 0;
+    return counts_of(profile->totals.misses, profile->totals.estimated).of[kind] != COUNT_UNKNOWN;
 }
 
 static void add_sample(struct builder *builder, const struct stack *stack, struct amounts amounts) {
@@ -59,7 +76,7 @@ static void add_sample(struct builder *builder, const struct stack *stack, struc
     size_t count = VALUE_MISSES;
     for (size_t kind = 0; kind < MISS_KINDS; kind++)
         if (is_counted(builder->profile, kind))
-            values[count++] = MAX(miss_count(&amounts.misses, kind), 0);
+            values[count++] = MAX(amounts.misses.of[kind], 0);
     static const int64_t zeros[G_N_ELEMENTS(values)];
     if (memcmp(values, zeros, sizeof values) != 0)
         pprof_add_sample(builder->tables, stack->frames, stack->depth, values, count);
@@ -106,15 +123,15 @@ static void add_site(struct builder *builder, const struct site *site) {
 
 /* The profile knows misses by field, not by instruction, so their stacks have no code frame. */
 static void add_misses(struct builder *builder) {
-    struct misses left = builder->profile->totals.misses;
+    const struct totals *totals = &builder->profile->totals;
+    struct miss_counts left = counts_of(totals->misses, totals->estimated);
     LIST_EACH(field, builder->profile->fields) {
         struct stack stack = {0};
         push_field(builder, &stack, field - builder->profile->fields.items);
-        add_sample(builder, &stack, (struct amounts){.misses = field->misses});
-        left.l1 -= MAX(field->misses.l1, 0);
-        left.llc -= MAX(field->misses.llc, 0);
-        left.tlb -= MAX(field->misses.tlb, 0);
-        left.hitm -= MAX(field->misses.hitm, 0);
+        struct miss_counts own = counts_of(field->misses, field->estimated);
+        add_sample(builder, &stack, (struct amounts){.misses = own});
+        for (size_t kind = 0; kind < MISS_KINDS; kind++)
+            left.of[kind] = MAX(left.of[kind], 0) - MAX(own.of[kind], 0);
     }
     struct stack stack = {0};
     push_field(builder, &stack, NONE);
