@@ -75,9 +75,9 @@ static void hugepages_describe(struct profile *profile, const struct reach *reac
         profile,
         "%s reaches %s in no order, and touches about %s pages. The TLB holds %s, so many accesses "
         "wait for a walk of the page tables. One %s page covers %u of them.",
-        phrase_opening(profile, reach->loop), name, text_count(reach->demand.pages).text,
-        text_count(geometry->tlb.size).text, text_bytes(HUGE_PAGE_SIZE).text,
-        HUGE_PAGE_SIZE / geometry->page_size);
+        phrase_opening(profile, reach->loop), name,
+        text_count(count_roughly(reach->demand.pages)).text, text_count(geometry->tlb.size).text,
+        text_bytes(HUGE_PAGE_SIZE).text, HUGE_PAGE_SIZE / geometry->page_size);
     advice->drawbacks =
         "Untouched parts of the block take up memory too, and a first touch or a "
         "fork can stall for longer. Nothing is gained if it has huge pages already: "

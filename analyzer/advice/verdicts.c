@@ -103,6 +103,8 @@ static GHashTable *find_subjects(const struct profile *profile) {
         if (!subject) {
             subject = g_new0(struct subject, 1);
             subject->verdict = (struct verdict){field->target, .type = field->type};
+            /* Its cost is reported with the allocations. */
+            subject->advised = field->kind == FIELD_ALLOCATOR;
             subject->local = field->kind == FIELD_LOCAL;
             subject->contended = field->served_from == LEVEL_PEER;
             g_hash_table_insert(subjects, (void *)field->target, subject);

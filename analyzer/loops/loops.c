@@ -144,7 +144,7 @@ static struct stream describe_stream(struct tables *tables, const struct region 
 
 /* Streams that each fill a good part of a cache push one another out of it. */
 static void estimate_levels(struct tables *tables, GArray *streams) {
-    const struct geometry *geometry = &tables->profile->run.geometry;
+    const struct geometry *geometry = &tables->usable;
     double together = 0;
     ARRAY_EACH(struct stream, stream, streams)
         together += isnan(stream->footprint) ? 0 : stream->footprint;

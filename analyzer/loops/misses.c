@@ -99,7 +99,7 @@ static double missed_in(const struct profile *profile, const struct loop *loop,
         double wanted = entries_wanted(profile, loop, other, trips, unit);
         wanted = other == stream ? wanted : fmin(wanted, own * lines_per_iteration(other));
         /* Threads divide a sweep among them, and each has caches of its own but for the last. */
-        bool is_divided = other->order == ORDER_STRIDED && cache.size * unit != geometry->llc.size;
+        bool is_divided = other->order == ORDER_STRIDED && cache.size * unit <= geometry->l2.size;
         contest.wanted += is_divided ? wanted / loop->threads : wanted;
     }
     double whole = missed_part(stream, contest), outer = fabs((double)stream->outer_stride);
@@ -133,7 +133,7 @@ struct estimates misses_per_iteration(const struct profile *profile, const struc
         pages = group->new_pages;
     }
     double parts[3];
-    const struct cache_shape caches[] = {geometry->l1, geometry->l2, geometry->llc};
+    const struct cache_shape caches[] = {geometry->l1, geometry->l2, profile->usable_llc};
     for (size_t i = 0; i < G_N_ELEMENTS(caches); i++) {
         struct cache_shape in_lines = {caches[i].size / line, caches[i].ways};
         parts[i] = fmin(missed_in(profile, loop, stream, group, trips, in_lines, line),
@@ -155,9 +155,26 @@ static void add_to_fields(struct tables *tables, const struct entry *entry,
                       estimates, part * entry->label->parts[i].weight);
 }
 
+/* Each line misses once in any case, in the first loop that has it. */
+static void add_first_touches(struct tables *tables, struct stream *stream) {
+    const char *data =
+        stream->type == NONE
+            ? g_array_index(tables->fields, struct field, stream->uses.items->field).name
+            : stream->target;
+    size_t before = GPOINTER_TO_SIZE(g_hash_table_lookup(tables->first_touches, data));
+    double lines = stream->footprint / tables->usable.line_size;
+    if (!(lines > (double)before && lines < 0x1p62))
+        return;
+    g_hash_table_insert(tables->first_touches, (void *)data, GSIZE_TO_POINTER((size_t)lines));
+    struct estimates *own = &stream->estimated;
+    own->llc = fmax(own->llc, lines - (double)before);
+    own->l2 = fmax(own->l2, own->llc);
+    own->l1 = fmax(own->l1, own->l2);
+}
+
 /* The first access to a line takes its miss, and so also its samples. */
-void misses_share_out(struct tables *tables, const struct group *group,
-                      const struct stream *stream) {
+void misses_share_out(struct tables *tables, const struct group *group, struct stream *stream) {
+    add_first_touches(tables, stream);
     estimates_add(&tables->profile->totals.estimated, stream->estimated, 1);
     for (guint i = 0; i < group->entries->len && group->cost.weight > 0; i++) {
         const struct entry *entry = group->entries->pdata[i];
@@ -168,7 +185,7 @@ void misses_share_out(struct tables *tables, const struct group *group,
 }
 
 static double bytes_behind(struct tables *tables, struct entry *entry) {
-    const struct geometry *geometry = &tables->profile->run.geometry;
+    const struct geometry *geometry = &tables->usable;
     g_autoptr(GPtrArray) entries = g_ptr_array_new();
     g_ptr_array_add(entries, entry);
     struct spread spread = spread_of(tables->cost_table, entries, false);
@@ -194,7 +211,7 @@ static double beyond(double capacity, double bytes) {
 
 void misses_add_rest(struct tables *tables, GHashTable *in_streams) {
     const struct cost_table *cost_table = tables->cost_table;
-    const struct geometry *geometry = &tables->profile->run.geometry;
+    const struct geometry *geometry = &tables->usable;
     const struct speeds *speeds = speeds_or_typical(&cost_table->recording->speeds);
     double page =
         tables->profile->run.abilities & RUN_ON_HUGE_PAGES ? HUGE_PAGE : geometry->page_size;

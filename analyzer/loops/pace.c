@@ -169,6 +169,7 @@ void pace_find(struct tables *tables, const struct region *region, const GPtrArr
             struct estimates each = stream->estimated;
             stream->estimated = (struct estimates){0};
             estimates_add(&stream->estimated, each, isfinite(iterations) ? iterations : 0);
+            limit_footprint(stream, count.iterations, line);
             misses_share_out(tables, groups->pdata[i], stream);
         }
     }
@@ -182,6 +183,6 @@ void pace_find(struct tables *tables, const struct region *region, const GPtrArr
     loop->rate_is_measured = count.is_measured;
     loop->bytes_per_second = loop->ns_per_iteration > 0 ? 1e9 * fetched / count.time : NAN;
     loop->bound = bound_of(profile, loop, iterations);
-    LIST_EACH(stream, loop->streams)
-        limit_footprint(stream, count.iterations, line);
+    for (size_t i = 0; i < loop->streams.count && profile->run.source == SOURCE_SIM; i++)
+        limit_footprint(&loop->streams.items[i], count.iterations, line);
 }

@@ -115,7 +115,7 @@ int32_t tables_field(struct tables *tables, const struct name *name) {
 }
 
 static enum level estimate_level(const struct tables *tables, const struct account *account) {
-    const struct geometry *geometry = &tables->cost_table->recording->run.geometry;
+    const struct geometry *geometry = &tables->usable;
     const struct name *name = account->name;
     double step =
         name->kind == FIELD_MEMBER && !name->element_size ? (double)name->leaf.holder->size : 0;

@@ -64,6 +64,9 @@ struct tables *tables_new(struct profile *profile, const struct cost_table *cost
     *tables = (struct tables){
         .profile = profile,
         .cost_table = cost_table,
+        .usable = speeds_usable_geometry(&cost_table->recording->speeds,
+                                         cost_table->recording->run.geometry),
+        .first_touches = g_hash_table_new(g_str_hash, g_str_equal),
         .types = g_array_new(false, false, sizeof(struct type)),
         .fields = g_array_new(false, false, sizeof(struct field)),
         .sites = g_array_new(false, false, sizeof(struct site)),
@@ -72,6 +75,8 @@ struct tables *tables_new(struct profile *profile, const struct cost_table *cost
         .field_indices = g_hash_table_new(NULL, NULL),
         .site_indices = g_hash_table_new(NULL, NULL),
     };
+    if (cost_table->recording->run.source == SOURCE_TIMER)
+        profile->usable_llc = tables->usable.llc;
     for (guint i = 0; i < cost_table->entries->len; i++)
         tables->weight += cost_table_at(cost_table, i)->cost.weight;
     tables_add_fields(tables);
@@ -90,6 +95,7 @@ void tables_free(struct tables *tables) {
     g_array_unref(tables->fields);
     g_array_unref(tables->sites);
     g_ptr_array_unref(tables->field_names);
+    g_hash_table_unref(tables->first_touches);
     g_hash_table_unref(tables->type_indices);
     g_hash_table_unref(tables->field_indices);
     g_hash_table_unref(tables->site_indices);

@@ -5,7 +5,9 @@
 struct tables {
     struct profile *profile;
     const struct cost_table *cost_table;
-    double weight; /* all memory cost */
+    struct geometry usable;    /* see speeds_usable_geometry */
+    GHashTable *first_touches; /* for each target, the lines that have been counted as such */
+    double weight;             /* all memory cost */
     GArray *types, *fields, *sites;
     GPtrArray *field_names;                                  /* the struct name of each field */
     GHashTable *type_indices, *field_indices, *site_indices; /* each holds the index plus 1 */

@@ -104,7 +104,7 @@ static void *sample(void *context) {
     struct probe_outcome outcome;
     struct record_sink sink = {on_record, live};
     do {
-        machine_speeds_put(sink, false);
+        machine_speeds_put(sink, &live->options.probe.geometry, false);
         probe_run(&live->options.probe, sink, &outcome, &error);
     } while (finish_sampling(live, error));
     return NULL;

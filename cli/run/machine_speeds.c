@@ -9,8 +9,7 @@
 enum { KEPT_SECONDS = 30 * 24 * 3600 };
 
 /* A home folder may serve several machines, and a virtual machine may move to another processor. */
-static char *cache_path(void) {
-    struct geometry geometry = geometry_of_this_machine();
+static char *cache_path(struct geometry geometry) {
     g_autofree char *identity = g_strdup_printf(
         "%s %s %" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT, VERSION,
         g_get_host_name(), geometry.l1.size, geometry.l2.size, geometry.llc.size);
@@ -39,8 +38,11 @@ static bool is_own(const char *folder) {
     return strlen(parent) < strlen(folder) && is_own(parent);
 }
 
-void machine_speeds_put(struct record_sink sink, bool may_measure) {
-    g_autofree char *path = cache_path(), *folder = g_path_get_dirname(path);
+void machine_speeds_put(struct record_sink sink, const struct geometry *judged, bool may_measure) {
+    struct geometry own = geometry_of_this_machine();
+    if (judged->line_size && (judged->l2.size != own.l2.size || judged->llc.size != own.llc.size))
+        return;
+    g_autofree char *path = cache_path(own), *folder = g_path_get_dirname(path);
     struct record record = {.kind = RECORD_SPEEDS};
     if (!read_cache(path, &record.speeds)) {
         if (!may_measure || !calibration_measure(&record.speeds))

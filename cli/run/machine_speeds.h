@@ -2,5 +2,6 @@
 #pragma once
 #include "core/recording/records.h"
 
-/* Puts them, if they are known. Measuring disturbs the machine, so it is done only on request. */
-void machine_speeds_put(struct record_sink sink, bool may_measure);
+/* Puts them, if they are known and the run is judged by this machine's caches. Measuring disturbs
+ * the machine, so it is done only on request. */
+void machine_speeds_put(struct record_sink sink, const struct geometry *judged, bool may_measure);

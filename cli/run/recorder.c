@@ -87,8 +87,9 @@ static bool record_into(struct recorder *recorder, struct record_sink sink,
     if (!ran)
         return false;
     /* Never beside a target that runs on. */
-    machine_speeds_put(sink, options.argv && !outcome->signal &&
-                                 g_get_monotonic_time() - start >= MEASURED_RUN_US_MIN);
+    machine_speeds_put(sink, &options.geometry,
+                       options.argv && !outcome->signal &&
+                           g_get_monotonic_time() - start >= MEASURED_RUN_US_MIN);
     int status = outcome->wait_status;
     if (status != -1 && WIFSIGNALED(status) && !outcome->terminated && !outcome->signal) {
         g_autofree char *line =

@@ -34,3 +34,17 @@ double speeds_latency(const struct speeds *speeds, double bytes) {
 double speeds_bandwidth(const struct speeds *speeds, double bytes) {
     return 64e9 / nanoseconds_at(speeds->line, bytes);
 }
+
+/* Data of twice the cache's size misses half of the time. */
+struct geometry speeds_usable_geometry(const struct speeds *speeds, struct geometry geometry) {
+    enum { MEMORY_OVER_CACHE = 2 };
+    double bytes = 4 * (double)geometry.l2.size, largest = (double)speeds_size(SPEED_SIZES - 1);
+    if (!speeds_are_measured(speeds) ||
+        speeds_latency(speeds, largest) < MEMORY_OVER_CACHE * speeds_latency(speeds, bytes))
+        return geometry;
+    double halfway = (speeds_latency(speeds, bytes) + speeds_latency(speeds, largest)) / 2;
+    while (bytes < largest && speeds_latency(speeds, bytes) < halfway)
+        bytes *= 1.1;
+    geometry.llc.size = MIN(geometry.llc.size, (uint64_t)bytes / 2);
+    return geometry;
+}

@@ -1,7 +1,6 @@
 /* How fast one core of a machine reaches data of each size, as measured there. */
 #pragma once
-#include <stdbool.h>
-#include <stdint.h>
+#include "core/machine/geometry.h"
 
 enum { SPEED_SIZES = 8 };
 
@@ -25,3 +24,6 @@ const struct speeds *speeds_or_typical(const struct speeds *speeds);
 /* For data of this many bytes: in nanoseconds, and in bytes a second. */
 double speeds_latency(const struct speeds *speeds, double bytes);
 double speeds_bandwidth(const struct speeds *speeds, double bytes);
+/* The geometry with as much of its last-level cache as one core was found to get. A virtual machine
+ * is told of the whole cache, which it shares with others. */
+struct geometry speeds_usable_geometry(const struct speeds *speeds, struct geometry geometry);

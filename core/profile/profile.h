@@ -29,6 +29,7 @@ enum { ANALYZER_VERSION = 3 };
 struct profile {
     uint32_t analyzer_version;
     struct run run;
+    struct cache_shape usable_llc; /* that the timer's estimates go by */
     struct totals totals;
     struct run_coverage coverage;
     LIST(struct type) types;

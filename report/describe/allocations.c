@@ -17,7 +17,7 @@ void describe_allocations(struct page *page, const struct profile *profile, size
     const struct totals *totals = &profile->totals;
     bool has_faults = !isnan(totals->fault_share);
     page_heading(page, "Allocation", "shares of the whole run");
-    page_flowf(page, 2, ROLE_PLAIN, "  The allocator takes %s (%s)",
+    page_flowf(page, 2, ROLE_PLAIN, "The allocator takes %s (%s)",
                figure_share(fmax(totals->allocator_share, 0)).text,
                provenance_of(profile->run.source).share);
     if (has_faults)

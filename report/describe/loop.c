@@ -58,8 +58,10 @@ static void put_against(struct page *page, const char *before, double amount, ui
         page_flowf(page, FACT_INDENT, ROLE_PLAIN, "%s within %s", before, name);
 }
 
-static void put_footprint(struct page *page, const struct geometry *geometry,
+static void put_footprint(struct page *page, const struct profile *profile,
                           const struct stream *stream) {
+    const struct geometry *geometry = &profile->run.geometry;
+    uint64_t llc = profile->usable_llc.size ?: geometry->llc.size;
     if (!isnan(stream->footprint)) {
         fact_start(page, "footprint");
         page_put(page, ROLE_PLAIN, text_bytes_roughly(stream->footprint).text);
@@ -71,7 +73,8 @@ static void put_footprint(struct page *page, const struct geometry *geometry,
         if (stream->footprint > geometry->l1.size)
             put_against(page, ",", stream->footprint, geometry->l2.size, "L2");
         if (stream->footprint > geometry->l2.size)
-            put_against(page, ",", stream->footprint, geometry->llc.size, "LLC");
+            put_against(page, ",", stream->footprint, llc,
+                        llc < geometry->llc.size ? "the usable LLC" : "LLC");
         page_flow(page, FACT_INDENT, ROLE_PLAIN, " (estimated)");
         page_end(page);
     }
@@ -126,7 +129,7 @@ static void put_stream(struct page *page, const struct profile *profile,
     put_storage(page, stream);
     put_classes(page, stream);
     put_line_use(page, &profile->run.geometry, stream);
-    put_footprint(page, &profile->run.geometry, stream);
+    put_footprint(page, profile, stream);
     if (stream->served_from != LEVEL_UNKNOWN)
         fact_put(page, "from", "%s (%s)", level_word(stream->served_from),
                  provenance_of(profile->run.source).served_from);

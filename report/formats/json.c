@@ -98,7 +98,7 @@ static json_t *cache_json(const char *unit, struct cache_shape cache) {
     return OBJECT({unit, nonzero(cache.size)}, {"ways", nonzero(cache.ways)});
 }
 
-static json_t *run_json(const struct run *run) {
+static json_t *run_json(const struct run *run, struct cache_shape usable_llc) {
     const struct geometry *geometry = &run->geometry;
     return OBJECT({"command", text(run->command)},
                   {"attached", json_boolean(run->attached)},
@@ -109,6 +109,7 @@ static json_t *run_json(const struct run *run) {
                   {"l1", cache_json("size", geometry->l1)},
                   {"l2", cache_json("size", geometry->l2)},
                   {"llc", cache_json("size", geometry->llc)},
+                  {"usable_llc", nonzero(usable_llc.size)},
                   {"tlb", cache_json("entries", geometry->tlb)});
 }
 
@@ -396,7 +397,7 @@ static json_t *profile_json(const struct profile *profile) {
                   {"source", text(source_name(profile->run.source))},
                   {"transport", text(transport_name(profile->run.transport))},
                   {"provenance", provenance_json(&profile->run)},
-                  {"run", run_json(&profile->run)},
+                  {"run", run_json(&profile->run, profile->usable_llc)},
                   {"totals", totals_json(&profile->totals)},
                   {"coverage", coverage_json(&profile->coverage)},
                   {"warnings", ARRAY(warning, profile->warnings, json_string(*warning))},
