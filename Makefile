@@ -16,7 +16,7 @@ LIBRARIES := glib-2.0 gio-unix-2.0 gmodule-no-export-2.0 jansson libbpf libdw li
 PACKAGES := build-essential clang pkg-config libglib2.0-dev libjansson-dev libbpf-dev bpftool \
 	libdw-dev libelf-dev libprotobuf-c-dev protobuf-c-compiler libzstd-dev libncurses-dev \
 	zlib1g-dev libzydis-dev libdebuginfod-dev diffutils
-TEST_PACKAGES := libcmocka-dev python3 python3-pytest tmux patch procps strace lld mold dwz llvm
+TEST_PACKAGES := libcmocka-dev python3 python3-pytest tmux patch procps strace gdb lld mold dwz llvm
 
 # Recursive, so that `make deps` can install the libraries before pkg-config is asked about them.
 LIBRARY_FLAGS = $(eval LIBRARY_FLAGS := $(patsubst -I%,-isystem %,\

@@ -2,13 +2,14 @@
 
 /* So many elements on each side must be of one type and in step with each other. A few could be
  * separate allocations that line up by chance. */
-enum { WITNESSES = 4, LANDMARKS_MAX = 1 << 16 };
+enum { WITNESSES = 4, LANDMARKS_MAX = 1 << 16, NEAR_NS = 5000000 };
 
 /* A struct that a sample was seen in. */
 struct landmark {
     uint32_t pid;
     uint64_t start;
     const struct data_type *type; /* NULL if it is no array's element, and so ends one */
+    uint64_t from, to;            /* when it was seen */
 };
 
 static int by_place(const void *a, const void *b) {
@@ -44,7 +45,7 @@ static GArray *find_landmarks(const struct cost_table *cost_table) {
         bool element = label->object && label->object->size && label->indexed && !label->varies;
         struct landmark landmark = {sample->pid,
                                     sample->address - (element ? label->object_offset : 0),
-                                    element ? label->object : NULL};
+                                    element ? label->object : NULL, sample->time, sample->time};
         /* Other accesses to the same kind of struct are no evidence either way. */
         if (element || !label->object)
             g_array_append_val(landmarks, landmark);
@@ -58,13 +59,15 @@ static GArray *find_landmarks(const struct cost_table *cost_table) {
         struct landmark *last = kept ? &g_array_index(landmarks, struct landmark, kept - 1) : NULL;
         if (!last || by_place(last, landmark) != 0 || last->type != landmark->type)
             g_array_index(landmarks, struct landmark, kept++) = *landmark;
+        else
+            last->from = MIN(last->from, landmark->from), last->to = MAX(last->to, landmark->to);
     }
     return g_array_set_size(landmarks, kept);
 }
 
 static const struct landmark *array_around(GArray *landmarks, const struct sample *sample) {
     const struct landmark *all = (const void *)landmarks->data,
-                          key = {sample->pid, sample->address, NULL};
+                          key = {.pid = sample->pid, .start = sample->address};
     size_t low = 0, high = landmarks->len;
     while (low < high) {
         size_t middle = (low + high) / 2;
@@ -76,12 +79,17 @@ static const struct landmark *array_around(GArray *landmarks, const struct sampl
     if (low < WITNESSES || low + WITNESSES > landmarks->len)
         return NULL;
     const struct landmark *first = &all[low - WITNESSES];
-    for (const struct landmark *witness = first; witness < &all[low + WITNESSES]; witness++)
+    bool before = false, after = false;
+    for (const struct landmark *witness = first; witness < &all[low + WITNESSES]; witness++) {
         if (witness->pid != sample->pid || !witness->type ||
             !data_type_same(witness->type, first->type) ||
             (witness->start - first->start) % first->type->size)
             return NULL;
-    return first;
+        before |= witness->from <= sample->time + NEAR_NS;
+        after |= witness->to + NEAR_NS >= sample->time;
+    }
+    /* At other times the memory may have been something else. */
+    return before && after ? first : NULL;
 }
 
 static void rename_sample(struct cost_table *cost_table, uint32_t index,

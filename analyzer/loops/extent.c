@@ -25,9 +25,12 @@ static int32_t common_phase(const struct cost_table *cost_table, const struct gr
             reach = MIN(label->parts[0].size, period);
         size_t samples = entry->samples.count, count = samples + entry->hits.count;
         for (size_t k = 0; k < count; k += count / PHASE_VOTERS + 1) {
-            uint64_t address =
-                k < samples ? cost_table_sample(cost_table, entry->samples.items[k])->address
-                            : cost_table_hit(cost_table, entry->hits.items[k - samples])->address;
+            const struct hit *hit =
+                k < samples ? NULL : cost_table_hit(cost_table, entry->hits.items[k - samples]);
+            uint64_t address = !hit
+                                   ? cost_table_sample(cost_table, entry->samples.items[k])->address
+                               : hit->flags & HIT_ROUNDED ? 0
+                                                          : hit->address;
             voters += address != 0;
             for (uint64_t within = 0; address && within < reach; within += MAX(step, 1))
                 votes[(address - first - within) % period]++;

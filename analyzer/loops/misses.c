@@ -11,6 +11,7 @@ struct contest {
     double capacity, ways;
     double wanted;        /* by the whole loop */
     double hot, hot_part; /* as in a footprint */
+    bool of_lines;        /* a page has many elements, so it comes round at no fixed time */
 };
 
 /* Data that is gone through again and again, in one order, misses wholly in each set that it
@@ -22,6 +23,10 @@ static double overfilled_part(struct contest contest) {
     for (int others = 0; others < (int)contest.ways; term *= mean / ++others)
         fitting += term;
     return fmax(1 - fitting, 0);
+}
+
+static double beyond(double capacity, double wanted) {
+    return fmax(1 - capacity / wanted, 0);
 }
 
 static double missed_part(const struct stream *stream, struct contest contest) {
@@ -37,8 +42,9 @@ static double missed_part(const struct stream *stream, struct contest contest) {
                          log(contest.wanted / fmin(contest.hot, contest.capacity));
     if (stream->order == ORDER_INDIRECT ||
         (stream->order == ORDER_CHASE && stream->has_one_link && !stream->is_lookup))
-        return overfilled_part(contest);
-    return fmax(1 - contest.capacity / contest.wanted, 0);
+        return contest.of_lines ? overfilled_part(contest)
+                                : beyond(contest.capacity, contest.wanted);
+    return beyond(contest.capacity, contest.wanted);
 }
 
 /* A stream that has too few addresses moves as the others do, or else as far as its trips go. */
@@ -90,9 +96,12 @@ static double missed_in(const struct profile *profile, const struct loop *loop,
                         struct cache_shape cache, uint64_t unit) {
     const struct geometry *geometry = &profile->run.geometry;
     double line = geometry->line_size, size = (double)unit;
-    struct contest contest = {(double)cache.size, MAX(cache.ways, 1), 0,
+    struct contest contest = {(double)cache.size,
+                              MAX(cache.ways, 1),
+                              0,
                               fmax(group->footprint.hot_bytes / line, 1),
-                              group->footprint.hot_part};
+                              group->footprint.hot_part,
+                              unit == geometry->line_size};
     /* Between two uses of a line, the others bring in as much as their rates allow. */
     double own = entries_wanted(profile, loop, stream, trips, unit) / lines_per_iteration(stream);
     LIST_EACH(other, loop->streams) {
@@ -203,10 +212,6 @@ static double bytes_behind(struct tables *tables, struct entry *entry) {
            : level == LEVEL_LLC  ? (double)geometry->llc.size / 2
            : level == LEVEL_DRAM ? (double)geometry->llc.size * 4
                                  : NAN;
-}
-
-static double beyond(double capacity, double bytes) {
-    return fmax(1 - capacity / bytes, 0);
 }
 
 void misses_add_rest(struct tables *tables, GHashTable *in_streams) {

@@ -44,7 +44,10 @@ static void tally_entry(struct tally *tally, const struct cost_table *cost_table
         const struct hit *before = hit_before(cost_table, entry, k, 1);
         if (!before)
             continue;
-        int64_t step = (int64_t)(before[1].address - before->address);
+        /* Addresses that were left out lie close together, in no order. */
+        int64_t step = before[1].address && before->address
+                           ? (int64_t)(before[1].address - before->address)
+                           : 0;
         if (is_second_pass) {
             tally->at_stride += step == tally->stride;
             continue;

@@ -10,6 +10,7 @@ struct sighting {
     /* 0 for a sample that fell where the program stalled. Any other is a fair pick among the
      * accesses, and those of one burst have one number. */
     uint32_t burst;
+    bool is_exact; /* else only its line is known */
 };
 
 /* Of the process that has most of them. */

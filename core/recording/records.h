@@ -181,15 +181,17 @@ enum hit_flag {
     HIT_STARTS_BLOCK = 1 << 2, /* and a malloc header lies before it */
     HIT_ON_STACK = 1 << 3,
     HIT_ADVANCED = 1 << 4, /* `advance` is known */
+    HIT_ROUNDED = 1 << 5,  /* its address is that of the line */
 };
 
 /* One run of an access in an address burst. A burst's hits follow each other, and its instruction
  * did not run between them in that thread. */
 struct hit {
     uint64_t time;
-    uint64_t ip, address;
-    uint64_t vtable; /* of the object at the base register; 0 if it has none */
-    uint64_t loop;   /* the header of the innermost counted loop around it, in a caller too; or 0 */
+    uint64_t ip;
+    uint64_t address; /* 0 if it is left out, as one of a few that lie close together in no order */
+    uint64_t vtable;  /* of the object at the base register; 0 if it has none */
+    uint64_t loop; /* the header of the innermost counted loop around it, in a caller too; or 0 */
     uint32_t advance; /* that loop's iterations since the hit before */
     /* Of a burst's last hit, in a loop too brief for the timer: the iterations that were left, and
      * the nanoseconds until the loop ended, with the cost of a hit. Else both are 0. */

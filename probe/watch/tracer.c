@@ -2,6 +2,7 @@
 
 #include "core/code/paths.h"
 #include "probe/target/clock.h"
+#include "probe/watch/blur.h"
 #include "probe/watch/breakpoints.h"
 #include "probe/watch/objects.h"
 #include "probe/watch/traced_sites.h"
@@ -198,6 +199,8 @@ static void put_burst(struct tracer *tracer, const struct trace *trace) {
     struct traced_site *site = tracer->site;
     bool is_late = began_late(tracer, trace->armed_at), stays = tracer->count > 1;
     objects_describe(tracer->objects, tracer->hits, tracer->bases, tracer->count);
+    blur_burst(tracer->hits, tracer->count, &site->operand,
+               tracer->session->options->geometry.line_size);
     for (struct hit *hit = tracer->hits; hit < tracer->hits + tracer->count; hit++) {
         hit->flags |= is_late ? HIT_WAITED : 0;
         stays &= hit->address == site->last_address;

@@ -40,10 +40,29 @@ TEST(a_long_run_keeps_its_time_and_its_shares) {
                            "of the file's 100000 samples"));
 }
 
+TEST(bursts_and_faults_are_bounded_too) {
+    enum { COUNT = 100000 };
+    SCOPED(recording) whole = recording_new();
+    SCOPED(excerpt) excerpt = excerpt_new(SAMPLES_MAX, recording_sink(whole));
+    struct record_sink sink = excerpt_sink(excerpt);
+    for (uint64_t i = 0; i < COUNT; i++) {
+        sink.put(sink.context, &(struct record){RECORD_HIT, .hit.time = i * MS});
+        sink.put(sink.context,
+                 &(struct record){RECORD_FAULT, .sample = {.time = i * MS, .period = 100}});
+    }
+    SCOPED(recording) recording = excerpt_finish(excerpt);
+    assert_in_range(recording->hits->len + recording->faults->len, 100, SAMPLES_MAX);
+    uint64_t faults = 0;
+    ARRAY_EACH(struct sample, fault, recording->faults)
+        faults += fault->period;
+    assert_in_range(faults / 100, COUNT - 10, COUNT);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_short_run_is_kept_whole),
         cmocka_unit_test(a_long_run_keeps_its_time_and_its_shares),
+        cmocka_unit_test(bursts_and_faults_are_bounded_too),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -64,7 +64,7 @@ static struct stream *add_loop(struct profile *profile, enum order order, uint32
     for (int i = 0; i < MEMBERS; i++) {
         if (!(used >> i & 1))
             continue;
-        *use++ = (struct use){i, 8UL * i, 8, ACCESS_READ};
+        *use++ = (struct use){i, 8UL * i, 8, ACCESS_READ, 1};
         profile->fields.items[i].share += share / count;
         profile->fields.items[i].reads += 100;
         profile->types.items[0].members.items[i].share += share / count;

@@ -71,7 +71,7 @@ static struct story *story_new(enum advice_kind kind) {
 /* Makes the nth stream one over scalars, whose only use is the nth field. */
 static struct stream *scalar_stream(struct story *s, size_t n, enum order order, int64_t stride) {
     uint32_t size = s->fields[n].element_size;
-    s->uses[n] = (struct use){n, 0, size, READ};
+    s->uses[n] = (struct use){n, 0, size, READ, 1};
     s->streams[n] = (struct stream){.type = NONE,
                                     .element_size = size,
                                     .order = order,
