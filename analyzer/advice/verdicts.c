@@ -22,8 +22,9 @@ static const char *reason_from_loop(struct profile *profile, const struct subjec
     const char *loop = phrase_loop(profile, subject->loop);
     struct demand demand = demand_of(profile, subject->loop, stream);
     struct demand largest = demand;
-    largest.footprint += stream->footprint_high - stream->footprint;
-    bool in_l1 = stream->footprint_high <= geometry->l1.size;
+    double most = fmax(stream->footprint_high, stream->footprint);
+    largest.footprint += most - stream->footprint;
+    bool in_l1 = most <= geometry->l1.size;
     if (demand_fits(geometry, demand) && !demand_fits(geometry, largest) && !in_l1)
         return profile_format(profile,
                               "It may fit in cache, or not: %s touches %s to %s of it. Record "

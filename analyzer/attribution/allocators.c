@@ -35,7 +35,7 @@ bool allocators_have_function(struct allocators *allocators, struct linked_addre
 
 static char *label_text(struct allocation_naming naming) {
     const struct elf_symbol *symbol =
-        !naming.target && naming.call && naming.call->routine
+        !naming.target && naming.is_users
             ? ranges_find(module_symbols(naming.call->module)->functions, naming.call->address)
             : NULL;
     g_autofree char *function = symbol ? elf_symbol_demangle(symbol->name) : NULL;

@@ -185,12 +185,12 @@ uint32_t resolver_entry(struct resolver *resolver, const struct access_event *ev
         key.label = exact;
         key.evidence = EVIDENCE_ADDRESS;
     }
-    const struct cause *cause = site->in_library && is_bookkeeping(&key)
-                                    ? cause_of(resolver, space, code, event->callers)
-                                    : NULL;
+    const struct cause *cause =
+        site->in_library ? cause_of(resolver, space, code, event->callers) : NULL;
     if (cause)
-        key = (struct entry){site, cause->naming.call ?: site, cause->label, EVIDENCE_CALLER,
-                             .in_kernel = event->in_kernel};
+        key.shown = cause->naming.call ?: site;
+    if (cause && is_bookkeeping(&key))
+        key.label = cause->label, key.evidence = EVIDENCE_CALLER;
     return cost_table_entry(resolver->cost_table, &key);
 }
 
@@ -219,7 +219,7 @@ void resolver_fault(struct resolver *resolver, const struct access_event *event,
     struct linked_address code = link_code(resolver, space, event->ip);
     struct names *names = sites_names(cost_table->sites);
     struct allocation_naming touch = {
-        entry->shown, entry->label ? allocation_of_label(names, entry->label) : NULL};
+        entry->shown, entry->label ? allocation_of_label(names, entry->label) : NULL, false};
     struct cause *cause = cause_of(resolver, space, code, event->callers)
                               ?: allocators_cause(cost_table->allocators, names, touch);
     cause->faults += count;

@@ -7,6 +7,7 @@
 
 /* Of the machine's bandwidth; and of a loop's time, spent waiting for memory. */
 static const double NEAR_BANDWIDTH = 0.6, MOSTLY_WAITING = 0.5;
+static const double NEARLY_ALL = 0.9;
 /* For each element. */
 static const double RARE_MISSES = 0.02;
 /* No loop is faster than its instructions allow, at this many times the usual rate. */
@@ -177,11 +178,19 @@ void pace_find(struct tables *tables, const struct region *region, const GPtrArr
                               profile->run.source != SOURCE_SIM
                           ? speeds_bandwidth(measured, loop_footprint(loop))
                           : NAN;
-    LIST_EACH(stream, loop->streams)
-        fetched += stream->estimated.l1 * line;
+    /* A loop's time includes its callees', but a callee's does not include its caller's. */
+    for (guint i = 0; i < groups->len; i++) {
+        double part = profile->run.source == SOURCE_TIMER
+                          ? ((const struct group *)groups->pdata[i])->own_part
+                          : 1;
+        fetched += part < NEARLY_ALL && !loop->is_loop
+                       ? NAN
+                       : loop->streams.items[i].estimated.l1 * line / part;
+    }
     loop->ns_per_iteration = count.time / count.iterations;
     loop->rate_is_measured = count.is_measured;
-    loop->bytes_per_second = loop->ns_per_iteration > 0 ? 1e9 * fetched / count.time : NAN;
+    loop->bytes_per_second =
+        loop->ns_per_iteration > 0 && groups->len ? 1e9 * fetched / count.time : NAN;
     loop->bound = bound_of(profile, loop, iterations);
     for (size_t i = 0; i < loop->streams.count && profile->run.source == SOURCE_SIM; i++)
         limit_footprint(&loop->streams.items[i], count.iterations, line);

@@ -2,6 +2,8 @@
 
 #include "analyzer/naming/calls.h"
 
+#include <dwarf.h>
+
 enum { INSTRUCTIONS_AROUND = 120 };
 
 static const char *without_prefix(const char *symbol) {
@@ -46,8 +48,8 @@ bool is_allocator_function(const char *symbol) {
 
 const char *allocation_of_label(struct names *names, const struct label *label) {
     const struct name *name = label->parts[0].name;
-    return name->kind == FIELD_MEMBER && label->object ? names_of_type(names, label->object)
-                                                       : name->text;
+    return name->kind == FIELD_MEMBER ? names_of_type(names, label->object ?: name->leaf.holder)
+                                      : name->text;
 }
 
 /* The block that is freed, or else the one that is returned. */
@@ -107,6 +109,67 @@ static const struct label *label_of_container(struct sites *sites, const struct 
     return sites_ask_callers(sites, &within, &rest).label;
 }
 
+/* The outermost library function that was inlined around an address. */
+static bool inlined_library_call(Dwarf_Die scope, uint64_t address, Dwarf_Die *found) {
+    for (int depth = 0; depth < NESTING_MAX && dwarf_child(&scope, found) == 0; depth++) {
+        while (dwarf_haspc(found, address) != 1)
+            if (dwarf_siblingof(found, found) != 0)
+                return false;
+        g_autofree char *file =
+            dwarf_tag(found) == DW_TAG_inlined_subroutine ? die_file(found, DW_AT_decl_file) : NULL;
+        if (file && path_is_library(file))
+            return true;
+        scope = *found;
+    }
+    return false;
+}
+
+/* An inlined method allocates for the container that the rest of it uses, if that is just one. */
+static const struct label *label_of_inlined(struct sites *sites, const struct code_site *call) {
+    const struct function *function = call->routine->function;
+    const struct label *found = NULL;
+    Dwarf_Die method;
+    if (!call->routine->die.addr ||
+        !inlined_library_call(call->routine->die, call->address, &method))
+        return NULL;
+    for (int32_t i = MAX(call->instruction - INSTRUCTIONS_AROUND, 0);
+         i < MIN(call->instruction + INSTRUCTIONS_AROUND, (int32_t)function->instructions.count);
+         i++) {
+        const struct instruction *access = &function->instructions.items[i];
+        const struct label *label =
+            access->memory.access && dwarf_haspc(&method, access->address) == 1
+                ? sites_named(sites, call->module, access->address)->label
+                : NULL;
+        const struct name *name = label ? label->parts[0].name : NULL;
+        if (!name || !(name->nodes_of || name->leaf.storage == STORAGE_ARRAY ||
+                       name->leaf.storage == STORAGE_NODES))
+            continue;
+        label = names_label_behind(sites_names(sites), name);
+        if (found && found->parts[0].name != label->parts[0].name)
+            return NULL;
+        found = label;
+    }
+    return found;
+}
+
+/* A function that ends by jumping to the allocator has no frame. */
+static const struct code_site *past_tail_call(struct sites *sites, const struct code_site *call) {
+    struct callee callee =
+        callee_of(call->module, &call->routine->function->instructions.items[call->instruction]);
+    struct routine *entered = callee.address && !(callee.name && is_allocator_function(callee.name))
+                                  ? routine_at(call->module, callee.address)
+                                  : NULL;
+    const struct instruction *jump = NULL;
+    for (size_t i = 0; entered && i < entered->function->instructions.count; i++) {
+        const struct instruction *each = &entered->function->instructions.items[i];
+        const char *name = each->operation == OP_JUMP ? callee_of(call->module, each).name : NULL;
+        if (name && is_allocator_function(name) && jump)
+            return call;
+        jump = name && is_allocator_function(name) ? each : jump;
+    }
+    return jump ? sites_get(sites, call->module, jump->address) : call;
+}
+
 static bool is_users(const struct code_site *call) {
     g_autofree char *file =
         call->routine->die.addr ? die_file(&call->routine->die, DW_AT_decl_file) : NULL;
@@ -127,20 +190,32 @@ static bool is_wrapper(const struct code_site *call) {
     return passes;
 }
 
+/* Returns whether the callers need not be asked. */
+static bool ask(struct sites *sites, const struct code_site *call, const struct caller_chain *chain,
+                int next, const struct label **label) {
+    const struct label *own =
+        label_of_container(sites, call, chain, next) ?: label_of_block(sites, call);
+    if (!own || own->weak)
+        own = label_of_inlined(sites, call) ?: own;
+    *label = own && (!*label || (*label)->weak) ? own : *label;
+    return is_users(call) && ((*label && !(*label)->weak) || !is_wrapper(call));
+}
+
 struct allocation_naming allocation_name(struct sites *sites, const struct caller_chain *chain) {
     struct allocation_naming naming = {0};
     const struct label *label = NULL;
-    for (int i = 0; i < chain->count; i++) {
+    bool is_settled = false;
+    for (int i = 0; i < chain->count && !is_settled; i++) {
         const struct code_site *call = sites_call(sites, chain->modules[i], chain->returns[i]);
         if (!call || call->instruction == NONE)
             break;
-        naming.call = call;
-        const struct label *own =
-            label_of_container(sites, call, chain, i + 1) ?: label_of_block(sites, call);
-        label = own && (!label || label->weak) ? own : label;
-        if (is_users(call) && ((label && !label->weak) || !is_wrapper(call)))
-            break;
+        const struct code_site *jump = i ? call : past_tail_call(sites, call);
+        is_settled =
+            jump != call && jump->instruction != NONE && ask(sites, jump, chain, i, &label);
+        naming.call = is_settled ? jump : call;
+        is_settled = is_settled || ask(sites, call, chain, i + 1, &label);
     }
+    naming.is_users = naming.call && is_users(naming.call);
     naming.target = label ? allocation_of_label(sites_names(sites), label) : NULL;
     return naming;
 }

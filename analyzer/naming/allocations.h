@@ -10,6 +10,7 @@ const char *allocation_of_label(struct names *names, const struct label *label);
 struct allocation_naming {
     const struct code_site *call; /* the first in the user's own code, if any */
     const char *target;           /* or NULL */
+    bool is_users;                /* the call */
 };
 
 /* The chain starts at the return address of a call to the allocator. */

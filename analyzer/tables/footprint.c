@@ -162,7 +162,7 @@ static struct amount reconcile(const struct count *count, struct amount full) {
         result.high = fmin(full.high, result.value / SKEWED_LOW / LEAST_ERROR / LEAST_ERROR);
     } else if (own.high >= full.low) {
         result.value = pow(result.value, trust) * pow(full.value, 1 - trust);
-        result.low = fmax(own.low, PARTLY_FULL * full.low);
+        result.low = fmax(own.low, fmin(PARTLY_FULL * full.value, full.low / LEAST_ERROR));
     }
     result.value = fmax(fmin(result.value, result.high), count->seen);
     result.low = fmax(fmin(result.low, result.value * full.low / full.value), count->seen);

@@ -87,11 +87,11 @@ def bench_launch(program: Path, data: Path, rounds: int) -> None:
         return Taken(*map(float, timed(*wrapper, program, "alone").output.split()))
 
     # Many short rounds, since the cost of an interrupt on a shared host changes by the second.
-    runs = [(taken(*record), taken(), taken(*peer)) for _ in range(5 * rounds)]
+    runs = [(taken(*record, "--no-watch"), taken(), taken(*peer)) for _ in range(5 * rounds)]
     ours = median(mine.share - alone.share for mine, alone, _ in runs)
     extra = median(mine.share - peers.share for mine, _, peers in runs)
     theirs = ours - extra
-    show(f"time that a launch takes from the target at {LAUNCH_HZ} Hz", 100 * ours, "%")
+    show(f"time that a launch with no bursts takes at {LAUNCH_HZ} Hz", 100 * ours, "%")
     show("  that perf record takes", 100 * theirs, "%")
     show("  ours over perf's", ours / theirs, "x", at_most=1.15)
     show("  one sample's interruption, ours over perf's",

@@ -67,10 +67,13 @@ def test_profiles_merge_by_build_id(binary, written, tmp_path):
     assert pprof("-raw", written, other).count(binary.build_id.hex()) == 1
 
 
-def test_the_timer_gives_nanoseconds_and_no_miss_counts(binary, tmp_path):
+def test_the_timer_gives_nanoseconds_and_only_estimates_of_misses(binary, tmp_path):
     data = perf_data.record_clock(tmp_path / "perf.data", binary.path)
     dodprof("report", "-i", data, "--pprof", tmp_path / "out")
-    assert "\nsamples/count memory_time/nanoseconds[dflt]\n" in pprof("-raw", tmp_path / "out")
+    kinds = "l1_misses", "l2_misses", "llc_misses", "tlb_misses", "hitm"
+    estimates = " ".join(f"estimated_{kind}/count" for kind in kinds)
+    assert (f"\nsamples/count memory_time/nanoseconds[dflt] {estimates}\n"
+            in pprof("-raw", tmp_path / "out"))
     profile = json.loads(dodprof("report", "-i", data, "--json").stdout)
     assert cumulative("-unit=ns", tmp_path / "out")["Account.limit"] == pytest.approx(
         profile["fields"][0]["share"] * profile["totals"]["weight"], rel=1e-3)

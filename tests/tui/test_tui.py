@@ -71,7 +71,7 @@ def test_fields_loops_and_their_table(game, size):
                                    "level: estimated", absent=["TLB", "HITM"])
         terminal.press("Tab").expect("sequential, 256 B per iteration",
                                      "12.5% of each fetched line",
-                                     "128 MB: 4096× L1, 256× L2, 4.0× LLC (estimated)",
+                                     "130 MB: 4096× L1, 256× L2, 4.0× LLC (estimated)",
                                      "32× the TLB's reach", "the trouble is the layout")
         terminal.press("l").expect("#1 move #2 heal", "pos 8 B hot 40.0% RW ·",
                                    "name 60 B cold 0% · ·", "health 4 B warm 5.0% · W")

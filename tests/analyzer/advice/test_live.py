@@ -56,8 +56,8 @@ def test_the_simulator_sees_that_a_short_list_is_in_order(program):
 @pytest.mark.parametrize("loop, target, reason", [
     ("in_cache", "crate", "It fits in cache"),
     ("dense", "point", "Its lines are well used"),
-    ("tidy_list", "hop", "No layout or order"),
-    ("sorted_gather", "values", "No layout or order"),
+    ("tidy_list", "hop", "Its lines are well used"),
+    ("sorted_gather", "values", "Its lines are well used"),
     ("minor", "crate", "Too small a share"),
 ])
 def test_left_alone(program, loop, target, reason):

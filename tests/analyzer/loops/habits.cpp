@@ -47,7 +47,7 @@ struct Link {
     std::map<long, long> routes;
 };
 
-enum { CELLS = 4 << 20, SCRATCH_BYTES = 40 << 20 };
+enum { CELLS = 25 << 17, SCRATCH_BYTES = 40 << 20 };
 long sum;
 
 APART void feed_all(const std::vector<zoo::Animal *> &animals) {

@@ -85,7 +85,7 @@ def habits(habits_program):
 def test_a_load_that_overwrites_its_index_has_a_size(habits):
     _, stream = costliest(habits, "look")
     assert stream["addresses"] == 0 and stream["traced"] >= 32
-    assert 16e6 / 2.5 < stream["footprint"] < 16e6 * 1.5
+    assert 13e6 / 2.5 < stream["footprint"] < 13e6 * 1.5
 
 
 def test_a_base_pointer_leads_to_the_real_class_and_its_members(habits):
@@ -121,6 +121,7 @@ def test_the_allocator_and_page_faults_are_charged_to_their_data(habits):
     assert rows["Link.routes (std::map<long, long>), nodes"]["allocator_share"] > 0.002
     assert rows["scratch[]"]["fault_share"] > 0.01 and rows["scratch[]"]["function"] == "scribble"
     assert habits["totals"]["fault_share"] >= rows["scratch[]"]["fault_share"]
+    assert rows["scratch[]"]["allocator_share"] > 0
     assert not [field for field in habits["fields"] if field["type"] == "malloc_chunk"]
 
 
