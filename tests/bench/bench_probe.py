@@ -1,6 +1,8 @@
 """What recording costs the target and the machine.
 
-usage: bench_probe.py [--soak SECONDS] [--rounds N] [launch] [attach] [latency] [soak] [threads]
+usage: bench_probe.py [--soak SECONDS] [--rounds N] [PART...]
+
+The parts are launch, bursts, attach, latency, soak and threads.
 """
 import argparse
 import json
@@ -19,7 +21,7 @@ from measure import DODPROF, ROOT, Word, compile_workload, show, timed
 
 LAUNCH_HZ = 3989
 WORKERS = 2
-WINDOW_SECONDS = 2.0
+WINDOW_SECONDS, ATTACH_SECONDS = 2.0, 10.0
 TRANSPORTS = ("bpf", "perf") if os.geteuid() == 0 else ("perf",)
 
 
@@ -48,9 +50,9 @@ class Meter:
         gaps, cpu = self.process.stdout.readline().split()
         return float(gaps), float(cpu)
 
-    def share_taken(self) -> float:
+    def share_taken(self, seconds: float) -> float:
         before, start = self.totals()[0], time.monotonic()
-        time.sleep(WINDOW_SECONDS)
+        time.sleep(seconds)
         return (self.totals()[0] - before) / (time.monotonic() - start) / WORKERS
 
 
@@ -99,15 +101,24 @@ def bench_launch(program: Path, data: Path, rounds: int) -> None:
     show("  the target's run time, ours over perf's", (1 - theirs) / (1 - ours), "x")
 
 
+def bench_bursts(program: Path, data: Path, rounds: int) -> None:
+    record = record_command(data, TRANSPORTS[0])
+    for mode, who in ("alone", "one thread"), ("pair", "two threads"):
+        def taken(*flags: Word, mode: str = mode) -> float:
+            return float(timed(*record, *flags, program, mode).output.split()[0])
+        show(f"time that bursts add to a launch of {who}",
+             100 * median(taken() - taken("--no-watch") for _ in range(3 * rounds)), "%", at_most=2)
+
+
 def bench_attach(program: Path, data: Path, rounds: int) -> None:
     for mode in "contended", "clean":
         with Meter(program, mode) as meter:
             alone, costs = [], {transport: list[float]() for transport in TRANSPORTS}
             for _ in range(rounds):
-                alone.append(meter.share_taken())
+                alone.append(meter.share_taken(2 * WINDOW_SECONDS))
                 for transport, shares in costs.items():
                     with attached(meter.process.pid, data, transport):
-                        shares.append(meter.share_taken())
+                        shares.append(meter.share_taken(ATTACH_SECONDS))
         for transport, shares in costs.items():
             show(f"time that an attach takes from a {mode} target ({transport})",
                  100 * (median(shares) - median(alone)), "%", at_most=1.5)
@@ -159,8 +170,8 @@ def bench_threads(program: Path, data: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["launch", "attach", "latency", "soak",
-                                                     "threads"])
+    parser.add_argument("parts", nargs="*", default=["launch", "bursts", "attach", "latency",
+                                                     "soak", "threads"])
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--soak", type=int, default=os.environ.get("SOAK_SECONDS", "20"))
     options = parser.parse_args()
@@ -170,6 +181,8 @@ def main() -> None:
         data = Path(folder) / "run.data"
         if "launch" in options.parts:
             bench_launch(program, data, options.rounds)
+        if "bursts" in options.parts:
+            bench_bursts(program, data, options.rounds)
         if "attach" in options.parts:
             bench_attach(program, data, options.rounds)
         if "latency" in options.parts:

@@ -11,8 +11,8 @@ enum {
     /* A shorter gap in the thread's running is the loop itself, and a longer one another thread. */
     GAP_MIN_NS = NS_IN_US,
     GAP_MAX_NS = 100 * NS_IN_US,
-    /* With the watchpoint bursts and the handling of samples, this keeps an attach under 2%. */
-    BUDGET_NS_A_SECOND = 9 * NS_IN_MS,
+    /* With the bursts and the handling of samples, this keeps an attach under 1.5%. */
+    BUDGET_NS_A_SECOND = 7 * NS_IN_MS,
 };
 
 uint64_t rate_measure_interrupt(struct perf_event_attr event) {
@@ -32,7 +32,7 @@ uint64_t rate_measure_interrupt(struct perf_event_attr event) {
 }
 
 uint32_t rate_within_budget(uint32_t usual, uint64_t interrupt_ns) {
-    static const uint32_t primes[] = {499, 251};
+    static const uint32_t primes[] = {751, 601, 499, 373, 251};
     uint32_t rate = usual;
     for (size_t i = 0; i < G_N_ELEMENTS(primes) && rate * interrupt_ns > BUDGET_NS_A_SECOND; i++)
         rate = MIN(rate, primes[i]);

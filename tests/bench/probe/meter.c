@@ -1,9 +1,10 @@
-/* A target that measures the time taken from it: meter alone|contended|clean|crowd|churn.
+/* A target that measures the time taken from it: meter alone|pair|contended|clean|crowd|churn.
  *
- * Its workers read the clock between a few additions, and add up the gaps. A run's speed varies too
- * much to show a cost of 1%, above all under false sharing, but the gaps do not. For each line of
- * input it prints the seconds of gaps, and of CPU time, that its workers have had so far. `alone`
- * runs one worker briefly, and prints the share of its time that went in gaps, and the median gap.
+ * Its workers read the clock between a few additions and a look-up in a table, and add up the gaps.
+ * A run's speed varies too much to show a cost of 1%, above all under false sharing, but the gaps
+ * do not. For each line of input it prints the seconds of gaps, and of CPU time, that its workers
+ * have had so far. `alone` and `pair` run one or two briefly, and print the share of its time that
+ * went in gaps, and the median gap.
  */
 #include <pthread.h>
 #include <stdatomic.h>
@@ -17,10 +18,11 @@
 
 enum { WORKERS = 2, GAP_NS = 2000, ADDITIONS = 4, CROWD = 1000, CHORE_NS = 400000 };
 enum { LENGTHS = 1000, LENGTH_STEP_NS = 50 };
-enum { ALONE_NS = 300000000 };
+enum { ALONE_NS = 300000000, TABLE_BITS = 21 };
 
 static atomic_bool busy; /* the crowd and the churn work from an input of + until one of - */
 static _Alignas(128) atomic_long counters[WORKERS][16];
+static long table[1 << TABLE_BITS];
 static struct worker {
     _Alignas(128) atomic_long gaps_ns;
     atomic_long *counter;
@@ -47,9 +49,11 @@ static void pin(int rank) {
 static void *work(void *data) {
     struct worker *worker = data;
     pin(worker->rank);
+    unsigned long state = 1;
     for (long last = now_ns(CLOCK_MONOTONIC); !worker->until_ns || last < worker->until_ns;) {
         for (int i = 0; i < ADDITIONS; i++)
             ++*worker->counter;
+        state = state * 6364136223846793005U + ((volatile long *)table)[state >> (64 - TABLE_BITS)];
         long now = now_ns(CLOCK_MONOTONIC);
         if (now - last > GAP_NS) {
             worker->gaps_ns += now - last;
@@ -116,10 +120,16 @@ int main(int argc, char **argv) {
         workers[i].counter = contended ? &counters[0][i] : &counters[i][0];
         workers[i].rank = i;
     }
-    if (strcmp(mode, "alone") == 0) {
-        workers[0].until_ns = now_ns(CLOCK_MONOTONIC) + ALONE_NS;
+    memset(table, 1, sizeof table);
+    bool is_pair = strcmp(mode, "pair") == 0;
+    if (is_pair || strcmp(mode, "alone") == 0) {
+        workers[0].until_ns = workers[1].until_ns = now_ns(CLOCK_MONOTONIC) + ALONE_NS;
+        if (is_pair)
+            start(work, &workers[1]);
         work(&workers[0]);
-        printf("%f %ld\n", (double)workers[0].gaps_ns / ALONE_NS, median_gap_ns(&workers[0]));
+        printf("%f %ld\n",
+               (double)(workers[0].gaps_ns + workers[1].gaps_ns) / ALONE_NS / (1 + is_pair),
+               median_gap_ns(&workers[0]));
         return 0;
     }
     for (int i = 0; i < WORKERS && (contended || strcmp(mode, "clean") == 0); i++)
