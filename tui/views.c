@@ -19,7 +19,7 @@ static void put_share_remark(struct page *page, const struct subject *subject) {
 }
 
 static void put_fields_remark(struct page *page, const struct subject *subject) {
-    put_remark(page, list_fields_remark(subject->view_context->profile->run.source));
+    put_remark(page, list_fields_remark(subject->view_context->profile));
 }
 
 static void put_loops_remark(struct page *page, const struct subject *subject) {

@@ -25,9 +25,11 @@ static const double CONCURRENT_MEETINGS = 0.3;
 static const double SUSPECT_MIN_SHARE = 0.005;
 static const double INCIDENT_SECONDS_MIN = 0.25, PERIODS_APART = 0.25;
 
-static bool is_confirmed(const struct pattern *pattern) {
+static bool is_confirmed(const struct pattern *pattern, const struct run *run) {
     const struct signs *signs = &pattern->signs;
+    /* The simulator does not interleave threads finely enough to show collisions within a visit. */
     bool is_shown = pattern->kind == SHARING_TRUE ||
+                    (run->source == SOURCE_SIM && pattern->costliest->ownership == OWNED_BY_NONE) ||
                     signs->avoidable_bursts * BUSY_OVER_AVOIDABLE >= signs->busy_bursts;
     return (signs->busy_bursts && is_shown) || signs->hitm >= MIN_HITM;
 }
@@ -106,7 +108,7 @@ static enum acquittal doubt_of(const struct pattern *pattern, const struct run *
 /* False if it makes a finding. */
 static bool acquit(struct patterns *patterns, const struct pattern *pattern,
                    const struct profile *profile, enum acquittal *why) {
-    bool confirmed = !pattern->is_calm && is_confirmed(pattern);
+    bool confirmed = !pattern->is_calm && is_confirmed(pattern, &profile->run);
     *why = confirmed ? ACQUITTAL_UNDECIDED : doubt_of(pattern, &profile->run);
     if (*why == ACQUITTAL_UNDECIDED && !is_worth_telling(pattern, profile))
         *why = ACQUITTAL_TOO_SMALL;
@@ -204,7 +206,7 @@ static struct sharing finding_of(struct profile *profile, const struct pattern *
         .line = pattern->costliest->line,
         .lines = pattern->lines,
         .share = MIN(1, pattern->share * concurrent_part(signs)),
-        .confirmed = is_confirmed(pattern),
+        .confirmed = is_confirmed(pattern, &profile->run),
         .across_processes = pattern->costliest->across_processes,
         .transfers = watched ? (int64_t)signs->transfers : COUNT_UNKNOWN,
         .hitm = profile->run.abilities & RUN_SEES_HITM ? (int64_t)signs->hitm : COUNT_UNKNOWN,

@@ -148,13 +148,15 @@ const char *list_share_remark(enum source source) {
     return remarks[source];
 }
 
-const char *list_fields_remark(enum source source) {
+const char *list_fields_remark(const struct profile *profile) {
     static const char *const remarks[] = {
-        [SOURCE_TIMER] = "share of time at memory accesses: measured; ~misses, level: estimated",
+        [SOURCE_TIMER] = "share of time at memory accesses: measured; level: estimated",
         [SOURCE_HARDWARE] = "share of load latency, and counts of samples: all measured",
         [SOURCE_SIM] = "share of modelled cycles, and counts of misses: all simulated",
     };
-    return remarks[source];
+    return profile->run.source == SOURCE_TIMER && profile->totals.estimated.l1 >= 1
+               ? "share of time at memory accesses: measured; ~misses, level: estimated"
+               : remarks[profile->run.source];
 }
 
 /* A count that the source has, or else the timer's estimate if that comes to anything. */

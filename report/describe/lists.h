@@ -20,4 +20,4 @@ struct table *list_advice(const struct view_context *view);
 
 /* What a share is, or what the columns of list_fields are, and how they were come by. */
 const char *list_share_remark(enum source source);
-const char *list_fields_remark(enum source source);
+const char *list_fields_remark(const struct profile *profile);

@@ -69,7 +69,7 @@ static void put_fields(struct page *page, const struct view_context *view,
     size_t count = SHOWN(profile->fields, options, SHORT_FIELDS), costly = count;
     while (costly < profile->fields.count && profile->fields.items[costly].share > 0)
         costly++;
-    page_heading(page, "Fields", list_fields_remark(profile->run.source));
+    page_heading(page, "Fields", list_fields_remark(profile));
     SCOPED(table) table = list_fields(view, count);
     table_put(table, page);
     put_omitted(page, costly - count, "more field");

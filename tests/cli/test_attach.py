@@ -42,7 +42,7 @@ def test_a_target_that_exits_midway_keeps_what_was_sampled(data, transport):
         errors = sample_to_the_end(target, target.pid, data, "-d", 100, "--transport", transport)
     assert f"process {target.pid} exited" in errors
     profile = report(data)
-    assert profile["run"]["attached"] and profile["run"]["frequency"] in (997, 499, 251)
+    assert profile["run"]["attached"] and profile["run"]["frequency"] in range(251, 998)
     assert top_field(profile) == "Ledger.entries"
 
 

@@ -564,6 +564,23 @@ TEST(the_words_of_one_lock_are_not_falsely_shared) {
     }
 }
 
+TEST(the_simulator_finds_locks_picked_at_random_without_avoidable_transfers) {
+    SCOPED(world) world = world_new();
+    world->profile->run.source = SOURCE_SIM;
+    world->profile->run.abilities = RUN_TELLS_AVOIDABLE;
+    world->profile->fields.items[OTHER].is_lock = true;
+    world->profile->totals.weight = 1e6;
+    world->attributions[OTHER].site = 0;
+    struct counter_set counted = {.transfers = 8000, .cycles = 800000};
+    g_array_append_val(world->recording->counter_sets, counted);
+    g_array_append_vals(world->of_counter_set, &(uint32_t){OTHER}, 1);
+    burst(world, 8000);
+    for (uint32_t i = 0; i < 8; i++)
+        touch(world, 1 + i % 2, OTHER, 16ULL * (i / 2), LOCKED, 1000, 1000);
+    assert_int_equal(find(world), 2);
+    assert_int_equal(world->profile->sharing.items->ownership, OWNED_BY_NONE);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(samples_alone_give_an_unconfirmed_finding),
@@ -595,6 +612,7 @@ int main(void) {
         cmocka_unit_test(an_undecided_sample_counts_for_a_write_that_a_burst_saw),
         cmocka_unit_test(tasks_that_swap_faster_than_samples_come_are_told_by_bursts),
         cmocka_unit_test(the_words_of_one_lock_are_not_falsely_shared),
+        cmocka_unit_test(the_simulator_finds_locks_picked_at_random_without_avoidable_transfers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
