@@ -147,7 +147,7 @@ static void attribute_bursts(struct cost_table *cost_table, struct resolver *res
             attribute_hit(cost_table, resolver, i);
     }
     ARRAY_EACH(const struct path, path, recording->paths)
-        rates_add_path(cost_table->rates, resolver_link(resolver, path->pid, path->time, path->ip),
+        rates_add_path(cost_table->rates,
                        resolver_link(resolver, path->pid, path->time, path->block), path);
     ARRAY_EACH(const struct pace, pace, recording->paces)
         rates_add_pace(cost_table->rates,

@@ -9,13 +9,13 @@ enum {
     UNEVEN_PAIRS_MIN = 6,
     ADVANCES_MIN = 8,
     STEPS_MIN = 30,
-    PATH_HITS_MIN = 40,
     NESTING_FOLLOWED = 4,
     PARTNERS_MAX = 8,
     RESTS_MIN = 6,
     RESTS_MAX = 64,
 };
-/* A loop that ends between most samples is too brief to time by them. One that only seems to go on,
+/* A loop that ends between most samples is too brief to time by them: only its slowest runs
+ * span two. One that only seems to go on,
  * as it keeps step with the timer, does so for half of the uneven pairs. */
 static const double MOSTLY_ONWARD = 0.6, UNEVEN_ONWARD = 0.7;
 
@@ -23,8 +23,8 @@ static const double MOSTLY_ONWARD = 0.6, UNEVEN_ONWARD = 0.7;
 struct partner {
     struct linked_address other;
     struct pace pace; /* of a loop, within that outer one */
-    double runs, per; /* of a site for each iteration of that loop, or of a block for each run of
-                         that site */
+    double runs, per; /* of a site or a block, and the iterations of that loop */
+    unsigned bursts;
 };
 
 struct partners {
@@ -117,13 +117,11 @@ void rates_add_hit(struct rates *rates, struct linked_address site, struct linke
     partner->per += hit->advance;
 }
 
-void rates_add_path(struct rates *rates, struct linked_address site, struct linked_address block,
-                    const struct path *path) {
-    struct partner *partner = partner_of(rates->blocks, block, site);
-    if (!partner)
-        return;
-    partner->runs += path->runs;
+void rates_add_path(struct rates *rates, struct linked_address block, const struct path *path) {
+    struct partner *partner = partner_of(rates->blocks, block, (struct linked_address){0});
+    partner->runs += MIN(path->runs, path->hits);
     partner->per += path->hits;
+    partner->bursts++;
 }
 
 static bool is_mostly_onward(struct pairs pairs, double part) {
@@ -133,6 +131,7 @@ static bool is_mostly_onward(struct pairs pairs, double part) {
 static bool is_timed(const struct pace *pace) {
     return pace->timed.onward >= PAIRS_MIN && pace->iterations >= 2 && pace->nanoseconds &&
            is_mostly_onward(pace->timed, MOSTLY_ONWARD) &&
+           2 * (pace->timed.onward + pace->uneven.onward) >= pace->samples &&
            (pace->uneven.onward + pace->uneven.again < UNEVEN_PAIRS_MIN ||
             is_mostly_onward(pace->uneven, UNEVEN_ONWARD));
 }
@@ -206,14 +205,9 @@ struct site_rate rates_of_site(const struct rates *rates, struct linked_address 
                                                                                     : NAN};
 }
 
-double rates_of_block(const struct rates *rates, struct linked_address block,
-                      struct linked_address *site) {
-    const struct partners *sites = g_hash_table_lookup(rates->blocks, &block);
-    const struct partner *usual = NULL;
-    for (int i = 0; sites && i < sites->count; i++)
-        usual = !usual || sites->all[i].per > usual->per ? &sites->all[i] : usual;
-    if (!usual || usual->per < PATH_HITS_MIN)
-        return NAN;
-    *site = usual->other;
-    return usual->runs / usual->per;
+struct block_rate rates_of_block(const struct rates *rates, struct linked_address block) {
+    const struct partners *counted = g_hash_table_lookup(rates->blocks, &block);
+    return counted
+               ? (struct block_rate){counted->all->runs / counted->all->per, counted->all->bursts}
+               : (struct block_rate){NAN, 0};
 }

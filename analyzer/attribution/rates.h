@@ -21,8 +21,7 @@ void rates_add_pace(struct rates *rates, struct linked_address loop, struct link
                     const struct pace *pace);
 void rates_add_hit(struct rates *rates, struct linked_address site, struct linked_address loop,
                    const struct hit *hit);
-void rates_add_path(struct rates *rates, struct linked_address site, struct linked_address block,
-                    const struct path *path);
+void rates_add_path(struct rates *rates, struct linked_address block, const struct path *path);
 
 /* Each is NAN if it is unknown. */
 struct loop_rate {
@@ -42,6 +41,9 @@ struct site_rate {
 
 struct site_rate rates_of_site(const struct rates *rates, struct linked_address site);
 
-/* How often a block ran for each run of `*site`; NAN if it was not counted enough. */
-double rates_of_block(const struct rates *rates, struct linked_address block,
-                      struct linked_address *site);
+struct block_rate {
+    double part; /* of its loop's iterations, or of its function's calls; or NAN */
+    unsigned bursts;
+};
+
+struct block_rate rates_of_block(const struct rates *rates, struct linked_address block);

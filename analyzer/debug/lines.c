@@ -57,7 +57,11 @@ struct code_origin lines_find(struct profile *profile, struct debug_info *info,
             origin.source.line = (uint32_t)die_number(&chain[inner], DW_AT_decl_line, 0);
         }
         const char *name = debug_info_name(info, &chain[inner]);
-        g_autofree char *tidy = name ? spell_tidily(name) : NULL;
+        /* gcc names an OpenMP body by its symbol. */
+        g_autofree char *plain = name ? elf_symbol_demangle(name) : NULL;
+        if (plain && strcmp(plain, name) != 0)
+            plain[strcspn(plain, "(") ?: strlen(plain)] = '\0';
+        g_autofree char *tidy = plain ? spell_tidily(plain) : NULL;
         origin.function = tidy ? profile_text(profile, tidy) : NULL;
         origin.language = die_language(&chain[0], info->language);
     }

@@ -1,5 +1,6 @@
 /* Joins the groups that unrolling, or an inlined recursion, made of one access in the source. */
 #include "analyzer/loops/region.h"
+#include "core/code/paths.h"
 
 /* A label at a line and a column. */
 struct origin {
@@ -19,11 +20,17 @@ static bool origin_of(const struct region *region, const struct loop_access *acc
            dwarf_linecol(row, &origin->column) == 0 && origin->line;
 }
 
-static void join(struct group *group, struct group *copy) {
+static void join(const struct function *function, struct group *group, struct group *copy) {
+    /* Copies on two sides of a branch never run in one iteration. */
+    int32_t one = function->block_of[group_first(group)->instruction],
+            other = function->block_of[group_first(copy)->instruction];
+    group->copies += function_dominates(function, one, other) ||
+                     function_dominates(function, other, one) || path_is_certain(function, one) ||
+                     path_is_certain(function, other);
+    group->others_cost += copy->others_cost;
     g_array_append_vals(group->accesses, copy->accesses->data, copy->accesses->len);
     g_ptr_array_extend(group->entries, copy->entries, NULL, NULL);
     cost_add(&group->cost, &copy->cost, 1);
-    group->copies++;
 }
 
 /* Those that step evenly are joined by their addresses already. */
@@ -49,7 +56,7 @@ void copies_join(const struct region *region, GArray *groups) {
             i++;
             continue;
         }
-        join(&g_array_index(groups, struct group, home - 1), group);
+        join(region->routine->function, &g_array_index(groups, struct group, home - 1), group);
         g_array_remove_index(groups, i);
     }
 }

@@ -25,12 +25,9 @@ static int32_t common_phase(const struct cost_table *cost_table, const struct gr
             reach = MIN(label->parts[0].size, period);
         size_t samples = entry->samples.count, count = samples + entry->hits.count;
         for (size_t k = 0; k < count; k += count / PHASE_VOTERS + 1) {
-            const struct hit *hit =
-                k < samples ? NULL : cost_table_hit(cost_table, entry->hits.items[k - samples]);
-            uint64_t address = !hit
-                                   ? cost_table_sample(cost_table, entry->samples.items[k])->address
-                               : hit->flags & HIT_ROUNDED ? 0
-                                                          : hit->address;
+            uint64_t address =
+                k < samples ? cost_table_sample(cost_table, entry->samples.items[k])->address
+                            : cost_table_hit(cost_table, entry->hits.items[k - samples])->address;
             voters += address != 0;
             for (uint64_t within = 0; address && within < reach; within += MAX(step, 1))
                 votes[(address - first - within) % period]++;
@@ -92,8 +89,9 @@ static void recognise_sweep(const struct spread *spread, const struct steps *ste
         stream->stride = spread->stride ?: steps->stride;
     if (stream->order != ORDER_UNKNOWN && stream->order != ORDER_RANDOM)
         return;
-    bool is_sweep = isnan(steps->one_way) ? stream->in_order >= SWEEP_IN_ORDER : steps->stride != 0;
-    if (is_sweep && spread_grid(spread) % stream->element_size == 0) {
+    if (isnan(steps->one_way)
+            ? stream->in_order >= SWEEP_IN_ORDER && spread_grid(spread) % stream->element_size == 0
+            : steps->stride != 0) {
         stream->order = ORDER_STRIDED;
         stream->stride = steps->stride ?: (int64_t)stream->element_size;
     }

@@ -155,6 +155,8 @@ static void add_sampled(struct sorter *sorter, GPtrArray *entries) {
                                     : label->parts[0].name == group->name)) {
             g_ptr_array_add(group->entries, entry);
             cost_add(&group->cost, &entry->cost, 1);
+        } else if (label) {
+            group->others_cost += entry->cost.weight;
         }
     }
 }

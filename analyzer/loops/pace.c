@@ -7,7 +7,6 @@
 
 /* Of the machine's bandwidth; and of a loop's time, spent waiting for memory. */
 static const double NEAR_BANDWIDTH = 0.6, MOSTLY_WAITING = 0.5;
-static const double NEARLY_ALL = 0.9;
 /* For each element. */
 static const double RARE_MISSES = 0.02;
 /* No loop is faster than its instructions allow, at this many times the usual rate. */
@@ -50,6 +49,21 @@ static double iterations_around(const struct tables *tables, const struct region
         if (isinf(rate.runs) && stream->order == ORDER_CHASE && stream->has_one_link)
             return around * stream->footprint / (stream->lines_per_element * line) /
                    stream->elements_per_iteration;
+    }
+    return NAN;
+}
+
+/* A function's misses overlap with its caller's work, so they take the time of the caller's loop.
+ */
+static double time_around(const struct tables *tables, const struct region *region,
+                          const GPtrArray *groups) {
+    ARRAY_EACH(const struct loop_access, access,
+               ((const struct group *)groups->pdata[0])->accesses) {
+        struct site_rate site =
+            rates_of_site(tables->cost_table->rates, place_of(region, access->instruction));
+        struct loop_rate around = rates_of_loop(tables->cost_table->rates, site.loop);
+        if (around.iterations > 0)
+            return around.iterations * around.nanoseconds;
     }
     return NAN;
 }
@@ -178,19 +192,20 @@ void pace_find(struct tables *tables, const struct region *region, const GPtrArr
                               profile->run.source != SOURCE_SIM
                           ? speeds_bandwidth(measured, loop_footprint(loop))
                           : NAN;
-    /* A loop's time includes its callees', but a callee's does not include its caller's. */
-    for (guint i = 0; i < groups->len; i++) {
-        double part = profile->run.source == SOURCE_TIMER
-                          ? ((const struct group *)groups->pdata[i])->own_part
-                          : 1;
-        fetched += part < NEARLY_ALL && !loop->is_loop
-                       ? NAN
-                       : loop->streams.items[i].estimated.l1 * line / part;
-    }
+    /* What its callees and its caller fetch of the same elements is fetched in the same time. */
+    for (guint i = 0; i < groups->len; i++)
+        fetched += loop->streams.items[i].estimated.l1 * line /
+                   (profile->run.source == SOURCE_TIMER
+                        ? ((const struct group *)groups->pdata[i])->own_part
+                        : 1);
     loop->ns_per_iteration = count.time / count.iterations;
     loop->rate_is_measured = count.is_measured;
     loop->bytes_per_second =
-        loop->ns_per_iteration > 0 && groups->len ? 1e9 * fetched / count.time : NAN;
+        loop->ns_per_iteration > 0 && groups->len
+            ? 1e9 * fetched /
+                  (loop->is_loop ? count.time
+                                 : fmax(count.time, time_around(tables, region, groups)))
+            : NAN;
     loop->bound = bound_of(profile, loop, iterations);
     for (size_t i = 0; i < loop->streams.count && profile->run.source == SOURCE_SIM; i++)
         limit_footprint(&loop->streams.items[i], count.iterations, line);

@@ -27,7 +27,8 @@ struct group {
     struct cost cost;
     bool steps; /* by the same amount every iteration */
     struct affine step;
-    uint32_t copies; /* of it that were joined to it */
+    double others_cost; /* at its instructions, where they reached other data */
+    uint32_t copies;    /* that were joined to it, and run in the same iteration */
 
     /* From uses_find: the part of the cost of its elements, here and in the functions that share
      * them, that is its own. */

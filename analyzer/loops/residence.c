@@ -31,8 +31,7 @@ static struct gaps gaps_of(const struct spread *spread, uint64_t size) {
     struct gaps found = {0};
     for (size_t i = 1; i < spread->all.count; i++) {
         uint64_t apart = spread->all.items[i].address - spread->all.items[i - 1].address;
-        if (!spread->all.items[i].is_exact || !spread->all.items[i - 1].is_exact || !apart ||
-            apart > MAX(NEIGHBOUR_ELEMENTS * size, NEIGHBOUR_BYTES))
+        if (!apart || apart > MAX(NEIGHBOUR_ELEMENTS * size, NEIGHBOUR_BYTES))
             continue;
         found.count++;
         found.in_step += apart % size == 0;
@@ -108,7 +107,7 @@ static uint32_t alignment_of(const struct group *group, const struct spread *spr
     if (varies)
         bits = geometry->line_size | (uint64_t)stream->phase;
     for (size_t i = 0; i < spread->all.count && !varies; i++)
-        bits |= spread->all.items[i].is_exact ? spread->all.items[i].address : 0;
+        bits |= spread->all.items[i].address;
     /* The addresses that were seen may have more in common than all the elements have. */
     bits |= stream->residence == RESIDENCE_SEPARATE && !varies ? 0 : stream->element_size;
     return (uint32_t)(bits & -bits);

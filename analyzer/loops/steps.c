@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-enum { STEPS_MIN = 24, NEAR_ELEMENTS = 8, NEAR_BYTES = 1024, SETTLED_POSITION = 4 };
-static const double STEADY = 0.85;
+enum { STEPS_MIN = 24, NEAR_ELEMENTS = 8, NEAR_BYTES = 1024 };
+static const double STEADY = 0.75;
 
 struct tally {
     double steps, ups, downs;
@@ -12,52 +12,31 @@ struct tally {
     double at_stride;
 };
 
-/* The hit before it in its burst, if that is the same entry's. */
-static const struct hit *hit_before(const struct cost_table *cost_table, const struct entry *entry,
-                                    size_t k, size_t back) {
-    const struct hit *hit = cost_table_hit(cost_table, entry->hits.items[k]);
-    return back <= k && back <= hit->position &&
-                   entry->hits.items[k - back] + back == entry->hits.items[k]
-               ? hit - back
-               : NULL;
-}
-
-static void tally_reuse(struct tally *tally, const struct cost_table *cost_table,
-                        const struct entry *entry, size_t k) {
-    const struct geometry *geometry = &cost_table->recording->run.geometry;
-    const struct hit *hit = cost_table_hit(cost_table, entry->hits.items[k]), *before;
-    bool old_line = false, old_page = false;
-    if (hit->position < SETTLED_POSITION)
-        return;
-    for (size_t back = 1; (before = hit_before(cost_table, entry, k, back)); back++) {
-        old_line |= (before->address ^ hit->address) < geometry->line_size;
-        old_page |= (before->address ^ hit->address) < geometry->page_size;
-    }
-    tally->settled++;
-    tally->old_lines += old_line;
-    tally->old_pages += old_page;
+static void tally_step(struct tally *tally, int64_t step, int64_t near) {
+    tally->steps++;
+    tally->ups += step > 0 && step <= near;
+    tally->downs += step < 0 && step >= -near;
+    tally->stride = tally->lead ? tally->stride : step;
+    tally->lead += step == tally->stride ? 1 : -1;
 }
 
 static void tally_entry(struct tally *tally, const struct cost_table *cost_table,
                         const struct entry *entry, int64_t near, bool is_second_pass) {
-    for (size_t k = 0; k < entry->hits.count; k++) {
-        const struct hit *before = hit_before(cost_table, entry, k, 1);
-        if (!before)
-            continue;
-        /* Addresses that were left out lie close together, in no order. */
-        int64_t step = before[1].address && before->address
-                           ? (int64_t)(before[1].address - before->address)
-                           : 0;
+    LIST_EACH(index, entry->hits) {
+        const struct hit *hit = cost_table_hit(cost_table, *index);
+        bool follows = hit->position && index != entry->hits.items && index[-1] + 1 == *index;
+        int64_t step = follows ? (int64_t)(hit->address - hit[-1].address) : 0;
         if (is_second_pass) {
-            tally->at_stride += step == tally->stride;
+            tally->at_stride += follows && step == tally->stride;
             continue;
         }
-        tally->steps++;
-        tally->ups += step > 0 && step <= near;
-        tally->downs += step < 0 && step >= -near;
-        tally->stride = tally->lead ? tally->stride : step;
-        tally->lead += step == tally->stride ? 1 : -1;
-        tally_reuse(tally, cost_table, entry, k);
+        if (follows)
+            tally_step(tally, step, near);
+        /* A burst too short to judge is mixed whichever way it went. */
+        tally->steps += hit->flags & HIT_MIXED && hit->flags & HIT_SETTLED;
+        tally->settled += !!(hit->flags & HIT_SETTLED);
+        tally->old_lines += !!(hit->flags & HIT_OLD_LINE);
+        tally->old_pages += !!(hit->flags & HIT_OLD_PAGE);
     }
 }
 

@@ -4,7 +4,7 @@
 
 /* Each part is NAN if there are too few steps. */
 struct steps {
-    int64_t stride; /* that nearly all of them have; or 0 */
+    int64_t stride; /* that most of them have; or 0 */
     double
         one_way; /* the part that goes on to a near address, less the part that goes back to one */
     double old_lines; /* the part that comes to a line that the burst has had */

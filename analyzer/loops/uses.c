@@ -7,6 +7,7 @@
 #include <math.h>
 
 enum { CALLS_DEEP = 2, CALLEES_MAX = 24, CALLEE_INSTRUCTIONS_MAX = 2000, CALLERS_ASKED = 8 };
+enum { BURSTS_MIN = 6, COLD_BURSTS_MIN = 16 };
 /* A member that is used in fewer iterations, and has no more of the cost, is on a cold path. */
 static const double COLD_WEIGHT = 0.04;
 
@@ -47,30 +48,34 @@ static double simulated_weight(const struct tables *tables, const struct routine
     return most > 0 ? own / most : NAN;
 }
 
-/* For an instruction that bursts followed, by its own loop's counter. */
-static double traced_weight(const struct tables *tables, const struct routine *routine,
-                            int32_t instruction) {
+/* Whether samples show that a block runs: it has more than a trace of its loop's time. */
+static bool is_sampled(const struct tables *tables, const struct routine *routine, int32_t block) {
     const struct function *function = routine->function;
-    if (path_is_certain(function, function->block_of[instruction]))
-        return 1;
-    struct site_rate rate =
-        rates_of_site(tables->cost_table->rates, place_of(routine, instruction));
-    return isfinite(rate.runs) ? fmin(rate.runs, 1) : NAN;
+    double own = 0, all = 0;
+    for (int32_t i = 0; i < (int32_t)function->instructions.count; i++) {
+        double time = function_loop_at(function, i) == function->blocks.items[block].loop
+                          ? spent_at(tables, routine, i).time
+                          : 0;
+        all += time;
+        own += function->block_of[i] == block ? time : 0;
+    }
+    return own > COLD_WEIGHT / 2 * all;
 }
 
 double uses_weight(const struct tables *tables, struct routine *routine, int32_t instruction) {
     const struct function *function = routine->function;
-    double own = traced_weight(tables, routine, instruction);
-    if (!isnan(own))
-        return own;
+    int32_t block = function->block_of[instruction];
+    if (path_is_certain(function, block))
+        return 1;
     if (tables->profile->run.source == SOURCE_SIM)
         return simulated_weight(tables, routine, instruction);
-    struct linked_address site = {0};
-    int32_t first = function->blocks.items[function->block_of[instruction]].first;
-    double runs = rates_of_block(tables->cost_table->rates, place_of(routine, first), &site);
-    int32_t beside = isnan(runs) ? NONE : function_index_at(function, site.address);
-    /* Where that one's own weight is unknown, this errs on the side of use. */
-    return beside == NONE ? NAN : fmin(runs * fmin(traced_weight(tables, routine, beside), 1), 1);
+    struct block_rate rate = rates_of_block(tables->cost_table->rates,
+                                            place_of(routine, function->blocks.items[block].first));
+    /* Like elements often lie together, so a burst may count as no more than one iteration. */
+    if (rate.part < COLD_WEIGHT)
+        return rate.bursts >= COLD_BURSTS_MIN && !is_sampled(tables, routine, block) ? rate.part
+                                                                                     : NAN;
+    return rate.bursts >= BURSTS_MIN ? rate.part : NAN;
 }
 
 static int by_offset(const void *a, const void *b) {
@@ -233,6 +238,7 @@ void uses_find(struct tables *tables, const struct region *region, struct group 
             search_code(&search, call->routine, outer, &element, 1, outer != NONE ? CALLS_DEEP : 0,
                         true);
     }
+    search.foreign_cost += group->others_cost;
     group->own_part = search.foreign_cost > 0
                           ? group->cost.weight / (group->cost.weight + search.foreign_cost)
                           : 1;

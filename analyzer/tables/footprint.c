@@ -11,7 +11,7 @@ enum {
     BLOCK_STEP = 8,
     LARGEST_BLOCK_PAGES = 1 << 15,
     TRUSTED_REPEATS = 6, /* so many count as much as the guess that the blocks are full */
-    USUAL_CLUMP = 4,
+    CLUMP = 2, /* two bursts that meet may share a run of blocks, which is one piece of news */
     DENSITIES = 8,
     ACCESSES_OVER_SIGHTINGS = 1000, /* about */
 };
@@ -23,15 +23,14 @@ static const double SKEWED_EXCESS = 0.15;
 static const double PARTLY_FULL = 0.5, SKEWED_LOW = 0.45, UNFAIR_HIGH = 2, LEAST_ERROR = 1.15;
 /* A steady sweep and a steady timer meet at the same places again and again. */
 static const double SWEEP_TOLERANCE = 2;
-/* Of the blocks; and of the sightings. */
+/* Of the blocks. */
 static const double WELL_SEEN_SINGLES = 0.15, EVEN_PART = 0.85;
 
 struct tally {
-    double seen, singles, sightings;
+    double seen, singles, doubles;
     double once_sampled, twice_sampled; /* blocks that no fair sighting has */
     double once_fair, twice_fair;       /* and that no other has */
     double once_each;
-    double burst_pairs; /* two bursts that meet share a run of blocks, which is one piece of news */
     double fair, fair_blocks, fair_singles;
     double often, often_blocks; /* fair sightings of blocks with three or more */
 };
@@ -56,7 +55,7 @@ static int by_number(const void *a, const void *b) {
 }
 
 /* `bursts` has the fair sightings of one block. A burst's own repeats say nothing of the rest. */
-static void tally_block(struct tally *tally, size_t sampled, GArray *bursts, GHashTable *pairs) {
+static void tally_block(struct tally *tally, size_t sampled, GArray *bursts) {
     g_array_sort(bursts, by_number);
     const uint32_t *numbers = (const void *)bursts->data;
     size_t fair = 0;
@@ -64,7 +63,6 @@ static void tally_block(struct tally *tally, size_t sampled, GArray *bursts, GHa
         fair += !i || numbers[i] != numbers[i - 1];
     tally->seen++;
     tally->singles += sampled + fair == 1;
-    tally->sightings += (double)(sampled + fair);
     tally->once_sampled += sampled == 1 && !fair;
     tally->twice_sampled += sampled == 2 && !fair;
     tally->once_fair += !sampled && fair == 1;
@@ -74,17 +72,13 @@ static void tally_block(struct tally *tally, size_t sampled, GArray *bursts, GHa
     tally->fair_singles += fair == 1;
     tally->often += fair >= 3 ? (double)fair : 0;
     tally->often_blocks += fair >= 3;
-    if (sampled || fair != 2)
-        return;
-    tally->twice_fair++;
-    tally->burst_pairs += g_hash_table_add(
-        pairs, GSIZE_TO_POINTER((gsize)numbers[0] << 32 | numbers[bursts->len - 1]));
+    tally->twice_fair += !sampled && fair == 2;
+    tally->doubles += sampled + fair == 2;
 }
 
 static struct tally tally_of(const struct spread *spread, uint64_t block) {
     const struct sighting *all = spread->all.items;
     g_autoptr(GArray) bursts = g_array_new(false, false, sizeof(uint32_t));
-    g_autoptr(GHashTable) pairs = g_hash_table_new(NULL, NULL);
     struct tally tally = {0};
     for (size_t first = 0, end = 0; first < spread->all.count; first = end) {
         g_array_set_size(bursts, 0);
@@ -92,7 +86,7 @@ static struct tally tally_of(const struct spread *spread, uint64_t block) {
              end++)
             if (all[end].burst)
                 g_array_append_val(bursts, all[end].burst);
-        tally_block(&tally, end - first - bursts->len, bursts, pairs);
+        tally_block(&tally, end - first - bursts->len, bursts);
     }
     return tally;
 }
@@ -105,9 +99,8 @@ static struct count count_by(const struct tally *tally, double product, double r
                            product >= 1 ? product / (few * few) : INFINITY},
                           repeats,
                           .seen = tally->seen};
-    /* Few sightings were of a new block, so few blocks are left, if hardly any was seen just twice.
-     */
-    if (tally->singles < tally->sightings / 3) {
+    /* Where blocks are seen twice more often than once, few are left unseen. */
+    if (tally->singles <= tally->doubles + 1 && tally->singles < tally->seen / 3) {
         count.amount.high = fmin(count.amount.high, 2 * tally->singles);
         count.amount.value = fmin(count.amount.value, count.amount.high);
         count.amount.low = fmin(count.amount.low, count.amount.value);
@@ -133,10 +126,9 @@ static struct count count_of(const struct tally *tally) {
         unfair.amount.high *= UNFAIR_HIGH;
         return unfair;
     }
-    double clump = tally->burst_pairs ? tally->twice_fair / tally->burst_pairs : USUAL_CLUMP;
-    double repeats = tally->once_each + tally->burst_pairs;
+    double repeats = tally->once_each + tally->twice_fair / CLUMP;
     struct count count = count_by(
-        tally, tally->once_fair * (tally->once_sampled + fmax(tally->once_fair - 1, 0) / 2 / clump),
+        tally, tally->once_fair * (tally->once_sampled + fmax(tally->once_fair - 1, 0) / 2 / CLUMP),
         repeats);
     /* Stalls can only make the count too low. */
     count.amount.low = fmax(count.amount.low, unfair.amount.low);
@@ -227,7 +219,7 @@ static uint64_t well_seen_size(const struct spread *spread, uint64_t page) {
     return size;
 }
 
-/* For each sighting, how many its block has, in powers of four. */
+/* For each sighting, how many its block has, in powers of four. `sizes` counts the blocks. */
 static uint8_t *densities_of(const struct spread *spread, uint64_t block, size_t *sizes) {
     const struct sighting *all = spread->all.items;
     uint8_t *densities = g_new(uint8_t, spread->all.count);
@@ -238,7 +230,7 @@ static uint8_t *densities_of(const struct spread *spread, uint64_t block, size_t
             visits += end == first || !all[end].burst || all[end].burst != all[end - 1].burst;
         uint8_t density = MIN(g_bit_storage(visits) / 2, DENSITIES - 1);
         memset(densities + first, density, end - first);
-        sizes[density] += end - first;
+        sizes[density]++;
     }
     return densities;
 }
@@ -246,13 +238,21 @@ static uint8_t *densities_of(const struct spread *spread, uint64_t block, size_t
 /* The repeats of a busy region say nothing of a quiet one, so each is counted apart. */
 static void add_strata(struct footprint *sum, const struct spread *spread, uint64_t top,
                        const struct coverage *coverage, const struct geometry *geometry) {
-    size_t sizes[DENSITIES] = {0}, usual = 0;
+    size_t sizes[DENSITIES] = {0}, usual = 0, blocks = 0, in_usual = 0;
     g_autofree uint8_t *densities = densities_of(spread, top, sizes);
     g_autofree struct sighting *picked = g_new(struct sighting, spread->all.count);
-    for (size_t i = 0; i + 1 < DENSITIES; i++)
-        usual = MAX(usual, sizes[i] + sizes[i + 1]);
+    for (size_t i = 0; i < DENSITIES; i++) {
+        blocks += sizes[i];
+        usual = i + 1 < DENSITIES && sizes[i] + sizes[i + 1] > sizes[usual] + sizes[usual + 1]
+                    ? i
+                    : usual;
+    }
+    for (size_t i = 0; i < spread->all.count; i++)
+        in_usual += densities[i] == usual || densities[i] == usual + 1;
     /* Chance alone spreads even use over two densities. */
-    bool is_even = coverage->sweeps || (double)usual >= EVEN_PART * (double)spread->all.count;
+    bool is_even = coverage->sweeps ||
+                   ((double)(sizes[usual] + sizes[usual + 1]) >= EVEN_PART * (double)blocks &&
+                    (double)in_usual >= EVEN_PART * (double)spread->all.count);
     for (int density = 0; density < DENSITIES; density++) {
         struct spread stratum = {.all.items = picked};
         for (size_t i = 0; i < spread->all.count; i++)

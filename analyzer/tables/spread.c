@@ -26,8 +26,8 @@ static int by_address(const void *left, const void *right) {
 }
 
 static void add(struct spread *spread, GArray *all, const struct entry *entry, uint64_t address,
-                uint32_t burst, bool on_stack, bool is_exact) {
-    struct sighting sighting = {address - spread_offset(spread, entry), burst, is_exact};
+                uint32_t burst, bool on_stack) {
+    struct sighting sighting = {address - spread_offset(spread, entry), burst};
     g_array_append_val(all, sighting);
     spread->on_stack += on_stack;
     spread->in_global += entry->in_global;
@@ -50,7 +50,7 @@ static void add_samples(struct spread *spread, GArray *all, const struct cost_ta
                 vote_for(&stride, sample->stride);
             if (sample->address)
                 add(spread, all, entry, sample->address, are_fair ? *index + 1 : 0,
-                    sample->flags & SAMPLE_ON_STACK, true);
+                    sample->flags & SAMPLE_ON_STACK);
         }
     }
     spread->threads = g_hash_table_size(threads);
@@ -69,8 +69,7 @@ static void add_hits(struct spread *spread, GArray *all, const struct cost_table
             /* One that waited for its loop shows the same first elements each time. */
             if (hit->address && hit->pid == spread->pid && !(hit->flags & HIT_WAITED) &&
                 (burst * 2654435761U >> 8) % one_in == 0)
-                add(spread, all, entry, hit->address, burst, hit->flags & HIT_ON_STACK,
-                    !(hit->flags & HIT_ROUNDED));
+                add(spread, all, entry, hit->address, burst, hit->flags & HIT_ON_STACK);
         }
     }
     spread->traced = all->len - spread->sampled;
@@ -115,12 +114,8 @@ double spread_span(const struct spread *spread) {
 
 uint64_t spread_grid(const struct spread *spread) {
     int64_t distance = 0;
-    const struct sighting *first = NULL;
-    LIST_EACH(sighting, spread->all) {
-        if (!sighting->is_exact)
-            continue;
-        first = first ?: sighting;
-        distance = greatest_divisor(distance, (int64_t)(sighting->address - first->address));
-    }
+    LIST_EACH(sighting, spread->all)
+        distance =
+            greatest_divisor(distance, (int64_t)(sighting->address - spread->all.items->address));
     return (uint64_t)distance;
 }

@@ -8,9 +8,8 @@ enum { SPREAD_ADDRESSES_MIN = 12 };
 struct sighting {
     uint64_t address;
     /* 0 for a sample that fell where the program stalled. Any other is a fair pick among the
-     * accesses, and those of one burst have one number. */
+     * accesses, and those of one burst that kept its order have one number. */
     uint32_t burst;
-    bool is_exact; /* else only its line is known */
 };
 
 /* Of the process that has most of them. */

@@ -102,8 +102,12 @@ struct recording *excerpt_finish(struct excerpt *excerpt) {
     struct recording *recording = g_steal_pointer(&excerpt->recording);
     ARRAY_EACH(struct sample, fault, recording->faults)
         fault->period = scaled(&excerpt->kinds[FAULTS], fault->period);
-    ARRAY_EACH(struct pace, pace, recording->paces)
-        pace->samples = scaled(&excerpt->kinds[PACES], pace->samples);
+    ARRAY_EACH(struct pace, pace, recording->paces) {
+        uint64_t *counts[] = {&pace->samples, &pace->timed.onward, &pace->timed.again,
+                              &pace->uneven.onward, &pace->uneven.again};
+        for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
+            *counts[i] = scaled(&excerpt->kinds[PACES], *counts[i]);
+    }
     if (!excerpt->kinds[SAMPLES].halvings)
         return recording;
     ARRAY_EACH(struct sample, sample, recording->samples) {

@@ -36,6 +36,15 @@ uint64_t path_out_of_loop(const struct function *function, int32_t instruction) 
     return exits == 1 && after->count ? function->instructions.items[after->first].address : 0;
 }
 
+uint64_t path_anchor(const struct function *function, int32_t instruction) {
+    int32_t loop = function_loop_at(function, instruction);
+    int32_t top = loop == NONE ? function->entry : function->loops.items[loop].header;
+    bool is_own = path_is_certain(function, function->block_of[instruction]) ||
+                  !function->blocks.items[top].count;
+    return function->instructions.items[is_own ? instruction : function->blocks.items[top].first]
+        .address;
+}
+
 static bool reaches_data(const struct function *function, const struct block *block) {
     for (int32_t i = block->first; i < block->first + block->count; i++) {
         const struct instruction *instruction = &function->instructions.items[i];
@@ -50,8 +59,8 @@ void paths_beside(const struct function *function, int32_t instruction, GArray *
     int32_t own = function->block_of[instruction];
     LIST_EACH(index, function->order) {
         const struct block *block = &function->blocks.items[*index];
-        if (*index != own && block->loop == function->blocks.items[own].loop &&
-            reaches_data(function, block) && !path_is_certain(function, *index))
+        if (block->loop == function->blocks.items[own].loop && reaches_data(function, block) &&
+            !path_is_certain(function, *index))
             g_array_append_val(starts, function->instructions.items[block->first].address);
     }
 }

@@ -181,17 +181,22 @@ enum hit_flag {
     HIT_STARTS_BLOCK = 1 << 2, /* and a malloc header lies before it */
     HIT_ON_STACK = 1 << 3,
     HIT_ADVANCED = 1 << 4, /* `advance` is known */
-    HIT_ROUNDED = 1 << 5,  /* its address is that of the line */
+    /* Several hits came before it in its burst; one of them on its line; one on its page. */
+    HIT_SETTLED = 1 << 5,
+    HIT_OLD_LINE = 1 << 6,
+    HIT_OLD_PAGE = 1 << 7,
+    /* Its burst went no one way, and is shuffled with others. Its position is 0, as are its thread
+     * and its address where they are left out. */
+    HIT_MIXED = 1 << 8,
 };
 
-/* One run of an access in an address burst. A burst's hits follow each other, and its instruction
- * did not run between them in that thread. */
+/* One run of an access in an address burst. Unless they are mixed, a burst's hits follow each
+ * other, and its instruction did not run between them in that thread. */
 struct hit {
     uint64_t time;
-    uint64_t ip;
-    uint64_t address; /* 0 if it is left out, as one of a few that lie close together in no order */
-    uint64_t vtable;  /* of the object at the base register; 0 if it has none */
-    uint64_t loop; /* the header of the innermost counted loop around it, in a caller too; or 0 */
+    uint64_t ip, address;
+    uint64_t vtable; /* of the object at the base register; 0 if it has none */
+    uint64_t loop;   /* the header of the innermost counted loop around it, in a caller too; or 0 */
     uint32_t advance; /* that loop's iterations since the hit before */
     /* Of a burst's last hit, in a loop too brief for the timer: the iterations that were left, and
      * the nanoseconds until the loop ended, with the cost of a hit. Else both are 0. */
@@ -199,13 +204,14 @@ struct hit {
     uint32_t pid, tid;
     uint32_t callers;
     uint16_t position; /* in its burst, from 0 */
-    uint8_t flags;     /* enum hit_flag */
+    uint16_t flags;    /* enum hit_flag */
 };
 
-/* How often a block ran during an address burst of an access in the same loop. */
+/* How often a block ran while an instruction that each iteration of its loop runs was hit so often.
+ */
 struct path {
     uint64_t time;
-    uint64_t ip, block;
+    uint64_t block;
     uint32_t pid;
     uint32_t hits, runs;
 };

@@ -129,7 +129,7 @@ static void take_sample(struct sampler *sampler, const struct sampled_event *eve
     put(sampler, (struct record){RECORD_SAMPLE, .sample = sample});
     if (sampler->watcher)
         watcher_see(sampler->watcher, &sample);
-    if (sampler->paces && has_registers) {
+    if (sampler->paces && has_registers && !(sample.flags & SAMPLE_IN_KERNEL)) {
         struct progress_in_loops progress = code_map_progress(sampler->code, frame, &sample);
         paces_add_sample(sampler->paces, &sample, &progress);
     }

@@ -55,7 +55,7 @@ int breakpoints_trace(struct trace *trace, trap_visit visit, void *context) {
     attr.sample_regs_user = architecture.perf.needed;
     attr.sample_stack_user = STACK_COPY_BYTES;
     struct perf_layout layout = perf_layout_of(&attr);
-    int leader = perf_open(&attr, (pid_t)trace->tid, -1, -1), fds[TRACE_BLOCKS_MAX];
+    int leader = perf_open(&attr, (pid_t)trace->tid, -1, -1), fds[TRACE_BLOCKS_MAX] = {0};
     if (leader < 0)
         return errno;
     SCOPED(rings) rings = rings_new(parse_hit, &layout);

@@ -4,7 +4,7 @@
 #include "core/recording/records.h"
 
 /* A loop with more uncertain blocks than the first has none counted. */
-enum { TRACED_BLOCKS_MAX = 24, BURSTS_A_BLOCK = 6 };
+enum { TRACED_BLOCKS_MAX = 24, BURSTS_A_BLOCK = 60 };
 
 struct traced_site {
     uint64_t ip;
@@ -18,6 +18,7 @@ struct traced_site {
     uint32_t blocks_counted, blocks_wanted;
     uint64_t loop, exit; /* its own loop's header and way out, while that is worth timing */
     uint32_t timings;
+    uint64_t anchor; /* what the blocks are counted against */
     uint64_t last_address;
     uint32_t still_bursts; /* the latest in a row that showed only that address */
     bool is_refused;

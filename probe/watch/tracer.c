@@ -2,8 +2,8 @@
 
 #include "core/code/paths.h"
 #include "probe/target/clock.h"
-#include "probe/watch/blur.h"
 #include "probe/watch/breakpoints.h"
+#include "probe/watch/mixer.h"
 #include "probe/watch/objects.h"
 #include "probe/watch/traced_sites.h"
 
@@ -33,6 +33,7 @@ struct tracer {
     struct tasks *tasks;
     struct paces *paces;
     struct objects *objects;
+    struct mixer *mixer;
     struct traced_sites *sites;
     double share, credit_ns, hit_cost_ns;
     uint64_t credited_at, due; /* by the clock */
@@ -46,7 +47,7 @@ struct tracer {
     struct traced_site *site;
     struct hit hits[TRACE_HITS];
     uint64_t bases[TRACE_HITS];
-    size_t count;
+    size_t count, anchor_hits;
     struct progress_in_loops progress;
 };
 
@@ -58,6 +59,7 @@ struct tracer *tracer_new(struct session *session, struct code_map *code, struct
                               tasks,
                               paces,
                               objects_new(code),
+                              mixer_new(session->sink, &session->options->geometry),
                               traced_sites_new(),
                               .share = session->program ? LAUNCH_SHARE : ATTACH_SHARE,
                               .credit_ns = SAVINGS_NS,
@@ -68,6 +70,7 @@ struct tracer *tracer_new(struct session *session, struct code_map *code, struct
 }
 
 void tracer_free(struct tracer *tracer) {
+    g_clear_pointer(&tracer->mixer, mixer_free);
     objects_free(tracer->objects);
     traced_sites_free(tracer->sites);
     g_free(tracer);
@@ -110,6 +113,7 @@ static void take_hit(void *context, const struct trap *trap) {
                             .raw_ip = trap->frame.ip,
                             .pid = tracer->site->pid,
                             .tid = trap->tid};
+    tracer->anchor_hits += access.raw_ip == tracer->site->anchor;
     struct code_place place = code_map_resolve(tracer->code, &trap->frame, &access);
     struct registers registers = trap->frame.registers;
     registers.tls_base = tasks_tls_base(tracer->tasks, &access);
@@ -165,14 +169,17 @@ static bool prepare(struct tracer *tracer, struct traced_site *site, struct trac
             function->instructions.items[function->blocks.items[header].first].address + place.bias;
         site->exit = exit + place.bias;
     }
+    site->anchor = path_anchor(decoded->function, index) + place.bias;
     g_autoptr(GArray) blocks = g_array_new(false, false, sizeof(uint64_t));
     paths_beside(decoded->function, index, blocks);
     site->blocks_wanted = blocks->len <= TRACED_BLOCKS_MAX ? blocks->len * BURSTS_A_BLOCK : 0;
-    /* Every other burst, as they cost hits that show no address. */
-    while (site->bursts % 2 && trace->block_count < MIN(TRACE_BLOCKS_MAX, blocks->len) &&
+    /* Not in every burst, as they cost hits that show no address. */
+    bool counts_blocks = site->anchor == site->ip ? site->bursts % 3 : site->bursts % 2;
+    while (counts_blocks && trace->block_count < MIN(TRACE_BLOCKS_MAX, blocks->len) &&
            site->blocks_counted < site->blocks_wanted)
         trace->blocks[trace->block_count++] =
             g_array_index(blocks, uint64_t, site->blocks_counted++ % blocks->len) + place.bias;
+    trace->ip = trace->block_count ? site->anchor : site->ip;
     return instruction->operation != OP_REPEAT &&
            expression_of_operand(&instruction->memory, 0).possible;
 }
@@ -199,17 +206,11 @@ static void put_burst(struct tracer *tracer, const struct trace *trace) {
     struct traced_site *site = tracer->site;
     bool is_late = began_late(tracer, trace->armed_at), stays = tracer->count > 1;
     objects_describe(tracer->objects, tracer->hits, tracer->bases, tracer->count);
-    blur_burst(tracer->hits, tracer->count, &site->operand,
-               tracer->session->options->geometry.line_size);
     for (struct hit *hit = tracer->hits; hit < tracer->hits + tracer->count; hit++) {
         hit->flags |= is_late ? HIT_WAITED : 0;
         stays &= hit->address == site->last_address;
-        put(tracer, (struct record){RECORD_HIT, .hit = *hit});
     }
-    for (size_t i = 0; i < trace->block_count; i++)
-        put(tracer, (struct record){RECORD_PATH,
-                                    .path = {tracer->hits->time, site->ip, trace->blocks[i],
-                                             site->pid, tracer->count, (uint32_t)trace->runs[i]}});
+    mixer_add(tracer->mixer, tracer->hits, tracer->count);
     if (tracer->paces)
         paces_add_hit(tracer->paces, &tracer->hits[tracer->count - 1], &tracer->progress);
     site->last_address = tracer->hits->address;
@@ -230,23 +231,30 @@ static void run_burst(struct tracer *tracer, struct traced_site *site) {
     trace.wait_us =
         (uint64_t)(TRACE_HITS * (1 + trace.block_count) * tracer->hit_cost_ns / NS_IN_US) +
         (uint64_t)WAIT_US * site->patience;
-    if (site->exit && site->bursts % 2 && site->bursts > 1 && site->timings < TIMINGS_MAX &&
-        tracer->paces && paces_find_brief(tracer->paces, site->pid, site->loop)) {
+    if (site->exit && !trace.block_count && site->bursts % 4 && site->bursts > 1 &&
+        site->timings < TIMINGS_MAX && tracer->paces &&
+        paces_find_brief(tracer->paces, site->pid, site->loop)) {
         trace.exit = site->exit;
         trace.wait_us += REST_US;
     }
     tracer->site = site;
-    tracer->count = 0;
+    tracer->count = tracer->anchor_hits = 0;
     int cause = breakpoints_trace(&trace, take_hit, tracer);
     if (cause) {
         tracer->refusal = cause == ESRCH ? tracer->refusal : cause;
         return;
     }
     tracer->bursts++;
-    double hits = (double)(tracer->count + SETUP_HITS * (1 + trace.block_count + !!trace.exit));
+    double hits = (double)(MAX(tracer->count, tracer->anchor_hits) +
+                           SETUP_HITS * (1 + trace.block_count + !!trace.exit));
     for (size_t i = 0; i < trace.block_count; i++)
         hits += (double)trace.runs[i];
     tracer->credit_ns -= hits * tracer->hit_cost_ns;
+    for (size_t i = 0; i < trace.block_count && tracer->anchor_hits; i++)
+        put(tracer,
+            (struct record){RECORD_PATH,
+                            .path = {code_map_time(tracer->code, trace.armed_at), trace.blocks[i],
+                                     site->pid, tracer->anchor_hits, (uint32_t)trace.runs[i]}});
     if (tracer->count)
         put_burst(tracer, &trace);
 }
@@ -281,6 +289,7 @@ int64_t tracer_step(struct tracer *tracer) {
 }
 
 void tracer_finish(struct tracer *tracer) {
+    g_clear_pointer(&tracer->mixer, mixer_free);
     if (tracer->bursts || !tracer->refusal)
         return;
     session_revise(tracer->session, RUN_TRACES, false);

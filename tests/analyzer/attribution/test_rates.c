@@ -64,6 +64,15 @@ TEST(hits_tell_how_often_an_access_runs_in_an_iteration) {
     }
 }
 
+TEST(a_loop_is_not_timed_by_its_few_slow_runs) {
+    struct rates *rates = rates_new(FREQUENCY);
+    struct pace seldom = STEADY;
+    seldom.samples *= 10;
+    rates_add_pace(rates, INNER, NOWHERE, &seldom);
+    assert_true(isnan(rates_of_loop(rates, INNER).nanoseconds));
+    rates_free(rates);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_long_loop_is_timed_by_its_counter),
@@ -71,6 +80,7 @@ int main(void) {
         cmocka_unit_test(a_brief_loop_is_counted_by_the_one_around_it),
         cmocka_unit_test(the_time_to_its_end_leaves_out_a_hit_and_an_outlier),
         cmocka_unit_test(hits_tell_how_often_an_access_runs_in_an_iteration),
+        cmocka_unit_test(a_loop_is_not_timed_by_its_few_slow_runs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

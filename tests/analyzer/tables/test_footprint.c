@@ -12,6 +12,7 @@ struct data {
     uint32_t stalls_one_in; /* of its lines can be sampled */
     bool is_skewed;
     uint32_t samples, bursts;
+    uint32_t hot_lines; /* if not 0, they get nine accesses of ten */
 };
 
 static int by_address(const void *left, const void *right) {
@@ -25,9 +26,10 @@ static struct footprint estimate(struct data data, guint32 seed) {
     for (uint32_t i = 0; i < data.samples + data.bursts * BURST; i++) {
         uint64_t line = g_rand_int_range(random, 0, (gint32)data.lines);
         line >>= data.is_skewed ? g_rand_int_range(random, 0, 12) : 0;
+        line %= data.hot_lines && i % 10 ? data.hot_lines : data.lines;
         line -= i < data.samples ? line % data.stalls_one_in : 0;
         struct sighting sighting = {BASE + line * data.one_in * LINE,
-                                    i < data.samples ? 0 : 1 + (i - data.samples) / BURST, true};
+                                    i < data.samples ? 0 : 1 + (i - data.samples) / BURST};
         g_array_append_val(all, sighting);
     }
     g_array_sort(all, by_address);
@@ -49,27 +51,27 @@ static void assert_mostly_held(struct data data, double widest) {
 
 TEST(the_range_holds_an_array_of_any_size) {
     for (uint32_t lines = 1600; lines < 20000000; lines *= 10)
-        assert_mostly_held((struct data){lines, 1, 1, false, 3000, 120}, 3);
+        assert_mostly_held((struct data){lines, 1, 1, false, 3000, 120, 0}, 3);
 }
 
 TEST(sparse_data_is_not_taken_for_its_span) {
-    assert_mostly_held((struct data){6000, 64, 1, false, 3000, 120}, 2);
-    assert_mostly_held((struct data){60000, 5, 1, false, 3000, 120}, 2);
+    assert_mostly_held((struct data){6000, 64, 1, false, 3000, 120, 0}, 2);
+    assert_mostly_held((struct data){60000, 5, 1, false, 3000, 120, 0}, 2);
 }
 
 TEST(bursts_correct_samples_that_fall_on_few_lines) {
-    struct data data = {100000, 1, 10, false, 3000, 120};
+    struct data data = {100000, 1, 10, false, 3000, 120, 0};
     assert_mostly_held(data, 3);
     data.bursts = 0;
     assert_true(estimate(data, 0).bytes.value < 0.2 * data.lines * LINE);
 }
 
 TEST(bursts_alone_give_a_size) {
-    assert_mostly_held((struct data){300000, 1, 1, false, 0, 150}, 3);
+    assert_mostly_held((struct data){300000, 1, 1, false, 0, 150, 0}, 3);
 }
 
 TEST(hot_lines_do_not_hide_the_cold) {
-    struct data data = {50000, 1, 1, true, 3000, 120};
+    struct data data = {50000, 1, 1, true, 3000, 120, 0};
     assert_mostly_held(data, 3);
     assert_true(estimate(data, 0).hot_part > 0.2);
     data.is_skewed = false;
@@ -77,7 +79,13 @@ TEST(hot_lines_do_not_hide_the_cold) {
 }
 
 TEST(a_few_addresses_give_no_size) {
-    assert_true(isnan(estimate((struct data){1000, 1, 1, false, 5, 0}, 0).bytes.value));
+    assert_true(isnan(estimate((struct data){1000, 1, 1, false, 5, 0, 0}, 0).bytes.value));
+}
+
+TEST(a_small_hot_part_is_not_taken_for_the_whole) {
+    struct data data = {500000, 1, 1, false, 0, 250, 256};
+    for (guint32 seed = 0; seed < SEEDS; seed++)
+        assert_true(estimate(data, seed).bytes.value > 0.3 * data.lines * LINE);
 }
 
 int main(void) {
@@ -88,6 +96,7 @@ int main(void) {
         cmocka_unit_test(bursts_alone_give_a_size),
         cmocka_unit_test(hot_lines_do_not_hide_the_cold),
         cmocka_unit_test(a_few_addresses_give_no_size),
+        cmocka_unit_test(a_small_hot_part_is_not_taken_for_the_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -105,8 +105,7 @@ static void make_record(GRand *r, enum record_kind kind, struct record *record) 
         record->hit.callers = any(r) % 2;
         break;
     case RECORD_PATH:
-        SET(path.time), SET(path.ip), SET(path.block), SET(path.pid), SET(path.hits),
-            SET(path.runs);
+        SET(path.time), SET(path.block), SET(path.pid), SET(path.hits), SET(path.runs);
         break;
     case RECORD_PACE:
         SET(pace.time), SET(pace.loop), SET(pace.outer), SET(pace.pid), SET(pace.samples);
