@@ -21,12 +21,13 @@ static bool origin_of(const struct region *region, const struct loop_access *acc
 }
 
 static void join(const struct function *function, struct group *group, struct group *copy) {
-    /* Copies on two sides of a branch never run in one iteration. */
     int32_t one = function->block_of[group_first(group)->instruction],
             other = function->block_of[group_first(copy)->instruction];
-    group->copies += function_dominates(function, one, other) ||
-                     function_dominates(function, other, one) || path_is_certain(function, one) ||
-                     path_is_certain(function, other);
+    bool run_together = function_dominates(function, one, other) ||
+                        function_dominates(function, other, one) ||
+                        path_is_certain(function, one) || path_is_certain(function, other);
+    group->copies += run_together;
+    group->has_alternatives |= !run_together;
     group->others_cost += copy->others_cost;
     g_array_append_vals(group->accesses, copy->accesses->data, copy->accesses->len);
     g_ptr_array_extend(group->entries, copy->entries, NULL, NULL);

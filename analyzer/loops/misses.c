@@ -118,13 +118,6 @@ static double missed_in(const struct profile *profile, const struct loop *loop,
     return pass_overflows(loop, stream, trips, cache, unit, page) ? 1 : whole * outer / size;
 }
 
-static double usual_weight(const struct stream *stream) {
-    double most = 0;
-    LIST_EACH(use, stream->uses)
-        most = fmax(most, isnan(use->weight) ? 0.5 : use->weight);
-    return most;
-}
-
 struct estimates misses_per_iteration(const struct profile *profile, const struct loop *loop,
                                       const struct stream *stream, const struct group *group,
                                       double trips) {
@@ -133,7 +126,7 @@ struct estimates misses_per_iteration(const struct profile *profile, const struc
     uint64_t page = profile->run.abilities & RUN_ON_HUGE_PAGES ? HUGE_PAGE : geometry->page_size;
     if (stream->order == ORDER_INVARIANT)
         return (struct estimates){0};
-    double visits = stream->elements_per_iteration * usual_weight(stream) * group->own_part;
+    double visits = stream->elements_per_iteration * group->visited_part * group->own_part;
     double lines = stream->lines_per_element, pages = 1;
     if (stream->order == ORDER_STRIDED) {
         pages = fmin((double)MAX(stream_step(stream), stream->element_size) / (double)page, 1);

@@ -33,6 +33,8 @@ struct group {
     /* From uses_find: the part of the cost of its elements, here and in the functions that share
      * them, that is its own. */
     double own_part;
+    bool has_alternatives; /* copies on two sides of a branch, which never run in one iteration */
+    double visited_part;   /* of the iterations, those that its addresses stand for */
     struct footprint footprint; /* from extent_find, as is the next */
     double new_pages;           /* the part of its accesses that leave the last few pages */
     bool outer_is_known;        /* from order_find: an outer_stride of 0 means just that */

@@ -10,6 +10,7 @@ enum { CALLS_DEEP = 2, CALLEES_MAX = 24, CALLEE_INSTRUCTIONS_MAX = 2000, CALLERS
 enum { BURSTS_MIN = 6, COLD_BURSTS_MIN = 16 };
 /* A member that is used in fewer iterations, and has no more of the cost, is on a cold path. */
 static const double COLD_WEIGHT = 0.04;
+static const double COSTLY_ALTERNATIVE = 0.25; /* of its group's cost */
 
 struct search {
     struct tables *tables;
@@ -216,6 +217,26 @@ static void search_code(struct search *search, struct routine *routine, int32_t 
     }
 }
 
+static double weight_or_even(double weight) {
+    return isnan(weight) ? 0.5 : weight;
+}
+
+/* Bursts follow cost, so an alternative that costs little has shown few of its addresses. */
+static double visited_part(const struct tables *tables, const struct region *region,
+                           const struct group *group, GArray *uses) {
+    double part = 0;
+    ARRAY_EACH(const struct use, use, uses)
+        part = fmax(part, weight_or_even(use->weight));
+    if (!group->has_alternatives)
+        return part;
+    double costly = 0;
+    ARRAY_EACH(const struct loop_access, access, group->accesses)
+        if (spent_at(tables, region->routine, access->instruction).time >=
+            COSTLY_ALTERNATIVE * group->cost.weight)
+            costly += weight_or_even(uses_weight(tables, region->routine, access->instruction));
+    return costly > 0 ? fmin(costly, 1) : part;
+}
+
 void uses_find(struct tables *tables, const struct region *region, struct group *group,
                struct stream *stream) {
     g_autoptr(GArray) uses = g_array_new(false, false, sizeof(struct use));
@@ -242,6 +263,7 @@ void uses_find(struct tables *tables, const struct region *region, struct group 
     group->own_part = search.foreign_cost > 0
                           ? group->cost.weight / (group->cost.weight + search.foreign_cost)
                           : 1;
+    group->visited_part = visited_part(tables, region, group, uses);
     g_array_sort(uses, by_offset);
     PROFILE_FILL(tables->profile, stream->uses, uses);
 }

@@ -13,6 +13,8 @@ enum {
     TRUSTED_REPEATS = 6, /* so many count as much as the guess that the blocks are full */
     CLUMP = 2, /* two bursts that meet may share a run of blocks, which is one piece of news */
     DENSITIES = 8,
+    HOT_BLOCKS_MAX = 512, /* that are counted as one */
+    OUTLIERS_MAX = 4,
     ACCESSES_OVER_SIGHTINGS = 1000, /* about */
 };
 /* In standard deviations. */
@@ -263,6 +265,22 @@ static void add_strata(struct footprint *sum, const struct spread *spread, uint6
     }
 }
 
+/* Hot lines may be too many for any to be seen often, where the pages that hold them are not. The
+ * smallest blocks that show most of the hot part bound its size best. */
+static void find_hot_set(struct footprint *footprint, const struct spread *spread,
+                         const struct coverage *coverage, const struct geometry *geometry) {
+    double bytes_each = coverage->lines_alone * geometry->line_size;
+    for (uint64_t many = 1; many <= HOT_BLOCKS_MAX; many *= BLOCK_STEP) {
+        struct tally tally = tally_of(spread, many * coverage->block);
+        double blocks = fmax(footprint->bytes.value / bytes_each / (double)many, tally.seen);
+        double part = hot_part_of(&tally, blocks);
+        double bytes = tally.often_blocks * (double)many * bytes_each;
+        if (part > footprint->hot_part + SKEWED_EXCESS &&
+            (many == 1 || bytes * BLOCK_STEP < footprint->bytes.value))
+            footprint->hot_part = part, footprint->hot_bytes = bytes;
+    }
+}
+
 struct footprint footprint_of(const struct spread *spread, const struct coverage *coverage,
                               const struct geometry *geometry) {
     if (spread->all.count < SPREAD_ADDRESSES_MIN)
@@ -276,13 +294,14 @@ struct footprint footprint_of(const struct spread *spread, const struct coverage
     double most = fmax(span / coverage->spacing * coverage->lines_if_full,
                        tally.seen * coverage->lines_if_full) *
                   line;
-    if (!count.is_skewed)
+    if (!coverage->sweeps)
+        find_hot_set(&sum, spread, coverage, geometry);
+    bool has_cold_rest = sum.hot_part && (1 - sum.hot_part) * tally.fair > OUTLIERS_MAX;
+    if (!count.is_skewed && !has_cold_rest)
         sum.bytes = scaled(sum.bytes, fmin(most / sum.bytes.value, 1));
     sum.bytes.low = fmin(sum.bytes.low, sum.bytes.value / LEAST_ERROR);
     sum.bytes.high = fmax(sum.bytes.high, sum.bytes.value * LEAST_ERROR);
     sum.pages = ceil(fmin(sum.pages, fmax(span / geometry->page_size + 1,
                                           tally_of(spread, geometry->page_size).seen)));
-    sum.hot_part = hot_part_of(&tally, sum.bytes.value / coverage->lines_alone / line);
-    sum.hot_bytes = sum.hot_part ? tally.often_blocks * coverage->lines_alone * line : 0;
     return sum;
 }

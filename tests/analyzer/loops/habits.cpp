@@ -95,7 +95,8 @@ APART void scribble() {
     free(scratch);
 }
 
-int main() {
+// With an argument, it only receives, and for long enough to call a path rare.
+int main(int argc, char **) {
     std::vector<zoo::Animal *> animals(COUNT);
     for (unsigned i = 0; i < COUNT; i++)
         animals[scattered(i)] = i % 8 ? static_cast<zoo::Animal *>(new zoo::Lion) : new zoo::Mouse;
@@ -104,6 +105,10 @@ int main() {
         link.packets[i].length = i;
     std::vector<int> cells(CELLS, 1);
     long passes = 0;
+    for (int round = 0; argc > 1 && round < 50; round++)
+        PHASE(receive(link))
+    if (argc > 1)
+        std::_Exit(0);
     for (int round = 0; round < 6; round++) {
         PHASE(feed_all(animals))
         PHASE(receive(link); passes++)

@@ -96,8 +96,8 @@ def test_a_base_pointer_leads_to_the_real_class_and_its_members(habits):
     assert stream["storage"] == "separate"
 
 
-def test_members_are_weighted_by_their_paths_and_found_in_callees(habits):
-    _, stream = costliest(habits, "receive", "Packet")
+def test_members_are_weighted_by_their_paths_and_found_in_callees(habits_program):
+    _, stream = costliest(record(habits_program, "receive")[1], "receive", "Packet")
     weights = {use["field"]: use["weight"] for use in stream["uses"]}
     assert list(weights) == ["Packet.length", "Packet.retries", "Packet.checksum"]
     assert weights["Packet.length"] == weights["Packet.checksum"] == 1

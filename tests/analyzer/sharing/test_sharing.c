@@ -577,8 +577,7 @@ TEST(the_simulator_finds_locks_picked_at_random_without_avoidable_transfers) {
     burst(world, 8000);
     for (uint32_t i = 0; i < 8; i++)
         touch(world, 1 + i % 2, OTHER, 16ULL * (i / 2), LOCKED, 1000, 1000);
-    assert_int_equal(find(world), 2);
-    assert_int_equal(world->profile->sharing.items->ownership, OWNED_BY_NONE);
+    assert_int_equal(find_one(world, SHARING_FALSE)->ownership, OWNED_BY_NONE);
 }
 
 int main(void) {

@@ -88,6 +88,16 @@ TEST(a_small_hot_part_is_not_taken_for_the_whole) {
         assert_true(estimate(data, seed).bytes.value > 0.3 * data.lines * LINE);
 }
 
+TEST(a_hot_part_shows_in_its_pages_before_any_line_repeats) {
+    for (guint32 seed = 0; seed < SEEDS; seed++) {
+        struct footprint skewed = estimate((struct data){500000, 1, 1, false, 0, 10, 256}, seed);
+        assert_float_equal(skewed.hot_part, 0.85, 0.15);
+        assert_true(skewed.hot_bytes < 4 * 256 * LINE &&
+                    skewed.bytes.value > 100 * skewed.hot_bytes);
+        assert_true(estimate((struct data){500000, 1, 1, false, 0, 10, 0}, seed).hot_part == 0);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_range_holds_an_array_of_any_size),
@@ -97,6 +107,7 @@ int main(void) {
         cmocka_unit_test(hot_lines_do_not_hide_the_cold),
         cmocka_unit_test(a_few_addresses_give_no_size),
         cmocka_unit_test(a_small_hot_part_is_not_taken_for_the_whole),
+        cmocka_unit_test(a_hot_part_shows_in_its_pages_before_any_line_repeats),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
