@@ -82,7 +82,7 @@ static void put_sharing(struct page *page, const struct editor *editor, size_t m
 
 static void put_gain(struct page *page, const struct editor *editor) {
     struct change change = editor_change(editor);
-    double gain = speedup_of_saving(editor->profile, change_saving(editor->profile, &change)).value;
+    double gain = change_speedup(editor->profile, &change).value;
     bool same = fabs(gain - 1) <= SAME_WITHIN;
     put_label(page, "whole run");
     page_put(page, ROLE_PLAIN, "    1× → ");

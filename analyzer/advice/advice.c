@@ -24,10 +24,14 @@ bool is_worthwhile(double saving) {
 }
 
 void adviser_offer(struct adviser *adviser, struct advice *advice) {
-    double saving = change_saving(adviser->profile, &advice->change);
-    if (!(saving >= adviser->min_saving))
+    advice->speedup = change_speedup(adviser->profile, &advice->change);
+    if (!(advice->speedup.value - 1 >= gain_of_saving(adviser->min_saving)))
         return;
-    advice->speedup = speedup_of_saving(adviser->profile, saving);
+    if (advice->speedup.value - 1 < gain_of_saving(NEAR_THRESHOLD * ADVICE_MIN_SAVING))
+        advice->why = profile_format(adviser->profile,
+                                     "%s This gain is near the least that is advised, and another "
+                                     "run may only mention it.",
+                                     advice->why);
     g_array_append_val(adviser->offers, *advice);
 }
 
@@ -51,6 +55,11 @@ void advice_add_field(struct adviser *adviser, struct advice *advice, int32_t fi
 
 void advice_add_loop(struct adviser *adviser, struct advice *advice, int32_t loop) {
     add_index(adviser->profile, &advice->change.loops.items, &advice->change.loops.count, loop);
+}
+
+void advice_add_allocation(struct adviser *adviser, struct advice *advice, int32_t allocation) {
+    add_index(adviser->profile, &advice->change.allocations.items,
+              &advice->change.allocations.count, allocation);
 }
 
 void advice_add_stream(struct adviser *adviser, struct advice *advice, const struct loop *loop,

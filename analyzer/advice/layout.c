@@ -191,7 +191,7 @@ static void advise_on_type(struct adviser *adviser, int32_t index) {
     adviser_offer(adviser, &advice);
 }
 
-static bool is_padded_already(const struct adviser *adviser, int32_t type) {
+bool adviser_has_layout(const struct adviser *adviser, int32_t type) {
     ARRAY_EACH(const struct advice, advice, adviser->offers) {
         if (advice->change.type == type && advice->change.structs.count)
             return true;
@@ -204,7 +204,7 @@ void advise_on_layouts(struct adviser *adviser) {
     for (size_t index = 0; index < profile->types.count; index++) {
         const struct type *type = &profile->types.items[index];
         if (runtime_fraction(profile, type->share) < adviser->min_saving || type_obstacle(type) ||
-            is_padded_already(adviser, index))
+            adviser_has_layout(adviser, index))
             continue;
         advise_on_type(adviser, index);
     }

@@ -25,12 +25,17 @@ static const char *merged_code(struct profile *profile, const struct bundle *bun
         const char *name = spell_name(profile, array_name(profile, stream));
         if (!g_hash_table_add(names, (void *)name))
             name = profile_format(profile, "%s_%zu", name, i);
-        if (rust)
-            g_string_append_printf(code, "    pub %s: %s,\n", name, spell_element(profile, stream));
+        const char *type = spell_element(profile, stream);
+        unsigned count = bundle_part_size(stream) / stream->element_size;
+        const char *bounds = count > 1 ? profile_format(profile, "[%u]", count) : "";
+        if (rust && count > 1)
+            g_string_append_printf(code, "    pub %s: [%s; %u],\n", name, type, count);
+        else if (rust)
+            g_string_append_printf(code, "    pub %s: %s,\n", name, type);
         else if (go)
-            g_string_append_printf(code, "    %s %s\n", name, spell_element(profile, stream));
+            g_string_append_printf(code, "    %s %s%s\n", name, bounds, type);
         else
-            g_string_append_printf(code, "    %s %s;\n", spell_element(profile, stream), name);
+            g_string_append_printf(code, "    %s %s%s;\n", type, name, bounds);
     }
     g_string_append(code, rust || go ? "}\n" : "};\n");
     return profile_lines(profile, code->str);
@@ -59,7 +64,7 @@ static void offer_merge(struct adviser *adviser, const struct bundle *bundle,
         }
     }
     advice.lines_before = bundle->lines;
-    advice.lines_after = merged_lines(bundle->size, adviser->geometry->line_size);
+    advice.lines_after = straddled_lines(bundle->size, adviser->geometry->line_size);
     advice.why = profile_format(
         profile,
         "%s uses %s at one scattered index: %s on as many pages, for %s of data. Together the "

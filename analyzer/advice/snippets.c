@@ -166,17 +166,36 @@ static const struct {
         },
     [SNIPPET_RELINK] =
         {
-            .c = "// Copies a list of `count` nodes into one block, in the order in which it is "
-                 "walked.\n"
-                 "#include <stdlib.h>\n"
-                 "static inline $T *$N_compact($T *head, size_t count) {\n"
-                 "    $T *nodes = malloc(count * sizeof *nodes);\n"
-                 "    for (size_t i = 0; nodes && i < count; i++, head = head->$M) {\n"
-                 "        nodes[i] = *head;\n"
-                 "        nodes[i].$M = i + 1 < count ? &nodes[i + 1] : NULL;\n"
-                 "    }\n"
-                 "    return nodes;\n"
-                 "}\n",
+            .c =
+                "// Moves a list or a ring into one block, in the order of its walk, and returns "
+                "the new head.\n"
+                "// Each old node goes to `release`, which is free or NULL. Free the new ones as "
+                "one, by the head.\n"
+                "#include <stdint.h>\n"
+                "#include <stdlib.h>\n"
+                "static inline $T *$N_compact($T *head, void (*release)(void *)) {\n"
+                "    size_t count = 0;\n"
+                "    for ($T *at = head; at && (!count || at != head); at = at->$M)\n"
+                "        count++;\n"
+                "    $T **old = count ? malloc(count * sizeof *old) : NULL;\n"
+                "    $T *nodes = old ? aligned_alloc(_Alignof($T), count * sizeof *nodes) : NULL;\n"
+                "    for (size_t i = 0; nodes && i < count; i++) {\n"
+                "        old[i] = i ? nodes[i - 1].$M : head;\n"
+                "        nodes[i] = *old[i];\n"
+                "        old[i]->$M = &nodes[i]; // where it has gone\n"
+                "    }\n"
+                "    for ($T *node = nodes; nodes && node < nodes + count; node++) {\n"
+                "        $T **links[] = {$L};\n"
+                "        for (size_t i = 0; i < sizeof links / sizeof *links; i++)\n"
+                "            if (*links[i] && (uintptr_t)(*links[i])->$M - (uintptr_t)nodes < "
+                "count * sizeof *nodes)\n"
+                "                *links[i] = (*links[i])->$M;\n"
+                "    }\n"
+                "    for (size_t i = 0; nodes && release && i < count; i++)\n"
+                "        release(old[i]);\n"
+                "    free(old);\n"
+                "    return nodes ? nodes : head;\n"
+                "}\n",
             .cxx = "// Keep them in one of these, in the order in which they are walked, and drop "
                    "$M.\n"
                    "#include <vector>\n"
@@ -290,6 +309,256 @@ static const struct {
                   "    return block, syscall.Madvise(block, syscall.MADV_HUGEPAGE)\n"
                   "}\n",
         },
+    [SNIPPET_HUGE_HEAP] =
+        {
+            .c = "// $M lies in many blocks, so have malloc ask for huge pages. With glibc 2.35 or "
+                 "later, run with\n"
+                 "// GLIBC_TUNABLES=glibc.malloc.hugetlb=1\n",
+            .rust = "// $M lies in many blocks, so have malloc ask for huge pages. With glibc 2.35 "
+                    "or later, run with\n"
+                    "// GLIBC_TUNABLES=glibc.malloc.hugetlb=1\n",
+            .go = "// The runtime uses huge pages for $M where "
+                  "/sys/kernel/mm/transparent_hugepage/enabled is \"always\".\n",
+        },
+    [SNIPPET_FLAT_ROWS] =
+        {
+            .c = "// All rows in one array: row r is items[starts[r]] up to items[starts[r + 1]].\n"
+                 "#include <stddef.h>\n"
+                 "struct $N_rows {\n"
+                 "    $T *items;\n"
+                 "    size_t *starts; // one more than there are rows\n"
+                 "};\n",
+            .cxx =
+                "// All rows in one vector: row r is items[starts[r]] up to items[starts[r + 1]].\n"
+                "#include <cstddef>\n"
+                "#include <vector>\n"
+                "struct $N_rows {\n"
+                "    std::vector<$T> items;\n"
+                "    std::vector<std::size_t> starts{0};\n"
+                "    template <class Row> void add(const Row &row) {\n"
+                "        items.insert(items.end(), row.begin(), row.end());\n"
+                "        starts.push_back(items.size());\n"
+                "    }\n"
+                "};\n",
+            .rust =
+                "// All rows in one Vec. `starts` begins with 0, and has one more for each row.\n"
+                "pub struct Rows {\n"
+                "    pub items: Vec<$T>,\n"
+                "    pub starts: Vec<usize>,\n"
+                "}\n"
+                "impl Rows {\n"
+                "    pub fn row(&self, row: usize) -> &[$T] {\n"
+                "        &self.items[self.starts[row]..self.starts[row + 1]]\n"
+                "    }\n"
+                "}\n",
+            .go = "// All rows in one slice: row r is items[starts[r]:starts[r+1]].\n"
+                  "type $NRows struct {\n"
+                  "    items  []$T\n"
+                  "    starts []int\n"
+                  "}\n",
+        },
+    [SNIPPET_SORT_ITEMS] =
+        {
+            .c = "// Whenever they have changed much: qsort(items, count, sizeof *items, "
+                 "$N_by_key);\n"
+                 "static inline int $N_by_key(const void *left, const void *right) {\n"
+                 "    const $T *a = left, *b = right;\n"
+                 "    return (a[0]$K > b[0]$K) - (a[0]$K < b[0]$K);\n"
+                 "}\n",
+            .cxx = "// Call this whenever they have changed much.\n"
+                   "#include <algorithm>\n"
+                   "inline void $N_sort($T *first, $T *last) {\n"
+                   "    std::stable_sort(first, last, [](const auto &a, const auto &b) { return "
+                   "a$K < b$K; });\n"
+                   "}\n",
+            .rust = "// Call this whenever they have changed much.\n"
+                    "pub fn $N_sort(items: &mut [$T]) {\n"
+                    "    items.sort_by_key(|item| (*item)$K);\n"
+                    "}\n",
+            .go = "// With \"sort\", whenever they have changed much:\n"
+                  "func $NSort(items []$T) {\n"
+                  "    sort.SliceStable(items, func(i, j int) bool { return items[i]$K < "
+                  "items[j]$K })\n"
+                  "}\n",
+        },
+    [SNIPPET_BOXED_CASE] =
+        {
+            .c = "// In $M, replace each large case by a pointer to it. Then this keeps the size "
+                 "down:\n"
+                 "_Static_assert(sizeof($T) <= $A, \"a large case belongs behind a pointer\");\n",
+            .cxx = "// In $M, hold each large case by a pointer. Then this keeps the size down:\n"
+                   "static_assert(sizeof($T) <= $A, \"a large case belongs behind a pointer\");\n",
+            .rust = "// In $M, put each large case in a Box. Then this keeps the size down:\n"
+                    "const _: () = assert!(std::mem::size_of::<$T>() <= $A);\n",
+            .go = "",
+        },
+    [SNIPPET_POOL] =
+        {
+            .c = "// Use these in place of malloc and free, for single objects only.\n"
+                 "#include <stdlib.h>\n"
+                 "union $N_cell {\n"
+                 "    $T value;\n"
+                 "    union $N_cell *next;\n"
+                 "};\n"
+                 "static _Thread_local union $N_cell *$N_spare;\n"
+                 "static inline $T *$N_new(void) {\n"
+                 "    enum { BATCH = 256 };\n"
+                 "    union $N_cell *cell = $N_spare;\n"
+                 "    if (!cell && (cell = aligned_alloc(_Alignof(union $N_cell), BATCH * sizeof "
+                 "*cell)))\n"
+                 "        for (int i = 0; i < BATCH; i++)\n"
+                 "            cell[i].next = i + 1 < BATCH ? &cell[i + 1] : NULL;\n"
+                 "    $N_spare = cell ? cell->next : NULL;\n"
+                 "    return cell ? &cell->value : NULL;\n"
+                 "}\n"
+                 "static inline void $N_delete($T *item) {\n"
+                 "    union $N_cell *cell = (union $N_cell *)item;\n"
+                 "    if (cell)\n"
+                 "        cell->next = $N_spare, $N_spare = cell;\n"
+                 "}\n",
+            .cxx = "// Derive $M from $N_pooled<$M>, and new and delete use the pool.\n"
+                   "#include <cstddef>\n"
+                   "#include <new>\n"
+                   "template <class Item> class $N_pooled {\n"
+                   "    struct Spare { Spare *next; };\n"
+                   "    static inline thread_local Spare *spare;\n"
+                   "    static constexpr bool fits(std::size_t size) {\n"
+                   "        return size == sizeof(Item) && size >= sizeof(Spare) && size % "
+                   "alignof(Spare) == 0;\n"
+                   "    }\n"
+                   "public:\n"
+                   "    static void *operator new(std::size_t size) {\n"
+                   "        const std::align_val_t align{alignof(Item)};\n"
+                   "        if (!fits(size))\n"
+                   "            return ::operator new(size, align);\n"
+                   "        char *batch = spare ? nullptr : static_cast<char *>(::operator new(256 "
+                   "* size, align));\n"
+                   "        for (std::size_t i = batch ? 256 : 0; i--;)\n"
+                   "            spare = ::new (batch + i * size) Spare{spare};\n"
+                   "        Spare *first = spare;\n"
+                   "        spare = first->next;\n"
+                   "        return first;\n"
+                   "    }\n"
+                   "    static void operator delete(void *item, std::size_t size) {\n"
+                   "        if (!fits(size))\n"
+                   "            ::operator delete(item, std::align_val_t{alignof(Item)});\n"
+                   "        else if (item)\n"
+                   "            spare = ::new (item) Spare{spare};\n"
+                   "    }\n"
+                   "};\n",
+            .rust = "// Keep them in one of these, and refer to them by index.\n"
+                    "pub struct Pool<T> {\n"
+                    "    items: Vec<T>,\n"
+                    "    spare: Vec<usize>,\n"
+                    "}\n"
+                    "impl<T> Pool<T> {\n"
+                    "    pub fn add(&mut self, item: T) -> usize {\n"
+                    "        let index = self.spare.pop().unwrap_or(self.items.len());\n"
+                    "        match self.items.get_mut(index) {\n"
+                    "            Some(old) => *old = item,\n"
+                    "            None => self.items.push(item),\n"
+                    "        }\n"
+                    "        index\n"
+                    "    }\n"
+                    "    pub fn release(&mut self, index: usize) {\n"
+                    "        self.spare.push(index);\n"
+                    "    }\n"
+                    "}\n",
+            .go =
+                "// With \"sync\": Get one from this in place of new, and Put it back when done.\n"
+                "var $NPool = sync.Pool{New: func() any { return new($T) }}\n",
+        },
+    [SNIPPET_POOLED_CONTAINER] =
+        {
+            .c = "",
+            .cxx = "// Make $M the std::pmr container of the same name, inside one of these. If "
+                   "its nodes are seldom\n"
+                   "// erased singly, std::pmr::monotonic_buffer_resource is faster still.\n"
+                   "#include <memory_resource>\n"
+                   "template <class Container> struct $N_with_pool {\n"
+                   "    std::pmr::unsynchronized_pool_resource pool;\n"
+                   "    Container items{&pool};\n"
+                   "};\n",
+            .rust =
+                "// Keep the items of $M in a Vec, sorted or with a free list, or use a HashMap.\n",
+            .go = "",
+        },
+    [SNIPPET_ARENA] =
+        {
+            .c = "// Take $M from one of these, zeroed at first, and free them all at once.\n"
+                 "#include <stdlib.h>\n"
+                 "struct $N_arena {\n"
+                 "    char *chunk; // begins with a pointer to the one before\n"
+                 "    size_t used, size;\n"
+                 "};\n"
+                 "static inline void *$N_take(struct $N_arena *arena, size_t bytes) {\n"
+                 "    bytes = (bytes + 15) / 16 * 16;\n"
+                 "    if (!arena->chunk || bytes > arena->size - arena->used) {\n"
+                 "        char *chunk = (char *)malloc(bytes + 65536);\n"
+                 "        if (!chunk)\n"
+                 "            return NULL;\n"
+                 "        *(char **)chunk = arena->chunk;\n"
+                 "        arena->chunk = chunk, arena->used = 16, arena->size = bytes + 65536;\n"
+                 "    }\n"
+                 "    return arena->chunk + (arena->used += bytes) - bytes;\n"
+                 "}\n"
+                 "static inline void $N_free_all(struct $N_arena *arena) {\n"
+                 "    for (char *chunk; (chunk = arena->chunk); free(chunk))\n"
+                 "        arena->chunk = *(char **)chunk;\n"
+                 "}\n",
+            .rust = "// Keep them in one of these, and refer to them by index.\n"
+                    "pub struct Slab<T> {\n"
+                    "    items: Vec<T>,\n"
+                    "    spare: Vec<usize>,\n"
+                    "}\n"
+                    "impl<T> Slab<T> {\n"
+                    "    pub fn add(&mut self, item: T) -> usize {\n"
+                    "        let index = self.spare.pop().unwrap_or(self.items.len());\n"
+                    "        match self.items.get_mut(index) {\n"
+                    "            Some(old) => *old = item,\n"
+                    "            None => self.items.push(item),\n"
+                    "        }\n"
+                    "        index\n"
+                    "    }\n"
+                    "    pub fn release(&mut self, index: usize) {\n"
+                    "        self.spare.push(index);\n"
+                    "    }\n"
+                    "}\n",
+            .go = "",
+        },
+    [SNIPPET_KEPT_BUFFER] =
+        {
+            .c = "// Keep one of these for $M, zeroed at first, and call this in place of malloc "
+                 "and free.\n"
+                 "#include <stdlib.h>\n"
+                 "struct $N_buffer {\n"
+                 "    void *block;\n"
+                 "    size_t capacity;\n"
+                 "};\n"
+                 "static inline void *$N_reserve(struct $N_buffer *buffer, size_t bytes) {\n"
+                 "    if (bytes > buffer->capacity) {\n"
+                 "        free(buffer->block);\n"
+                 "        buffer->block = malloc(bytes);\n"
+                 "        buffer->capacity = buffer->block ? bytes : 0;\n"
+                 "    }\n"
+                 "    return buffer->block;\n"
+                 "}\n",
+            .cxx =
+                "// Keep $M in a vector or string that outlives the loop, and start each use with "
+                "this.\n"
+                "#include <cstddef>\n"
+                "template <class Container> void $N_restart(Container &kept, std::size_t count) {\n"
+                "    kept.clear(); // which keeps its memory\n"
+                "    kept.resize(count);\n"
+                "}\n",
+            .rust = "// Keep $M in a Vec that outlives the loop, and start each use with this.\n"
+                    "pub fn $N_restart<T: Default>(kept: &mut Vec<T>, count: usize) {\n"
+                    "    kept.clear(); // which keeps its memory\n"
+                    "    kept.resize_with(count, T::default);\n"
+                    "}\n",
+            .go =
+                "// Keep $M in a slice that outlives the loop, and start each use with kept[:0].\n",
+        },
 };
 
 const char *snippet_fill(struct profile *profile, enum snippet snippet, enum language language,
@@ -311,6 +580,8 @@ const char *snippet_fill(struct profile *profile, enum snippet snippet, enum lan
         else
             g_string_append(code, *at == 'T'   ? blanks.type
                                   : *at == 'N' ? blanks.name
+                                  : *at == 'K' ? blanks.key
+                                  : *at == 'L' ? blanks.links
                                                : blanks.member);
     }
     return profile_lines(profile, code->str);

@@ -1,6 +1,8 @@
-/* "Leave it alone": for each struct or variable with a cost but no advice, the reason. */
+/* For each struct or variable with a cost but no advice: why to leave it alone, or what is known of
+ * a cost that has no known fix. */
 #include "analyzer/advice/adviser.h"
 #include "analyzer/advice/wording.h"
+#include "core/profile/names.h"
 
 #include <math.h>
 
@@ -16,28 +18,34 @@ struct subject {
     const struct stream *stream;
 };
 
-static const char *reason_from_loop(struct profile *profile, const struct subject *subject) {
+/* NULL unless even the high end of its footprint is near the core. */
+static const char *reason_it_fits(struct profile *profile, const struct subject *subject) {
     const struct geometry *geometry = &profile->run.geometry;
     const struct stream *stream = subject->stream;
-    const char *loop = phrase_loop(profile, subject->loop);
-    struct demand demand = demand_of(profile, subject->loop, stream);
-    struct demand largest = demand;
+    struct demand largest = demand_of(profile, subject->loop, stream);
     double most = fmax(stream->footprint_high, stream->footprint);
     largest.footprint += most - stream->footprint;
     bool in_l1 = most <= geometry->l1.size;
-    if (demand_fits(geometry, demand) && !demand_fits(geometry, largest) && !in_l1)
+    if (!in_l1 && !demand_fits(geometry, largest))
+        return NULL;
+    return profile_format(profile,
+                          "It fits in cache: %s touches about %s of it, and %s holds %s. A "
+                          "smaller layout would gain little.",
+                          phrase_loop(profile, subject->loop),
+                          text_bytes_roughly(stream->footprint).text, in_l1 ? "L1" : "L2",
+                          text_bytes(in_l1 ? geometry->l1.size : geometry->l2.size).text);
+}
+
+static const char *obstacle_in_loop(struct profile *profile, const struct subject *subject) {
+    const struct stream *stream = subject->stream;
+    const char *loop = phrase_loop(profile, subject->loop);
+    struct demand demand = demand_of(profile, subject->loop, stream);
+    if (demand_fits(&profile->run.geometry, demand))
         return profile_format(profile,
                               "It may fit in cache, or not: %s touches %s to %s of it. Record "
                               "for longer to tell.",
                               loop, text_bytes_roughly(stream->footprint_low).text,
                               text_bytes_roughly(stream->footprint_high).text);
-    if (demand_fits(geometry, demand) || in_l1) {
-        return profile_format(profile,
-                              "It fits in cache: %s touches about %s of it, and %s holds %s. A "
-                              "smaller layout would gain little.",
-                              loop, text_bytes_roughly(stream->footprint).text, in_l1 ? "L1" : "L2",
-                              text_bytes(in_l1 ? geometry->l1.size : geometry->l2.size).text);
-    }
     const struct type *type = stream->type == NONE ? NULL : &profile->types.items[stream->type];
     if (stream->line_use >= GOOD_LINE_USE)
         return profile_format(profile,
@@ -64,16 +72,24 @@ static const char *reason_from_loop(struct profile *profile, const struct subjec
                           loop);
 }
 
-static const char *reason(struct profile *profile, const struct subject *subject) {
+static bool has_few_samples(const struct profile *profile, const struct subject *subject) {
+    return subject->samples < SAMPLES_TO_ADVISE && profile->run.source != SOURCE_SIM;
+}
+
+static const char *ask_for_samples(struct profile *profile, const struct subject *subject) {
+    return profile_format(profile,
+                          "Too few samples to judge (%" G_GINT64_FORMAT
+                          "). Record for longer, or raise the rate with -F.",
+                          subject->samples);
+}
+
+/* NULL if nothing shows that it can be left alone. */
+static const char *reason_to_leave(struct profile *profile, const struct subject *subject) {
     double part = runtime_fraction(profile, subject->verdict.share);
     /* In a long run, few samples mean a small share. */
     bool long_run = !is_worthwhile((double)SAMPLES_TO_ADVISE / MAX(profile->totals.samples, 1));
-    if (subject->samples < SAMPLES_TO_ADVISE && profile->run.source != SOURCE_SIM &&
-        (is_worthwhile(part) || !long_run))
-        return profile_format(profile,
-                              "Too few samples to judge (%" G_GINT64_FORMAT
-                              "). Record for longer, or raise the rate with -F.",
-                              subject->samples);
+    if (has_few_samples(profile, subject) && !long_run)
+        return is_worthwhile(part) ? NULL : ask_for_samples(profile, subject);
     if (!is_worthwhile(part) && isnan(profile->totals.memory_share))
         return profile_format(profile, "Too small a share to matter: %.1f%% of the memory cost.",
                               100 * subject->verdict.share);
@@ -83,16 +99,53 @@ static const char *reason(struct profile *profile, const struct subject *subject
     if (subject->contended)
         return "Threads share its lines, but that costs too little of the run to be worth a "
                "change.";
-    if (subject->local)
+    bool is_judged = subject->stream && stream_is_judged(profile, subject->stream);
+    if (subject->local &&
+        !(is_judged && subject->stream->footprint > profile->run.geometry.l2.size))
         return "It lives on the stack, which stays in cache.";
-    if (!subject->stream || !stream_is_judged(profile, subject->stream))
-        return "Too few of its addresses are known to tell whether it misses the cache. "
-               "--source sim counts the misses exactly.";
-    return reason_from_loop(profile, subject);
+    return is_judged && !has_few_samples(profile, subject) ? reason_it_fits(profile, subject)
+                                                           : NULL;
+}
+
+static const char *phrase_evidence(struct profile *profile, const struct subject *subject) {
+    const struct loop *loop = subject->loop;
+    bool waits = loop->bound == BOUND_LATENCY || loop->bound == BOUND_BANDWIDTH;
+    return profile_format(profile, " It touches %s%s%s%s.",
+                          phrase_footprint(profile, subject->stream->footprint),
+                          loop->ns_per_iteration > 0
+                              ? profile_format(profile, ", at %.*f ns an iteration",
+                                               loop->ns_per_iteration < 10, loop->ns_per_iteration)
+                              : "",
+                          waits ? ", and is bound by " : "", waits ? bound_name(loop->bound) : "");
+}
+
+static const char *describe_unsolved(struct profile *profile, const struct subject *subject) {
+    bool is_judged = subject->stream && stream_is_judged(profile, subject->stream);
+    const char *obstacle =
+        has_few_samples(profile, subject) ? ask_for_samples(profile, subject)
+        : is_judged                       ? obstacle_in_loop(profile, subject)
+                    : "Too few of its addresses are known to tell whether it misses the cache. "
+                      "--source sim counts the misses exactly.";
+    return profile_format(profile, "%s%s", obstacle,
+                          is_judged ? phrase_evidence(profile, subject) : "");
+}
+
+/* So that advice near the threshold does not come and go unannounced. */
+static const char *mention_small_advice(struct profile *profile, const char *target) {
+    LIST_EACH(small, profile->small_advice)
+        if (g_str_equal(small->target, target) &&
+            is_worthwhile(NEAR_THRESHOLD * (1 - 1 / small->speedup.value)))
+            return profile_format(profile,
+                                  " \"%s\" may gain about %.0f%% (estimated), which is just under "
+                                  "the least that is advised.",
+                                  advice_kind_name(small->kind), 100 * (small->speedup.value - 1));
+    return "";
 }
 
 static int compare_verdicts(const void *left, const void *right) {
     const struct verdict *a = left, *b = right;
+    if (a->is_unsolved != b->is_unsolved)
+        return a->is_unsolved ? -1 : 1;
     return a->share != b->share ? COMPARE(b->share, a->share) : strcmp(a->target, b->target);
 }
 
@@ -141,7 +194,11 @@ void verdicts_give(struct profile *profile) {
         struct subject *subject = value;
         if (subject->advised || subject->verdict.share < MIN_SHARE)
             continue;
-        subject->verdict.why = reason(profile, subject);
+        const char *reason = reason_to_leave(profile, subject);
+        subject->verdict.is_unsolved = !reason;
+        subject->verdict.why =
+            profile_format(profile, "%s%s", reason ?: describe_unsolved(profile, subject),
+                           mention_small_advice(profile, subject->verdict.target));
         g_array_append_val(verdicts, subject->verdict);
     }
     g_array_sort(verdicts, compare_verdicts);

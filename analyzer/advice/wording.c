@@ -89,6 +89,13 @@ const char *spell_element(struct profile *profile, const struct stream *stream) 
     return spell_field_type(profile, stream_field(profile, stream));
 }
 
+const char *spell_member(struct profile *profile, const char *type, const char *name,
+                         enum language language) {
+    if (language == LANGUAGE_RUST || language == LANGUAGE_GO)
+        return profile_format(profile, "%s%s %s", name, language == LANGUAGE_RUST ? ":" : "", type);
+    return profile_format(profile, "%s%s%s", type, g_str_has_suffix(type, "*") ? "" : " ", name);
+}
+
 const char *spell_name(struct profile *profile, const char *name) {
     /* What follows the last dot is a member, whatever brackets came before it. */
     const char *dot = strrchr(name, '.');

@@ -19,6 +19,9 @@ const char *spell_type(struct profile *profile, const struct type *type);
 const char *spell_field_type(struct profile *profile, const struct field *field);
 /* The type of a stream's elements. */
 const char *spell_element(struct profile *profile, const struct stream *stream);
+/* "long count", "count: i64" or "count int64" */
+const char *spell_member(struct profile *profile, const char *type, const char *name,
+                         enum language language);
 /* A lower-case identifier from the last part of a name. */
 const char *spell_name(struct profile *profile, const char *name);
 
@@ -36,6 +39,14 @@ enum snippet {
     SNIPPET_SORT_POINTERS,
     SNIPPET_PREFETCH,
     SNIPPET_HUGE_PAGES,
+    SNIPPET_HUGE_HEAP,
+    SNIPPET_FLAT_ROWS,
+    SNIPPET_SORT_ITEMS,
+    SNIPPET_BOXED_CASE,
+    SNIPPET_POOL,
+    SNIPPET_POOLED_CONTAINER,
+    SNIPPET_ARENA,
+    SNIPPET_KEPT_BUFFER,
     SNIPPET_COUNT,
 };
 
@@ -44,6 +55,8 @@ struct blanks {
     const char *type, *name, *member;
     uint64_t amount;
     uint64_t before, after; /* Go's padding: $B words and $P bytes */
+    const char *key;        /* $K: ".entity", or "" for the element itself */
+    const char *links;      /* $L: "&node->next, &node->prev" */
 };
 
 /* Code that compiles wherever the type is declared. */

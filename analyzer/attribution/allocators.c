@@ -55,7 +55,7 @@ struct cause *allocators_cause(struct allocators *allocators, struct names *name
             return cause;
     }
     g_autofree char *text = label_text(naming);
-    struct cause cause = {naming, names_label_allocator(names, text), 0, 0};
+    struct cause cause = {naming, .label = names_label_allocator(names, text)};
     g_ptr_array_add(allocators->causes, g_memdup2(&cause, sizeof cause));
     return allocators->causes->pdata[allocators->causes->len - 1];
 }

@@ -8,6 +8,7 @@ struct cause {
     struct allocation_naming naming;
     const struct label *label; /* for the allocator's own accesses on its behalf */
     double allocator_time, faults;
+    double kernel_time, refaults; /* parts of those */
 };
 
 struct allocators {

@@ -3,6 +3,7 @@
 #include "analyzer/attribution/counter_shares.h"
 #include "analyzer/attribution/dynamic_classes.h"
 #include "analyzer/attribution/neighbourhood.h"
+#include "analyzer/attribution/refaults.h"
 #include "core/profile/data_source.h"
 
 enum { SAMPLES_BETWEEN_REPORTS = 1024 };
@@ -109,11 +110,14 @@ static void attribute_touches(struct cost_table *cost_table, struct resolver *re
 
 static void attribute_faults(struct cost_table *cost_table, struct resolver *resolver,
                              const struct sample_filter *filter) {
+    g_autofree float *repeated = refaults_find(cost_table->recording);
+    const float *part = repeated;
     ARRAY_EACH(const struct sample, fault, cost_table->recording->faults) {
         struct access_event event = {fault->time,    fault->pid,  fault->callers, fault->ip,
                                      fault->address, fault->size, false};
         if (filter_passes(filter, fault->time, fault->pid, fault->tid))
-            resolver_fault(resolver, &event, (double)fault->period);
+            resolver_fault(resolver, &event, (double)fault->period, *part);
+        part++;
     }
 }
 

@@ -205,23 +205,26 @@ void resolver_spend(struct resolver *resolver, const struct access_event *event,
         return;
     }
     struct cause *cause = cause_of(resolver, space, code, event->callers);
-    if (cause)
+    if (cause) {
         cause->allocator_time += spent.time;
+        cause->kernel_time += event->in_kernel ? spent.time : 0;
+    }
     if (!event->in_kernel)
         cost_table_spend(resolver->cost_table, code.module, code.address, spent);
 }
 
-void resolver_fault(struct resolver *resolver, const struct access_event *event, double count) {
+void resolver_fault(struct resolver *resolver, const struct access_event *event, double count,
+                    double repeated_part) {
     struct cost_table *cost_table = resolver->cost_table;
     const struct entry *entry = cost_table_at(cost_table, resolver_entry(resolver, event));
     const struct address_space *space =
         address_spaces_at(resolver->spaces, event->pid, event->time);
     struct linked_address code = link_code(resolver, space, event->ip);
     struct names *names = sites_names(cost_table->sites);
-    struct allocation_naming touch = {
-        entry->shown, entry->label ? allocation_of_label(names, entry->label) : NULL, false};
+    struct allocation_naming touch = allocation_of_label(names, entry->label, entry->shown);
     struct cause *cause = cause_of(resolver, space, code, event->callers)
                               ?: allocators_cause(cost_table->allocators, names, touch);
     cause->faults += count;
+    cause->refaults += count * repeated_part;
     g_hash_table_add(cost_table->allocators->faulting, g_memdup2(&code, sizeof code));
 }

@@ -23,7 +23,8 @@ uint32_t resolver_entry(struct resolver *resolver, const struct access_event *ev
 void resolver_spend(struct resolver *resolver, const struct access_event *event,
                     struct spent spent);
 /* Takes page faults, before any time is spent. */
-void resolver_fault(struct resolver *resolver, const struct access_event *event, double count);
+void resolver_fault(struct resolver *resolver, const struct access_event *event, double count,
+                    double repeated_part);
 
 /* For an address in code, and for one in a binary's data. */
 struct linked_address resolver_link(struct resolver *resolver, uint32_t pid, uint64_t time,

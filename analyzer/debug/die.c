@@ -89,6 +89,14 @@ enum language die_language(Dwarf_Die *die, enum language otherwise) {
     }
 }
 
+static bool names_a_width(const char *name) {
+    static const char *const words[] = {"64", "long long", "intptr", "time", "off_t"};
+    for (size_t i = 0; name && i < G_N_ELEMENTS(words); i++)
+        if (strstr(name, words[i]))
+            return true;
+    return false;
+}
+
 struct type_marks die_type_marks(const Dwarf_Die *owner, int pointers) {
     struct type_marks marks = {0};
     Dwarf_Die type = *owner;
@@ -96,6 +104,7 @@ struct type_marks die_type_marks(const Dwarf_Die *owner, int pointers) {
         int tag = dwarf_tag(&type);
         pointers -= tag == DW_TAG_pointer_type;
         marks.atomic |= !pointers && tag == DW_TAG_atomic_type;
+        marks.asks_for_width |= !pointers && names_a_width(dwarf_diename(&type));
         marks.spin_lock |= !pointers && tag == DW_TAG_typedef &&
                            g_strcmp0(dwarf_diename(&type), "pthread_spinlock_t") == 0;
     }

@@ -35,6 +35,7 @@ bool path_is_library(const char *path);
 /* What only the typedefs and qualifiers of a type say. */
 struct type_marks {
     bool atomic, spin_lock;
+    bool asks_for_width; /* as int64_t, long long and time_t do */
 };
 
 /* Of a variable's or member's type, or of what lies behind that many of its pointers. */

@@ -11,6 +11,26 @@ static bool is_empty(const struct data_type *type, int depth) {
             is_empty(type->members.items[type->members.count - 1].type, depth + 1));
 }
 
+static enum slack slack_of(const struct data_member *member) {
+    const struct data_type *type = member->type;
+    Dwarf_Die die = type->die;
+    if (type->kind == DATA_RECORD && !type->incomplete) {
+        bool has_cases =
+            type->is_union || (type->name && g_str_has_prefix(type->name, "std::variant<"));
+        LIST_EACH(inner, data_type_opened(type)->members)
+            has_cases |= inner->is_variant;
+        return has_cases ? SLACK_VARIANTS : SLACK_NONE;
+    }
+    if (type->kind != DATA_SCALAR || type->size != sizeof(int64_t) || member->bit_size ||
+        member->is_atomic || dwarf_tag(&die) != DW_TAG_base_type ||
+        die_type_marks(&member->die, 0).asks_for_width)
+        return SLACK_NONE;
+    uint64_t encoding = die_number(&die, DW_AT_encoding, 0);
+    return encoding == DW_ATE_signed     ? SLACK_SIGNED
+           : encoding == DW_ATE_unsigned ? SLACK_UNSIGNED
+                                         : SLACK_NONE;
+}
+
 static void export_member(struct profile *profile, const struct data_type *record,
                           const struct data_member *source, enum language language,
                           struct member *member) {
@@ -34,6 +54,7 @@ static void export_member(struct profile *profile, const struct data_type *recor
         .bit_size = source->bit_size,
         .unit_size = source->bit_size ? (uint32_t)source->type->size : 0,
         .line = (uint32_t)die_number(&die, DW_AT_decl_line, 0),
+        .slack = source->kind == MEMBER_DATA ? slack_of(source) : SLACK_NONE,
     };
     /* An empty base or [[no_unique_address]] member takes no room where it overlaps another. */
     LIST_EACH(other, record->members)

@@ -116,6 +116,32 @@ static uint32_t run_iteration(const struct function *function, const uint32_t *r
     return latest;
 }
 
+/* A sum is read only by instructions of one kind, each of which writes it back. Anything else that
+ * holds loaded data from one iteration into the next makes their order matter. */
+static bool is_order_dependent(const struct function *function, const uint32_t *runs,
+                               uint64_t from_memory) {
+    const struct instruction *first_use[ALL_REGISTERS] = {0};
+    uint64_t carried = from_memory;
+    LIST_EACH(b, function->order) {
+        const struct block *block = &function->blocks.items[*b];
+        for (int32_t i = block->first; runs[*b] && i < block->first + block->count; i++) {
+            const struct instruction *instruction = &function->instructions.items[i];
+            uint64_t in_address =
+                register_bit(instruction->memory.base) | register_bit(instruction->memory.index);
+            if (carried & (in_address | (instruction->reads & ~instruction->writes)))
+                return true;
+            for (uint64_t left = carried & instruction->reads; left; left &= left - 1) {
+                const struct instruction **first = &first_use[__builtin_ctzll(left)];
+                *first = *first ?: instruction;
+                if ((*first)->operation != instruction->operation)
+                    return true;
+            }
+            carried &= ~instruction->writes | instruction->reads;
+        }
+    }
+    return false;
+}
+
 static struct spent spent_at(const struct tables *tables, const struct region *region,
                              size_t index) {
     const struct routine *routine = region->routine;
@@ -187,6 +213,7 @@ void body_describe(const struct tables *tables, const struct region *region, str
         loop->carried_latency = region->loop != NONE && after > before ? after - before : 0;
         before = after;
     }
+    loop->is_order_dependent = is_order_dependent(function, runs, pass.from_memory);
     loop->trips = region->loop == NONE ? 0 : trips_of(region->routine->values, region->loop);
     loop->run_share = run_share_of(tables, region, runs);
 }

@@ -146,7 +146,8 @@ uint32_t extent_find(const struct tables *tables, const struct region *region, s
         MIN(1, (double)bytes_used(stream) / MAX(stream->lines_per_element * (double)line, 1));
     struct coverage coverage = coverage_of(stream, &steps, spread_grid(&spread), line);
     group->footprint = footprint_of(&spread, &coverage, geometry);
-    group->new_pages = 1 - steps.old_pages;
+    stream->hot_part = group->footprint.hot_part;
+    stream->new_pages = 1 - steps.old_pages;
     stream->footprint = group->footprint.bytes.value;
     stream->footprint_low = group->footprint.bytes.low;
     stream->footprint_high = group->footprint.bytes.high;

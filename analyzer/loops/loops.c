@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { LOOPS_MAX = 48, STREAMS_MAX = 32 };
+enum { LOOPS_MAX = 48, STREAMS_MAX = 32, ROW_BYTES_MAX = 128 };
 #define LOOP_SHARE_MIN 0.002
 #define STRIDE_MAX ((int64_t)1 << 48)
 
@@ -65,8 +65,18 @@ static uint32_t elements_per_iteration(const struct region *region, const struct
                                           : 1 + group->copies;
 }
 
-/* The part of the address that changes, without its scale. */
-static struct affine index_of(const struct region *region, const struct group *group) {
+/* In rows[i * 12 + k], the short row is picked by i alone. */
+static struct affine without_column(const struct affine *index, uint64_t element_size) {
+    for (int i = 0; index->count == 2 && i < 2; i++)
+        if (index->terms[i].factor == (int64_t)element_size &&
+            index->terms[1 - i].factor > (int64_t)element_size &&
+            index->terms[1 - i].factor <= ROW_BYTES_MAX)
+            return affine_without(index, index->terms[i].symbol);
+    return *index;
+}
+
+/* The part of the address that changes. */
+static struct affine scaled_index_of(const struct region *region, const struct group *group) {
     struct affine address = group_first(group)->element, index = address;
     index.constant = 0;
     for (int i = 0; i < address.count; i++) {
@@ -76,7 +86,21 @@ static struct affine index_of(const struct region *region, const struct group *g
                 : address.terms[i].factor == 1 && address.count > 1)
             index = affine_without(&index, address.terms[i].symbol);
     }
+    return without_column(&index, group->element_size);
+}
+
+static struct affine index_of(const struct region *region, const struct group *group) {
+    struct affine index = scaled_index_of(region, group);
     return index.count ? affine_divided(&index, affine_divisor(&index)) : index;
+}
+
+/* An index that is already scaled hides the element's size. */
+static uint64_t index_bytes(const struct region *region, const struct group *group) {
+    struct affine index = scaled_index_of(region, group);
+    uint64_t bytes = index.count ? (uint64_t)affine_divisor(&index) : 0;
+    return bytes && bytes % group->element_size == 0 && bytes <= ROW_BYTES_MAX
+               ? bytes
+               : group->element_size;
 }
 
 static int32_t index_number(const struct region *region, GArray *groups,
@@ -118,7 +142,9 @@ static struct stream describe_stream(struct tables *tables, const struct region 
         .type = group->object ? tables_type(tables, group->object) : NONE,
         .element_size = group->element_size,
         .index = index_number(region, groups, group),
+        .index_bytes = index_bytes(region, group),
         .via = NONE,
+        .outer_via = NONE,
         .share = tables_share(tables, cost.weight),
         .served_from = cost_level(&cost),
         .misses = tables_misses(tables, &cost),

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { HUGE_PAGE = 2 << 20, WIDE_ACCESS = 16, WAYS_SUMMED_MAX = 64 };
+enum { HUGE_PAGE = 2 << 20, WIDE_ACCESS = 16, WAYS_SUMMED_MAX = 64, HIT_CYCLES = 5 };
 
 /* A cache or the TLB, and what a stream asks of it, all in its own entries. */
 struct contest {
@@ -132,7 +132,7 @@ struct estimates misses_per_iteration(const struct profile *profile, const struc
         pages = fmin((double)MAX(stream_step(stream), stream->element_size) / (double)page, 1);
     } else if (!isnan(stream->reuse)) {
         lines = lines < 1 ? lines : lines * (1 - stream->reuse);
-        pages = group->new_pages;
+        pages = stream->new_pages;
     }
     double parts[3];
     const struct cache_shape caches[] = {geometry->l1, geometry->l2, profile->usable_llc};
@@ -210,7 +210,7 @@ static double bytes_behind(struct tables *tables, struct entry *entry) {
 void misses_add_rest(struct tables *tables, GHashTable *in_streams) {
     const struct cost_table *cost_table = tables->cost_table;
     const struct geometry *geometry = &tables->usable;
-    const struct speeds *speeds = speeds_or_typical(&cost_table->recording->speeds);
+    const struct speeds *speeds = &tables->profile->speeds;
     double page =
         tables->profile->run.abilities & RUN_ON_HUGE_PAGES ? HUGE_PAGE : geometry->page_size;
     for (guint i = 0; i < cost_table->entries->len; i++) {
@@ -226,8 +226,11 @@ void misses_add_rest(struct tables *tables, GHashTable *in_streams) {
             site->in_library && site->instruction != NONE &&
             (site->shape.size > WIDE_ACCESS ||
              site->routine->function->instructions.items[site->instruction].operation == OP_REPEAT);
-        double each = streams ? 1e9 * geometry->line_size / speeds_bandwidth(speeds, bytes)
-                              : speeds_latency(speeds, bytes);
+        enum walk_kind walk = streams ? WALK_DENSE : WALK_SERIAL;
+        double each = speeds_line(speeds, geometry, walk, bytes) +
+                      (streams ? speeds_cycle(speeds)
+                               : HIT_CYCLES * speeds_cycle(speeds) +
+                                     speeds_page(speeds, geometry, walk, bytes / page));
         struct estimates one = {beyond((double)geometry->l1.size, bytes),
                                 beyond((double)geometry->l2.size, bytes),
                                 beyond((double)geometry->llc.size, bytes),

@@ -249,4 +249,11 @@ void order_find(struct tables *tables, const struct region *region, GArray *grou
         !step.count;
     if (group->outer_is_known)
         stream->outer_stride = step.constant;
+    if (stream->order != ORDER_STRIDED || outer == NONE || group->outer_is_known)
+        return;
+    struct stream runs = {.via = NONE};
+    movement.loop = outer;
+    movement.groups = NULL;
+    classify(&movement, &runs);
+    stream->outer_via = runs.order == ORDER_INDIRECT ? runs.via : NONE;
 }

@@ -90,7 +90,7 @@ static struct count count_iterations(const struct tables *tables, const struct r
     if (cost_table->recording->run.source == SOURCE_SIM)
         return (struct count){simulated_iterations(tables, region, groups),
                               loop->run_share * (double)cost_table->recording->end.cycles *
-                                  speeds->cycle / 1e3,
+                                  speeds_cycle(speeds),
                               false};
     struct loop_rate rate = own_rate(tables, region);
     struct count count = {NAN, loop->run_share * cost_table->run_weight, rate.is_measured};
@@ -101,7 +101,7 @@ static struct count count_iterations(const struct tables *tables, const struct r
         count.iterations =
             iterations_around(tables, region, groups->pdata[i], &loop->streams.items[i]);
     double fastest =
-        speeds->cycle / 1e3 * loop->instructions / INSTRUCTIONS_PER_CYCLE / FASTEST_OVER_USUAL;
+        speeds_cycle(speeds) * loop->instructions / INSTRUCTIONS_PER_CYCLE / FASTEST_OVER_USUAL;
     if (!isfinite(count.iterations) ||
         (!count.is_measured && count.time < fastest * count.iterations))
         count.iterations = NAN;
@@ -113,24 +113,6 @@ static double loop_footprint(const struct loop *loop) {
     LIST_EACH(stream, loop->streams)
         bytes += isnan(stream->footprint) ? 0 : stream->footprint;
     return bytes;
-}
-
-/* Where no counter tells, in nanoseconds. */
-static double modelled_iteration(const struct profile *profile, const struct loop *loop,
-                                 const struct speeds *speeds) {
-    double bytes = loop_footprint(loop), waiting = 0;
-    LIST_EACH(stream, loop->streams) {
-        struct demand demand = demand_of(profile, loop, stream);
-        double lines = stream->estimated.l1;
-        waiting +=
-            stream_is_ordered(stream)
-                ? lines * 1e9 * profile->run.geometry.line_size / speeds_bandwidth(speeds, bytes)
-                : fmin(lines, demand.walk == WALK_SERIAL ? 1 : lines) *
-                      speeds_latency(speeds, bytes) / loop_overlap(loop, demand);
-    }
-    return waiting +
-           speeds->cycle / 1e3 *
-               MAX((double)loop->instructions / INSTRUCTIONS_PER_CYCLE, loop->carried_latency);
 }
 
 static enum bound bound_of(const struct profile *profile, const struct loop *loop,
@@ -167,8 +149,7 @@ static void limit_footprint(struct stream *stream, double iterations, double lin
 void pace_find(struct tables *tables, const struct region *region, const GPtrArray *groups,
                struct loop *loop) {
     const struct profile *profile = tables->profile;
-    const struct speeds *measured = &tables->cost_table->recording->speeds,
-                        *speeds = speeds_or_typical(measured);
+    const struct speeds *speeds = &profile->speeds;
     struct count count = count_iterations(tables, region, groups, loop, speeds);
     double line = profile->run.geometry.line_size, fetched = 0, iterations = count.iterations;
     double trips = loop->trips ? (double)loop->trips : own_rate(tables, region).trips;
@@ -176,9 +157,8 @@ void pace_find(struct tables *tables, const struct region *region, const GPtrArr
         for (guint i = 0; i < groups->len; i++)
             loop->streams.items[i].estimated = misses_per_iteration(
                 profile, loop, &loop->streams.items[i], groups->pdata[i], trips);
-        iterations = isnan(count.iterations)
-                         ? count.time / modelled_iteration(profile, loop, speeds)
-                         : count.iterations;
+        iterations = isnan(count.iterations) ? count.time / loop_modelled_time(profile, loop)
+                                             : count.iterations;
         for (guint i = 0; i < groups->len; i++) {
             struct stream *stream = &loop->streams.items[i];
             struct estimates each = stream->estimated;
@@ -188,10 +168,8 @@ void pace_find(struct tables *tables, const struct region *region, const GPtrArr
             misses_share_out(tables, groups->pdata[i], stream);
         }
     }
-    loop->bandwidth = speeds_are_measured(measured) && loop_footprint(loop) > 0 &&
-                              profile->run.source != SOURCE_SIM
-                          ? speeds_bandwidth(measured, loop_footprint(loop))
-                          : NAN;
+    loop->bandwidth =
+        loop_footprint(loop) > 0 ? speeds_bandwidth(speeds, loop_footprint(loop)) : NAN;
     /* What its callees and its caller fetch of the same elements is fetched in the same time. */
     for (guint i = 0; i < groups->len; i++)
         fetched += loop->streams.items[i].estimated.l1 * line /
@@ -199,6 +177,8 @@ void pace_find(struct tables *tables, const struct region *region, const GPtrArr
                         ? ((const struct group *)groups->pdata[i])->own_part
                         : 1);
     loop->ns_per_iteration = count.time / count.iterations;
+    loop->iterations = count.iterations;
+    loop->usual_trips = trips;
     loop->rate_is_measured = count.is_measured;
     loop->bytes_per_second =
         loop->ns_per_iteration > 0 && groups->len

@@ -35,8 +35,7 @@ struct group {
     double own_part;
     bool has_alternatives; /* copies on two sides of a branch, which never run in one iteration */
     double visited_part;   /* of the iterations, those that its addresses stand for */
-    struct footprint footprint; /* from extent_find, as is the next */
-    double new_pages;           /* the part of its accesses that leave the last few pages */
+    struct footprint footprint; /* from extent_find */
     bool outer_is_known;        /* from order_find: an outer_stride of 0 means just that */
 };
 
@@ -50,7 +49,7 @@ static inline const struct loop_access *group_first(const struct group *group) {
     return &g_array_index(group->accesses, struct loop_access, 0);
 }
 
-/* Fills order, stride, outer_stride and via, as far as the code tells. */
+/* Fills order, stride, outer_stride, via and outer_via, as far as the code tells. */
 void order_find(struct tables *tables, const struct region *region, GArray *groups,
                 struct group *group, struct stream *stream);
 /* The call that a group's function is usually entered by, with `*element` turned into what it is

@@ -46,10 +46,16 @@ bool is_allocator_function(const char *symbol) {
            g_str_has_prefix(plain, "_Znwm") || g_str_has_prefix(plain, "_Znam");
 }
 
-const char *allocation_of_label(struct names *names, const struct label *label) {
-    const struct name *name = label->parts[0].name;
-    return name->kind == FIELD_MEMBER ? names_of_type(names, label->object ?: name->leaf.holder)
-                                      : name->text;
+struct allocation_naming allocation_of_label(struct names *names, const struct label *label,
+                                             const struct code_site *call) {
+    const struct name *name = label ? label->parts[0].name : NULL;
+    if (!name)
+        return (struct allocation_naming){.call = call};
+    if (name->kind != FIELD_MEMBER)
+        return (struct allocation_naming){call, name->text, .is_buffer = !name->nodes_of};
+    const struct data_type *object = label->object ?: name->leaf.holder;
+    return (struct allocation_naming){call, names_of_type(names, object), .object = object,
+                                      .is_buffer = label->indexed};
 }
 
 /* The block that is freed, or else the one that is returned. */
@@ -215,7 +221,7 @@ struct allocation_naming allocation_name(struct sites *sites, const struct calle
         naming.call = is_settled ? jump : call;
         is_settled = is_settled || ask(sites, call, chain, i + 1, &label);
     }
+    naming = allocation_of_label(sites_names(sites), label, naming.call);
     naming.is_users = naming.call && is_users(naming.call);
-    naming.target = label ? allocation_of_label(sites_names(sites), label) : NULL;
     return naming;
 }

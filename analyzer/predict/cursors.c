@@ -131,7 +131,8 @@ void cursor_after(const struct geometry *geometry, const struct change *change,
         return;
     if (change_effect(change) == EFFECT_PITCH && strided)
         change_pitch(stream, change->amount, cursor);
-    if (change_effect(change) == EFFECT_SEQUENTIAL && stream->order == ORDER_INDIRECT)
+    if ((change_effect(change) == EFFECT_SEQUENTIAL || change_effect(change) == EFFECT_SORT) &&
+        stream->order == ORDER_INDIRECT)
         cursor->sorted = true; /* the pointers are sorted, and the objects stay where they are */
     else if (change_effect(change) == EFFECT_SEQUENTIAL && !strided)
         *cursor = (struct pattern_cursor){.kind = CURSOR_STRIDED, .levels = {{cursor->count, 1}}};

@@ -82,6 +82,18 @@ static bool reorders_a_tree(const struct profile *profile, const struct change *
     return false;
 }
 
+static bool has_replay(const struct profile *profile, const struct change *change) {
+    enum effect effect = change_effect(change);
+    LIST_EACH(index, change->loops)
+        LIST_EACH(stream, profile->loops.items[*index].streams)
+            if (replay_case_concerns(change, stream) &&
+                ((effect == EFFECT_SEQUENTIAL && stream_is_nested(profile, stream)) ||
+                 (effect == EFFECT_MERGE && stream->index_bytes > stream->element_size)))
+                return false;
+    return effect != EFFECT_SHRINK && effect != EFFECT_INLINE && effect != EFFECT_POOL &&
+           effect != EFFECT_KEEP;
+}
+
 static bool add_cases(struct prediction *prediction, const struct profile *profile,
                       const struct change *change, GError **error) {
     if (change_effect(change) == EFFECT_HUGE_PAGES && !arena_has_huge_pages())
@@ -93,6 +105,8 @@ static bool add_cases(struct prediction *prediction, const struct profile *profi
     if (change_effect(change) == EFFECT_DIVIDE && !change->privatizes)
         return fail_with(error, ERROR_UNAVAILABLE,
                          "how much contention remains depends on how the work is divided");
+    if (!has_replay(profile, change))
+        return fail_with(error, ERROR_UNAVAILABLE, "the replay cannot make this kind of change");
     if (change->sharing == NONE
             ? !add_loop_cases(prediction, profile, change, error)
             : !replay_case_of_sharing(profile, change,

@@ -2,7 +2,6 @@
 #include "analyzer/sharing/sharing.h"
 
 #include "analyzer/sharing/patterns.h"
-#include "core/machine/latency.h"
 
 enum {
     MIN_MEETINGS = 8,
@@ -291,7 +290,7 @@ static void report(struct profile *profile, struct patterns *patterns,
     g_array_set_size(suspects, MIN(suspects->len, SUSPECTS_MAX));
     PROFILE_FILL(profile, profile->suspects, suspects);
 
-    double transfer = CYCLES_TRANSFER * speeds_or_typical(&recording->speeds)->cycle / 1e3;
+    double transfer = speeds_transfer(&profile->speeds);
     for (size_t i = 0; i < profile->fields.count; i++) {
         /* A line that another core holds misses both private caches. */
         double hitm = profile->run.source == SOURCE_TIMER

@@ -3,4 +3,4 @@
 #include "analyzer/tables/tables.h"
 
 /* `run` is the whole run's weight. */
-void allocations_write(const struct tables *tables, double run);
+void allocations_write(struct tables *tables, double run);

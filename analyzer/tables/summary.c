@@ -116,7 +116,7 @@ static void warn_of_samples(struct profile *profile, const struct cost *all,
                      totals->lost);
 }
 
-void summary_write(const struct tables *tables, const struct sample_filter *filter) {
+void summary_write(struct tables *tables, const struct sample_filter *filter) {
     const struct cost_table *cost_table = tables->cost_table;
     const struct recording *recording = cost_table->recording;
     struct profile *profile = tables->profile;

@@ -2,4 +2,4 @@
 #pragma once
 #include "analyzer/tables/tables.h"
 
-void summary_write(const struct tables *tables, const struct sample_filter *filter);
+void summary_write(struct tables *tables, const struct sample_filter *filter);

@@ -77,6 +77,10 @@ struct tables *tables_new(struct profile *profile, const struct cost_table *cost
     };
     if (cost_table->recording->run.source == SOURCE_TIMER)
         profile->usable_llc = tables->usable.llc;
+    /* A simulated run gives the same answer on every machine. */
+    if (cost_table->recording->run.source != SOURCE_SIM &&
+        speeds_are_measured(&cost_table->recording->speeds))
+        profile->speeds = cost_table->recording->speeds;
     for (guint i = 0; i < cost_table->entries->len; i++)
         tables->weight += cost_table_at(cost_table, i)->cost.weight;
     tables_add_fields(tables);

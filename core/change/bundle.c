@@ -1,12 +1,17 @@
 #include "core/change/bundle.h"
 
+uint64_t bundle_part_size(const struct stream *stream) {
+    return MAX(stream->index_bytes, stream->element_size);
+}
+
 static bool is_indexed_at_random(const struct profile *profile, const struct stream *stream) {
     const struct field *field = stream_field(profile, stream);
-    bool scattered = stream->order == ORDER_RANDOM || stream->order == ORDER_DEPENDENT ||
+    bool scattered = stream->order == ORDER_UNKNOWN || stream->order == ORDER_RANDOM ||
+                     stream->order == ORDER_DEPENDENT ||
                      (stream->order == ORDER_INDIRECT && !stream_follows_pointers(profile, stream));
     return scattered && (stream->in_array || stream->type == NONE) && !stream_is_ordered(stream) &&
            stream->index != NONE && field && field->served_from != LEVEL_PEER &&
-           stream->element_size && stream->element_size < profile->run.geometry.line_size;
+           stream->element_size && bundle_part_size(stream) < profile->run.geometry.line_size;
 }
 
 static bool bundle_has(const struct profile *profile, const struct bundle *bundle,
@@ -42,9 +47,9 @@ static void bundle_fill(struct bundle *bundle, const struct profile *profile,
             bundle_has(profile, bundle, stream))
             continue;
         g_ptr_array_add(bundle->streams, (void *)stream);
-        bundle->size += stream->element_size;
+        bundle->size += bundle_part_size(stream);
         bundle->share += stream->share;
-        bundle->footprint += first->footprint * stream->element_size / first->element_size;
+        bundle->footprint += first->footprint * bundle_part_size(stream) / bundle_part_size(first);
         bundle->lines += stream->lines_per_element > 1 ? stream->lines_per_element : 1;
     }
     g_ptr_array_sort_with_data(bundle->streams, compare_arrays, (void *)profile);
@@ -70,10 +75,6 @@ void bundle_free(struct bundle *bundle) {
     g_free(bundle);
 }
 
-double merged_lines(uint64_t size, uint32_t line_size) {
-    return 1 + (double)(size - MIN(size & -size, line_size)) / line_size;
-}
-
 double bundle_saving(const struct profile *profile, const struct bundle *bundle,
                      const struct loop *loop) {
     const struct geometry *geometry = &profile->run.geometry;
@@ -93,14 +94,12 @@ double bundle_saving(const struct profile *profile, const struct bundle *bundle,
     before.lines = lines;
     if (loop == bundle->loop)
         before.footprint = MAX(before.footprint, bundle->footprint);
-    if (demand_fits(geometry, before))
-        return 0;
 
     struct demand after = before;
     before.new_pages *= arrays;
     after.footprint = MAX(before.footprint, bundle->footprint);
     after.lines = stream_is_ordered(first) ? (double)bundle->size / geometry->line_size
-                                           : merged_lines(bundle->size, geometry->line_size);
-    return model_saving(profile, loop, first, share, demand_cycles(geometry, loop, before),
-                        demand_cycles(geometry, loop, after));
+                                           : straddled_lines(bundle->size, geometry->line_size);
+    return model_saving(profile, loop, share, demand_time(profile, loop, before),
+                        demand_time(profile, loop, after));
 }

@@ -15,8 +15,8 @@ struct bundle *bundle_new(const struct profile *profile, const struct loop *loop
 void bundle_free(struct bundle *bundle);
 DEFINE_SCOPED(bundle, bundle_free)
 
-/* The lines that a merged element of this size lies in, on average. */
-double merged_lines(uint64_t size, uint32_t line_size);
+/* The bytes of one array that go to each merged element. */
+uint64_t bundle_part_size(const struct stream *stream);
 /* The part of the run saved in a loop that uses some or all of the arrays; negative for a loss. */
 double bundle_saving(const struct profile *profile, const struct bundle *bundle,
                      const struct loop *loop);

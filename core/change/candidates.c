@@ -156,7 +156,11 @@ static bool can_split(const struct study *study) {
         const struct stream *stream = usage->stream;
         if (stream_step(stream) % study->type->size)
             return false;
-        if (stream->in_array && !stream_follows_pointers(study->profile, stream))
+        /* A search reaches its objects by links, even if they do lie side by side. */
+        if (stream->residence == RESIDENCE_SEPARATE || stream->is_lookup)
+            return false;
+        if (stream->in_array && !stream_follows_pointers(study->profile, stream) &&
+            (stream->residence != RESIDENCE_POOL || stream->order == ORDER_STRIDED))
             return true;
     }
     return false;

@@ -48,39 +48,41 @@ double column_sets_reached(const struct geometry *geometry, uint64_t pitch, doub
 }
 
 /* Each line is fetched once whatever the order. */
-static double first_fetch_cycles(const struct profile *profile, const struct column_walk *walk) {
+static double first_fetch_time(const struct profile *profile, const struct column_walk *walk) {
     const struct geometry *geometry = &profile->run.geometry;
-    struct demand demand = {WALK_DENSE, (double)walk->across / geometry->line_size,
+    struct demand demand = {WALK_DENSE, MAX(walk->stream->elements_per_iteration, 1),
+                            (double)walk->across / geometry->line_size,
                             .footprint = walk->stream->footprint};
-    return demand_cycles(geometry, walk->loop, demand);
+    return demand_time(profile, walk->loop, demand);
 }
 
-static double walk_cycles(const struct profile *profile, const struct column_walk *walk,
-                          uint64_t pitch) {
+static double walk_time(const struct profile *profile, const struct column_walk *walk,
+                        uint64_t pitch) {
     const struct geometry *geometry = &profile->run.geometry;
     double new_pages = MIN(1, (double)pitch / geometry->page_size);
     struct demand column = {
         .walk = WALK_SKIPPING,
+        .elements = MAX(walk->stream->elements_per_iteration, 1),
         .lines = 1,
         .footprint =
             walk->rows * geometry->line_size / column_sets_reached(geometry, pitch, walk->rows),
         .pages = stream_may_miss_tlb(profile, walk->stream) ? walk->rows * new_pages : 0,
         .new_pages = new_pages,
     };
-    return demand_cycles(geometry, walk->loop, column) + first_fetch_cycles(profile, walk);
+    return demand_time(profile, walk->loop, column) + first_fetch_time(profile, walk);
 }
 
 static double saving_at(const struct profile *profile, const struct column_walk *walk,
-                        double cycles) {
-    return model_saving(profile, walk->loop, walk->stream, walk->share,
-                        walk_cycles(profile, walk, walk->pitch), cycles);
+                        double time) {
+    return model_saving(profile, walk->loop, walk->share, walk_time(profile, walk, walk->pitch),
+                        time);
 }
 
 double column_saving_by_rows(const struct profile *profile, const struct column_walk *walk) {
-    return saving_at(profile, walk, first_fetch_cycles(profile, walk));
+    return saving_at(profile, walk, first_fetch_time(profile, walk));
 }
 
 double column_saving_by_pitch(const struct profile *profile, const struct column_walk *walk,
                               uint64_t pitch) {
-    return saving_at(profile, walk, walk_cycles(profile, walk, pitch));
+    return saving_at(profile, walk, walk_time(profile, walk, pitch));
 }

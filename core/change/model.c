@@ -1,40 +1,38 @@
 #include "core/change/model.h"
 
-#include "core/machine/latency.h"
-
 #include <math.h>
 
-enum {
-    /* Instructions that a processor looks past a miss for the next one, in effect. */
-    WINDOW_INSTRUCTIONS = 128,
-    CALL_INSTRUCTIONS = 30,
-};
+/* Samples away from the accesses show where a loop computes more slowly than that. */
+enum { BEST_INSTRUCTIONS_PER_CYCLE = 4, CALL_INSTRUCTIONS = 30 };
 
-/* Cycles for a line beyond what L1 takes, from L2, from the last level and from memory. */
-struct level_costs {
-    double l2, llc, dram;
-};
-static const struct level_costs LATENCY = {CYCLES_L2, CYCLES_LLC, CYCLES_DRAM};
-static const struct level_costs DENSE = {CYCLES_STREAM_L2, CYCLES_STREAM_LLC, CYCLES_STREAM_DRAM};
-static const struct level_costs SKIPPING = {CYCLES_SKIPPING_L2, CYCLES_SKIPPING_LLC,
-                                            CYCLES_SKIPPING_DRAM};
-
-/* Of a cache, what one loop's data can count on. Other cores use the last level too. */
-static const double USABLE_L2 = 0.75, USABLE_LLC = 0.5;
 /* An element's further lines are partly fetched while its first is awaited. */
-static const double FURTHER_LINE_COST = 0.5;
+static const double FURTHER_LINE_COST = 0.4;
 /* A loop that samples blame is taken to wait at least this part of its time, whatever the model
  * makes of it. Assumed. */
 static const double MIN_STALL_FRACTION = 0.1;
+/* Samples land on accesses for other reasons too, such as a mispredicted branch. So no more than
+ * this many times their modelled time is put down to memory. */
+static const double EXPLAINED_MAX = 3;
 
 static double known(double value, double otherwise) {
     return isfinite(value) ? value : otherwise;
 }
 
+static double visited_part(const struct stream *stream) {
+    double part = 0;
+    LIST_EACH(use, stream->uses)
+        part = fmax(part, known(use->weight, 1));
+    return part ?: 1;
+}
+
 struct demand demand_of(const struct profile *profile, const struct loop *loop,
                         const struct stream *stream) {
     const struct geometry *geometry = &profile->run.geometry;
-    struct demand demand = {.lines = known(stream->lines_per_element, 1), .new_pages = 1};
+    double each = MAX(stream->elements_per_iteration, 1);
+    struct demand demand = {.elements = each * visited_part(stream),
+                            .lines = known(stream->lines_per_element, 1),
+                            .new_pages = 1,
+                            .is_prefetched = loop->prefetches};
     LIST_EACH(other, loop->streams) {
         demand.footprint += known(other->footprint, 0);
         if (other == stream || !stream_is_ordered(other))
@@ -47,49 +45,61 @@ struct demand demand_of(const struct profile *profile, const struct loop *loop,
         double step = MAX(stream_step(stream), stream->element_size);
         demand.walk = step >= (demand.lines + 1) * geometry->line_size ? WALK_SKIPPING : WALK_DENSE;
         demand.new_pages = MIN(1, step / geometry->page_size);
+        demand.jumps = fmax(known(stream->new_pages, 0) / each - demand.new_pages, 0);
     } else {
         bool serial = stream->order == ORDER_CHASE || stream->order == ORDER_DEPENDENT;
         demand.walk = serial ? WALK_SERIAL : WALK_SCATTERED;
+        demand.elements *= stream->order == ORDER_INVARIANT
+                               ? 0
+                               : (1 - known(stream->reuse, 0)) * (1 - stream->hot_part);
     }
     return demand;
 }
 
-static double missing(double capacity, double wanted) {
-    return wanted > capacity ? 1 - capacity / wanted : 0;
+struct demand demand_in_order(struct demand demand, double lines) {
+    return (struct demand){WALK_DENSE, demand.elements, lines, .footprint = demand.footprint};
 }
 
-static double line_cycles(const struct geometry *geometry, struct level_costs costs, double bytes) {
-    return missing(geometry->l1.size, bytes) * costs.l2 +
-           missing(geometry->l2.size * USABLE_L2, bytes) * (costs.llc - costs.l2) +
-           missing(geometry->llc.size * USABLE_LLC, bytes) * (costs.dram - costs.llc);
+double straddled_lines(uint64_t size, uint32_t line_size) {
+    return 1 + (double)(size - MIN(size & -size, line_size)) / line_size;
 }
 
 static double iteration_instructions(const struct loop *loop) {
     return MAX(loop->instructions, 1) + (loop->calls || !loop->is_loop ? CALL_INSTRUCTIONS : 0);
 }
 
-double loop_overlap(const struct loop *loop, struct demand demand) {
-    if (demand.walk == WALK_SERIAL)
-        return 1;
-    double iterations = MAX(1, WINDOW_INSTRUCTIONS / iteration_instructions(loop));
-    return loop->prefetches ? OVERLAP_MAX : MIN(OVERLAP_MAX, iterations * MAX(demand.lines, 1));
+static double element_time(const struct profile *profile, struct demand demand, enum walk_kind walk,
+                           double lines) {
+    const struct geometry *geometry = &profile->run.geometry;
+    return lines * speeds_line(&profile->speeds, geometry, walk, demand.footprint) +
+           demand.new_pages * speeds_page(&profile->speeds, geometry, walk, demand.pages);
 }
 
-double demand_cycles(const struct geometry *geometry, const struct loop *loop,
-                     struct demand demand) {
-    double walks = demand.new_pages * missing(geometry->tlb.size, demand.pages) * CYCLES_PAGE_WALK;
-    if (demand.walk == WALK_DENSE || demand.walk == WALK_SKIPPING) {
-        struct level_costs costs = demand.walk == WALK_DENSE ? DENSE : SKIPPING;
-        return demand.lines * line_cycles(geometry, costs, demand.footprint) + walks;
-    }
-    double latency = line_cycles(geometry, LATENCY, demand.footprint);
+static double serial_time(const struct profile *profile, struct demand demand) {
+    return element_time(profile, demand, WALK_SERIAL,
+                        1 + (MAX(demand.lines, 1) - 1) * FURTHER_LINE_COST);
+}
+
+/* As many misses overlap as the core finds within its window, up to the most that it can. */
+static double scattered_time(const struct profile *profile, const struct loop *loop,
+                             struct demand demand) {
+    double in_window =
+        speeds_window(&profile->speeds) / iteration_instructions(loop) * demand.elements;
+    return demand.elements *
+           fmax(element_time(profile, demand, WALK_SCATTERED, demand.lines),
+                demand.is_prefetched ? 0 : serial_time(profile, demand) / fmax(in_window, 1));
+}
+
+double demand_time(const struct profile *profile, const struct loop *loop, struct demand demand) {
     if (demand.walk == WALK_SERIAL)
-        return latency * (1 + (MAX(demand.lines, 1) - 1) * FURTHER_LINE_COST) + walks;
-    /* Lines on one page share its walk, so more of them put no more walks under way. */
-    struct demand of_pages = demand;
-    of_pages.lines = demand.new_pages;
-    return demand.lines * latency / loop_overlap(loop, demand) +
-           walks / loop_overlap(loop, of_pages);
+        return demand.elements * serial_time(profile, demand);
+    if (demand.walk == WALK_SCATTERED)
+        return scattered_time(profile, loop, demand);
+    struct demand starts = demand;
+    starts.elements *= demand.jumps;
+    starts.lines = starts.new_pages = 1;
+    return demand.elements * element_time(profile, demand, demand.walk, demand.lines) +
+           scattered_time(profile, loop, starts);
 }
 
 bool demand_fits(const struct geometry *geometry, struct demand demand) {
@@ -98,21 +108,40 @@ bool demand_fits(const struct geometry *geometry, struct demand demand) {
     return demand.footprint <= near;
 }
 
-static double compute_cycles(const struct loop *loop) {
-    return MAX(iteration_instructions(loop) / INSTRUCTIONS_PER_CYCLE, loop->carried_latency);
+static double compute_time(const struct profile *profile, const struct loop *loop) {
+    return speeds_cycle(&profile->speeds) *
+           MAX(iteration_instructions(loop) / BEST_INSTRUCTIONS_PER_CYCLE, loop->carried_latency);
+}
+
+static double memory_time(const struct profile *profile, const struct loop *loop) {
+    double time = 0;
+    LIST_EACH(stream, loop->streams)
+        time += stream->served_from == LEVEL_PEER
+                    ? speeds_transfer(&profile->speeds) * MAX(stream->elements_per_iteration, 1)
+                    : demand_time(profile, loop, demand_of(profile, loop, stream));
+    return time;
+}
+
+/* Computing and waiting overlap, though not wholly where they are about even. */
+double loop_modelled_time(const struct profile *profile, const struct loop *loop) {
+    return hypot(compute_time(profile, loop), memory_time(profile, loop));
+}
+
+/* Without its callees. */
+static double seen_time(const struct profile *profile, const struct loop *loop) {
+    double run = profile->totals.weight / profile->totals.memory_share;
+    double time = loop->run_share * run / loop->iterations;
+    return profile->run.source == SOURCE_TIMER && time > 0 && isfinite(time) ? time : NAN;
+}
+
+double loop_misfit(const struct profile *profile, const struct loop *loop) {
+    return seen_time(profile, loop) / loop_modelled_time(profile, loop);
 }
 
 /* The part of a loop's time that it waits for memory. */
 static double stall_fraction(const struct profile *profile, const struct loop *loop) {
-    double stalls = 0;
-    LIST_EACH(stream, loop->streams) {
-        double each =
-            stream->served_from == LEVEL_PEER
-                ? CYCLES_TRANSFER
-                : demand_cycles(&profile->run.geometry, loop, demand_of(profile, loop, stream));
-        stalls += each * MAX(stream->elements_per_iteration, 1);
-    }
-    return fmax(stalls / (stalls + compute_cycles(loop)), MIN_STALL_FRACTION);
+    double stalls = memory_time(profile, loop);
+    return fmax(stalls / (stalls + compute_time(profile, loop)), MIN_STALL_FRACTION);
 }
 
 double model_memory_share(const struct profile *profile) {
@@ -134,15 +163,20 @@ double loop_runtime_fraction(const struct profile *profile, const struct loop *l
     return runtime_fraction(profile, loop->share) / stall_fraction(profile, loop);
 }
 
-double model_saving(const struct profile *profile, const struct loop *loop,
-                    const struct stream *stream, double share, double before, double after) {
-    double compute = compute_cycles(loop) / MAX(stream->elements_per_iteration, 1);
-    double found = runtime_fraction(profile, share);
-    if (after >= before)
-        return -found * (after - before) / (compute + before);
-    /* The loop's arithmetic is shared out among its streams by their cost. */
-    double weight = loop->share > 0 ? MIN(1, share / loop->share) : 1;
-    double whole = MAX(found, loop_runtime_fraction(profile, loop) * weight);
-    return MIN(found * (1 - after / before),
-               whole * (before - after) / (compute * weight + before));
+double model_saving(const struct profile *profile, const struct loop *loop, double share,
+                    double before, double after) {
+    double found = runtime_fraction(profile, share),
+           in_loop = fmax(runtime_fraction(profile, loop->share), found),
+           whole = fmax(loop_runtime_fraction(profile, loop), in_loop);
+    if (!(in_loop > 0))
+        return 0;
+    double time = known(seen_time(profile, loop), fmax(loop_modelled_time(profile, loop),
+                                                       hypot(compute_time(profile, loop), before)));
+    double computing = fmax(fmin(compute_time(profile, loop), time), time * (1 - in_loop / whole));
+    double waiting = sqrt(fmax(time * time - computing * computing, 0));
+    double scale = before > 0 ? fmin(waiting * found / in_loop / before, EXPLAINED_MAX) : 1;
+    if (after > before)
+        scale = fmax(scale, 1 / EXPLAINED_MAX);
+    double saving = whole * (1 - hypot(computing, waiting + scale * (after - before)) / time);
+    return fmin(saving, found);
 }

@@ -27,6 +27,11 @@ int32_t member_at(const struct type *type, uint64_t offset) {
     return NONE;
 }
 
+bool type_is_open_ended(const struct type *type) {
+    return type->members.count &&
+           type->members.items[type->members.count - 1].kind == MEMBER_FLEXIBLE;
+}
+
 uint64_t type_padding(const struct type *type) {
     uint64_t end = 0, padding = 0;
     LIST_EACH(member, type->members) {

@@ -14,6 +14,8 @@ struct slot {
 bool member_can_move(const struct member *member);
 /* The member that holds this byte, or NONE for padding. */
 int32_t member_at(const struct type *type, uint64_t offset);
+/* Whether it ends in a flexible array, so that its objects are larger than it is. */
+bool type_is_open_ended(const struct type *type);
 /* Bytes of the type that no member uses. */
 uint64_t type_padding(const struct type *type);
 

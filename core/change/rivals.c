@@ -53,7 +53,7 @@ static void add(struct rivalry *rivalry, enum advice_kind kind, uint64_t amount,
     }
     const struct profile *profile = rivalry->profile;
     rival.title = title_of(profile, &rival.change);
-    rival.speedup = speedup_of_saving(profile, change_saving(profile, &rival.change));
+    rival.speedup = change_speedup(profile, &rival.change);
     g_array_append_val(rivalry->rivals, rival);
 }
 
@@ -145,7 +145,8 @@ static void add_others(struct rivalry *rivalry) {
         add_line_pairs(rivalry);
     if (effect == EFFECT_PITCH || effect == EFFECT_ROW_ORDER)
         add_pitches(rivalry);
-    if (effect == EFFECT_PREFETCH || effect == EFFECT_SEQUENTIAL)
+    if (effect == EFFECT_PREFETCH || effect == EFFECT_SEQUENTIAL || effect == EFFECT_SORT ||
+        effect == EFFECT_INLINE)
         add_prefetches(rivalry);
 }
 

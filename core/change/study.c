@@ -2,6 +2,8 @@
 
 #include "core/change/model.h"
 
+#include <math.h>
+
 /* A smaller change in the lines fetched, or held in cache, is within the model's error. */
 static const double MIN_TRAFFIC_GAIN = 1.2;
 
@@ -10,12 +12,19 @@ static int compare_usages(const void *a, const void *b) {
                    ((const struct usage *)a)->stream->share);
 }
 
+/* The objects behind a base pointer have the layouts of their own classes. */
+static bool is_really_of(const struct type *type, const struct stream *stream) {
+    return !stream->dynamic_types.count ||
+           g_str_equal(stream->dynamic_types.items[0].name, type->name);
+}
+
 struct study *study_new(const struct profile *profile, int32_t type) {
     GArray *usages = g_array_new(false, false, sizeof(struct usage));
     LIST_EACH(loop, profile->loops) {
         LIST_EACH(stream, loop->streams) {
             struct usage usage = {loop, stream};
-            if (stream->type == type && stream_is_judged(profile, stream))
+            if (stream->type == type && stream_is_judged(profile, stream) &&
+                is_really_of(&profile->types.items[type], stream))
                 g_array_append_val(usages, usage);
         }
     }
@@ -38,6 +47,37 @@ bool usage_has_member(const struct usage *usage, const struct member *member) {
             return true;
     }
     return false;
+}
+
+static double usage_saving_with(const struct study *study, const struct usage *usage,
+                                struct demand before, struct demand after) {
+    return model_saving(study->profile, usage->loop, usage->stream->share,
+                        demand_time(study->profile, usage->loop, before),
+                        demand_time(study->profile, usage->loop, after));
+}
+
+double usage_lines_at_size(const struct study *study, const struct usage *usage, uint64_t size) {
+    const struct stream *stream = usage->stream;
+    uint32_t line_size = study->profile->run.geometry.line_size;
+    double apart = fmax((double)stream_step(stream) / (double)study->type->size, 1);
+    return fmin(stream->lines_per_element, stream_is_ordered(stream)
+                                               ? apart * (double)size / line_size
+                                               : straddled_lines(size, line_size));
+}
+
+double usage_saving_at_size(const struct study *study, const struct usage *usage, uint64_t size) {
+    const struct stream *stream = usage->stream;
+    struct demand before = demand_of(study->profile, usage->loop, stream), after = before;
+    double part = (double)size / (double)study->type->size;
+    double resident =
+        fmin((double)study->type->size, before.lines * study->profile->run.geometry.line_size);
+    after.lines = usage_lines_at_size(study, usage, size);
+    after.footprint -= stream->footprint * (1 - fmin((double)size / resident, 1));
+    after.pages *= part;
+    after.new_pages *= stream_is_ordered(stream) ? part : 1;
+    if (after.walk == WALK_SKIPPING && after.lines < before.lines)
+        after.walk = WALK_DENSE;
+    return usage_saving_with(study, usage, before, after);
 }
 
 double usage_saving(const struct study *study, const struct usage *usage,
@@ -63,12 +103,10 @@ double usage_saving(const struct study *study, const struct usage *usage,
         stream_step(stream) <= study->type->size)
         after.walk = WALK_DENSE;
 
-    double saving = model_saving(study->profile, usage->loop, stream, stream->share,
-                                 demand_cycles(geometry, usage->loop, before),
-                                 demand_cycles(geometry, usage->loop, after));
+    double saving = usage_saving_with(study, usage, before, after);
     bool slight = present.lines < MIN_TRAFFIC_GAIN * proposed.lines &&
                   present.resident < MIN_TRAFFIC_GAIN * proposed.resident;
-    return slight || demand_fits(geometry, before) ? MIN(saving, 0) : saving;
+    return slight ? MIN(saving, 0) : saving;
 }
 
 double study_saving(const struct study *study, const struct proposal *proposal) {

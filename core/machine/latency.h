@@ -1,4 +1,4 @@
-/* The one latency table, for the simulator, the estimates and the model that prices a change.
+/* The one latency table, for the simulator and for a machine whose speeds were not measured.
  * Cycles beyond an L1 hit, typical of a recent server core. They are assumed, not measured. */
 #pragma once
 

@@ -14,6 +14,11 @@ enum effect {
     EFFECT_SEQUENTIAL, /* scattered objects are visited by address */
     EFFECT_PREFETCH,   /* misses start `amount` iterations early */
     EFFECT_HUGE_PAGES,
+    EFFECT_SHRINK, /* `type` takes `amount` bytes */
+    EFFECT_INLINE, /* what a loop reads behind a pointer lies beside the pointer */
+    EFFECT_SORT,   /* work items come in the order of the data that they name */
+    EFFECT_POOL,   /* objects come from a pool, not from the allocator */
+    EFFECT_KEEP,   /* buffers are not freed and allocated again */
 };
 
 /* KIND(constant, JSON name, effect, the rule in analyzer/advice that proposes it). Rules run in
@@ -31,7 +36,12 @@ enum effect {
     KIND(ADVICE_STRIDE, "stride", EFFECT_PITCH, advise_on_column_walks)                            \
     KIND(ADVICE_LINEARIZE, "linearize", EFFECT_SEQUENTIAL, advise_on_scattered_access)             \
     KIND(ADVICE_PREFETCH, "prefetch", EFFECT_PREFETCH, advise_on_scattered_access)                 \
-    KIND(ADVICE_HUGEPAGES, "hugepages", EFFECT_HUGE_PAGES, advise_on_scattered_access)
+    KIND(ADVICE_HUGEPAGES, "hugepages", EFFECT_HUGE_PAGES, advise_on_scattered_access)             \
+    KIND(ADVICE_SHRINK, "shrink", EFFECT_SHRINK, advise_shrink)                                    \
+    KIND(ADVICE_INLINE, "inline", EFFECT_INLINE, advise_on_scattered_access)                       \
+    KIND(ADVICE_SORT, "sort", EFFECT_SORT, advise_on_scattered_access)                             \
+    KIND(ADVICE_POOL, "pool", EFFECT_POOL, advise_on_allocations)                                  \
+    KIND(ADVICE_REUSE, "reuse", EFFECT_KEEP, advise_on_allocations)
 
 #define KIND(constant, ...) constant,
 enum advice_kind { ADVICE_KINDS(KIND) ADVICE_KIND_COUNT };

@@ -35,13 +35,14 @@ struct change {
     LIST(int32_t) fields;
     LIST(int32_t) loops; /* the ones that it speeds up */
     /* pad and align: the alignment. chunk: the batch, in elements. stride: the pitch, in bytes.
-     * prefetch: the distance, in iterations. Else 0. */
+     * prefetch: the distance, in iterations. shrink: the new size. Else 0. */
     uint64_t amount;
     struct proposal structs; /* empty if `type` is unchanged */
     /* Where the data does not say which access is meant: an index into the streams of the first
      * of `loops`. Else NONE. */
     int32_t stream;
     bool privatizes; /* shard: each thread gets a copy of its own, so no traffic remains */
+    LIST(int32_t) allocations; /* pool and reuse: those that it ends */
 };
 
 /* With every index NONE. */

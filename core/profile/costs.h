@@ -116,6 +116,13 @@ struct allocation {
     struct source_line source;
     double allocator_share, fault_share;
     double faults;
+    /* Of those two: the time that goes to giving pages back, and to faulting them in again. */
+    double refault_share;
+    double user_share; /* of the allocator's, what is not the kernel's */
+    bool is_users;     /* the call is in the user's own code */
+    bool is_buffer;    /* an array, a string or a vector, and not single objects */
+    int32_t type;      /* of the objects, or NONE */
+    enum language language;
 };
 
 /* How an address moves from one iteration of a loop to the next. */
@@ -196,6 +203,13 @@ struct stream {
     uint32_t alignment; /* that every element has, up to a page; 0 if unknown */
     const char *owner; /* the member or variable that holds the elements, or leads to them; or "" */
     LIST(struct dynamic_type) dynamic_types; /* commonest first */
+
+    double hot_part;  /* of its accesses, those that go to a small part of its lines */
+    double new_pages; /* the part of the traced addresses whose page was not among the last few */
+    /* ORDER_STRIDED: the pointer, read in order by the enclosing loop, that each run starts at. Or
+     * NONE. */
+    int32_t outer_via;
+    uint64_t index_bytes; /* that one step of `index` covers, which may be several elements */
 };
 
 enum code_shape { CODE_SCALAR, CODE_PACKED, CODE_GATHER };
@@ -227,4 +241,9 @@ struct loop {
     double bytes_per_second; /* fetched into L1 */
     double bandwidth;        /* what this machine was measured to reach for as much data */
     enum bound bound;
+
+    double iterations;  /* in the whole run */
+    double usual_trips; /* iterations each time it is entered, by the code or as counted */
+    /* It hands loaded data on to the next iteration, other than to add it up. */
+    bool is_order_dependent;
 };

@@ -116,12 +116,13 @@ struct small_advice {
     struct speedup speedup;
 };
 
-/* "Leave it alone", and why. */
+/* Why some data has no advice. */
 struct verdict {
     const char *target;
     int32_t type; /* or NONE */
     const char *why;
     double share;
+    bool is_unsolved; /* it is costly and no fix is known; otherwise, leave it alone */
 };
 
 /* As the JSON spells it. */

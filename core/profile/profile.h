@@ -24,12 +24,13 @@ struct totals {
 };
 
 /* Raise it with each change to what the analyzer concludes, so that older stored answers say so. */
-enum { ANALYZER_VERSION = 3 };
+enum { ANALYZER_VERSION = 4 };
 
 struct profile {
     uint32_t analyzer_version;
     struct run run;
     struct cache_shape usable_llc; /* that the timer's estimates go by */
+    struct speeds speeds;          /* that changes are priced by */
     struct totals totals;
     struct run_coverage coverage;
     LIST(struct type) types;
@@ -42,8 +43,8 @@ struct profile {
     LIST(struct suspect_lines) suspects;
     LIST(struct advice) advice;             /* by expected gain */
     LIST(struct small_advice) small_advice; /* the best that is not worth showing, likewise */
-    LIST(struct verdict) verdicts;
-    LIST(const char *) warnings; /* each with its cause and remedy */
+    LIST(struct verdict) verdicts;          /* the unsolved first */
+    LIST(const char *) warnings;            /* each with its cause and remedy */
 
     GPtrArray *blocks;
     GStringChunk *strings;

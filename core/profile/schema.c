@@ -60,6 +60,34 @@ SLOTS(geometry,
       SLOT("tlb", tlb, STRUCT(cache_shape)));
 #undef OWNER
 
+#define OWNER line_times
+SLOTS(line_times,
+      SLOT("dense", of_walk[WALK_DENSE], ANY_32),
+      SLOT("skipping", of_walk[WALK_SKIPPING], ANY_32),
+      SLOT("scattered", of_walk[WALK_SCATTERED], ANY_32),
+      SLOT("serial", of_walk[WALK_SERIAL], ANY_32),
+      SLOT("scattered_page", scattered_page, ANY_32),
+      SLOT("serial_page", serial_page, ANY_32));
+#undef OWNER
+
+#define OWNER speeds
+SLOTS(speeds,
+      SLOT("cycle", cycle, ANY_32),
+      SLOT("fault", fault, ANY_32),
+      SLOT("huge_fault", huge_fault, ANY_32),
+      SLOT("atomic", atomic, ANY_32),
+      SLOT("transfer", transfer, ANY_32),
+      SLOT("window", window, ANY_32),
+      SLOT("16K", at[0], STRUCT(line_times)),
+      SLOT("64K", at[1], STRUCT(line_times)),
+      SLOT("256K", at[2], STRUCT(line_times)),
+      SLOT("1M", at[3], STRUCT(line_times)),
+      SLOT("4M", at[4], STRUCT(line_times)),
+      SLOT("16M", at[5], STRUCT(line_times)),
+      SLOT("64M", at[6], STRUCT(line_times)),
+      SLOT("256M", at[7], STRUCT(line_times)));
+#undef OWNER
+
 #define OWNER run
 SLOTS(run,
       SLOT("source", source, UP_TO(SOURCE_SIM)),
@@ -147,7 +175,8 @@ SLOTS(member,
       SLOT("bit_size", bit_size, SMALL),
       SLOT("unit_size", unit_size, SMALL),
       SLOT("line", line, ANY_32),
-      SLOT("share", share, SHARE));
+      SLOT("share", share, SHARE),
+      SLOT("slack", slack, UP_TO(SLACK_VARIANTS)));
 #undef OWNER
 
 #define OWNER type
@@ -239,7 +268,13 @@ SLOTS(allocation,
       SLOT("source", source, STRUCT(source_line)),
       SLOT("allocator_share", allocator_share, SHARE),
       SLOT("fault_share", fault_share, SHARE),
-      SLOT("faults", faults, REAL));
+      SLOT("faults", faults, REAL),
+      SLOT("refault_share", refault_share, SHARE),
+      SLOT("user_share", user_share, SHARE),
+      SLOT("is_users", is_users, FLAG),
+      SLOT("is_buffer", is_buffer, FLAG),
+      SLOT("type", type, INDEX_OR_NONE("types")),
+      SLOT("language", language, UP_TO(LANGUAGE_GO)));
 #undef OWNER
 
 #define OWNER dynamic_type
@@ -292,7 +327,11 @@ SLOTS(stream,
       SLOT("storage", residence, UP_TO(RESIDENCE_STACK)),
       SLOT("alignment", alignment, ALIGNMENT),
       SLOT("owner", owner, TEXT),
-      SLOT("dynamic_types", dynamic_types, STRUCTS(dynamic_type)));
+      SLOT("dynamic_types", dynamic_types, STRUCTS(dynamic_type)),
+      SLOT("hot_part", hot_part, SHARE),
+      SLOT("new_pages", new_pages, REAL),
+      SLOT("outer_via", outer_via, INDEX_OR_NONE("fields")),
+      SLOT("index_bytes", index_bytes, BYTES));
 #undef OWNER
 
 #define OWNER loop
@@ -316,7 +355,10 @@ SLOTS(loop,
       SLOT("rate_is_measured", rate_is_measured, FLAG),
       SLOT("bytes_per_second", bytes_per_second, REAL),
       SLOT("bandwidth", bandwidth, REAL),
-      SLOT("bound", bound, UP_TO(BOUND_BANDWIDTH)));
+      SLOT("bound", bound, UP_TO(BOUND_BANDWIDTH)),
+      SLOT("iterations", iterations, REAL),
+      SLOT("usual_trips", usual_trips, REAL),
+      SLOT("is_order_dependent", is_order_dependent, FLAG));
 #undef OWNER
 
 #define OWNER accessor
@@ -402,6 +444,7 @@ SLOTS(advice,
       SLOT("structs", change.structs, STRUCTS(proposed_struct)),
       SLOT("stream", change.stream, NUMBER_OR_NONE),
       SLOT("privatizes", change.privatizes, FLAG),
+      SLOT("allocations", change.allocations, INDICES("allocations")),
       SLOT("why", why, LINES),
       SLOT("drawbacks", drawbacks, LINES),
       SLOT("code", code, LINES),
@@ -422,7 +465,8 @@ SLOTS(verdict,
       SLOT("target", target, TEXT),
       SLOT("type", type, INDEX_OR_NONE("types")),
       SLOT("why", why, TEXT),
-      SLOT("share", share, SHARE));
+      SLOT("share", share, SHARE),
+      SLOT("is_unsolved", is_unsolved, FLAG));
 #undef OWNER
 
 #define OWNER profile
@@ -430,6 +474,7 @@ SLOTS(profile,
       SLOT("analyzer_version", analyzer_version, ANY_32),
       SLOT("run", run, STRUCT(run)),
       SLOT("usable_llc", usable_llc, STRUCT(cache_shape)),
+      SLOT("speeds", speeds, STRUCT(speeds)),
       SLOT("totals", totals, STRUCT(totals)),
       SLOT("coverage", coverage, STRUCT(run_coverage)),
       SLOT("types", types, STRUCTS(type)),

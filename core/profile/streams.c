@@ -29,6 +29,11 @@ bool stream_follows_pointers(const struct profile *profile, const struct stream 
     return content == CONTENT_POINTER || content == CONTENT_LINK;
 }
 
+bool stream_is_nested(const struct profile *profile, const struct stream *stream) {
+    return stream->order == ORDER_STRIDED && stream->outer_via != NONE &&
+           profile->fields.items[stream->outer_via].content == CONTENT_POINTER;
+}
+
 uint64_t stream_step(const struct stream *stream) {
     uint64_t stride = stream->stride < 0 ? -(uint64_t)stream->stride : (uint64_t)stream->stride;
     return stream->order == ORDER_STRIDED ? stride / MAX(stream->elements_per_iteration, 1) : 0;

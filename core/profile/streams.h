@@ -14,6 +14,8 @@ const struct field *stream_field(const struct profile *profile, const struct str
 const struct field *stream_via(const struct profile *profile, const struct stream *stream);
 /* Whether it reaches its elements through loaded pointers, and not by an index. */
 bool stream_follows_pointers(const struct profile *profile, const struct stream *stream);
+/* Whether it runs along each of many arrays, whose pointers an outer loop reads in order. */
+bool stream_is_nested(const struct profile *profile, const struct stream *stream);
 /* False where counted misses, or huge pages, overrule the number of pages that it touches. */
 bool stream_may_miss_tlb(const struct profile *profile, const struct stream *stream);
 /* Whether a chase chooses among several links, or may do so for all that is known. */

@@ -20,6 +20,14 @@ enum member_kind {
     MEMBER_VPTR,
 };
 
+/* How a member might be made smaller. */
+enum slack {
+    SLACK_NONE,
+    SLACK_SIGNED, /* an integer that has 64 bits without asking for them, as long has */
+    SLACK_UNSIGNED,
+    SLACK_VARIANTS, /* a union or the like, as large as its largest case */
+};
+
 struct member {
     const char *name; /* "" for an anonymous struct or union; the type's name for a base */
     /* In the type's language, without a terminator or _Alignas: "char name[64]",
@@ -35,6 +43,7 @@ struct member {
     uint32_t unit_size;      /* a bitfield: the size of its declared type */
     uint32_t line;
     double share; /* of all memory cost, for the fields within it */
+    enum slack slack;
 };
 
 enum type_kind { TYPE_STRUCT, TYPE_CLASS, TYPE_UNION };

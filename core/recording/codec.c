@@ -34,9 +34,14 @@ struct column {
         COLUMN(sample.callers, PLAIN), COLUMN(sample.data_source, PLAIN),                          \
         COLUMN(sample.latency, PLAIN), COLUMN(sample.store_address, PLAIN),                        \
         COLUMN(sample.period, PLAIN)
-#define SIZE_COLUMNS(i) COLUMN(speeds.latency[i], PLAIN), COLUMN(speeds.line[i], PLAIN)
+#define SIZE_COLUMNS(i)                                                                            \
+    COLUMN(speeds.at[i].of_walk[WALK_SERIAL], PLAIN),                                              \
+        COLUMN(speeds.at[i].of_walk[WALK_DENSE], PLAIN),                                           \
+        COLUMN(speeds.at[i].of_walk[WALK_SKIPPING], PLAIN),                                        \
+        COLUMN(speeds.at[i].of_walk[WALK_SCATTERED], PLAIN),                                       \
+        COLUMN(speeds.at[i].scattered_page, PLAIN), COLUMN(speeds.at[i].serial_page, PLAIN)
 
-enum { COLUMNS_MAX = 24, VARINT_MAX = 10, TEXTS_MAX = 2 };
+enum { COLUMNS_MAX = 56, VARINT_MAX = 10, TEXTS_MAX = 2 };
 
 /* This table is the file format: add columns and kinds at the end, and change none. */
 static const struct column columns[RECORD_KIND_COUNT][COLUMNS_MAX] = {
@@ -101,7 +106,9 @@ static const struct column columns[RECORD_KIND_COUNT][COLUMNS_MAX] = {
     [RECORD_FAULT] = {SAMPLE_COLUMNS},
     [RECORD_SPEEDS] = {COLUMN(speeds.cycle, PLAIN), COLUMN(speeds.fault, PLAIN), SIZE_COLUMNS(0),
                        SIZE_COLUMNS(1), SIZE_COLUMNS(2), SIZE_COLUMNS(3), SIZE_COLUMNS(4),
-                       SIZE_COLUMNS(5), SIZE_COLUMNS(6), SIZE_COLUMNS(7)},
+                       SIZE_COLUMNS(5), SIZE_COLUMNS(6), SIZE_COLUMNS(7),
+                       COLUMN(speeds.transfer, PLAIN), COLUMN(speeds.window, PLAIN),
+                       COLUMN(speeds.huge_fault, PLAIN), COLUMN(speeds.atomic, PLAIN)},
     [RECORD_JIT_SYMBOL] = {COLUMN(jit_symbol.pid, PLAIN), COLUMN(jit_symbol.start, DELTA),
                            COLUMN(jit_symbol.end, RELATIVE), COLUMN(jit_symbol.name, TEXT)},
 };

@@ -92,13 +92,16 @@ void mixer_add(struct mixer *mixer, struct hit *hits, size_t count) {
     const struct hit *first = (const void *)(*pool)->data;
     if ((*pool)->len && (first->ip != hits->ip || first->pid != hits->pid))
         empty(mixer, *pool);
+    size_t start = g_random_int_range(0, (gint32)count);
     for (size_t i = 0; i < count; i++) {
         struct hit hit = hits[i];
         hit.flags |= HIT_MIXED;
         hit.position = 0;
-        /* A burst's own repeats say nothing of the data's size, and can no longer be told apart. */
-        if (g_random_int_range(0, hits_near(hits, count, hit.address, mixer->page_size)))
-            hit.address = 0;
+        /* A burst's own repeats say nothing of the data's size, and can no longer be told apart. So
+         * each page keeps one address: the first from a random place on, going round. */
+        for (size_t other = start; other != i; other = (other + 1) % count)
+            if ((hits[other].address ^ hits[i].address) < mixer->page_size)
+                hit.address = 0;
         g_array_append_val(*pool, hit);
     }
     if ((*pool)->len >= POOL_HITS)

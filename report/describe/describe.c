@@ -137,7 +137,8 @@ static void describe_member(struct page *page, const struct view_context *view,
 
 static void describe_verdict(struct page *page, const struct view_context *view,
                              const struct verdict *verdict) {
-    page_flowf(page, 0, ROLE_HEADING, "Leave %s alone", verdict->target);
+    page_flowf(page, 0, ROLE_HEADING,
+               verdict->is_unsolved ? "No known fix for %s" : "Leave %s alone", verdict->target);
     page_end(page);
     page_flow(page, 2, ROLE_PLAIN, verdict->why);
     page_end(page);

@@ -17,6 +17,10 @@ static struct value gain_value(const struct advice *advice) {
     return NUMBER(advice->speedup.value, ROLE_GOOD);
 }
 
+static struct value verdict_word(const struct verdict *verdict) {
+    return verdict->is_unsolved ? TEXT("no known fix", ROLE_WARM) : TEXT("leave alone", ROLE_DIM);
+}
+
 static void add_finding(struct table *table, struct place place, struct value kind,
                         const char *about, double share, struct value gain) {
     TABLE_ADD(table, place, kind, plain(about), gain, share_value(share), share_value(share));
@@ -58,7 +62,7 @@ struct table *list_findings(const struct view_context *view) {
         add_finding(table, place_at(PLACE_WARNING, 0), TEXT("warnings", ROLE_WARM),
                     table_text(table, "%zu about this run", profile->warnings.count), NAN, UNKNOWN);
     for (size_t i = 0; i < MIN(profile->verdicts.count, FINDINGS_OF_A_KIND); i++)
-        add_finding(table, place_at(PLACE_VERDICT, i), plain("leave alone"),
+        add_finding(table, place_at(PLACE_VERDICT, i), verdict_word(&profile->verdicts.items[i]),
                     profile->verdicts.items[i].target, profile->verdicts.items[i].share, UNKNOWN);
     for (size_t i = 0; i < MIN(profile->fields.count, FINDINGS_FIELDS); i++)
         if (profile->fields.items[i].share > 0)
@@ -314,7 +318,7 @@ struct table *list_advice(const struct view_context *view) {
                   plain(speedup_basis_name(advice->speedup.basis)));
     }
     for (size_t i = 0; i < profile->verdicts.count; i++)
-        TABLE_ADD(table, place_at(PLACE_VERDICT, i), TEXT("leave alone", ROLE_DIM),
+        TABLE_ADD(table, place_at(PLACE_VERDICT, i), verdict_word(&profile->verdicts.items[i]),
                   plain(profile->verdicts.items[i].target), UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN);
     return table;
 }

@@ -142,11 +142,15 @@ static const char *trouble_of(enum advice_kind kind) {
     case EFFECT_ROW_ORDER:
     case EFFECT_SEQUENTIAL:
     case EFFECT_PREFETCH:
+    case EFFECT_SORT:
         return "the access order";
     case EFFECT_DIVIDE:
         return "the sharing itself";
     case EFFECT_HUGE_PAGES:
         return "the page size";
+    case EFFECT_POOL:
+    case EFFECT_KEEP:
+        return "the allocation";
     default:
         return "the layout";
     }

@@ -380,6 +380,14 @@ static json_t *verdict_json(const struct profile *profile, const struct verdict 
                   {"share", json_real(verdict->share)});
 }
 
+static json_t *verdicts_json(const struct profile *profile, bool unsolved) {
+    json_t *all = json_array();
+    LIST_EACH(verdict, profile->verdicts)
+        if (verdict->is_unsolved == unsolved)
+            json_array_append_new(all, verdict_json(profile, verdict));
+    return all;
+}
+
 static json_t *sight_json(struct sight sight) {
     return OBJECT({"seen", text(seen_name(sight.seen))},
                   {"why", text(sight.why)});
@@ -407,7 +415,8 @@ static json_t *profile_json(const struct profile *profile) {
                   {"sharing", ARRAY(sharing, profile->sharing, sharing_json(profile, sharing))},
                   {"suspects", ARRAY(suspect, profile->suspects, suspect_json(profile, suspect))},
                   {"advice", ARRAY(advice, profile->advice, advice_json(profile, advice))},
-                  {"verdicts", ARRAY(verdict, profile->verdicts, verdict_json(profile, verdict))},
+                  {"unsolved", verdicts_json(profile, true)},
+                  {"verdicts", verdicts_json(profile, false)},
                   {"types", ARRAY(type, profile->types, type_json(profile, heat, type))},
                   {"loops", ARRAY(loop, profile->loops, loop_json(profile, loop))},
                   {"sites", ARRAY(site, profile->sites, site_json(profile, site))});

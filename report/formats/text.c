@@ -53,6 +53,10 @@ static void put_answer(struct page *page, const struct profile *profile) {
         page_flowf(page, 0, ROLE_STRONG, "No advice: %s.",
                    said_below ? "this run shows too little to judge by"
                               : profile->coverage.gain.why);
+    } else if (profile->verdicts.count && profile->verdicts.items->is_unsolved) {
+        const struct verdict *costliest = profile->verdicts.items;
+        page_flowf(page, 0, ROLE_STRONG, "No fix is known for %s, which has %s of the memory cost.",
+                   costliest->target, figure_share(costliest->share).text);
     } else {
         page_flow(page, 0, ROLE_STRONG,
                   profile->warnings.count ? "No layout change is advised, but see the warnings."
@@ -122,14 +126,19 @@ static void put_advice(struct page *page, const struct view_context *view,
     }
 }
 
-static void put_verdicts(struct page *page, const struct profile *profile,
+static void put_verdicts(struct page *page, const struct profile *profile, bool unsolved,
                          struct text_options options) {
-    size_t count = SHOWN(profile->verdicts, options, SHORT_FINDINGS);
+    LIST(const struct verdict) part = {profile->verdicts.items, 0};
+    LIST_EACH(verdict, profile->verdicts) {
+        part.items += verdict->is_unsolved && !unsolved;
+        part.count += verdict->is_unsolved == unsolved;
+    }
+    size_t count = SHOWN(part, options, SHORT_FINDINGS);
     if (count)
-        page_heading(page, "Leave alone", NULL);
+        page_heading(page, unsolved ? "Costly, with no known fix" : "Leave alone", NULL);
     for (size_t i = 0; i < count; i++) {
-        page_flowf(page, 2, ROLE_STRONG, "%s:", profile->verdicts.items[i].target);
-        page_flowf(page, 4, ROLE_PLAIN, " %s", profile->verdicts.items[i].why);
+        page_flowf(page, 2, ROLE_STRONG, "%s:", part.items[i].target);
+        page_flowf(page, 4, ROLE_PLAIN, " %s", part.items[i].why);
         page_end(page);
     }
 }
@@ -159,7 +168,8 @@ void report_text(struct page *page, const struct view_context *view, struct text
     put_sharing(page, view, options);
     put_suspects(page, profile, options);
     put_advice(page, view, options);
-    put_verdicts(page, profile, options);
+    put_verdicts(page, profile, true, options);
+    put_verdicts(page, profile, false, options);
     if (options.verbose)
         put_details(page, view, options);
 }

@@ -166,7 +166,14 @@ static char *binary_folder_of(const struct profile *profile, const struct change
 struct change_place change_place_of(const struct profile *profile, const struct change *change) {
     struct change_place place = {.build_folder = "", .unit_file = ""};
     g_autofree char *near = binary_folder_of(profile, change);
-    if (change->type != NONE && (change->structs.count || !change->fields.count)) {
+    LIST_EACH(index, change->allocations) {
+        try_place(&place, profile->allocations.items[*index].source,
+                  (struct source_clues){near, NULL});
+        if (place.path)
+            return place;
+    }
+    if (change->type != NONE &&
+        (change->structs.count || !change->fields.count || change->kind == ADVICE_SHRINK)) {
         const struct type *type = &profile->types.items[change->type];
         if (!*type->declared.file && type->language == LANGUAGE_RUST)
             return find_definition(profile, change, type);

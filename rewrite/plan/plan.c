@@ -8,6 +8,8 @@
 #include "rewrite/plan/rewriter.h"
 
 static enum language language_of(const struct profile *profile, const struct change *change) {
+    if (change->allocations.count)
+        return profile->allocations.items[change->allocations.items[0]].language;
     return change->type != NONE   ? profile->types.items[change->type].language
            : change->fields.count ? profile->fields.items[change->fields.items[0]].language
                                   : LANGUAGE_RUST;
@@ -18,7 +20,7 @@ bool plan_is_possible(const struct profile *profile, const struct change *change
         return false;
     if (language_of(profile, change) == LANGUAGE_RUST)
         return change->structs.count == 1;
-    return change->structs.count ||
+    return change->structs.count || (change->kind == ADVICE_REUSE && change->allocations.count) ||
            (change->fields.count &&
             (change->kind == ADVICE_PAD || change->kind == ADVICE_ALIGN ||
              change->kind == ADVICE_STRIDE || change->kind == ADVICE_PREFETCH ||

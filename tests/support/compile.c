@@ -44,6 +44,19 @@ bool code_builds(const char *code, enum language language, const char *compiler,
                    path);
 }
 
+bool code_runs(const char *code, enum language language) {
+    g_autofree char *program = NULL;
+    close(g_file_open_tmp("programXXXXXX", &program, NULL));
+    int status;
+    bool ran = compile(code, language, "gcc", "-fsanitize=address,undefined -fno-sanitize-recover",
+                       program) &&
+               g_spawn_sync(NULL, (char *[]){program, NULL}, NULL, 0, NULL, NULL, NULL, NULL,
+                            &status, NULL) &&
+               status == 0;
+    g_unlink(program);
+    return ran;
+}
+
 static void skip_without(const char *compiler) {
     char *path = g_find_program_in_path(compiler);
     bool found = path;

@@ -12,7 +12,7 @@ enum {
     GAP_MIN_NS = NS_IN_US,
     GAP_MAX_NS = 100 * NS_IN_US,
     /* With the bursts and the handling of samples, this keeps an attach under 1.5%. */
-    BUDGET_NS_A_SECOND = 7 * NS_IN_MS,
+    BUDGET_NS_A_SECOND = 6 * NS_IN_MS,
 };
 
 uint64_t rate_measure_interrupt(struct perf_event_attr event) {

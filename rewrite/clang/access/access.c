@@ -143,6 +143,7 @@ void apply_to_accesses(const struct program *program, const struct profile *prof
     (change->kind == ADVICE_STRIDE      ? lengthen_pitch
      : change->kind == ADVICE_PREFETCH  ? add_prefetch
      : change->kind == ADVICE_HUGEPAGES ? advise_huge_pages
+     : change->kind == ADVICE_REUSE     ? keep_freed_memory
                                         : pad_variables)(&task);
     patch->refusal = g_strdup(verify_edits(edits, NULL, patch));
     for (size_t i = 0; changes_uses && !patch->refusal && i < change->fields.count; i++) {

@@ -17,6 +17,7 @@ void pad_variables(const struct task *task);
 void lengthen_pitch(const struct task *task);
 void add_prefetch(const struct task *task);
 void advise_huge_pages(const struct task *task);
+void keep_freed_memory(const struct task *task);
 
 /* The variable or member that a field of the profile is, or lies behind. Refuses if there is none.
  */

@@ -1,5 +1,6 @@
 /* Hand-built profiles of one struct, for the rules that real programs seldom reach. */
 #include "analyzer/advice/advice.h"
+#include "core/change/model.h"
 #include "core/change/proposal.h"
 #include "tests/support/unit.h"
 
@@ -47,17 +48,10 @@ static struct stream *add_loop(struct profile *profile, enum order order, uint32
                           .threads = 1};
     PROFILE_RESERVE(profile, loop->streams, 1);
     struct stream *stream = loop->streams.items;
-    *stream = (struct stream){"row",
-                              .element_size = SIZE,
-                              .in_array = true,
-                              .order = order,
-                              .stride = SIZE,
-                              .elements_per_iteration = 1,
-                              .index = NONE,
-                              .via = NONE,
-                              .share = share,
-                              .addresses = 1000,
-                              .misses.tlb = COUNT_UNKNOWN};
+    *stream = (struct stream){"row",          .element_size = SIZE, .in_array = true,
+                              .order = order, .stride = SIZE,       .elements_per_iteration = 1,
+                              .index = NONE,  .via = NONE,          .outer_via = NONE,
+                              .share = share, .addresses = 1000,    .misses.tlb = COUNT_UNKNOWN};
     size_t count = __builtin_popcount(used);
     PROFILE_RESERVE(profile, stream->uses, count);
     struct use *use = stream->uses.items;
@@ -88,7 +82,7 @@ static const struct advice *first_advice(struct profile *profile, enum advice_ki
     return advice;
 }
 
-static void assert_left_alone(struct profile *profile, const char *reason) {
+static void assert_no_advice(struct profile *profile, const char *reason) {
     advice_give(profile);
     assert_int_equal(profile->advice.count, 0);
     assert_int_equal(profile->verdicts.count, 1);
@@ -158,8 +152,8 @@ TEST(a_loop_that_fetches_fewer_lines_is_no_drawback) {
 
 TEST(huge_pages_come_after_the_layout) {
     SCOPED(profile) profile = profile_of_struct();
-    add_loop(profile, ORDER_DEPENDENT, 0x1, 1000, 0.5)->pages = 100000;
-    add_loop(profile, ORDER_STRIDED, 0x1, MANY, 0.2);
+    add_loop(profile, ORDER_DEPENDENT, 0x1, 1000, 0.8)->pages = 100000;
+    add_loop(profile, ORDER_STRIDED, 0x1, MANY, 0.15);
     first_advice(profile, ADVICE_SPLIT);
     assert_int_equal(profile->advice.items[1].change.kind, ADVICE_HUGEPAGES);
     assert_true(profile->advice.items[1].speedup.value > profile->advice.items[0].speedup.value);
@@ -180,7 +174,7 @@ TEST(a_column_walk_is_judged_by_its_length_and_pitch) {
         stream->span = 4000.0 * cases[i].pitch;
         profile->loops.items[0].trips = cases[i].trips;
         if (cases[i].kind == ADVICE_KIND_COUNT)
-            assert_left_alone(profile, "");
+            assert_no_advice(profile, "");
         else
             first_advice(profile, cases[i].kind);
     }
@@ -202,7 +196,61 @@ TEST(leaving_alone_has_its_reason) {
         SCOPED(profile) profile = profile_of_struct();
         add_loop(profile, ORDER_STRIDED, cases[i].used, cases[i].elements, cases[i].share);
         profile->types.items[0].library = cases[i].library;
-        assert_left_alone(profile, cases[i].reason);
+        assert_no_advice(profile, cases[i].reason);
+        assert_int_equal(profile->verdicts.items->is_unsolved,
+                         cases[i].elements == MANY && cases[i].share == 1);
+    }
+}
+
+/* Gives the one loop a rate, as this many times what the model makes of it. */
+static void set_misfit(struct profile *profile, double misfit) {
+    struct loop *loop = profile->loops.items;
+    profile->run.source = SOURCE_TIMER;
+    profile->totals.weight = 0.9e9;
+    loop->iterations = loop->run_share * 1e9 / (misfit * loop_modelled_time(profile, loop));
+    assert_float_equal(loop_misfit(profile, loop), misfit, 0.001);
+}
+
+static struct speedup split_gain_at(double misfit) {
+    SCOPED(profile) profile = profile_of_struct();
+    add_loop(profile, ORDER_STRIDED, 0x1, MANY, 1);
+    set_misfit(profile, misfit);
+    return first_advice(profile, ADVICE_SPLIT)->speedup;
+}
+
+TEST(time_that_the_model_cannot_explain_is_not_promised_and_widens_the_range) {
+    struct speedup explained = split_gain_at(1), unexplained = split_gain_at(9);
+    assert_true(explained.value > 3 && unexplained.value < 1.5);
+    assert_float_equal((unexplained.high - 1) / (unexplained.value - 1),
+                       3 * (explained.high - 1) / (explained.value - 1), 0.01);
+}
+
+TEST(only_an_array_is_split_and_only_the_real_class_changed) {
+    for (int kind = 0; kind < 4; kind++) {
+        SCOPED(profile) profile = profile_of_struct();
+        struct stream *stream = add_loop(profile, ORDER_RANDOM, 0x1010101, MANY, 1);
+        stream->residence = kind == 0 ? RESIDENCE_SEPARATE : kind == 1 ? RESIDENCE_POOL : 0;
+        stream->is_lookup = kind == 2;
+        stream->dynamic_types.items = &(struct dynamic_type){"derived", 0.5};
+        stream->dynamic_types.count = kind == 3;
+        advice_give(profile);
+        size_t layouts = 0;
+        LIST_EACH(advice, profile->advice) {
+            assert_true(advice->change.structs.count <= 1);
+            layouts += advice->change.structs.count;
+        }
+        assert_int_equal(layouts, kind != 3);
+    }
+}
+
+TEST(a_gain_near_the_threshold_is_told_on_both_sides_of_it) {
+    for (int percent = 5; percent <= 12; percent++) {
+        SCOPED(profile) profile = profile_of_struct();
+        add_loop(profile, ORDER_STRIDED, 0x1, MANY, percent * 0.007);
+        advice_give(profile);
+        assert_non_null(strstr(profile->advice.count ? profile->advice.items->why
+                                                     : profile->verdicts.items->why,
+                               "the least that is advised"));
     }
 }
 
@@ -210,7 +258,7 @@ TEST(a_few_samples_justify_nothing) {
     SCOPED(profile) profile = profile_of_struct();
     add_loop(profile, ORDER_STRIDED, 0x1, MANY, 1)->addresses = 5;
     profile->fields.items[0].reads = 5;
-    assert_left_alone(profile, "Too few samples");
+    assert_no_advice(profile, "Too few samples");
 }
 
 /* Thread writers[i] writes member i; 0 is for a member that thread 9 only reads. */
@@ -265,6 +313,9 @@ int main(void) {
         cmocka_unit_test(huge_pages_come_after_the_layout),
         cmocka_unit_test(a_column_walk_is_judged_by_its_length_and_pitch),
         cmocka_unit_test(leaving_alone_has_its_reason),
+        cmocka_unit_test(time_that_the_model_cannot_explain_is_not_promised_and_widens_the_range),
+        cmocka_unit_test(only_an_array_is_split_and_only_the_real_class_changed),
+        cmocka_unit_test(a_gain_near_the_threshold_is_told_on_both_sides_of_it),
         cmocka_unit_test(a_few_samples_justify_nothing),
         cmocka_unit_test(padding_groups_members_by_writer),
         cmocka_unit_test(sharing_that_costs_little_is_not_advice),

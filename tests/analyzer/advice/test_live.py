@@ -60,11 +60,13 @@ def test_the_simulator_sees_that_a_short_list_is_in_order(program):
     ("sorted_gather", "values", "Its lines are well used"),
     ("minor", "crate", "Too small a share"),
 ])
-def test_left_alone(program, loop, target, reason):
+def test_no_advice_and_why(program, loop, target, reason):
     report = profile(program, loop, record=MACHINE)
     assert report["advice"] == []
-    [verdict] = [verdict for verdict in report["verdicts"] if verdict["target"] == target]
+    [verdict] = [verdict for verdict in report["verdicts"] + report["unsolved"]
+                 if verdict["target"] == target]
     # How much of the gather's time is at its loads depends on the processor's divider.
     if loop == "sorted_gather" and verdict["share"] * report["totals"]["memory_share"] < MIN_SAVING:
         reason = "Too small a share"
     assert verdict["why"].startswith(reason)
+    assert (verdict in report["unsolved"]) == (reason == "Its lines are well used")

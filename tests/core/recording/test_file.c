@@ -114,9 +114,12 @@ static void make_record(GRand *r, enum record_kind kind, struct record *record) 
             SET(pace.uneven.again);
         break;
     case RECORD_SPEEDS:
-        SET(speeds.cycle), SET(speeds.fault);
+        SET(speeds.cycle), SET(speeds.fault), SET(speeds.huge_fault), SET(speeds.atomic),
+            SET(speeds.transfer), SET(speeds.window);
         for (int i = 0; i < SPEED_SIZES; i++)
-            SET(speeds.latency[i]), SET(speeds.line[i]);
+            for (int walk = 0; walk < WALK_COUNT; walk++)
+                SET(speeds.at[i].of_walk[walk]), SET(speeds.at[i].scattered_page),
+                    SET(speeds.at[i].serial_page);
         break;
     case RECORD_JIT_SYMBOL:
         SET(jit_symbol.pid), record->jit_symbol.name = "JS:*step";

@@ -44,6 +44,14 @@ TEST(too_few_to_hide_among_have_no_addresses) {
         assert_int_equal(hit->address, 0);
 }
 
+TEST(a_burst_keeps_just_one_address_of_each_page) {
+    SCOPED(recording) recording = look_up("abababababababab", 8, 1);
+    int kept = 0;
+    ARRAY_EACH(const struct hit, hit, recording->hits)
+        kept += hit->address != 0;
+    assert_int_equal(kept, 2 * 8);
+}
+
 TEST(a_sweep_keeps_its_order_and_notes_its_reuse) {
     SCOPED(recording) recording = look_up("abcdeefghabcdefg", 1, 1);
     const struct hit *hits = (const void *)recording->hits->data;
@@ -56,6 +64,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(look_ups_do_not_spell_their_input),
         cmocka_unit_test(too_few_to_hide_among_have_no_addresses),
+        cmocka_unit_test(a_burst_keeps_just_one_address_of_each_page),
         cmocka_unit_test(a_sweep_keeps_its_order_and_notes_its_reuse),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,9 +2,9 @@
 #include "tests/support/unit.h"
 
 TEST(a_slow_interrupt_lowers_the_rate) {
-    assert_int_equal(rate_within_budget(997, 7000), 997);
-    assert_int_equal(rate_within_budget(997, 9000), 751);
-    assert_int_equal(rate_within_budget(997, 13000), 499);
+    assert_int_equal(rate_within_budget(997, 6000), 997);
+    assert_int_equal(rate_within_budget(997, 7500), 751);
+    assert_int_equal(rate_within_budget(997, 11000), 499);
     assert_int_equal(rate_within_budget(997, 25000), 251);
     assert_int_equal(rate_within_budget(997, 100000), 251);
 }
