@@ -14,6 +14,7 @@ struct subject {
     struct verdict verdict;
     int64_t samples;
     bool advised, contended, local;
+    double lost_to_sharing;
     const struct loop *loop; /* with its costliest stream, or NULL */
     const struct stream *stream;
 };
@@ -96,6 +97,8 @@ static const char *reason_to_leave(struct profile *profile, const struct subject
     if (!is_worthwhile(part))
         return profile_format(profile, "Too small a share to matter: %.1f%% of the run.",
                               100 * part);
+    if (is_worthwhile(runtime_fraction(profile, subject->lost_to_sharing)))
+        return NULL;
     if (subject->contended)
         return "Threads share its lines, but that costs too little of the run to be worth a "
                "change.";
@@ -120,6 +123,9 @@ static const char *phrase_evidence(struct profile *profile, const struct subject
 }
 
 static const char *describe_unsolved(struct profile *profile, const struct subject *subject) {
+    if (is_worthwhile(runtime_fraction(profile, subject->lost_to_sharing)))
+        return "Threads take its lines from each other, and more locks or padding would not end "
+               "that. Only giving each thread its own part of the data would.";
     bool is_judged = subject->stream && stream_is_judged(profile, subject->stream);
     const char *obstacle =
         has_few_samples(profile, subject) ? ask_for_samples(profile, subject)
@@ -174,6 +180,15 @@ static GHashTable *find_subjects(const struct profile *profile) {
                 subject->stream = stream;
             }
         }
+    }
+    LIST_EACH(sharing, profile->sharing) {
+        struct subject *subject =
+            sharing->kind == SHARING_TRUE && sharing->fields.count
+                ? g_hash_table_lookup(subjects,
+                                      profile->fields.items[*sharing->fields.items].target)
+                : NULL;
+        if (subject)
+            subject->lost_to_sharing += sharing->share;
     }
     LIST_EACH(advice, profile->advice) {
         LIST_EACH(field, advice->change.fields) {

@@ -51,7 +51,7 @@ static double division_saving(const struct profile *profile, const struct change
         if (other->ownership == OWNED_BY_NONE && other->fields.count && own->fields.count &&
             other->fields.items[0] == own->fields.items[0])
             return PARTIAL_FIX * finding_saving(profile, other);
-    return PARTIAL_FIX * finding_saving(profile, own);
+    return PARTIAL_FIX * finding_saving(profile, own) / MAX(own->lines, 1);
 }
 
 static double layout_saving(const struct profile *profile, const struct change *change) {

@@ -61,12 +61,12 @@ def record_command(data: Path, transport: str) -> list[str]:
 
 
 @contextmanager
-def attached(pid: int, data: Path, transport: str) -> Iterator[None]:
+def attached(pid: int, data: Path, transport: str) -> Iterator[int]:
     command = [*record_command(data, transport), "-p", str(pid)]
     with subprocess.Popen(command, stderr=subprocess.PIPE) as recorder:
         assert recorder.stderr
         recorder.stderr.readline()
-        yield
+        yield recorder.pid
         recorder.send_signal(signal.SIGINT)
         recorder.communicate()
 
@@ -142,12 +142,22 @@ def bench_latency(program: Path, data: Path, rounds: int) -> None:
         show("  under an attach", median(run[column] for run in watched), "us")
 
 
+def resident_mb(pid: int) -> float:
+    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 2**20
+
+
 def bench_soak(program: Path, data: Path, seconds: int) -> None:
     with Meter(program, "contended") as meter:
-        run = timed(*record_command(data, TRANSPORTS[0]), "-p", meter.process.pid, "-d", seconds)
-    show(f"recorder's peak memory over {seconds} s, with its analysis", run.peak_mb, "MB",
-         at_most=64)
-    samples = report(data, "--reanalyze")["totals"]["samples"]
+        with attached(meter.process.pid, data, TRANSPORTS[0]) as recorder:
+            time.sleep(seconds / 10)
+            early = resident_mb(recorder)
+            time.sleep(seconds * 9 / 10)
+            late = resident_mb(recorder)
+    show(f"recorder's memory after {seconds} s", late, "MB", at_most=64)
+    show("  over that after a tenth of the time", late / early, "x", at_most=1.1)
+    show("  peak of the analysis that follows",
+         timed(DODPROF, "report", "-i", data, "--json", "--reanalyze").peak_mb, "MB", at_most=64)
+    samples = report(data)["totals"]["samples"]
     show("file size for each sample", data.stat().st_size / samples, "B", at_most=24)
 
 

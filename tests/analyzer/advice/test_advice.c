@@ -296,6 +296,22 @@ TEST(padding_groups_members_by_writer) {
     assert_true(proposal_fixes(&advice->change.structs, profile, 0, profile->sharing.items));
 }
 
+TEST(locks_that_are_many_already_are_not_divided_again) {
+    for (uint32_t lines = 1; lines <= 500; lines *= 500) {
+        SCOPED(profile) profile = profile_of_struct();
+        add_loop(profile, ORDER_RANDOM, 0x1, 100, 1);
+        add_false_sharing(profile, (const uint32_t[]){1}, 1, 0.9);
+        profile->sharing.items->kind = SHARING_TRUE;
+        profile->sharing.items->lines = lines;
+        profile->fields.items->is_lock = true;
+        profile->fields.items->served_from = LEVEL_PEER;
+        if (lines == 1)
+            first_advice(profile, ADVICE_SHARD);
+        else
+            assert_no_advice(profile, "its own part of the data");
+    }
+}
+
 TEST(sharing_that_costs_little_is_not_advice) {
     SCOPED(profile) profile = profile_of_struct();
     add_false_sharing(profile, (const uint32_t[]){1, 2}, 2, 0.02);
@@ -318,6 +334,7 @@ int main(void) {
         cmocka_unit_test(a_gain_near_the_threshold_is_told_on_both_sides_of_it),
         cmocka_unit_test(a_few_samples_justify_nothing),
         cmocka_unit_test(padding_groups_members_by_writer),
+        cmocka_unit_test(locks_that_are_many_already_are_not_divided_again),
         cmocka_unit_test(sharing_that_costs_little_is_not_advice),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

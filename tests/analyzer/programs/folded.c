@@ -9,6 +9,7 @@
 #define TWIN __attribute__((noipa))
 #endif
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declarators
 #define STRUCT(tag, member, length)                                                                \
     struct tag {                                                                                   \
         struct tag *next;                                                                          \
@@ -31,6 +32,7 @@ STRUCT(aliased, only, 176);
         for (unsigned i = 0; i < COUNT; i++)                                                       \
             all[scattered(i)].member++;                                                            \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define WALK(function, tag, member)                                                                \
     TWIN void function(struct tag *node) {                                                         \

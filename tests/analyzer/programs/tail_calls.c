@@ -78,7 +78,8 @@ OPAQUE pthread_mutex_t *unlatch(unsigned i) {
 }
 
 static void *run(void *unused) {
-    use_store(calloc(1, sizeof(struct table)));
+    void *table = calloc(1, sizeof(struct table));
+    use_store(table);
     use_journal(calloc(1, sizeof(struct journal)));
     use_account(calloc(1, sizeof(struct account)));
     latches = calloc(COUNT, sizeof *latches);

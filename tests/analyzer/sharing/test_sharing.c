@@ -510,7 +510,7 @@ TEST(a_plain_access_pays_half_for_a_store_that_its_own_thread_was_seen_to_make) 
 }
 
 TEST(an_undecided_sample_counts_for_a_write_that_a_burst_saw) {
-    for (uint8_t access = ACCESS_READ; access <= ACCESS_WRITE; access++) {
+    for (int access = ACCESS_READ; access <= ACCESS_WRITE; access++) {
         SCOPED(world) world = world_new();
         for (uint64_t tick = 0; tick < TICKS; tick++) {
             for (uint32_t tid = 1; tid <= 2; tid++) {
