@@ -122,16 +122,21 @@ static double hot_part_of(const struct tally *tally, double blocks) {
 /* Chao's estimator. A fair sighting is as likely to fall on a sampled block as on any other, so
  * those that do show how many blocks there are, wherever the samples tend to fall. */
 static struct count count_of(const struct tally *tally) {
-    struct count unfair =
-        count_by(tally, tally->once_sampled * (tally->once_sampled - 1) / 2, tally->twice_sampled);
+    double pairs = tally->once_sampled * (tally->once_sampled - 1) / 2;
+    struct count unfair = count_by(tally, pairs, tally->twice_sampled);
     if (tally->fair < FAIR_MIN && tally->fair < tally->seen) {
         unfair.amount.high *= UNFAIR_HIGH;
         return unfair;
     }
     double repeats = tally->once_each + tally->twice_fair / CLUMP;
-    struct count count = count_by(
-        tally, tally->once_fair * (tally->once_sampled + fmax(tally->once_fair - 1, 0) / 2 / CLUMP),
-        repeats);
+    double product =
+        tally->once_fair * (tally->once_sampled + fmax(tally->once_fair - 1, 0) / 2 / CLUMP);
+    struct count count = count_by(tally, product, repeats);
+    /* A few repeats make a rough count. Those among the samples steady it, if they agree. */
+    if (tally->twice_sampled > 0 && UNFAIR_HIGH * unfair.amount.high >= count.amount.low) {
+        double weight = fmin(TRUSTED_REPEATS / tally->twice_sampled, 1);
+        count = count_by(tally, product + weight * pairs, repeats + weight * tally->twice_sampled);
+    }
     /* Stalls can only make the count too low. */
     count.amount.low = fmax(count.amount.low, unfair.amount.low);
     count.amount.value = fmax(count.amount.value, count.amount.low);
@@ -152,6 +157,9 @@ static struct amount reconcile(const struct count *count, struct amount full) {
                   result = {fmin(own.value, full.value), own.low, fmin(own.high, full.high)};
     double trust = count->repeats / (count->repeats + TRUSTED_REPEATS);
     if (count->is_skewed) {
+        /* Its coldest blocks are never seen, so a count that comes near full is likely too low. */
+        if (result.value >= SKEWED_LOW * SKEWED_LOW * full.value)
+            result.value = sqrt(result.value * full.value);
         result.low = fmax(own.low, SKEWED_LOW * result.value);
         result.high = fmin(full.high, result.value / SKEWED_LOW / LEAST_ERROR / LEAST_ERROR);
     } else if (own.high >= full.low) {
