@@ -15,8 +15,18 @@ static enum language language_of(const struct profile *profile, const struct cha
                                   : LANGUAGE_RUST;
 }
 
+/* No huge page fits within a small block, so asking for one there does nothing. */
+static bool is_in_small_blocks(const struct profile *profile, const struct change *change) {
+    LIST_EACH(index, change->loops)
+        LIST_EACH(stream, profile->loops.items[*index].streams)
+            if (g_str_equal(stream->target, change->target))
+                return stream->residence == RESIDENCE_SEPARATE;
+    return false;
+}
+
 bool plan_is_possible(const struct profile *profile, const struct change *change) {
-    if (language_of(profile, change) == LANGUAGE_GO)
+    if (language_of(profile, change) == LANGUAGE_GO ||
+        (change->kind == ADVICE_HUGEPAGES && is_in_small_blocks(profile, change)))
         return false;
     if (language_of(profile, change) == LANGUAGE_RUST)
         return change->structs.count == 1;

@@ -9,17 +9,18 @@ from rewriting import Project, refusal, table
 PAD, ALIGN, STRIDE, PREFETCH, HUGEPAGES = 0, 7, 9, 11, 12
 ELEMENTS, GLOBALS = 2, 3
 VARIABLE = 2
+SEPARATE = 3
 HEAD = "#include <stdio.h>\n#include <stdlib.h>\n"
 
 
-def advised(folder, source, kind, names, amount, neighbours=GLOBALS):
+def advised(folder, source, kind, names, amount, neighbours=GLOBALS, storage=0):
     """A project with that advice on those variables. Their time goes to the line marked hot."""
     project = Project(folder, {"s.c": HEAD + source})
     hot = project.text().partition("/* hot */")[0].count("\n") + 1
     place = {"file": str(project.paths[0]), "line": hot}
     indices = list(range(len(names)))
     stream = {"target": names[0], "order": profiles.STRIDED, "stride": 256, "elements_a_turn": 1,
-              "uses": [{"field": 0}]}
+              "uses": [{"field": 0}], "storage": storage}
     profiles.record({
         "run": {"started_at": 1 << 40, "geometry": profiles.GEOMETRY},
         "fields": [{"name": name, "target": name.rstrip("[]"), "kind": VARIABLE, "sites": [0],
@@ -133,6 +134,11 @@ def test_the_change_is_written_and_the_output_stays(tmp_path, advice, lines):
     project = advised(tmp_path, *advice)
     assert project.apply_unnoticed(project.patch()) == ""
     assert set(lines) <= set(project.text().splitlines()), project.text()
+
+
+def test_small_blocks_get_no_patch_for_huge_pages(tmp_path):
+    done = advised(tmp_path, BLOCK, HUGEPAGES, ["data[]"], 0, storage=SEPARATE).patch()
+    assert done.stdout.startswith(b"/* the guide */\n")
 
 
 def before_print(source, statement):
