@@ -12,14 +12,16 @@ struct thinned {
     size_t most;
     uint64_t seen;
     unsigned halvings;
+    GArray *touches; /* of bursts, which go with them */
 };
 
-enum { SAMPLES, FAULTS, HITS, PATHS, PACES, THINNED_KINDS };
+enum { SAMPLES, FAULTS, HITS, PATHS, PACES, BURSTS, THINNED_KINDS };
 
 struct excerpt {
     struct recording *recording;
     struct record_sink next;
     struct thinned kinds[THINNED_KINDS];
+    bool has_latest_burst;
 };
 
 struct excerpt *excerpt_new(size_t samples_max, struct record_sink next) {
@@ -31,7 +33,10 @@ struct excerpt *excerpt_new(size_t samples_max, struct record_sink next) {
                                [FAULTS] = {.items = recording->faults, .most = few},
                                [HITS] = {.items = recording->hits, .most = 4 * few},
                                [PATHS] = {.items = recording->paths, .most = few},
-                               [PACES] = {.items = recording->paces, .most = few}}};
+                               [PACES] = {.items = recording->paces, .most = few},
+                               [BURSTS] = {.items = recording->bursts,
+                                           .most = MAX(few / 4, 1),
+                                           .touches = recording->touches}}};
     return g_memdup2(&excerpt, sizeof excerpt);
 }
 
@@ -48,12 +53,18 @@ static bool keeps(const struct thinned *thinned, const void *item) {
 
 static void halve(struct thinned *thinned) {
     GArray *items = thinned->items;
-    size_t kept = 0, size = g_array_get_element_size(items);
+    size_t count = 0, size = g_array_get_element_size(items);
+    g_autofree uint32_t *places = g_new(uint32_t, items->len + 1);
     thinned->halvings++;
-    for (size_t i = 0; i < items->len; i++)
-        if (keeps(thinned, items->data + i * size))
-            memmove(items->data + kept++ * size, items->data + i * size, size);
-    g_array_set_size(items, kept);
+    for (size_t i = 0; i < items->len; i++) {
+        places[i] = keeps(thinned, items->data + i * size) ? count : UINT32_MAX;
+        if (places[i] != UINT32_MAX)
+            memmove(items->data + count++ * size, items->data + i * size, size);
+    }
+    g_array_set_size(items, count);
+    if (thinned->touches)
+        ARRAY_KEEP(struct touch, touch, thinned->touches,
+                   (touch->burst = places[touch->burst]) != UINT32_MAX);
 }
 
 static bool admits(struct thinned *thinned, const void *item) {
@@ -78,6 +89,10 @@ static bool wants(struct excerpt *excerpt, const struct record *record) {
         return admits(&excerpt->kinds[PATHS], &record->path);
     case RECORD_PACE:
         return admits(&excerpt->kinds[PACES], &record->pace);
+    case RECORD_BURST:
+        return excerpt->has_latest_burst = admits(&excerpt->kinds[BURSTS], &record->burst);
+    case RECORD_TOUCH:
+        return excerpt->has_latest_burst;
     default:
         return true;
     }
@@ -86,8 +101,13 @@ static bool wants(struct excerpt *excerpt, const struct record *record) {
 static void put(void *context, const struct record *record) {
     struct excerpt *excerpt = context;
     excerpt->next.put(excerpt->next.context, record);
-    if (wants(excerpt, record))
-        recording_add(excerpt->recording, record);
+    if (!wants(excerpt, record))
+        return;
+    struct record own = *record;
+    /* A watcher puts each burst's touches right after it. */
+    if (own.kind == RECORD_TOUCH)
+        own.touch.burst = excerpt->recording->bursts->len - 1;
+    recording_add(excerpt->recording, &own);
 }
 
 struct record_sink excerpt_sink(struct excerpt *excerpt) {

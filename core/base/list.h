@@ -24,3 +24,15 @@ enum { NONE = -1 };
 
 /* -1, 0 or 1, for comparison functions. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declarators
+#define ARRAY_KEEP(type, item, array, condition)                                                   \
+    do {                                                                                           \
+        guint kept = 0;                                                                            \
+        ARRAY_EACH(type, item, array) {                                                            \
+            if (condition)                                                                         \
+                g_array_index(array, type, kept++) = *item;                                        \
+        }                                                                                          \
+        g_array_set_size(array, kept);                                                             \
+    } while (0)
+// NOLINTEND(bugprone-macro-parentheses)

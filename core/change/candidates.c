@@ -88,7 +88,11 @@ static void consider(const struct study *study, struct candidate *best, enum adv
     struct candidate candidate = {kind, proposal, study_saving(study, proposal)};
     double factor = !best->proposal ? 1 : kind == best->kind ? SAME_EFFORT : margin;
     bool is_split = kind == ADVICE_SPLIT || kind == ADVICE_SOA;
-    if (is_split == (proposal->count > 1) && candidate.saving > best->saving * factor) {
+    /* Where a split saves most of the run already, more arrays are judged by what remains. */
+    bool is_better = candidate.saving > best->saving * factor ||
+                     (best->kind == ADVICE_SPLIT && kind == ADVICE_SOA &&
+                      1 - best->saving > (1 - candidate.saving) * factor);
+    if (is_split == (proposal->count > 1) && is_better) {
         proposal = best->proposal;
         *best = candidate;
     }

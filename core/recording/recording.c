@@ -184,18 +184,6 @@ struct record_sink recording_sink(struct recording *recording) {
     return (struct record_sink){put, recording};
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declarators
-#define ARRAY_KEEP(type, item, array, condition)                                                   \
-    do {                                                                                           \
-        guint kept = 0;                                                                            \
-        ARRAY_EACH(type, item, array) {                                                            \
-            if (condition)                                                                         \
-                g_array_index(array, type, kept++) = *item;                                        \
-        }                                                                                          \
-        g_array_set_size(array, kept);                                                             \
-    } while (0)
-// NOLINTEND(bugprone-macro-parentheses)
-
 /* Only leading bursts go, so that the source's numbers still differ from ours by a constant. */
 static void trim_bursts(struct recording *recording, uint64_t time) {
     guint old = 0;

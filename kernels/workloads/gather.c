@@ -1,5 +1,6 @@
 /* Hashes entries picked by an index. The hashing fills the processor's window, so that few misses
- * overlap unless the loop asks for its entries ahead of time. */
+ * overlap unless the loop asks for its entries ahead of time. The digest depends on their order, so
+ * the picks cannot be sorted. */
 #include "kernels/timing/random.h"
 #include "kernels/workloads/checksum.h"
 #include "kernels/workloads/kernels.h"
@@ -40,7 +41,7 @@ static void plain_digest(void *data, struct kernel_pass pass) {
     struct Index *index = data;
     uint64_t digest = 0;
     for (size_t i = 0; i < pass.count; i++)
-        digest += hash(&index->entries[index->picks[i]]);
+        digest = 3 * digest + hash(&index->entries[index->picks[i]]);
     index->digest += digest;
 }
 
@@ -49,7 +50,7 @@ static void prefetching_digest(void *data, struct kernel_pass pass) {
     uint64_t digest = 0;
     for (size_t i = 0; i < pass.count; i++) {
         __builtin_prefetch(&index->entries[index->picks[i + DISTANCE]]);
-        digest += hash(&index->entries[index->picks[i]]);
+        digest = 3 * digest + hash(&index->entries[index->picks[i]]);
     }
     index->digest += digest;
 }

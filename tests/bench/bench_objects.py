@@ -41,9 +41,10 @@ def judge(seed: int, folder: Path, options: list[str]) -> tuple[dict[str, float]
     output = timed(DODPROF, "record", *options, "./a.out", SECONDS, cwd=folder).output
     truth, nanoseconds = map(float, output.split()[:2])
     report = json.loads(timed(DODPROF, "report", "--json", cwd=folder).output)
+    nothing: dict[str, Any] = {}
     loop, stream = max(((loop, stream) for loop in report["loops"] for stream in loop["streams"]
                         if loop["function"] == "visit" and stream["target"] == "Item"),
-                       key=lambda pair: float(pair[1]["share"]), default=({}, {}))
+                       key=lambda pair: float(pair[1]["share"]), default=(nothing, nothing))
     low, high = stream.get("footprint_low") or 0, stream.get("footprint_high") or 0
     used = {"Item.worth", "Item.next", "items[]", "items", "cursor", "picks", "place"}
     parts = [part for site in report["sites"] if site["function"] in ("visit", "pick")

@@ -143,21 +143,24 @@ def bench_latency(program: Path, data: Path, rounds: int) -> None:
 
 
 def resident_mb(pid: int) -> float:
-    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 2**20
+    pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+    return pages * os.sysconf("SC_PAGESIZE") / 2**20
 
 
 def bench_soak(program: Path, data: Path, seconds: int) -> None:
     with Meter(program, "contended") as meter:
         with attached(meter.process.pid, data, TRANSPORTS[0]) as recorder:
-            time.sleep(seconds / 10)
+            # The excerpt that it keeps for the analysis takes a few minutes to fill.
+            time.sleep(seconds / 2)
             early = resident_mb(recorder)
-            time.sleep(seconds * 9 / 10)
+            time.sleep(seconds / 2)
             late = resident_mb(recorder)
+            os.kill(recorder, signal.SIGINT)
+            peak = os.wait4(recorder, 0)[2].ru_maxrss / 1024
     show(f"recorder's memory after {seconds} s", late, "MB", at_most=64)
-    show("  over that after a tenth of the time", late / early, "x", at_most=1.1)
-    show("  peak of the analysis that follows",
-         timed(DODPROF, "report", "-i", data, "--json", "--reanalyze").peak_mb, "MB", at_most=64)
-    samples = report(data)["totals"]["samples"]
+    show("  over that at half the time", late / early, "x", at_most=1.1)
+    show("  its peak, with the analysis", peak, "MB", at_most=64)
+    samples = report(data, "--reanalyze")["totals"]["samples"]
     show("file size for each sample", data.stat().st_size / samples, "B", at_most=24)
 
 

@@ -58,10 +58,29 @@ TEST(bursts_and_faults_are_bounded_too) {
     assert_in_range(faults / 100, COUNT - 10, COUNT);
 }
 
+TEST(watchpoint_bursts_are_bounded_and_keep_their_touches) {
+    SCOPED(recording) whole = recording_new();
+    SCOPED(excerpt) excerpt = excerpt_new(SAMPLES_MAX, recording_sink(whole));
+    struct record_sink sink = excerpt_sink(excerpt);
+    for (uint32_t i = 0; i < 10000; i++) {
+        sink.put(sink.context,
+                 &(struct record){RECORD_BURST, .burst = {.time = 10ULL * i * MS, .line = i}});
+        for (int k = 0; k < 2; k++)
+            sink.put(sink.context, &(struct record){RECORD_TOUCH, .touch = {i, .address = i}});
+    }
+    SCOPED(recording) recording = excerpt_finish(excerpt);
+    assert_in_range(recording->bursts->len, 10, SAMPLES_MAX / 16);
+    assert_int_equal(recording->touches->len, 2 * recording->bursts->len);
+    ARRAY_EACH(struct touch, touch, recording->touches)
+        assert_int_equal(g_array_index(recording->bursts, struct burst, touch->burst).line,
+                         touch->address);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_short_run_is_kept_whole),
         cmocka_unit_test(a_long_run_keeps_its_time_and_its_shares),
+        cmocka_unit_test(watchpoint_bursts_are_bounded_and_keep_their_touches),
         cmocka_unit_test(bursts_and_faults_are_bounded_too),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -39,7 +39,7 @@ static struct story *story_new(enum advice_kind kind) {
                     {.offset = 192, .size = 4}},
         .type = {.size = 200, .members = {s->members, 3}},
         .fields = {{.element_size = 4}, {.element_size = 8}},
-        .uses = {{0, 0, 8, UPDATE}, {1, 192, 4, READ}},
+        .uses = {{0, 0, 8, UPDATE, 1}, {1, 192, 4, READ, 1}},
         .streams = {{.element_size = 200,
                      .order = ORDER_STRIDED,
                      .stride = 200,

@@ -14,7 +14,8 @@ pytestmark = needs_sampling
 
 @pytest.fixture(scope="module")
 def program(tmp_path_factory):
-    return compile_program(Path(__file__).with_name("shuffler.c"), tmp_path_factory.mktemp("bursts"))
+    source = Path(__file__).with_name("shuffler.c")
+    return compile_program(source, tmp_path_factory.mktemp("bursts"))
 
 
 def traced(data):
