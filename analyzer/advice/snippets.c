@@ -1,6 +1,26 @@
 /* The code that goes with advice other than a new struct, in each language. */
 #include "analyzer/advice/wording.h"
 
+static const char RUST_POOL[] =
+    "// Keep them in one of these, and refer to them by index.\n"
+    "pub struct Pool<T> {\n"
+    "    items: Vec<T>,\n"
+    "    spare: Vec<usize>,\n"
+    "}\n"
+    "impl<T> Pool<T> {\n"
+    "    pub fn add(&mut self, item: T) -> usize {\n"
+    "        let index = self.spare.pop().unwrap_or(self.items.len());\n"
+    "        match self.items.get_mut(index) {\n"
+    "            Some(old) => *old = item,\n"
+    "            None => self.items.push(item),\n"
+    "        }\n"
+    "        index\n"
+    "    }\n"
+    "    pub fn release(&mut self, index: usize) {\n"
+    "        self.spare.push(index);\n"
+    "    }\n"
+    "}\n";
+
 /* C++ takes the C text where it has none of its own. */
 static const struct {
     const char *c, *cxx, *rust, *go;
@@ -446,24 +466,7 @@ static const struct {
                    "            spare = ::new (item) Spare{spare};\n"
                    "    }\n"
                    "};\n",
-            .rust = "// Keep them in one of these, and refer to them by index.\n"
-                    "pub struct Pool<T> {\n"
-                    "    items: Vec<T>,\n"
-                    "    spare: Vec<usize>,\n"
-                    "}\n"
-                    "impl<T> Pool<T> {\n"
-                    "    pub fn add(&mut self, item: T) -> usize {\n"
-                    "        let index = self.spare.pop().unwrap_or(self.items.len());\n"
-                    "        match self.items.get_mut(index) {\n"
-                    "            Some(old) => *old = item,\n"
-                    "            None => self.items.push(item),\n"
-                    "        }\n"
-                    "        index\n"
-                    "    }\n"
-                    "    pub fn release(&mut self, index: usize) {\n"
-                    "        self.spare.push(index);\n"
-                    "    }\n"
-                    "}\n",
+            .rust = RUST_POOL,
             .go =
                 "// With \"sync\": Get one from this in place of new, and Put it back when done.\n"
                 "var $NPool = sync.Pool{New: func() any { return new($T) }}\n",
@@ -506,24 +509,7 @@ static const struct {
                  "    for (char *chunk; (chunk = arena->chunk); free(chunk))\n"
                  "        arena->chunk = *(char **)chunk;\n"
                  "}\n",
-            .rust = "// Keep them in one of these, and refer to them by index.\n"
-                    "pub struct Slab<T> {\n"
-                    "    items: Vec<T>,\n"
-                    "    spare: Vec<usize>,\n"
-                    "}\n"
-                    "impl<T> Slab<T> {\n"
-                    "    pub fn add(&mut self, item: T) -> usize {\n"
-                    "        let index = self.spare.pop().unwrap_or(self.items.len());\n"
-                    "        match self.items.get_mut(index) {\n"
-                    "            Some(old) => *old = item,\n"
-                    "            None => self.items.push(item),\n"
-                    "        }\n"
-                    "        index\n"
-                    "    }\n"
-                    "    pub fn release(&mut self, index: usize) {\n"
-                    "        self.spare.push(index);\n"
-                    "    }\n"
-                    "}\n",
+            .rust = RUST_POOL,
             .go = "",
         },
     [SNIPPET_KEPT_BUFFER] =

@@ -36,7 +36,8 @@ struct excerpt *excerpt_new(size_t samples_max, struct record_sink next) {
                                [PACES] = {.items = recording->paces, .most = few},
                                [BURSTS] = {.items = recording->bursts,
                                            .most = MAX(few / 4, 1),
-                                           .touches = recording->touches}}};
+                                           .touches = recording->touches}},
+                              false};
     return g_memdup2(&excerpt, sizeof excerpt);
 }
 

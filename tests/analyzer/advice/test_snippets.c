@@ -7,9 +7,10 @@ static char *all_snippets(enum language language, const char *prelude, const cha
     SCOPED(profile) profile = profile_new();
     GString *code = g_string_new(prelude);
     for (enum snippet snippet = 0; snippet < SNIPPET_COUNT; snippet++)
-        g_string_append(code, snippet_fill(profile, snippet, language,
-                                           (struct blanks){type, "node", "next", 64, 7, 56, ".key",
-                                                           "&node->next"}));
+        if (language != LANGUAGE_RUST || snippet != SNIPPET_ARENA) /* the same as its pool */
+            g_string_append(code, snippet_fill(profile, snippet, language,
+                                               (struct blanks){type, "node", "next", 64, 7, 56,
+                                                               ".key", "&node->next"}));
     return g_string_free(code, false);
 }
 
