@@ -1,12 +1,15 @@
 #include "probe/live/tasks.h"
 
+#include "probe/target/clock.h"
+
 #include <signal.h>
 
-/* A static program, or one in another language, may never set a thread pointer. */
-enum { TLS_LOOKUPS_MAX = 16 };
+/* While a program starts, the thread pointer is first the old program's, and then none. So a young
+ * thread's is looked up again and again. */
+enum { TLS_LOOKUPS_MAX = 64, TLS_LOOKUP_GAP = 5 * NS_IN_MS };
 
 struct live_thread {
-    uint64_t tls_base;
+    uint64_t tls_base, next_lookup;
     unsigned lookups;
 };
 
@@ -149,12 +152,14 @@ uint64_t tasks_tls_base(struct tasks *tasks, const struct sample *sample) {
         threads ? g_hash_table_lookup(threads, GUINT_TO_POINTER(sample->tid)) : NULL;
     if (!thread)
         return 0;
-    if (thread->tls_base || !tasks->programs || thread->lookups == TLS_LOOKUPS_MAX)
+    if (!tasks->programs || thread->lookups == TLS_LOOKUPS_MAX ||
+        sample->time < thread->next_lookup)
         return thread->tls_base;
     thread->lookups++;
-    thread->tls_base = programs_tls_base(tasks->programs, sample->tid);
-    struct thread news = {sample->time, sample->pid, sample->tid, thread->tls_base, ""};
-    if (thread->tls_base)
+    thread->next_lookup = sample->time + TLS_LOOKUP_GAP;
+    uint64_t base = programs_tls_base(tasks->programs, sample->tid);
+    struct thread news = {sample->time, sample->pid, sample->tid, base, ""};
+    if (base && base != thread->tls_base)
         tasks->sink.put(tasks->sink.context, &(struct record){RECORD_THREAD, .thread = news});
-    return thread->tls_base;
+    return thread->tls_base = base ?: thread->tls_base;
 }
