@@ -14,6 +14,10 @@ static const double MIN_STALL_FRACTION = 0.1;
  * this many times their modelled time is put down to memory. */
 static const double EXPLAINED_MAX = 3;
 
+/* A walk in order comes to new pages too, gaps and all. Bursts are short, so they may show this
+ * many times as many by chance. */
+static const double PASSING_SLACK = 4;
+
 static double known(double value, double otherwise) {
     return isfinite(value) ? value : otherwise;
 }
@@ -45,7 +49,9 @@ struct demand demand_of(const struct profile *profile, const struct loop *loop,
         double step = MAX(stream_step(stream), stream->element_size);
         demand.walk = step >= (demand.lines + 1) * geometry->line_size ? WALK_SKIPPING : WALK_DENSE;
         demand.new_pages = MIN(1, step / geometry->page_size);
-        demand.jumps = fmax(known(stream->new_pages, 0) / each - demand.new_pages, 0);
+        double in_passing = fmax(demand.new_pages, (1 - known(stream->reuse, 1)) / each *
+                                                       geometry->line_size / geometry->page_size);
+        demand.jumps = fmax(known(stream->new_pages, 0) / each - PASSING_SLACK * in_passing, 0);
     } else {
         bool serial = stream->order == ORDER_CHASE || stream->order == ORDER_DEPENDENT;
         demand.walk = serial ? WALK_SERIAL : WALK_SCATTERED;

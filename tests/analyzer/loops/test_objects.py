@@ -79,7 +79,8 @@ def habits_program(tmp_path_factory):
 @pytest.fixture(scope="module")
 def habits(habits_program):
     printed, report = record(habits_program)
-    return {**report, "packets": int(printed[0])}
+    text = dodprof("report", "-v", "--percent-limit=0", cwd=habits_program.parent).stdout
+    return {**report, "packets": int(printed[0]), "text": " ".join(text.split())}
 
 
 def test_a_load_that_overwrites_its_index_has_a_size(habits):
@@ -125,12 +126,10 @@ def test_the_allocator_and_page_faults_are_charged_to_their_data(habits):
     assert not [field for field in habits["fields"] if field["type"] == "malloc_chunk"]
 
 
-def test_the_text_says_it_all_and_marks_the_estimates(habits, habits_program):
-    text = " ".join(dodprof("report", "-v", "--percent-limit=0",
-                            cwd=habits_program.parent).stdout.split())
+def test_the_text_says_it_all_and_marks_the_estimates(habits):
     for words in ("~L2", "~misses, level: estimated", "separate allocations", "by their vtables",
                   "an iteration (measured)", "retries (in ", "The allocator takes"):
-        assert words in text
+        assert words in habits["text"]
 
 
 def test_without_breakpoints_the_evidence_is_missing_and_not_made_up(habits_program, tmp_path):
