@@ -24,12 +24,20 @@ static const char *skip_digits_after(const char *mark, const char *at, const cha
     return found ? skip_digits(at + length, limit) : at;
 }
 
+/* As in 1,250,000. */
+static const char *skip_thousands(const char *at, const char *limit) {
+    enum { GROUP = sizeof ",000" - 1, GROUPS_MAX = 6 };
+    for (int i = 0; i < GROUPS_MAX && skip_digits_after(",", at, limit) - at == GROUP; i++)
+        at += GROUP;
+    return at;
+}
+
 /* Past the number that starts here, such as -1.5e-07, or else `at`. */
 static const char *skip_number(const char *at, const char *limit) {
     const char *end = skip_digits(skip_digits_after("-", at, limit), limit);
     if (end == at)
         return at;
-    end = skip_digits_after(".", end, limit);
+    end = skip_digits_after(".", skip_thousands(end, limit), limit);
     return skip_digits_after("e+", skip_digits_after("e-", end, limit), limit);
 }
 
@@ -48,6 +56,9 @@ bool words_next(struct words *words) {
     if (!words->binary)
         for (at = skip_number(at, limit); at < limit && g_ascii_isalnum(*at);)
             at = g_ascii_isdigit(*at) ? skip_number(at, limit) : skip_letters(at, limit);
+    /* With no blank before it, a comma more likely parts two columns. */
+    if (words->blanks == words->start && at > words->start)
+        at = memchr(words->start, ',', at - words->start) ?: at;
     words->end = at + (at == words->start && at < limit);
     words->number++;
     return words->end > words->start;
