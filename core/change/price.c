@@ -70,6 +70,14 @@ const struct stream *change_stream(const struct profile *profile, const struct c
                                                            : NULL;
 }
 
+bool change_is_in_small_blocks(const struct profile *profile, const struct change *change) {
+    LIST_EACH(index, change->loops)
+        LIST_EACH(stream, profile->loops.items[*index].streams)
+            if (g_str_equal(stream->target, change->target))
+                return stream->residence == RESIDENCE_SEPARATE;
+    return false;
+}
+
 static double merge_saving(const struct profile *profile, const struct change *change) {
     const struct loop *meant;
     const struct stream *stream = change_stream(profile, change, &meant);

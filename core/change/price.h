@@ -12,3 +12,5 @@ double change_saving(const struct profile *profile, const struct change *change)
 struct speedup change_speedup(const struct profile *profile, const struct change *change);
 /* What a pool, or keeping the memory, saves of one allocation's time. */
 double allocation_saving(const struct allocation *allocation, enum effect effect);
+/* Whether its objects are allocated one by one. */
+bool change_is_in_small_blocks(const struct profile *profile, const struct change *change);

@@ -148,6 +148,10 @@ static void add_others(struct rivalry *rivalry) {
     if (effect == EFFECT_PREFETCH || effect == EFFECT_SEQUENTIAL || effect == EFFECT_SORT ||
         effect == EFFECT_INLINE)
         add_prefetches(rivalry);
+    /* A pool does not put them in order, but it does put them closer. */
+    if (effect == EFFECT_SEQUENTIAL && rivalry->advised->type != NONE &&
+        change_is_in_small_blocks(rivalry->profile, rivalry->advised))
+        add(rivalry, ADVICE_POOL, 0, NULL);
 }
 
 /* How much of the program has to change. */

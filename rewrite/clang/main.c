@@ -64,6 +64,12 @@ static GBytes *read_input(GError **error) {
                : g_memory_output_stream_steal_as_bytes(G_MEMORY_OUTPUT_STREAM(memory));
 }
 
+/* For LeakSanitizer: libclang never frees some of what its parser grows. */
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+const char *__lsan_default_suppressions(void) {
+    return "leak:llvm::SmallVectorBase";
+}
+
 int main(int argc, char **argv G_GNUC_UNUSED) {
     g_autoptr(GError) error = NULL;
     g_autoptr(GBytes) input = argc == 1 && !isatty(STDIN_FILENO) ? read_input(&error) : NULL;

@@ -1,6 +1,7 @@
 #include "rewrite/plan/plan.h"
 
 #include "core/base/paths.h"
+#include "core/change/price.h"
 #include "rewrite/files/sources.h"
 #include "rewrite/lexer/rust_struct.h"
 #include "rewrite/plan/project.h"
@@ -15,21 +16,22 @@ static enum language language_of(const struct profile *profile, const struct cha
                                   : LANGUAGE_RUST;
 }
 
-/* No huge page fits within a small block, so asking for one there does nothing. */
-static bool is_in_small_blocks(const struct profile *profile, const struct change *change) {
-    LIST_EACH(index, change->loops)
-        LIST_EACH(stream, profile->loops.items[*index].streams)
-            if (g_str_equal(stream->target, change->target))
-                return stream->residence == RESIDENCE_SEPARATE;
-    return false;
+/* For the objects of one of the user's structs, or for a container's nodes. */
+static bool can_pool(const struct profile *profile, const struct change *change) {
+    if (change->type != NONE && !profile->types.items[change->type].library)
+        return true;
+    return change->allocations.count && g_str_has_suffix(change->target, "), nodes");
 }
 
 bool plan_is_possible(const struct profile *profile, const struct change *change) {
+    /* No huge page fits within a small block, so asking for one there does nothing. */
     if (language_of(profile, change) == LANGUAGE_GO ||
-        (change->kind == ADVICE_HUGEPAGES && is_in_small_blocks(profile, change)))
+        (change->kind == ADVICE_HUGEPAGES && change_is_in_small_blocks(profile, change)))
         return false;
     if (language_of(profile, change) == LANGUAGE_RUST)
         return change->structs.count == 1;
+    if (change->kind == ADVICE_POOL)
+        return can_pool(profile, change);
     return change->structs.count || (change->kind == ADVICE_REUSE && change->allocations.count) ||
            (change->fields.count &&
             (change->kind == ADVICE_PAD || change->kind == ADVICE_ALIGN ||

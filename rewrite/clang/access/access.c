@@ -1,5 +1,6 @@
 #include "rewrite/clang/access/access.h"
 
+#include "rewrite/clang/access/pool.h"
 #include "rewrite/clang/edits/left_out.h"
 #include "rewrite/clang/edits/lists.h"
 #include "rewrite/clang/edits/verify.h"
@@ -128,11 +129,20 @@ void check_owner_may_grow(const struct task *task, const struct symbol *field) {
         refuse_for(task->edits, reason);
 }
 
+static void add_pool(const struct task *task) {
+    const struct change *change = task->change;
+    if (change->type != NONE && !task->profile->types.items[change->type].library)
+        pool_objects(task, &task->profile->types.items[change->type]);
+    else if (change->allocations.count)
+        pool_container(task, &task->profile->allocations.items[change->allocations.items[0]]);
+}
+
 void apply_to_accesses(const struct program *program, const struct profile *profile,
                        const struct change *change, struct patch *patch) {
     SCOPED(edits) edits = edits_new(program);
     struct task task = {program, profile, change, edits};
-    bool changes_uses = change->kind == ADVICE_STRIDE || change->kind == ADVICE_PAD;
+    bool is_pool = change->kind == ADVICE_POOL;
+    bool changes_uses = change->kind == ADVICE_STRIDE || change->kind == ADVICE_PAD || is_pool;
     LIST_EACH(unit, program->units) {
         if (changes_uses && unit->error && !unit->is_left_out)
             refuse_for(edits,
@@ -144,9 +154,13 @@ void apply_to_accesses(const struct program *program, const struct profile *prof
      : change->kind == ADVICE_PREFETCH  ? add_prefetch
      : change->kind == ADVICE_HUGEPAGES ? advise_huge_pages
      : change->kind == ADVICE_REUSE     ? keep_freed_memory
+     : is_pool                          ? add_pool
                                         : pad_variables)(&task);
     patch->refusal = g_strdup(verify_edits(edits, NULL, patch));
-    for (size_t i = 0; changes_uses && !patch->refusal && i < change->fields.count; i++) {
+    if (is_pool && !patch->refusal && change->type != NONE)
+        report_left_out_word(program, "free", patch);
+    for (size_t i = 0; changes_uses && !is_pool && !patch->refusal && i < change->fields.count;
+         i++) {
         const struct symbol *symbol =
             symbol_of_field(&task, &profile->fields.items[change->fields.items[i]]);
         if (symbol)

@@ -178,6 +178,21 @@ void add_at_top(struct edits *edits, const struct node *body, const char *code) 
          has_own_line ? phrase("\n%s", indentation(source, body->parent->span.start)) : " ");
 }
 
+void add_at_end_of_class(struct edits *edits, const struct node *definition, const char *code) {
+    struct file *source = definition->span.source;
+    bool may_be_private = token_is(source->tokens, first_token(definition), "class");
+    CHILDREN(child, definition)
+        may_be_private |= child->kind == NODE_LABEL;
+    const char *outer = indentation(source, definition->span.start),
+               *inner = phrase("%s%s", outer, indentation_step(source));
+    uint32_t brace = token_at(source->tokens, last_token(definition))->start, start = brace;
+    while (strchr(" \t", source->tokens->text[start - 1]))
+        start--;
+    edit(edits, (struct span){source, start, brace}, "\n%s%s%s\n%s",
+         may_be_private ? phrase("%spublic:\n", outer) : "", inner, indented(source, code, inner),
+         outer);
+}
+
 static const struct node *outermost(const struct node *node) {
     while (node->parent)
         node = node->parent;

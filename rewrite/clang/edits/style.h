@@ -22,6 +22,8 @@ int32_t statement_end(const struct node *node);
 void add_after(struct edits *edits, const struct node *node, const char *code);
 /* Adds lines at the top of a block or of a loop's body, which gets braces if it has none. */
 void add_at_top(struct edits *edits, const struct node *body, const char *code);
+/* Adds public members before the brace that ends the class. */
+void add_at_end_of_class(struct edits *edits, const struct node *definition, const char *code);
 /* Adds a definition, and a blank line, before the outermost declaration around the node, unless
  * the file gets it earlier. */
 void add_definition(struct edits *edits, const struct node *user, const char *code);
