@@ -167,6 +167,17 @@ static unsigned group_words(struct words *words) {
     return tasks;
 }
 
+/* Threads that seldom run together seem to take turns at any word. So what counts is where they are
+ * when they do meet. */
+static bool meet_within_tasks(const struct words *words) {
+    int64_t within = 0;
+    for (int a = 0; a < WORDS; a++)
+        for (int b = 0; b < WORDS; b++)
+            within += (leader_of(words, a) == leader_of(words, b) ? 1 : -1) *
+                      (int64_t)words->apart[a][b];
+    return within > 0;
+}
+
 void line_find_tasks(struct suspect *suspect, struct visits visits, const struct profile *profile) {
     if (suspect->samples < PAIRS_MIN && profile->run.source != SOURCE_SIM)
         return;
@@ -178,7 +189,7 @@ void line_find_tasks(struct suspect *suspect, struct visits visits, const struct
                                .by_writes = by_writes};
         tally_words(&words, suspect);
         tally_pairs(&words, visits, &profile->run);
-        is_found = choose_words(&words, suspect, &profile->run) && group_words(&words) >= 2;
+        is_found = choose_words(&words, suspect, &profile->run) && group_words(&words) >= 2 && !meet_within_tasks(&words);
     }
     if (!is_found)
         return;
