@@ -5,7 +5,10 @@
 #include "analyzer/coverage/coverage.h"
 #include "analyzer/loops/loops.h"
 #include "analyzer/sharing/sharing.h"
+#include "analyzer/tables/frames.h"
+#include "analyzer/tables/stacks.h"
 #include "analyzer/tables/summary.h"
+#include "analyzer/tables/timeline.h"
 #include "core/change/model.h"
 
 #include <math.h>
@@ -42,7 +45,8 @@ void analyzer_prepare(struct analyzer *analyzer, const struct module *module,
         routine_at(files, address - bias);
 }
 
-static void find_sharing(struct tables *tables, const struct sample_filter *filter) {
+static void find_sharing(struct tables *tables, const struct sample_filter *filter,
+                         GHashTable *findings) {
     const struct cost_table *cost_table = tables->cost_table;
     g_autofree struct attribution *all = g_new0(struct attribution, cost_table->entries->len + 1);
     g_autoptr(GPtrArray) field_lists = g_ptr_array_new_with_free_func(g_free);
@@ -59,9 +63,13 @@ static void find_sharing(struct tables *tables, const struct sample_filter *filt
         for (int k = 0; k < label->count; k++)
             all[i].fields.items[all[i].fields.count++] = tables_field(tables, label->parts[k].name);
     }
-    struct attributions attributions = {cost_table->recording,      {all, cost_table->entries->len},
-                                        cost_table->of_sample,      cost_table->of_touch,
-                                        cost_table->of_counter_set, filter};
+    struct attributions attributions = {cost_table->recording,
+                                        {all, cost_table->entries->len},
+                                        cost_table->of_sample,
+                                        cost_table->of_touch,
+                                        cost_table->of_counter_set,
+                                        filter,
+                                        findings};
     sharing_find(tables->profile, &attributions);
 }
 
@@ -83,11 +91,16 @@ struct profile *analyzer_run(struct analyzer *analyzer, const struct recording *
     struct profile *profile = profile_new();
     profile->run = recording->run;
     profile->run.command = profile_text(profile, recording->run.command);
+    profile->run.frame_function = profile_text(profile, recording->run.frame_function);
     SCOPED(tables) tables = tables_new(profile, cost_table);
     summary_write(tables, filter);
     loops_find(tables);
     tables_finish(tables);
-    find_sharing(tables, filter);
+    g_autoptr(GHashTable) findings = g_hash_table_new(NULL, NULL);
+    find_sharing(tables, filter, findings);
+    stacks_write(tables, analyzer->modules, findings, filter);
+    timeline_write(tables, filter);
+    frames_write(tables, filter);
     if (isnan(profile->totals.memory_share))
         profile->totals.modelled_memory_share = model_memory_share(profile);
     advice_give(profile);

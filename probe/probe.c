@@ -1,5 +1,6 @@
 #include "probe/probe.h"
 
+#include "probe/live/frame_starts.h"
 #include "probe/sources/hardware/hardware.h"
 #include "probe/sources/sim/sim.h"
 #include "probe/sources/timer/timer.h"
@@ -50,6 +51,9 @@ static bool check_choices(const struct probe_options *options, GError **error) {
     if (simulated && !options->argv)
         return fail_with(error, ERROR_USAGE,
                          "the sim source cannot attach; name a program for it to run");
+    if (simulated && options->needs_real_time)
+        return fail_with(error, ERROR_USAGE,
+                         "the sim source has no real time for --frame or --every; use the timer");
     if (simulated && !is_auto(transport))
         return fail_with(error, ERROR_USAGE, "the sim source has no transport; drop --transport");
     return true;
@@ -79,7 +83,8 @@ static bool record_best_method(struct session *session, GError **error) {
          method++) {
         if (!allows(options->source, method->source) ||
             !allows(options->transport, method->transport_name) ||
-            (method->transport == TRANSPORT_VALGRIND && !session->program))
+            (method->transport == TRANSPORT_VALGRIND &&
+             (!session->program || options->needs_real_time)))
             continue;
         GError *cause = NULL;
         session->shortfall = refusal ? refusal->message : NULL;
@@ -111,6 +116,9 @@ bool probe_run(const struct probe_options *given, struct record_sink sink,
     if ((options.argv && !program) || (options.cgroup && !cgroup))
         return false;
     options.cgroup = cgroup;
+    if (program && options.frame_function &&
+        !frame_function_check(program, options.frame_function, error))
+        return false;
     for (size_t i = 0; i < options.pid_count && !options.resumes; i++)
         if (!procfs_check_process(options.pids[i], error))
             return false;

@@ -13,19 +13,32 @@ static void put_right(struct page *page, enum role role, const char *text) {
     page_end(page);
 }
 
+static char *status_of(const struct tui *tui) {
+    if (tui->host->status)
+        return g_strdup(tui->paused || tui_is_editing(tui) ? "paused"
+                                                           : tui->host->status(tui->host->context));
+    if (tui->range.to)
+        return g_strdup_printf("%.4g–%.4g s", tui->range.from, tui->range.to);
+    return g_strdup(tui->stack->len ? tui_frame(tui)->view->title : "");
+}
+
+/* Where room is short, the last tabs keep only their numbers. */
 static void put_tabs(struct page *page, const struct tui *tui) {
+    g_autofree char *status = status_of(tui);
+    int room = page_room(page) - columns_of(status) - 2, full = 0;
+    for (int tab = 0; tab < TAB_COUNT; tab++)
+        full += columns_of(view_tabs[tab].title) + 4;
+    const char *gap = full <= room ? " " : "";
+    room -= 2 * TAB_COUNT + columns_of(view_tabs[tui->tab].title) + 1;
     for (int tab = 0; tab < TAB_COUNT; tab++) {
         bool current = tab == tui->tab;
+        room -= current ? 0 : columns_of(view_tabs[tab].title) + 1;
         page_putf(page, current ? ROLE_BAR_CURRENT : ROLE_BAR_KEY, " %d", tab + 1);
-        page_putf(page, current ? ROLE_BAR_CURRENT : ROLE_BAR, " %s ", view_tabs[tab].title);
+        if (current || room >= 0)
+            page_putf(page, current ? ROLE_BAR_CURRENT : ROLE_BAR, " %s%s", view_tabs[tab].title,
+                      gap);
     }
-    const char *right = "dodprof";
-    if (tui->host->status)
-        right =
-            tui->paused || tui_is_editing(tui) ? "paused" : tui->host->status(tui->host->context);
-    else if (tui->stack->len)
-        right = tui_frame(tui)->view->title;
-    put_right(page, ROLE_BAR_KEY, right);
+    put_right(page, ROLE_BAR_KEY, status);
 }
 
 struct hint {
@@ -64,11 +77,18 @@ static void put_keys(struct page *page, const struct tui *tui) {
         {REQUEST_TAKE_ADVICE, "advised"},
         {REQUEST_RESET, "reset"},
         {REQUEST_PAUSE, tui->paused ? "resume" : "pause"},
+        {REQUEST_WHOLE_RUN, "whole run"},
+        {REQUEST_RANGE_PHASE, "only this"},
+        {REQUEST_RANGE_START, "from here"},
+        {REQUEST_RANGE_END, "to here"},
         {REQUEST_PREDICT, "predict"},
         {REQUEST_ADVICE, "advice"},
         {REQUEST_EDIT, "what if"},
         {REQUEST_MAP, "map"},
         {REQUEST_SEARCH, "search"},
+        {REQUEST_CALLERS, "callers"},
+        {REQUEST_CALLEES, "callees"},
+        {REQUEST_SOURCE, "source"},
         {REQUEST_USAGE, "by loop"},
         {REQUEST_SORT_NEXT, "sort"},
         {REQUEST_FILTER, "filter"},

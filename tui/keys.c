@@ -6,7 +6,7 @@
 
 #define CONTROL(letter) ((letter)&0x1f)
 
-enum { MAX_KEYS = 6, HELP_INDENT = 20, KEY_DELETE = 127 };
+enum { MAX_KEYS = 9, HELP_INDENT = 20, KEY_DELETE = 127 };
 
 static const struct binding {
     int keys[MAX_KEYS];
@@ -26,7 +26,7 @@ static const struct binding {
     [REQUEST_OPEN] = {.keys = {'\n', '\r', SPECIAL(KEY_ENTER)}, "Enter", "Enter", "open the chosen row"},
     [REQUEST_BACK] = {.keys = {'q', KEY_ESCAPE}, "q", "q Esc", "go back; from a tab, quit"},
 
-    [REQUEST_TAB] = {.keys = {'1', '2', '3', '4', '5', '6'}, NULL, "1 to 6", "that tab", "Views"},
+    [REQUEST_TAB] = {.keys = {'1', '2', '3', '4', '5', '6', '7', '8', '9'}, NULL, "1 to 9", "that tab", "Views"},
     [REQUEST_NEXT_TAB] = {.keys = {'\t', SPECIAL(KEY_RIGHT)}, "Tab", "Tab Shift-Tab ← →", "the next or the previous tab"},
     [REQUEST_PREVIOUS_TAB] = {.keys = {SPECIAL(KEY_BTAB), SPECIAL(KEY_LEFT)}},
     [REQUEST_MAP] = {.keys = {'m'}, "m", "m", "the cache-line map of the chosen row's type"},
@@ -34,6 +34,14 @@ static const struct binding {
     [REQUEST_ADVICE] = {.keys = {'a'}, "a", "a", "the advice for it"},
     [REQUEST_EDIT] = {.keys = {'e'}, "e", "e", "the what-if editor for it"},
     [REQUEST_PREDICT] = {.keys = {'p'}, "p", "p", "time the chosen advice on this machine; Esc cancels"},
+    [REQUEST_CALLERS] = {.keys = {'c'}, "c", "c", "who reaches the chosen field, finding or function"},
+    [REQUEST_CALLEES] = {.keys = {'C'}, "C", "C", "what the chosen function calls, down to the fields"},
+    [REQUEST_SOURCE] = {.keys = {'s'}, "s", "s", "the source, with the cost and fields of each line"},
+
+    [REQUEST_RANGE_START] = {.keys = {'['}, "[", "[ ]", "start a range at the chosen slice; end it, and show only that", "Time"},
+    [REQUEST_RANGE_END] = {.keys = {']'}, "]"},
+    [REQUEST_RANGE_PHASE] = {.keys = {'z'}, "z", "z", "show only the chosen slice's phase, or the chosen frame"},
+    [REQUEST_WHOLE_RUN] = {.keys = {'x'}, "x", "x", "show all the time again"},
 
     [REQUEST_SEARCH] = {.keys = {'/', SPECIAL(KEY_F(3))}, "/", "/ F3", "search", "Finding"},
     [REQUEST_NEXT_MATCH] = {.keys = {'n'}, "n", "n N", "the next or the previous match"},

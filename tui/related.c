@@ -70,6 +70,42 @@ int32_t related_advice(const struct profile *profile, struct place place) {
     return NONE;
 }
 
+static bool has_field(const struct profile *profile, const struct site_part *part,
+                      struct place place) {
+    const struct field *field = part->field == NONE ? NULL : &profile->fields.items[part->field];
+    switch (place.kind) {
+    case PLACE_FIELD:
+        return part->field == place.index;
+    case PLACE_TYPE:
+    case PLACE_MEMBER:
+        return field && field->type == place.index &&
+               (place.kind == PLACE_TYPE || field->member == place.member);
+    case PLACE_SHARING:
+        return has_index(profile->sharing.items[place.index].fields.items,
+                         profile->sharing.items[place.index].fields.count, part->field);
+    case PLACE_ADVICE:
+        return has_index(profile->advice.items[place.index].change.fields.items,
+                         profile->advice.items[place.index].change.fields.count, part->field);
+    default:
+        return place.kind == PLACE_UNNAMED && !field;
+    }
+}
+
+int32_t related_site(const struct profile *profile, struct place place) {
+    LIST_EACH(site, profile->sites) {
+        bool fits =
+            place.kind == PLACE_LOOP ? site->loop == place.index
+            : place.kind == PLACE_FUNCTION
+                ? g_str_equal(site->function, profile->stack_frames.items[place.index].function)
+                : false;
+        LIST_EACH(part, site->parts)
+            fits |= has_field(profile, part, place);
+        if (fits && site->source.line)
+            return (int32_t)(site - profile->sites.items);
+    }
+    return NONE;
+}
+
 /* What stays the same about a place while its rank changes. A NULL name is past the list's end. */
 struct identity {
     const char *name;
@@ -100,6 +136,14 @@ static struct identity identity_of(const struct profile *profile, enum place_kin
         return IDENTITY(profile->advice, it->change.target, it->change.kind);
     case PLACE_VERDICT:
         return IDENTITY(profile->verdicts, it->target, 0);
+    case PLACE_FUNCTION:
+        return IDENTITY(profile->stack_frames, it->function, 0);
+    case PLACE_SITE:
+        return IDENTITY(profile->sites, it->source.file, it->source.line);
+    case PLACE_SLICE:
+        return IDENTITY(profile->timeline, "", (uint64_t)(it->from * 1e3));
+    case PLACE_SLOW_FRAME:
+        return IDENTITY(profile->frames.slowest, "", (uint64_t)(it->from * 1e6));
     default:
         return (struct identity){index ? NULL : "", 0};
     }

@@ -5,6 +5,8 @@
 
 int32_t related_type(const struct profile *profile, struct place place);
 int32_t related_advice(const struct profile *profile, struct place place);
+/* Its costliest site that has a source line. */
+int32_t related_site(const struct profile *profile, struct place place);
 
 /* The same thing in a later profile of the same target, or PLACE_NONE. */
 struct place related_in_later(const struct profile *earlier, const struct profile *later,

@@ -1,5 +1,6 @@
 /* What each key does. */
 #include "core/base/text.h"
+#include "report/describe/listing.h"
 #include "report/page/figures.h"
 #include "tui/related.h"
 #include "tui/session.h"
@@ -15,13 +16,17 @@ static int32_t chosen_advice(const struct tui *tui) {
     return related_advice(tui->view_context.profile, frame_chosen(tui_frame(tui)));
 }
 
+static int32_t chosen_site(const struct tui *tui) {
+    return related_site(tui->view_context.profile, frame_chosen(tui_frame(tui)));
+}
+
 bool tui_allows(const struct tui *tui, enum request request) {
     struct frame *frame = tui_frame(tui);
     enum place_kind chosen = frame_chosen(frame).kind;
     bool leads_on = !tui_is_editing(tui);
     switch (request) {
     case REQUEST_OPEN:
-        return frame->table && table_rows(frame->table) &&
+        return frame->table && table_rows(frame->table) && chosen != PLACE_NONE &&
                !(frame->view == &view_map && chosen == PLACE_TYPE);
     case REQUEST_MAP:
         return leads_on && frame->view != &view_map && chosen_type(tui) != NONE;
@@ -33,11 +38,21 @@ bool tui_allows(const struct tui *tui, enum request request) {
         return leads_on && chosen != PLACE_ADVICE && chosen_advice(tui) != NONE;
     case REQUEST_PREDICT:
         return tui->host->predict && chosen == PLACE_ADVICE;
+    case REQUEST_CALLERS:
+        return leads_on && (chosen == PLACE_FIELD || chosen == PLACE_SHARING ||
+                            chosen == PLACE_FUNCTION || chosen == PLACE_TYPE);
+    case REQUEST_CALLEES:
+        return chosen == PLACE_FUNCTION;
+    case REQUEST_SOURCE:
+        return leads_on && frame->view != &view_source && chosen_site(tui) != NONE;
+    case REQUEST_RANGE_START ... REQUEST_WHOLE_RUN:
+        return tui_allows_range(tui, request);
     case REQUEST_FILTER:
+        return frame->table && frame->view != &view_editor;
     case REQUEST_SORT_NEXT:
     case REQUEST_SORT_PREVIOUS:
     case REQUEST_INVERT:
-        return frame->table && frame->view != &view_editor;
+        return frame->table && frame->view != &view_editor && !frame->view->keeps_order;
     case REQUEST_NEXT_MATCH:
     case REQUEST_PREVIOUS_MATCH:
         return tui->needle;
@@ -78,6 +93,13 @@ static void open_chosen(struct tui *tui) {
         open_view(tui, &view_code, place_at(PLACE_NONE, 0));
     else
         open_view(tui, chosen.kind == PLACE_TYPE ? &view_map : &view_detail, chosen);
+}
+
+static void open_source(struct tui *tui) {
+    const struct profile *profile = tui->view_context.profile;
+    struct place site = place_at(PLACE_SITE, first_site_of_line(profile, chosen_site(tui)));
+    open_view(tui, &view_source, site);
+    frame_choose(tui_frame(tui), site);
 }
 
 static void open_editor(struct tui *tui) {
@@ -123,7 +145,7 @@ static void edit(struct tui *tui, enum request request) {
         frame_choose(frame, chosen);
 }
 
-static bool show_progress(void *context, double done) {
+bool tui_show_progress(void *context, double done) {
     struct tui *tui = context;
     tui->done = done;
     tui_draw(tui);
@@ -139,8 +161,8 @@ static void predict(struct tui *tui) {
     tui_draw(tui);
     SCOPED(profile) timed = profile_revise(tui->view_context.profile);
     struct speedup *speedup = &timed->advice.items[index].speedup;
-    if (tui->host->predict(tui->host->context, &timed->advice.items[index].change, show_progress,
-                           tui, speedup, &error)) {
+    if (tui->host->predict(tui->host->context, &timed->advice.items[index].change,
+                           tui_show_progress, tui, speedup, &error)) {
         profile_free(tui->live);
         tui->view_context.profile = tui->live = g_steal_pointer(&timed);
         g_string_printf(tui->message, "The replay predicts %s (%s–%s).",
@@ -280,6 +302,14 @@ static void handle(struct tui *tui, enum request request, int key) {
         return open_editor(tui);
     case REQUEST_PREDICT:
         return predict(tui);
+    case REQUEST_CALLERS:
+        return open_view(tui, &view_callers, frame_chosen(frame));
+    case REQUEST_CALLEES:
+        return open_view(tui, &view_callees, frame_chosen(frame));
+    case REQUEST_SOURCE:
+        return open_source(tui);
+    case REQUEST_RANGE_START ... REQUEST_WHOLE_RUN:
+        return tui_choose_range(tui, request);
     case REQUEST_WRITE:
         return write_patch(tui);
     case REQUEST_SEARCH:

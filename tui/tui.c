@@ -28,7 +28,7 @@ static void follow(struct frame *frame, const struct profile *earlier,
         frame_choose(frame, related_in_later(earlier, later, chosen));
 }
 
-static void take_profile(struct tui *tui, struct profile *later) {
+void tui_replace_profile(struct tui *tui, const struct profile *later, struct profile *owned) {
     const struct profile *earlier = tui->view_context.profile;
     for (guint i = 0; i < tui->stack->len; i++) {
         struct place place = ((struct frame *)tui->stack->pdata[i])->subject.place;
@@ -43,7 +43,7 @@ static void take_profile(struct tui *tui, struct profile *later) {
     for (guint i = 0; i < tui->stack->len; i++)
         follow(tui->stack->pdata[i], earlier, later);
     profile_free(tui->live);
-    tui->live = later;
+    tui->live = owned;
 }
 
 bool tui_is_editing(const struct tui *tui) {
@@ -63,7 +63,7 @@ static void run_loop(struct tui *tui) {
         bool follows = host->refresh && !tui->paused && !tui_is_editing(tui);
         struct profile *later = follows ? host->refresh(host->context) : NULL;
         if (later)
-            take_profile(tui, later);
+            tui_replace_profile(tui, later, later);
         if (key != KEY_NOTHING || host->refresh)
             tui_draw(tui);
     }
@@ -95,6 +95,7 @@ bool tui_run(const struct profile *profile, struct tui_options options, const st
         return false;
     struct tui tui = {
         .host = host,
+        .whole = profile,
         .style = {.ascii = options.ascii, .shaded = terminal_is_colored(), .screen = true},
         .stack = g_ptr_array_new_with_free_func(free_frame),
         .typed = g_string_new(NULL),
@@ -107,7 +108,8 @@ bool tui_run(const struct profile *profile, struct tui_options options, const st
     SCOPED(profile) empty = profile_new();
     set_profile(&tui, profile ? profile : empty);
     for (size_t i = 0; i < TAB_COUNT; i++)
-        tui.tabs[i] = frame_new(&view_tabs[i], (struct subject){.view_context = &tui.view_context});
+        tui.tabs[i] = frame_new(&view_tabs[i],
+                                (struct subject){.view_context = &tui.view_context, .mark = NAN});
     run_loop(&tui);
     terminal_close();
     tui_clear(&tui);

@@ -17,6 +17,9 @@ struct tui_host {
     struct profile *(*refresh)(void *context);
     /* Live views: a few words for the top bar. */
     const char *(*status)(void *context);
+    /* The profile of those seconds of the run, which the TUI then owns. */
+    struct profile *(*narrow)(void *context, struct period range, tui_progress *progress,
+                              void *progress_context, GError **error);
     void *context;
     /* Writes a layout to a new patch file, and returns a message about it, for the TUI to free. It
      * calls `progress` several times a second. */

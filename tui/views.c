@@ -1,7 +1,11 @@
 #include "tui/views.h"
 
 #include "core/profile/names.h"
+#include "report/describe/calls.h"
+#include "report/describe/frames.h"
+#include "report/describe/listing.h"
 #include "report/describe/lists.h"
+#include "report/describe/timeline.h"
 #include "tui/keys.h"
 
 static void put_run(struct page *page, const struct subject *subject) {
@@ -87,13 +91,74 @@ static void put_no_loops(struct page *page, G_GNUC_UNUSED const struct subject *
     page_end(page);
 }
 
+static struct table *callees(const struct subject *subject) {
+    return list_callees(subject->view_context->profile, subject->place);
+}
+
+static struct table *callers(const struct subject *subject) {
+    return list_callers(subject->view_context->profile, subject->place);
+}
+
+static struct table *source(const struct subject *subject) {
+    return list_source(subject->view_context, subject->place.index);
+}
+
+static struct table *slices(const struct subject *subject) {
+    return list_slices(subject->view_context->profile, subject->mark);
+}
+
+static struct table *slow_frames(const struct subject *subject) {
+    return list_slow_frames(subject->view_context->profile);
+}
+
+static void put_calls_remark(struct page *page, const struct subject *subject) {
+    put_remark(page, calls_remark(subject->view_context->profile));
+}
+
+static void put_file(struct page *page, const struct subject *subject) {
+    const struct site *site = &subject->view_context->profile->sites.items[subject->place.index];
+    page_name(page, ROLE_STRONG, site->source.file, page_room(page));
+    page_end(page);
+}
+
+static void put_chart(struct page *page, const struct subject *subject) {
+    describe_timeline(page, subject->view_context->profile, subject->roomy);
+}
+
+static void put_no_timeline(struct page *page, G_GNUC_UNUSED const struct subject *subject) {
+    page_flow(page, 0, ROLE_DIM,
+              "There is no timeline. It needs samples from the timer or the hardware, and for an "
+              "older recording, report --reanalyze.");
+    page_end(page);
+}
+
+static void put_no_frames(struct page *page, G_GNUC_UNUSED const struct subject *subject) {
+    page_flow(page, 0, ROLE_DIM,
+              "There are no frames. Record with --frame and the function that runs once a frame.");
+    page_end(page);
+}
+
+static void put_no_calls(struct page *page, G_GNUC_UNUSED const struct subject *subject) {
+    page_flow(page, 0, ROLE_DIM, "No cost was found on a stack here.");
+    page_end(page);
+}
+
+const struct view view_callees = {"Callees", put_calls_remark, callees, put_chosen,
+                                  60,        put_no_calls,     true};
+const struct view view_callers = {"Callers", put_calls_remark, callers, put_chosen,
+                                  60,        put_no_calls,     true};
+const struct view view_source = {"Source", put_file, source, put_chosen, 75, NULL, true};
+
 const struct view view_tabs[TAB_COUNT] = {
-    {"Overview", put_run, findings, put_chosen, 25, NULL},
-    {"Types", put_share_remark, types, put_chosen, 40, put_no_types},
-    {"Fields", put_fields_remark, fields, put_chosen, 50, NULL},
-    {"Loops", put_loops_remark, loops, put_chosen, 30, put_no_loops},
-    {"Sharing", put_sharing_remark, sharing, put_chosen, 25, put_no_sharing},
-    {"Advice", NULL, advice, put_chosen, 25, put_no_advice},
+    {"Overview", put_run, findings, put_chosen, 25, NULL, false},
+    {"Types", put_share_remark, types, put_chosen, 40, put_no_types, false},
+    {"Fields", put_fields_remark, fields, put_chosen, 50, NULL, false},
+    {"Loops", put_loops_remark, loops, put_chosen, 30, put_no_loops, false},
+    {"Sharing", put_sharing_remark, sharing, put_chosen, 25, put_no_sharing, false},
+    {"Advice", NULL, advice, put_chosen, 25, put_no_advice, false},
+    {"Calls", put_calls_remark, callees, put_chosen, 60, put_no_calls, true},
+    {"Time", put_chart, slices, put_chosen, 50, put_no_timeline, true},
+    {"Frames", NULL, slow_frames, put_chosen, 40, put_no_frames, false},
 };
 
 static int32_t member_of(struct place place) {
@@ -115,7 +180,7 @@ static void put_no_members(struct page *page, G_GNUC_UNUSED const struct subject
     page_end(page);
 }
 
-const struct view view_map = {"Map", NULL, members, put_map, 0, put_no_members};
+const struct view view_map = {"Map", NULL, members, put_map, 0, put_no_members, false};
 
 static void put_usage(struct page *page, const struct subject *subject, struct place type) {
     describe_usage(page, subject->view_context, type.index);
@@ -138,7 +203,7 @@ static void put_edited(struct page *page, const struct subject *subject, struct 
         editor_put_code(page, subject->editor);
 }
 
-const struct view view_editor = {"What if", put_scores, placements, put_edited, 0, NULL};
+const struct view view_editor = {"What if", put_scores, placements, put_edited, 0, NULL, false};
 
 static void put_code(struct page *page, const struct subject *subject,
                      G_GNUC_UNUSED struct place chosen) {

@@ -7,7 +7,8 @@ struct subject {
     const struct view_context *view_context;
     struct place place;
     const struct editor *editor;
-    bool roomy; /* the screen is tall */
+    double mark; /* the second at which a range is to start; or NAN */
+    bool roomy;  /* the screen is tall */
 };
 
 /* A view without a list is one page that scrolls. */
@@ -19,9 +20,11 @@ struct view {
     void (*body)(struct page *page, const struct subject *subject, struct place chosen);
     int list_percent; /* of a narrow screen's height; 0 puts the body above the list */
     void (*empty)(struct page *page, const struct subject *subject); /* shown when the list is */
+    bool keeps_order; /* its rows mean nothing if they are sorted */
 };
 
-enum { TAB_COUNT = 6 };
+enum { TAB_CALLS = 6, TAB_TIME, TAB_FRAMES, TAB_COUNT };
 
 extern const struct view view_tabs[TAB_COUNT];
 extern const struct view view_map, view_usage, view_detail, view_editor, view_code, view_help;
+extern const struct view view_callers, view_callees, view_source;

@@ -25,4 +25,10 @@ struct attributions {
     const uint32_t *of_touch;
     const uint32_t *of_counter_set; /* the likeliest, where an instruction reaches several names */
     const struct sample_filter *filter; /* or NULL */
+    GHashTable *findings; /* NULL, or gets each finding's index plus 1 by attribution_key */
 };
+
+/* For one thread's accesses with one attribution. */
+static inline void *attribution_key(uint32_t index, uint32_t tid) {
+    return GSIZE_TO_POINTER((gsize)index << 32 | tid);
+}

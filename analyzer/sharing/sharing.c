@@ -40,6 +40,10 @@ static double concurrent_part(const struct signs *signs) {
     return MIN(1, signs->meetings / signs->expected_meetings);
 }
 
+static double finding_share(const struct pattern *pattern) {
+    return MIN(1, pattern->share * concurrent_part(&pattern->signs));
+}
+
 static double loss_rate(const struct pattern *pattern, const struct suspect *suspect) {
     return suspect_cost(suspect, pattern->kind) /
            MAX((double)(suspect->to - suspect->from) / 1e9, PERIODS_APART);
@@ -204,7 +208,7 @@ static struct sharing finding_of(struct profile *profile, const struct pattern *
         .pid = pattern->costliest->pid,
         .line = pattern->costliest->line,
         .lines = pattern->lines,
-        .share = MIN(1, pattern->share * concurrent_part(signs)),
+        .share = finding_share(pattern),
         .confirmed = is_confirmed(pattern, &profile->run),
         .across_processes = pattern->costliest->across_processes,
         .transfers = watched ? (int64_t)signs->transfers : COUNT_UNKNOWN,
@@ -239,17 +243,19 @@ static void add_suspect(struct profile *profile, GArray *suspects, const struct 
     g_array_append_val(suspects, suspect);
 }
 
-static GHashTable *thread_names(const struct recording *recording) {
-    GHashTable *names = g_hash_table_new(NULL, NULL);
-    ARRAY_EACH(const struct thread, thread, recording->threads) {
-        if (thread->name && *thread->name)
-            g_hash_table_insert(names, GUINT_TO_POINTER(thread->tid), (void *)thread->name);
-    }
-    return names;
+static void mark_accesses(const struct attributions *attributions, const struct pattern *pattern,
+                          guint number) {
+    for (guint i = 0; attributions->findings && i < pattern->suspects->len; i++)
+        LIST_EACH(actor, ((const struct suspect *)pattern->suspects->pdata[i])->actors) {
+            void *key = attribution_key(actor->attribution - attributions->all.items, actor->tid);
+            if (pattern_has(pattern, actor) && !g_hash_table_contains(attributions->findings, key))
+                g_hash_table_insert(attributions->findings, key, GUINT_TO_POINTER(number));
+        }
 }
 
 static int compare_findings(const void *a, const void *b) {
-    return COMPARE(((const struct sharing *)b)->share, ((const struct sharing *)a)->share);
+    return COMPARE(finding_share(*(struct pattern *const *)b),
+                   finding_share(*(struct pattern *const *)a));
 }
 
 static int compare_suspects(const void *a, const void *b) {
@@ -269,21 +275,24 @@ static void drop_found_lines(GArray *suspects, const GArray *findings) {
 }
 
 static void report(struct profile *profile, struct patterns *patterns,
-                   const struct recording *recording) {
-    g_autoptr(GHashTable) names = thread_names(recording);
+                   const struct attributions *attributions) {
+    g_autoptr(GHashTable) names = recording_thread_names(attributions->recording);
+    g_autoptr(GPtrArray) guilty = g_ptr_array_new();
     g_autoptr(GArray) findings = g_array_new(false, false, sizeof(struct sharing));
     g_autoptr(GArray) suspects = g_array_new(false, false, sizeof(struct suspect_lines));
     g_autofree double *contended = g_new0(double, profile->fields.count + 1);
     ARRAY_EACH(const struct pattern, pattern, patterns->all) {
         enum acquittal why;
-        if (acquit(patterns, pattern, profile, &why)) {
+        if (acquit(patterns, pattern, profile, &why))
             add_suspect(profile, suspects, pattern, why);
-            continue;
-        }
-        struct sharing sharing = finding_of(profile, pattern, names, contended);
-        g_array_append_val(findings, sharing);
+        else
+            g_ptr_array_add(guilty, (void *)pattern);
     }
-    g_array_sort(findings, compare_findings);
+    g_ptr_array_sort(guilty, compare_findings);
+    for (guint i = 0; i < guilty->len; i++) {
+        struct sharing sharing = finding_of(profile, guilty->pdata[i], names, contended);
+        mark_accesses(attributions, guilty->pdata[i], g_array_append_val(findings, sharing)->len);
+    }
     PROFILE_FILL(profile, profile->sharing, findings);
     drop_found_lines(suspects, findings);
     g_array_sort(suspects, compare_suspects);
@@ -307,7 +316,7 @@ static void report(struct profile *profile, struct patterns *patterns,
 void sharing_find(struct profile *profile, const struct attributions *attributions) {
     struct suspects suspects = suspects_find(profile, attributions);
     struct patterns patterns = patterns_find(suspects, profile);
-    report(profile, &patterns, attributions->recording);
+    report(profile, &patterns, attributions);
     patterns_clear(&patterns);
     suspects_clear(&suspects);
 }

@@ -79,8 +79,7 @@ static double jit_share(const struct cost_table *cost_table) {
     return cost_table->run_weight > 0 ? MIN(time / cost_table->run_weight, 1) : 0;
 }
 
-static double seconds_covered(const struct cost_table *cost_table,
-                              const struct sample_filter *filter) {
+struct range summary_span(const struct cost_table *cost_table, const struct sample_filter *filter) {
     const struct recording *recording = cost_table->recording;
     uint64_t from = 0, to = recording->end.time;
     if (!recording->finished && cost_table->samples.count) {
@@ -92,7 +91,7 @@ static double seconds_covered(const struct cost_table *cost_table,
         from = MAX(from, filter->from);
         to = filter->to ? MIN(to, filter->to) : to;
     }
-    return to > from ? (double)(to - from) / 1e9 : 0;
+    return (struct range){from, MAX(from, to)};
 }
 
 static void warn_of_samples(struct profile *profile, const struct cost *all,
@@ -129,11 +128,12 @@ void summary_write(struct tables *tables, const struct sample_filter *filter) {
     enum source source = recording->run.source;
     double run = source == SOURCE_SIM ? (double)recording->end.cycles : cost_table->run_weight;
     double unnamed = write_unnamed(tables);
+    struct range span = summary_span(cost_table, filter);
     bool sees_kernel = source == SOURCE_TIMER && (recording->run.abilities & RUN_SEES_KERNEL);
     profile->totals = (struct totals){
         .samples = (int64_t)cost_table->samples.count,
         .lost = (int64_t)MIN(recording->lost, INT64_MAX),
-        .seconds = seconds_covered(cost_table, filter),
+        .seconds = (double)(span.end - span.start) / 1e9,
         .threads = cost_table->threads,
         .weight = all.weight,
         .memory_share = source == SOURCE_HARDWARE ? NAN

@@ -3,3 +3,5 @@
 #include "analyzer/tables/tables.h"
 
 void summary_write(struct tables *tables, const struct sample_filter *filter);
+/* The nanoseconds of the run that the profile covers. */
+struct range summary_span(const struct cost_table *cost_table, const struct sample_filter *filter);

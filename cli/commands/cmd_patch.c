@@ -1,5 +1,6 @@
 /* dodprof patch: a piece of advice as a diff against the user's source. */
 #include "cli/options/command.h"
+#include "cli/options/filter.h"
 #include "cli/run/load.h"
 #include "cli/tune/capture.h"
 #include "core/base/text.h"
@@ -105,7 +106,7 @@ static int print_advice(const struct profile *profile, const struct advice *advi
 }
 
 static int run(int argc, char **argv) {
-    g_autofree char *input = NULL, *build = NULL;
+    g_autofree char *input = NULL, *build = NULL, *time = NULL;
     gboolean force = false;
     const GOptionEntry entries[] = {
         {"input", 'i', 0, G_OPTION_ARG_FILENAME, &input, "The recording (dodprof.data)", "FILE"},
@@ -113,14 +114,18 @@ static int run(int argc, char **argv) {
          "Run this build to learn the compiler's flags", "CMD"},
         {"force", 'f', 0, G_OPTION_ARG_NONE, &force, "Print a diff that could corrupt data too",
          NULL},
+        {"time", 0, 0, G_OPTION_ARG_STRING, &time,
+         "Go by the advice for these seconds of the run, as report does", "FROM,TO"},
         {0},
     };
     g_autoptr(GError) error = NULL;
     guint64 number = 1;
+    SCOPED(sample_filter) filter = NULL;
     if (!command_parse(&command_patch, entries, false, &argc, &argv, &error) ||
-        !parse_number(argc, argv, &number, &error))
+        !parse_number(argc, argv, &number, &error) ||
+        !filter_parse(&(struct filter_flags){.time = time}, &filter, &error))
         return command_fail(error);
-    SCOPED(profile) profile = load_profile(input, NULL, &error);
+    SCOPED(profile) profile = load_profile(input, &(struct load_options){.filter = filter}, &error);
     if (!profile)
         return command_fail(error);
     if (number <= profile->advice.count)

@@ -16,7 +16,8 @@ static int record_and_present(struct record_flags *flags, const struct present_o
     SCOPED(profile) profile = recorder_run(&options, record_flags_output(flags), &outcome, &error);
     if (!profile)
         return recorder_fail(error, &outcome);
-    if (!present_profile(profile, present, &error))
+    struct present_origin origin = {.path = record_flags_output(flags)};
+    if (!present_profile(profile, &origin, present, &error))
         return command_fail(error);
     return probe_exit_status(&outcome);
 }

@@ -3,9 +3,11 @@
 #include "cli/options/command.h"
 #include "cli/options/filter.h"
 #include "cli/options/meter.h"
+#include "cli/run/html_report.h"
 #include "cli/run/load.h"
 #include "cli/run/present.h"
 #include "core/recording/writer.h"
+#include "report/formats/html/html.h"
 #include "report/formats/pprof/pprof.h"
 
 #include <float.h>
@@ -17,7 +19,7 @@ extern const struct command command_report;
 struct report_options {
     char *input;
     gboolean json;
-    char *pprof;
+    char *pprof, *html;
     gboolean predict, keep_arguments, reanalyze;
     char **debug_dirs;
     char **fail_on;
@@ -28,6 +30,7 @@ struct report_options {
 static void options_clear(struct report_options *options) {
     g_free(options->input);
     g_free(options->pprof);
+    g_free(options->html);
     g_strfreev(options->debug_dirs);
     g_strfreev(options->fail_on);
     g_free(options->filter.time);
@@ -37,8 +40,9 @@ static void options_clear(struct report_options *options) {
 }
 
 static bool options_check(const struct report_options *options, GError **error) {
-    if (!!options->json + !!options->pprof + !!options->present.stdio > 1)
-        return fail_with(error, ERROR_USAGE, "give only one of --stdio, --json and --pprof");
+    if (!!options->json + !!options->pprof + !!options->html + !!options->present.stdio > 1)
+        return fail_with(error, ERROR_USAGE,
+                         "give only one of --stdio, --json, --pprof and --html");
     for (char **folder = options->debug_dirs; folder && *folder; folder++)
         if (!g_file_test(*folder, G_FILE_TEST_IS_DIR))
             return fail_with(error, ERROR_USAGE,
@@ -46,7 +50,8 @@ static bool options_check(const struct report_options *options, GError **error) 
                              "or their debug files",
                              *folder);
     return present_check(&options->present, error) &&
-           (!options->pprof || pprof_check_output(options->pprof, error));
+           (!options->pprof || pprof_check_output(options->pprof, error)) &&
+           (!options->html || html_check_output(options->html, error));
 }
 
 static bool options_parse(struct report_options *options, int argc, char **argv, GError **error) {
@@ -56,6 +61,8 @@ static bool options_parse(struct report_options *options, int argc, char **argv,
          "Read this recording or perf.data (default: " RECORDING_DEFAULT_PATH ")", "FILE"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &options->json, "Print the whole profile as JSON", NULL},
         {"pprof", 0, 0, G_OPTION_ARG_FILENAME, &options->pprof, "Write a pprof profile", "OUT"},
+        {"html", 0, 0, G_OPTION_ARG_FILENAME, &options->html,
+         "Write one web page to pass on; it holds source lines", "OUT"},
         PRESENT_OPTION_ENTRIES(&options->present),
         {"verbose", 'v', 0, G_OPTION_ARG_NONE, &options->present.verbose,
          "Add layouts, loops and source lines to the text report", NULL},
@@ -106,13 +113,16 @@ static struct profile *predicted(const struct profile *modelled) {
 }
 
 static bool write_report(const struct profile *profile, const struct report_options *options,
-                         GError **error) {
+                         const struct load_options *load, GError **error) {
     if (options->json)
         return present_json(profile, error);
-    if (!options->pprof)
-        return present_profile(profile, &options->present, error);
+    if (!options->pprof && !options->html) {
+        struct present_origin origin = {options->input, *load};
+        return present_profile(profile, &origin, &options->present, error);
+    }
     present_warnings(profile);
-    return pprof_write(profile, options->pprof, error);
+    return options->html ? html_report_write(profile, options->html, error)
+                         : pprof_write(profile, options->pprof, error);
 }
 
 static int report(struct report_options *options, int argc, char **argv) {
@@ -128,12 +138,12 @@ static int report(struct report_options *options, int argc, char **argv) {
     options->present.stdio |= options->fail_on != NULL;
 
     struct load_options load = {(const char *const *)options->debug_dirs, filter,
-                                options->keep_arguments, options->reanalyze};
+                                options->keep_arguments, options->reanalyze, NULL};
     SCOPED(profile) loaded = load_profile(options->input, &load, &error);
     if (!loaded)
         return command_fail(error);
     SCOPED(profile) profile = options->predict ? predicted(loaded) : g_steal_pointer(&loaded);
-    if (!write_report(profile, options, &error))
+    if (!write_report(profile, options, &load, &error))
         return command_fail(error);
     return fail_rules_check(&rules, profile);
 }
@@ -152,6 +162,7 @@ const struct command command_report = {
     .examples = "  dodprof report\n"
                 "  dodprof report --stdio --predict\n"
                 "  dodprof report -i server.data --debug-dir symbols --time 10,20\n"
+                "  dodprof report --html game.html\n"
                 "  dodprof report --json --fail-on false-sharing\n",
     .run = run_report,
 };

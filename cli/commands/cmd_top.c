@@ -88,7 +88,7 @@ static bool show_as_text(struct live *live, const struct present_options *option
             return true;
         if (!first)
             putchar('\n');
-        if (!present_profile(profile, options, error))
+        if (!present_profile(profile, NULL, options, error))
             return false;
     }
 }

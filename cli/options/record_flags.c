@@ -15,6 +15,8 @@ GOptionEntry *record_flags_entries(struct record_flags *flags, const GOptionEntr
          "Stop after this long; a launched program is then terminated", "SECONDS"},
         {"frequency", 'F', 0, G_OPTION_ARG_STRING, &flags->frequency,
          "Samples a second for each thread (default 3989, or at most 997 for an attach)", "HZ"},
+        {"frame", 0, 0, G_OPTION_ARG_STRING, &flags->frame,
+         "Each call of this function starts a frame; reports then show the slow ones", "FUNCTION"},
         {"source", 0, 0, G_OPTION_ARG_STRING, &flags->source,
          "auto (the default), hardware, timer or sim", "SOURCE"},
         {"transport", 0, 0, G_OPTION_ARG_STRING, &flags->transport,
@@ -46,13 +48,31 @@ static bool read_count(const char *text, const char *flag, const char *what, gui
            fail_with(error, ERROR_USAGE, "%s takes %s, not '%s'", flag, what, text);
 }
 
-static bool read_seconds(const char *text, double *seconds, GError **error) {
+static bool read_seconds(const char *text, const char *flag, double *seconds, GError **error) {
     if (!text)
         return true;
-    char *rest;
-    *seconds = g_ascii_strtod(text, &rest);
-    return (*seconds > 0 && !*rest) ||
-           fail_with(error, ERROR_USAGE, "-d takes seconds, such as 30 or 0.5, not '%s'", text);
+    char *unit;
+    *seconds = g_ascii_strtod(text, &unit);
+    *seconds *= !*unit || g_str_equal(unit, "s") ? 1
+                : g_str_equal(unit, "m")         ? 60
+                : g_str_equal(unit, "h")         ? 3600
+                                                 : 0;
+    return *seconds > 0 || fail_with(error, ERROR_USAGE,
+                                     "%s takes seconds, such as 30 or 0.5, or a time such as 5m or "
+                                     "1h, not '%s'",
+                                     flag, text);
+}
+
+static bool read_rotation(struct record_flags *flags, GError **error) {
+    enum { USUAL_KEEP = 10, DAY = 24 * 3600 };
+    flags->keep_count = USUAL_KEEP;
+    if (!flags->every)
+        return !flags->keep ||
+               fail_with(error, ERROR_USAGE, "--keep counts the files of --every; give that too");
+    return read_seconds(flags->every, "--every", &flags->every_seconds, error) &&
+           read_count(flags->keep, "--keep", "a number of files", &flags->keep_count, error) &&
+           ((flags->every_seconds >= 1 && flags->every_seconds <= DAY) ||
+            fail_with(error, ERROR_USAGE, "--every takes from a second to a day"));
 }
 
 static bool read_pids(char **lists, GArray *pids, GError **error) {
@@ -81,10 +101,14 @@ bool record_flags_apply(struct record_flags *flags, char **argv, struct probe_op
                                       .transport = flags->transport,
                                       .no_watch = flags->no_watch,
                                       .keep_arguments = flags->keep_arguments,
+                                      .frame_function = flags->frame,
+                                      .needs_real_time = flags->frame || flags->every,
                                       .geometry = geometry_of_this_machine()};
     if (flags->cgroups && flags->cgroups[1])
         return fail_with(error, ERROR_USAGE,
                          "--cgroup takes one cgroup; for several, name the one above them");
+    if (flags->frame && !*flags->frame)
+        return fail_with(error, ERROR_USAGE, "--frame takes a function's name, such as Game::tick");
     guint64 frequency = 0;
     flags->pids = g_array_new(false, false, sizeof(pid_t));
     if (!read_pids(flags->pid_lists, flags->pids, error) ||
@@ -93,7 +117,8 @@ bool record_flags_apply(struct record_flags *flags, char **argv, struct probe_op
     options->pids = (const pid_t *)(void *)flags->pids->data;
     options->pid_count = flags->pids->len;
     options->frequency = frequency;
-    return read_seconds(flags->duration, &options->duration, error) &&
+    return read_seconds(flags->duration, "-d", &options->duration, error) &&
+           read_rotation(flags, error) &&
            geometry_apply_flags(&options->geometry, &flags->geometry, error) &&
            probe_check(options, error);
 }
@@ -108,6 +133,9 @@ void record_flags_clear(struct record_flags *flags) {
     g_free(flags->output);
     g_free(flags->frequency);
     g_free(flags->duration);
+    g_free(flags->frame);
+    g_free(flags->every);
+    g_free(flags->keep);
     g_strfreev(flags->pid_lists);
     g_strfreev(flags->cgroups);
     g_clear_pointer(&flags->pids, g_array_unref);

@@ -4,7 +4,10 @@
 
 struct record_flags {
     char *source, *transport, *output;
-    char *frequency, *duration;
+    char *frequency, *duration, *frame;
+    char *every, *keep; /* only record has these options */
+    double every_seconds;
+    guint64 keep_count;
     char **pid_lists, **cgroups;
     GArray *pids; /* read from pid_lists */
     gboolean no_watch, keep_arguments;

@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-enum { SLICE_NS = 8000000, HALVINGS_MAX = 32 };
+enum { SLICE_NS = 8000000, HALVINGS_MAX = 32, FRAME_STARTS_MAX = 1 << 19 };
 
 /* Records of one kind, each of which begins with its time. */
 struct thinned {
@@ -15,7 +15,7 @@ struct thinned {
     GArray *touches; /* of bursts, which go with them */
 };
 
-enum { SAMPLES, FAULTS, HITS, PATHS, PACES, BURSTS, THINNED_KINDS };
+enum { SAMPLES, FAULTS, HITS, PATHS, PACES, DEEP_SAMPLES, BURSTS, THINNED_KINDS };
 
 struct excerpt {
     struct recording *recording;
@@ -34,6 +34,7 @@ struct excerpt *excerpt_new(size_t samples_max, struct record_sink next) {
                                [HITS] = {.items = recording->hits, .most = 4 * few},
                                [PATHS] = {.items = recording->paths, .most = few},
                                [PACES] = {.items = recording->paces, .most = few},
+                               [DEEP_SAMPLES] = {.items = recording->deep_samples, .most = few},
                                [BURSTS] = {.items = recording->bursts,
                                            .most = MAX(few / 4, 1),
                                            .touches = recording->touches}},
@@ -90,6 +91,10 @@ static bool wants(struct excerpt *excerpt, const struct record *record) {
         return admits(&excerpt->kinds[PATHS], &record->path);
     case RECORD_PACE:
         return admits(&excerpt->kinds[PACES], &record->pace);
+    case RECORD_DEEP_SAMPLE:
+        return admits(&excerpt->kinds[DEEP_SAMPLES], &record->deep_sample);
+    case RECORD_FRAME_START:
+        return excerpt->recording->frame_starts->len < FRAME_STARTS_MAX;
     case RECORD_BURST:
         return excerpt->has_latest_burst = admits(&excerpt->kinds[BURSTS], &record->burst);
     case RECORD_TOUCH:

@@ -4,6 +4,9 @@
 #pragma once
 #include "core/recording/recording.h"
 
+/* So many give every share to a tenth of a percent. */
+enum { EXCERPT_SAMPLES = 200000 };
+
 struct excerpt;
 
 /* Each record also goes to `next`. */

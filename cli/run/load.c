@@ -7,6 +7,7 @@
 #include "core/change/model.h"
 #include "core/profile/command_line.h"
 #include "core/profile/encoding.h"
+#include "core/profile/stacks.h"
 #include "core/recording/reader.h"
 #include "core/recording/writer.h"
 #include "probe/import/import.h"
@@ -21,7 +22,8 @@ struct profile *load_analysis(const struct recording *recording, const struct lo
     SCOPED(analyzer) analyzer = analyzer_new(options->debug_dirs);
     struct meter meter;
     struct progress progress = meter_start(&meter, "analysing");
-    struct profile *profile = analyzer_run(analyzer, recording, options->filter, &progress, error);
+    struct profile *profile =
+        analyzer_run(analyzer, recording, options->filter, options->progress ?: &progress, error);
     meter_finish(&meter);
     return profile;
 }
@@ -31,6 +33,8 @@ static struct profile *migrated(const struct profile *stored, const char *path) 
     struct profile *profile = profile_revise(stored);
     if (isnan(profile->totals.memory_share) && isnan(profile->totals.modelled_memory_share))
         profile->totals.modelled_memory_share = model_memory_share(profile);
+    if (!profile->stacks.count)
+        stacks_from_sites(profile);
     if (profile->coverage.sharing.seen && profile->coverage.gain.seen)
         return profile;
     g_autoptr(GError) cause = NULL;

@@ -8,6 +8,7 @@ struct load_options {
     const struct sample_filter *filter;
     bool keep_arguments; /* show those that the file holds unasked */
     bool reanalyze;
+    const struct progress *progress; /* in place of that on stderr */
 };
 
 /* Reads a recording or a perf.data; a NULL path is the default file. It takes a recording's cached

@@ -62,7 +62,26 @@ void present_warnings(const struct profile *profile) {
 struct host {
     const struct profile *profile;
     struct source_cache *sources;
+    const struct present_origin *origin;
 };
+
+/* Without the binaries, a range would seem to have no fields. */
+static struct profile *host_narrow(void *context, struct period range, tui_progress *report,
+                                   void *report_context, GError **error) {
+    const struct host *host = context;
+    struct load_options load = host->origin->load;
+    struct sample_filter filter = load.filter ? *load.filter : (struct sample_filter){0};
+    filter.from = llround(range.from * 1e9);
+    filter.to = llround(range.to * 1e9);
+    load.filter = &filter;
+    load.progress = &(struct progress){report, report_context};
+    SCOPED(profile) part = load_profile(host->origin->path, &load, error);
+    if (part && !part->fields.count && host->profile->fields.count && part->warnings.count) {
+        (void)fail(error, "%s", part->warnings.items[0]);
+        return NULL;
+    }
+    return g_steal_pointer(&part);
+}
 
 static bool host_predict(void *context, const struct change *change, tui_progress *report,
                          void *report_context, struct speedup *speedup, GError **error) {
@@ -85,11 +104,12 @@ static bool present_text(struct host *host, const struct present_options *option
     return written;
 }
 
-bool present_profile(const struct profile *profile, const struct present_options *options,
-                     GError **error) {
+bool present_profile(const struct profile *profile, const struct present_origin *origin,
+                     const struct present_options *options, GError **error) {
     SCOPED(source_cache) sources = source_cache_new(profile->run.started_at);
-    struct host host = {profile, sources};
-    struct tui_host callbacks = {host_predict, host_source_text, .context = &host,
+    struct host host = {profile, sources, origin};
+    struct tui_host callbacks = {host_predict, host_source_text,
+                                 .narrow = origin ? host_narrow : NULL, .context = &host,
                                  .write_patch = patch_file_write};
     bool wants_text = options->stdio || options->verbose || options->percent_limit;
     if (!wants_text && tui_run(profile, present_style(options), &callbacks, NULL))

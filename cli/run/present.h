@@ -1,5 +1,6 @@
 /* Shows a profile to a person: in the TUI on a terminal, and otherwise as the text report. */
 #pragma once
+#include "cli/run/load.h"
 #include "core/base/error.h"
 #include "core/profile/profile.h"
 #include "report/page/page.h"
@@ -34,8 +35,15 @@ struct present_options {
 /* Refuses bad values; call it before a long run. */
 bool present_check(const struct present_options *options, GError **error);
 
-bool present_profile(const struct profile *profile, const struct present_options *options,
-                     GError **error);
+/* The file that a profile came from, so that the TUI can analyse a part of it. */
+struct present_origin {
+    const char *path;
+    struct load_options load;
+};
+
+/* `origin` may be NULL. */
+bool present_profile(const struct profile *profile, const struct present_origin *origin,
+                     const struct present_options *options, GError **error);
 
 /* Prints what `report --json` prints. */
 bool present_json(const struct profile *profile, GError **error);

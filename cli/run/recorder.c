@@ -17,8 +17,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Of an attach. They give every share to a tenth of a percent. */
-enum { ANALYSED_SAMPLES_MAX = 200000 };
 /* After a briefer run, the machine is not measured. */
 enum { MEASURED_RUN_US_MIN = 250000 };
 
@@ -121,7 +119,7 @@ static struct recording *record_to_file(struct recorder *recorder, struct probe_
                                         GError **error) {
     struct record_sink file = recording_writer_sink(recorder->writer);
     SCOPED(excerpt)
-    excerpt = recorder->options->argv ? NULL : excerpt_new(ANALYSED_SAMPLES_MAX, file);
+    excerpt = recorder->options->argv ? NULL : excerpt_new(EXCERPT_SAMPLES, file);
     if (!record_into(recorder, excerpt ? excerpt_sink(excerpt) : file, outcome, error) ||
         !recording_writer_finish(recorder->writer, error))
         return NULL;

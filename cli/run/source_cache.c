@@ -62,6 +62,6 @@ const char *source_cache_line(struct source_cache *cache, struct source_line lin
         return NULL;
     g_autofree char *raw = g_strndup(file->lines->pdata[line.line - 1], LONGEST_LINE);
     g_free(cache->last);
-    cache->last = text_printable_lines(g_strstrip(raw));
+    cache->last = text_printable_lines(g_strchomp(raw));
     return cache->last;
 }

@@ -204,6 +204,10 @@ static const char *find_bad_relation(const struct profile *profile) {
         if (!placements_fit(profile, advice))
             return "placements";
     }
+    LIST_EACH(call, profile->calls) {
+        if (call->caller >= call - profile->calls.items)
+            return "caller";
+    }
     return NULL;
 }
 

@@ -7,7 +7,7 @@ struct profile *profile_new(void) {
     profile->analyzer_version = ANALYZER_VERSION;
     profile->blocks = g_ptr_array_new_with_free_func(g_free);
     profile->strings = g_string_chunk_new(4096);
-    profile->run.command = "";
+    profile->run.command = profile->run.frame_function = "";
     profile->coverage =
         (struct run_coverage){.sharing.why = "", .gain.why = "", .gain_limit.why = ""};
     return profile;

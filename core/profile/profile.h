@@ -3,9 +3,11 @@
  * Its lists are sorted by cost, highest first, and refer to each other by index. */
 #pragma once
 #include "core/base/scoped.h"
+#include "core/profile/calls.h"
 #include "core/profile/costs.h"
 #include "core/profile/coverage.h"
 #include "core/profile/findings.h"
+#include "core/profile/timeline.h"
 #include "core/recording/records.h"
 
 struct totals {
@@ -24,7 +26,7 @@ struct totals {
 };
 
 /* Raise it with each change to what the analyzer concludes, so that older stored answers say so. */
-enum { ANALYZER_VERSION = 4 };
+enum { ANALYZER_VERSION = 5 };
 
 struct profile {
     uint32_t analyzer_version;
@@ -45,6 +47,11 @@ struct profile {
     LIST(struct small_advice) small_advice; /* the best that is not worth showing, likewise */
     LIST(struct verdict) verdicts;          /* the unsolved first */
     LIST(const char *) warnings;            /* each with its cause and remedy */
+    LIST(struct stack_frame) stack_frames;  /* these two in no order */
+    LIST(struct call) calls;
+    LIST(struct stack) stacks;
+    LIST(struct slice) timeline; /* by time; sim has none */
+    struct program_frames frames;
 
     GPtrArray *blocks;
     GStringChunk *strings;

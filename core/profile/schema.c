@@ -98,7 +98,8 @@ SLOTS(run,
       SLOT("started_at", started_at, ANY_64),
       SLOT("geometry", geometry, STRUCT(geometry)),
       SLOT("command", command, TEXT),
-      SLOT("command_is_public", command_is_public, FLAG));
+      SLOT("command_is_public", command_is_public, FLAG),
+      SLOT("frame_function", frame_function, TEXT));
 #undef OWNER
 
 #define OWNER misses
@@ -469,6 +470,83 @@ SLOTS(verdict,
       SLOT("is_unsolved", is_unsolved, FLAG));
 #undef OWNER
 
+#define OWNER stack_frame
+SLOTS(stack_frame,
+      SLOT("module", module, TEXT),
+      SLOT("build_id", build_id, TEXT),
+      SLOT("address", address, ANY_64),
+      SLOT("function", function, TEXT),
+      SLOT("source", source, STRUCT(source_line)),
+      SLOT("is_inlined", is_inlined, FLAG));
+#undef OWNER
+
+#define OWNER call
+SLOTS(call,
+      SLOT("caller", caller, INDEX_OR_NONE("calls")),
+      SLOT("frame", frame, INDEX_OR_NONE("stack_frames")));
+#undef OWNER
+
+#define OWNER stack
+SLOTS(stack,
+      SLOT("call", call, INDEX("calls")),
+      SLOT("field", field, INDEX_OR_NONE("fields")),
+      SLOT("sharing", sharing, INDEX_OR_NONE("sharing")),
+      SLOT("thread", thread, TEXT),
+      SLOT("share", share, SHARE),
+      SLOT("samples", samples, REAL));
+#undef OWNER
+
+#define OWNER slice_field
+SLOTS(slice_field,
+      SLOT("field", field, INDEX("fields")),
+      SLOT("share", share, SHARE));
+#undef OWNER
+
+#define OWNER slice_thread
+SLOTS(slice_thread,
+      SLOT("tid", tid, ANY_32),
+      SLOT("name", name, TEXT),
+      SLOT("share", share, SHARE));
+#undef OWNER
+
+#define OWNER slice
+SLOTS(slice,
+      SLOT("from", from, REAL),
+      SLOT("to", to, REAL),
+      SLOT("share", share, SHARE),
+      SLOT("phase", phase, SMALL),
+      SLOT("fields", fields, STRUCTS(slice_field)),
+      SLOT("threads", threads, STRUCTS(slice_thread)));
+#undef OWNER
+
+#define OWNER frame_field
+SLOTS(frame_field,
+      SLOT("field", field, INDEX("fields")),
+      SLOT("cost", cost, REAL),
+      SLOT("usual", usual, REAL));
+#undef OWNER
+
+#define OWNER program_frame
+SLOTS(program_frame,
+      SLOT("number", number, BYTES),
+      SLOT("tid", tid, ANY_32),
+      SLOT("from", from, REAL),
+      SLOT("seconds", seconds, REAL),
+      SLOT("running", running, REAL),
+      SLOT("fields", fields, STRUCTS(frame_field)));
+#undef OWNER
+
+#define OWNER program_frames
+SLOTS(program_frames,
+      SLOT("count", count, BYTES),
+      SLOT("median", median, REAL),
+      SLOT("p99", p99, REAL),
+      SLOT("slow_count", slow_count, BYTES),
+      SLOT("slow_fields", slow_fields, STRUCTS(frame_field)),
+      SLOT("slowest", slowest, STRUCTS(program_frame)),
+      SLOT("outline", outline, STRUCTS(program_frame)));
+#undef OWNER
+
 #define OWNER profile
 SLOTS(profile,
       SLOT("analyzer_version", analyzer_version, ANY_32),
@@ -488,7 +566,12 @@ SLOTS(profile,
       SLOT("advice", advice, STRUCTS(advice)),
       SLOT("small_advice", small_advice, STRUCTS(small_advice)),
       SLOT("verdicts", verdicts, STRUCTS(verdict)),
-      SLOT("warnings", warnings, LIST_OF(const char *, TEXT)));
+      SLOT("warnings", warnings, LIST_OF(const char *, TEXT)),
+      SLOT("stack_frames", stack_frames, STRUCTS(stack_frame)),
+      SLOT("calls", calls, STRUCTS(call)),
+      SLOT("stacks", stacks, STRUCTS(stack)),
+      SLOT("timeline", timeline, STRUCTS(slice)),
+      SLOT("frames", frames, STRUCT(program_frames)));
 #undef OWNER
 // clang-format on
 

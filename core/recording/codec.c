@@ -51,7 +51,7 @@ static const struct column columns[RECORD_KIND_COUNT][COLUMNS_MAX] = {
                     COLUMN(run.geometry.line_size, PLAIN), COLUMN(run.geometry.page_size, PLAIN),
                     SHAPE_COLUMNS(l1), SHAPE_COLUMNS(l2), SHAPE_COLUMNS(llc), SHAPE_COLUMNS(tlb),
                     COLUMN(run.command, TEXT), COLUMN(run.command_is_public, FLAG),
-                    COLUMN(run.elf_machine, PLAIN)},
+                    COLUMN(run.elf_machine, PLAIN), COLUMN(run.frame_function, TEXT)},
     [RECORD_RUN_END] = {COLUMN(run_end.time, PLAIN), COLUMN(run_end.wait_status, SIGNED),
                         COLUMN(run_end.instructions, PLAIN), COLUMN(run_end.cycles, PLAIN)},
     [RECORD_MODULE] = {COLUMN(module.path, TEXT), COLUMN(module.build_id, TEXT),
@@ -111,6 +111,11 @@ static const struct column columns[RECORD_KIND_COUNT][COLUMNS_MAX] = {
                        COLUMN(speeds.huge_fault, PLAIN), COLUMN(speeds.atomic, PLAIN)},
     [RECORD_JIT_SYMBOL] = {COLUMN(jit_symbol.pid, PLAIN), COLUMN(jit_symbol.start, DELTA),
                            COLUMN(jit_symbol.end, RELATIVE), COLUMN(jit_symbol.name, TEXT)},
+    [RECORD_DEEP_SAMPLE] = {COLUMN(deep_sample.time, DELTA), COLUMN(deep_sample.pid, PLAIN),
+                            COLUMN(deep_sample.tid, RELATIVE), COLUMN(deep_sample.raw_ip, PLAIN),
+                            COLUMN(deep_sample.is_cut, FLAG), COLUMN(deep_sample.callers, TEXT)},
+    [RECORD_FRAME_START] = {COLUMN(frame_start.time, DELTA), COLUMN(frame_start.pid, PLAIN),
+                            COLUMN(frame_start.tid, RELATIVE)},
 };
 G_STATIC_ASSERT(CALLERS_MAX == 6 && SPEED_SIZES == 8);
 

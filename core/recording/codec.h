@@ -3,7 +3,7 @@
 #pragma once
 #include "core/recording/records.h"
 
-enum { RECORD_KIND_COUNT = RECORD_JIT_SYMBOL + 1 };
+enum { RECORD_KIND_COUNT = RECORD_FRAME_START + 1 };
 enum { RECORD_TEXT_MAX = 32 * 1024 }; /* longer text is cut when it is written */
 
 /* What differences are taken from. It starts as zeroes in every frame. */

@@ -11,7 +11,10 @@ static GArray *array_of(size_t item_size) {
 struct recording *recording_new(void) {
     struct recording *recording = g_new(struct recording, 1);
     *recording = (struct recording){
-        .run = {.geometry = GEOMETRY_TYPICAL, .command = "", .elf_machine = EM_X86_64},
+        .run = {.geometry = GEOMETRY_TYPICAL,
+                .command = "",
+                .elf_machine = EM_X86_64,
+                .frame_function = ""},
         .end = {.wait_status = -1},
         .modules = array_of(sizeof(struct module)),
         .mappings = array_of(sizeof(struct mapping)),
@@ -28,9 +31,12 @@ struct recording *recording_new(void) {
         .paths = array_of(sizeof(struct path)),
         .paces = array_of(sizeof(struct pace)),
         .faults = array_of(sizeof(struct sample)),
+        .deep_samples = array_of(sizeof(struct deep_sample)),
+        .frame_starts = array_of(sizeof(struct frame_start)),
         .jit_symbols = array_of(sizeof(struct jit_symbol)),
         .notes = array_of(sizeof(struct note)),
         .strings = g_string_chunk_new(4096),
+        .stacks = g_string_chunk_new(4096),
     };
     struct callers none = {0};
     g_array_append_val(recording->callers, none);
@@ -45,11 +51,13 @@ void recording_free(struct recording *recording) {
                         recording->samples,     recording->counter_sets,  recording->bursts,
                         recording->touches,     recording->data_mappings, recording->hits,
                         recording->paths,       recording->paces,         recording->faults,
-                        recording->jit_symbols, recording->notes};
+                        recording->jit_symbols, recording->notes,         recording->deep_samples,
+                        recording->frame_starts};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_array_unref(arrays[i]);
     g_bytes_unref(recording->cached_profile);
     g_string_chunk_free(recording->strings);
+    g_string_chunk_free(recording->stacks);
     g_free(recording);
 }
 
@@ -65,6 +73,7 @@ static bool add_run(struct recording *recording, struct run run) {
     /* Format 1 knew one architecture. */
     run.elf_machine = run.elf_machine ?: EM_X86_64;
     run.command = keep(recording, run.command);
+    run.frame_function = keep(recording, run.frame_function);
     recording->run = run;
     return true;
 }
@@ -119,6 +128,11 @@ static bool add_jit_symbol(struct recording *recording, struct jit_symbol symbol
     return symbol.start < symbol.end && g_array_append_val(recording->jit_symbols, symbol);
 }
 
+static bool add_deep_sample(struct recording *recording, struct deep_sample sample) {
+    sample.callers = g_string_chunk_insert_const(recording->stacks, sample.callers ?: "");
+    return g_array_append_val(recording->deep_samples, sample);
+}
+
 bool recording_add(struct recording *recording, const struct record *record) {
     switch (record->kind) {
     case RECORD_RUN:
@@ -160,6 +174,10 @@ bool recording_add(struct recording *recording, const struct record *record) {
         return true;
     case RECORD_JIT_SYMBOL:
         return add_jit_symbol(recording, record->jit_symbol);
+    case RECORD_DEEP_SAMPLE:
+        return add_deep_sample(recording, record->deep_sample);
+    case RECORD_FRAME_START:
+        return g_array_append_val(recording->frame_starts, record->frame_start);
     case RECORD_COUNTER_SET:
         return add_counter_set(recording, record->counter_set);
     case RECORD_BURST:
@@ -218,6 +236,15 @@ static void trim_threads(struct recording *recording, uint64_t time) {
                    g_hash_table_lookup(latest, GUINT_TO_POINTER(thread->tid)) == thread);
 }
 
+static void trim_deep_samples(struct recording *recording, uint64_t time) {
+    GStringChunk *old = recording->stacks;
+    recording->stacks = g_string_chunk_new(4096);
+    ARRAY_KEEP(struct deep_sample, sample, recording->deep_samples, sample->time >= time);
+    ARRAY_EACH(struct deep_sample, sample, recording->deep_samples)
+        sample->callers = g_string_chunk_insert_const(recording->stacks, sample->callers);
+    g_string_chunk_free(old);
+}
+
 void recording_trim(struct recording *recording, uint64_t time) {
     ARRAY_KEEP(struct sample, sample, recording->samples, sample->time >= time);
     ARRAY_KEEP(struct counter_set, counter_set, recording->counter_sets, counter_set->time >= time);
@@ -225,6 +252,8 @@ void recording_trim(struct recording *recording, uint64_t time) {
     ARRAY_KEEP(struct hit, hit, recording->hits, hit->time >= time);
     ARRAY_KEEP(struct path, path, recording->paths, path->time >= time);
     ARRAY_KEEP(struct pace, pace, recording->paces, pace->time >= time);
+    ARRAY_KEEP(struct frame_start, start, recording->frame_starts, start->time >= time);
+    trim_deep_samples(recording, time);
     trim_bursts(recording, time);
     trim_threads(recording, time);
 }
@@ -261,6 +290,9 @@ struct recording *recording_copy(const struct recording *recording) {
     copy_items(copy->paths, recording->paths);
     copy_items(copy->paces, recording->paces);
     copy_items(copy->faults, recording->faults);
+    copy_items(copy->frame_starts, recording->frame_starts);
+    ARRAY_EACH(const struct deep_sample, sample, recording->deep_samples)
+        add_deep_sample(copy, *sample);
     ARRAY_EACH(const struct jit_symbol, symbol, recording->jit_symbols)
         add_jit_symbol(copy, *symbol);
     ARRAY_EACH(const struct note, note, recording->notes)
@@ -268,4 +300,13 @@ struct recording *recording_copy(const struct recording *recording) {
     if (recording->cached_profile)
         copy->cached_profile = g_bytes_ref(recording->cached_profile);
     return copy;
+}
+
+GHashTable *recording_thread_names(const struct recording *recording) {
+    GHashTable *names = g_hash_table_new(NULL, NULL);
+    ARRAY_EACH(const struct thread, thread, recording->threads) {
+        if (thread->name && *thread->name)
+            g_hash_table_insert(names, GUINT_TO_POINTER(thread->tid), (void *)thread->name);
+    }
+    return names;
 }

@@ -14,11 +14,12 @@ struct recording {
     GArray *callers; /* item 0 is empty */
     GArray *samples, *counter_sets, *bursts, *touches;
     GArray *hits, *paths, *paces, *faults;
+    GArray *deep_samples, *frame_starts;
     GArray *notes, *jit_symbols;
     struct speeds speeds;
-    GBytes *cached_profile; /* see profile_decode; NULL if the file has none */
-    GStringChunk *strings;
-    uint32_t bursts_trimmed; /* the source's number for the first of `bursts` */
+    GBytes *cached_profile;         /* see profile_decode; NULL if the file has none */
+    GStringChunk *strings, *stacks; /* the latter for deep samples, so that it can be trimmed */
+    uint32_t bursts_trimmed;        /* the source's number for the first of `bursts` */
 };
 
 struct recording *recording_new(void);
@@ -35,3 +36,5 @@ struct record_sink recording_sink(struct recording *recording);
 void recording_trim(struct recording *recording, uint64_t time);
 /* Shares nothing that changes, so another thread can read it while the original grows. */
 struct recording *recording_copy(const struct recording *recording);
+/* From a thread's id to its last name, which is borrowed. */
+GHashTable *recording_thread_names(const struct recording *recording);

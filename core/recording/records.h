@@ -23,6 +23,7 @@ enum run_ability {
     RUN_TELLS_AVOIDABLE = 1 << 8,    /* its touches say which transfers padding would end */
     RUN_TRACES = 1 << 9,             /* costly accesses can be followed by address bursts */
     RUN_SEES_FAULTS = 1 << 10,       /* page faults are sampled */
+    RUN_MARKS_FRAMES = 1 << 11,      /* each call of `frame_function` is recorded */
 };
 
 /* Comes first. A later one replaces it. */
@@ -35,8 +36,9 @@ struct run {
     int64_t started_at; /* seconds since the epoch */
     struct geometry geometry;
     const char *command;
-    bool command_is_public; /* it has no arguments, or the user asked to keep them */
-    uint16_t elf_machine;   /* the target's architecture */
+    bool command_is_public;     /* it has no arguments, or the user asked to keep them */
+    uint16_t elf_machine;       /* the target's architecture */
+    const char *frame_function; /* as the user wrote it, or "" */
 };
 
 /* Absent when the recorder was killed. */
@@ -233,6 +235,23 @@ struct pace {
     struct pairs uneven; /* a hit and the next sample, which no loop can keep step with */
 };
 
+enum { DEEP_CALLERS_MAX = 128 };
+
+/* A thread's whole stack. These come from a slower timer of their own, and carry no cost. */
+struct deep_sample {
+    uint64_t time;
+    uint32_t pid, tid;
+    uint64_t raw_ip;
+    bool is_cut;         /* it does not reach the thread's start */
+    const char *callers; /* return addresses in hex, innermost first, each after a space */
+};
+
+/* A call of the function that starts a frame. */
+struct frame_start {
+    uint64_t time;
+    uint32_t pid, tid;
+};
+
 /* A function in JIT code, as its runtime named it. */
 struct jit_symbol {
     uint32_t pid;
@@ -282,6 +301,8 @@ enum record_kind {
     RECORD_FAULT, /* in `sample` */
     RECORD_SPEEDS,
     RECORD_JIT_SYMBOL,
+    RECORD_DEEP_SAMPLE,
+    RECORD_FRAME_START,
 };
 
 /* Its strings are borrowed for the length of the call that it is passed to. */
@@ -307,6 +328,8 @@ struct record {
         struct pace pace;
         struct speeds speeds;
         struct jit_symbol jit_symbol;
+        struct deep_sample deep_sample;
+        struct frame_start frame_start;
     };
 };
 

@@ -34,8 +34,14 @@ struct recording_writer {
     GError *error;
 };
 
-struct recording_writer *recording_writer_new(const char *path, const struct file_owner *owner,
-                                              GError **error) {
+static bool append_frame(struct output *output, enum frame_kind kind, const void *content,
+                         size_t size, uint32_t records, GError **error) {
+    g_autoptr(GBytes) frame = frame_pack(kind, content, size, records);
+    return output_append(output, g_bytes_get_data(frame, NULL), g_bytes_get_size(frame), error);
+}
+
+struct recording_writer *recording_writer_start(const char *path, const struct file_owner *owner,
+                                                const struct record *first, GError **error) {
     SCOPED(recording_writer) writer = g_new0(struct recording_writer, 1);
     g_mutex_init(&writer->lock);
     g_cond_init(&writer->changed);
@@ -43,18 +49,29 @@ struct recording_writer *recording_writer_new(const char *path, const struct fil
     struct file_header header = {.version = GUINT32_TO_LE(RECORDING_VERSION)};
     memcpy(header.magic, RECORDING_MAGIC, sizeof header.magic);
     g_strlcpy(header.written_by, VERSION, sizeof header.written_by);
+    g_autoptr(GByteArray) bytes = g_byte_array_new();
+    if (first)
+        codec_encode(&(struct codec){0}, first, bytes);
     if (!output_open(&writer->output, path, owner, error) ||
         !output_append(&writer->output, &header, sizeof header, error) ||
+        (first &&
+         !append_frame(&writer->output, FRAME_RECORDS, bytes->data, bytes->len, 1, error)) ||
         !output_publish(&writer->output, error))
         return NULL;
     writer->size = writer->output.size;
     return g_steal_pointer(&writer);
 }
 
-static bool append_frame(struct output *output, enum frame_kind kind, const void *content,
-                         size_t size, uint32_t records, GError **error) {
-    g_autoptr(GBytes) frame = frame_pack(kind, content, size, records);
-    return output_append(output, g_bytes_get_data(frame, NULL), g_bytes_get_size(frame), error);
+struct recording_writer *recording_writer_new(const char *path, const struct file_owner *owner,
+                                              GError **error) {
+    return recording_writer_start(path, owner, NULL, error);
+}
+
+bool recording_writer_check(const char *path, GError **error) {
+    struct output output;
+    bool opens = output_open(&output, path, NULL, error);
+    output_close(&output);
+    return opens;
 }
 
 /* Called with the lock held, and lets go of it while it writes. False if that fails. */

@@ -13,6 +13,11 @@ struct recording_writer;
 /* Fails at once if the file cannot be made. `owner` is NULL for the current user. */
 struct recording_writer *recording_writer_new(const char *path, const struct file_owner *owner,
                                               GError **error);
+/* The same, but the file has this record before it has its name, and so opens at any moment. */
+struct recording_writer *recording_writer_start(const char *path, const struct file_owner *owner,
+                                                const struct record *first, GError **error);
+/* Fails as those would, and leaves nothing behind. */
+bool recording_writer_check(const char *path, GError **error);
 /* Without recording_writer_finish, a file with no samples is removed; one with samples stays, as if
  * the recorder had been killed. */
 void recording_writer_free(struct recording_writer *writer);

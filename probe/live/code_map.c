@@ -129,21 +129,46 @@ static struct code *readable_code(const struct code_map *map, const struct mappi
                : NULL;
 }
 
-static struct callers unwind(const struct code_map *map, const struct address_space *space,
-                             struct frame frame) {
-    struct callers chain = {0};
+struct binary *code_map_binary(struct code_map *map, const struct mapping *mapping,
+                               uint64_t *bias) {
+    const struct code *code = readable_code(map, mapping, bias);
+    return code ? code->binary : NULL;
+}
+
+/* Returns how many return addresses it found. `is_whole` may be NULL. */
+static uint32_t unwind(const struct code_map *map, const struct address_space *space,
+                       struct frame frame, uint64_t *addresses, uint32_t most, bool *is_whole) {
+    uint32_t count = 0;
     const struct mapping *mapping = address_space_find(space, frame.ip);
-    while (mapping && chain.count < CALLERS_MAX) {
+    while (mapping && count < most) {
         uint64_t bias;
         struct code *code = readable_code(map, mapping, &bias);
-        if (!code || !unwinder_step(code->unwinder, bias, &frame))
+        if (!code || !unwinder_step(code->unwinder, bias, &frame)) {
+            if (code && is_whole)
+                *is_whole = unwinder_is_at_start(code->unwinder, bias, &frame);
             break;
+        }
         /* Only an address in code is kept, so that none of the target's data can reach the file. */
         mapping = address_space_find(space, frame.ip);
         if (mapping)
-            chain.addresses[chain.count++] = frame.ip;
+            addresses[count++] = frame.ip;
     }
-    return chain;
+    return count;
+}
+
+void code_map_put_stack(struct code_map *map, const struct frame *frame,
+                        struct deep_sample sample) {
+    uint64_t addresses[DEEP_CALLERS_MAX];
+    bool is_whole = false;
+    uint32_t count = unwind(map, address_spaces_at(map->spaces, sample.pid, sample.time), *frame,
+                            addresses, DEEP_CALLERS_MAX, &is_whole);
+    g_autoptr(GString) callers = g_string_new(NULL);
+    for (uint32_t i = 0; i < count; i++)
+        g_string_append_printf(callers, " %" G_GINT64_MODIFIER "x", addresses[i]);
+    sample.raw_ip = frame->ip;
+    sample.is_cut = !is_whole;
+    sample.callers = callers->str;
+    put(map, &(struct record){RECORD_DEEP_SAMPLE, .deep_sample = sample});
 }
 
 uint64_t code_map_earlier_store(struct code_map *map, struct frame frame,
@@ -248,7 +273,8 @@ struct code_place code_map_resolve(struct code_map *map, const struct frame *fra
     if (!mapping)
         return place;
     const struct code *code = readable_code(map, mapping, &place.bias);
-    struct callers chain = frame ? unwind(map, space, *frame) : (struct callers){0};
+    struct callers chain = {0};
+    chain.count = frame ? unwind(map, space, *frame, chain.addresses, CALLERS_MAX, NULL) : 0;
     sample->callers = code_map_number_callers(map, &chain);
     place.blamer = code ? code->blamer : NULL;
     const struct mapping *caller = address_space_find(space, chain.addresses[0]);

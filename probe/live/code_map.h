@@ -32,6 +32,9 @@ void code_map_forget(struct code_map *map, uint32_t pid);
 /* What the process has mapped there now, or NULL. It lasts until the next call with `map`. */
 const struct mapping *code_map_find(struct code_map *map, uint32_t pid, uint64_t address);
 
+/* NULL if its code cannot be read. */
+struct binary *code_map_binary(struct code_map *map, const struct mapping *mapping, uint64_t *bias);
+
 struct address_spaces *code_map_data(const struct code_map *map);
 
 /* The clock's time as the run's. */
@@ -39,6 +42,9 @@ uint64_t code_map_time(const struct code_map *map, uint64_t clock_time);
 
 /* Puts a callers record, unless this chain has one already. Its unused addresses must be 0. */
 uint32_t code_map_number_callers(struct code_map *map, const struct callers *chain);
+
+/* Puts a deep sample, of which the time and the thread are given. */
+void code_map_put_stack(struct code_map *map, const struct frame *frame, struct deep_sample sample);
 
 /* A sample's store_address, from its own function or a caller. */
 uint64_t code_map_earlier_store(struct code_map *map, struct frame frame,

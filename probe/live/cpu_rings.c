@@ -10,7 +10,6 @@ enum {
     RING_BYTES_USUAL = 128 << 10, /* gone below only for want of locked memory */
     RING_BYTES_MAX = 4 << 20,
     ALL_RINGS_BYTES = 16 << 20,
-    SAMPLE_BYTES = 1024, /* generously */
 };
 
 void cpu_rings_free(struct cpu_rings *set) {
@@ -42,20 +41,19 @@ static struct cpu_rings *open_sized(const int *cpus, size_t count, size_t size, 
     return g_steal_pointer(&set);
 }
 
-/* About half a second's worth. */
-static size_t wanted_size(size_t cpu_count, uint32_t frequency) {
-    size_t most = MIN(ALL_RINGS_BYTES / cpu_count, (size_t)frequency * SAMPLE_BYTES);
+static size_t wanted_size(size_t cpu_count, size_t bytes) {
+    size_t most = MIN(ALL_RINGS_BYTES / cpu_count, bytes);
     size_t size = RING_BYTES_MAX;
     while (size > RING_BYTES_USUAL && size > most)
         size /= 2;
     return size;
 }
 
-struct cpu_rings *cpu_rings_open(const GArray *cpus, uint32_t frequency, rings_parse parse,
-                                 void *context, GError **error) {
+struct cpu_rings *cpu_rings_open(const GArray *cpus, size_t bytes, rings_parse parse, void *context,
+                                 GError **error) {
     const int *numbers = &g_array_index(cpus, int, 0);
     GError *cause = NULL;
-    for (size_t size = wanted_size(cpus->len, frequency); size >= RING_BYTES_MIN; size /= 2) {
+    for (size_t size = wanted_size(cpus->len, bytes); size >= RING_BYTES_MIN; size /= 2) {
         /* One more is held meanwhile, to leave locked memory for the rings of watchpoints. */
         SCOPED(cpu_rings) spare = open_sized(numbers, 1, size, parse, context, &cause);
         struct cpu_rings *set =

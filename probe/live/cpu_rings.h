@@ -10,8 +10,8 @@ struct cpu_rings {
     size_t count;
 };
 
-/* `cpus` holds their numbers, as int. */
-struct cpu_rings *cpu_rings_open(const GArray *cpus, uint32_t frequency, rings_parse parse,
-                                 void *context, GError **error);
+/* `cpus` holds their numbers, as int. Each ring has up to `bytes`. */
+struct cpu_rings *cpu_rings_open(const GArray *cpus, size_t bytes, rings_parse parse, void *context,
+                                 GError **error);
 void cpu_rings_free(struct cpu_rings *set);
 DEFINE_SCOPED(cpu_rings, cpu_rings_free)

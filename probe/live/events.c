@@ -4,6 +4,7 @@
 #include "probe/live/cpu_rings.h"
 #include "probe/live/perf_open.h"
 #include "probe/live/unwind.h"
+#include "probe/target/clock.h"
 #include "probe/target/procfs.h"
 
 #include <errno.h>
@@ -14,6 +15,8 @@
 
 enum {
     THREAD_PASSES_MAX = 4,
+    SAMPLE_BYTES = 1024, /* generously, so that a ring holds over half a second's worth */
+    DEEP_RING_MS = 250,
     FAULT_PERIOD = 127, /* a prime, so as not to keep step with the size of an allocation */
     SPARE_DESCRIPTORS_MAX = 256, /* left for binaries and watchpoints */
 };
@@ -29,7 +32,7 @@ struct kind {
 
 struct descriptor {
     int fd;
-    bool counts_faults;
+    bool counts_faults, is_deep;
 };
 
 struct events {
@@ -38,8 +41,8 @@ struct events {
     GArray *kinds, *cpus;
     GArray *fds; /* struct descriptor */
     GHashTable *kind_of_id;
-    struct cpu_rings *rings;
-    struct event_totals totals; /* without the events that are still open */
+    struct cpu_rings *rings, *deep_rings; /* the latter is NULL for want of locked memory */
+    struct event_totals totals;           /* without the events that are still open */
     /* Only for SCOPE_THREADS: a tid, CPU and kind to the event that counts. */
     GHashTable *chosen_ids;
 };
@@ -50,7 +53,7 @@ static void add_kind(struct events *events, struct sampled_event event, bool wit
                          PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_REGS_USER |
                          PERF_SAMPLE_STACK_USER;
     attr->sample_regs_user = architecture.perf.needed | register_bit(architecture.perf.flags);
-    attr->sample_stack_user = STACK_COPY_BYTES;
+    attr->sample_stack_user = event.is_deep ? DEEP_COPY_BYTES : STACK_COPY_BYTES;
     attr->sample_id_all = attr->disabled = true;
     attr->read_format = FORMAT_LOST;
     attr->mmap = attr->mmap2 = attr->mmap_data = attr->comm = attr->comm_exec = attr->task =
@@ -75,6 +78,12 @@ static void add_kinds(struct events *events, const struct sampling_plan *plan) {
     faults.sample_period = FAULT_PERIOD;
     faults.sample_type = PERF_SAMPLE_ADDR;
     add_kind(events, (struct sampled_event){.attr = faults, .counts_faults = true}, false);
+    struct perf_event_attr deep = perf_dummy_event();
+    deep.config = PERF_COUNT_SW_CPU_CLOCK;
+    deep.sample_period = DEEP_ONE_IN * NS_IN_SECOND / plan->frequency;
+    deep.exclude_idle = true;
+    if (events->deep_rings)
+        add_kind(events, (struct sampled_event){.attr = deep, .is_deep = true}, false);
 }
 
 static const struct kind *kind_of(const struct events *events, uint64_t id) {
@@ -132,9 +141,10 @@ static bool open_task(struct events *events, pid_t tid) {
             int fd = open_kind(kind, tid, cpu, leader);
             if (fd < 0)
                 return false;
-            g_array_append_vals(events->fds, &(struct descriptor){fd, kind->event.counts_faults},
-                                1);
-            if (!connect_event(events, kind, fd, events->rings->owners[i].fd))
+            struct descriptor opened = {fd, kind->event.counts_faults, kind->event.is_deep};
+            g_array_append_val(events->fds, opened);
+            const struct cpu_rings *rings = opened.is_deep ? events->deep_rings : events->rings;
+            if (!connect_event(events, kind, fd, rings->owners[i].fd))
                 return false;
             leader = kind->event.leads_next ? fd : -1;
         }
@@ -200,11 +210,15 @@ struct events *events_open(const struct sampling_plan *plan, enum event_scope sc
                               .fds = g_array_new(false, false, sizeof(struct descriptor)),
                               .kind_of_id = g_hash_table_new(NULL, NULL)};
     events->chosen_ids = scope == SCOPE_THREADS ? g_hash_table_new(NULL, NULL) : NULL;
-    add_kinds(events, plan);
-    events->rings = cpu_rings_open(events->cpus, plan->frequency, parse, events, error);
-    if (!events->rings || !open_all(events, child, error))
+    size_t rate = plan->frequency;
+    events->rings = cpu_rings_open(events->cpus, rate * SAMPLE_BYTES, parse, events, error);
+    if (!events->rings)
         return NULL;
-    return g_steal_pointer(&events);
+    events->deep_rings =
+        cpu_rings_open(events->cpus, rate * DEEP_COPY_BYTES / DEEP_ONE_IN * DEEP_RING_MS / 1000,
+                       parse, events, NULL);
+    add_kinds(events, plan);
+    return open_all(events, child, error) ? g_steal_pointer(&events) : NULL;
 }
 
 void events_free(struct events *events) {
@@ -212,6 +226,7 @@ void events_free(struct events *events) {
         close(each->fd);
     }
     g_clear_pointer(&events->rings, cpu_rings_free);
+    g_clear_pointer(&events->deep_rings, cpu_rings_free);
     ARRAY_EACH(struct kind, kind, events->kinds) {
         g_clear_pointer(&kind->cpus, g_array_unref);
     }
@@ -272,6 +287,10 @@ const struct perf_item *events_next(struct events *events, uint64_t until,
     return item;
 }
 
+const struct perf_item *events_next_deep(struct events *events, uint64_t until) {
+    return events->deep_rings ? rings_next(events->deep_rings->rings, until) : NULL;
+}
+
 void events_stop(struct events *events) {
     ARRAY_EACH(struct descriptor, each, events->fds) {
         ioctl(each->fd, PERF_EVENT_IOC_DISABLE, 0);
@@ -281,7 +300,7 @@ void events_stop(struct events *events) {
 static void add_to_totals(const struct events *events, const struct descriptor *each,
                           struct event_totals *totals) {
     uint64_t values[2] = {0};
-    if (read(each->fd, values, sizeof values) <= 0)
+    if (each->is_deep || read(each->fd, values, sizeof values) <= 0)
         return;
     totals->count += events->scope == SCOPE_CPUS || each->counts_faults ? 0 : values[0];
     totals->lost += values[1];

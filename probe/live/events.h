@@ -1,4 +1,4 @@
-/* A plan's perf events and one for page faults, opened on a target, with one ring for each CPU. */
+/* A plan's perf events and those for page faults and deep stacks, opened on a target. */
 #pragma once
 #include "probe/bpf/programs.h"
 #include "probe/live/plan.h"
@@ -29,6 +29,8 @@ GPollFD *events_wakers(struct events *events, size_t *count);
 /* As rings_next. For a sample, `*event` is the plan's event as it was opened. */
 const struct perf_item *events_next(struct events *events, uint64_t until,
                                     const struct sampled_event **event);
+/* The same for deep samples. They have rings of their own, so that they crowd out no others. */
+const struct perf_item *events_next_deep(struct events *events, uint64_t until);
 void events_stop(struct events *events);
 
 struct event_totals {

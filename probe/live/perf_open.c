@@ -1,8 +1,10 @@
 #include "probe/live/perf_open.h"
 
+#include "core/arch/architecture.h"
 #include "probe/target/procfs.h"
 
 #include <errno.h>
+#include <linux/hw_breakpoint.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -12,6 +14,17 @@ enum { PARANOID_OWN_PROCESSES = 2 };
 struct perf_event_attr perf_dummy_event(void) {
     return (struct perf_event_attr){.type = PERF_TYPE_SOFTWARE,
                                     .config = PERF_COUNT_SW_DUMMY,
+                                    .disabled = true,
+                                    .exclude_kernel = true,
+                                    .exclude_hv = true};
+}
+
+struct perf_event_attr perf_breakpoint_event(uint64_t ip) {
+    return (struct perf_event_attr){.type = PERF_TYPE_BREAKPOINT,
+                                    .bp_type = HW_BREAKPOINT_X,
+                                    .bp_addr = ip,
+                                    .bp_len = architecture.breakpoint_length,
+                                    .sample_period = 1,
                                     .disabled = true,
                                     .exclude_kernel = true,
                                     .exclude_hv = true};

@@ -3,12 +3,15 @@
 #include "core/base/error.h"
 
 #include <linux/perf_event.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 #define PARANOID_SETTING "/proc/sys/kernel/perf_event_paranoid"
 
 /* An event that counts nothing, and can own a ring or carry the news of mappings and threads. */
 struct perf_event_attr perf_dummy_event(void);
+/* One that samples each run of an instruction, once it is enabled. */
+struct perf_event_attr perf_breakpoint_event(uint64_t ip);
 /* On the clock of probe/target/clock.h. Returns -1 with errno set. */
 int perf_open(struct perf_event_attr *attr, pid_t tid, int cpu, int group_fd);
 /* Opens the event, disabled, and closes it again. */

@@ -4,6 +4,9 @@
 
 #include <linux/perf_event.h>
 
+/* One deep sample comes to so many others. */
+enum { DEEP_ONE_IN = 8 };
+
 struct sampled_event {
     /* The type, configs, period or frequency, precise_ip, exclude bits and wakeup_events, and the
      * sample fields of its own: ADDR, DATA_SRC, a weight, PERIOD, REGS_INTR. The sampler adds the
@@ -12,7 +15,7 @@ struct sampled_event {
     const char *cpus; /* a list as sysfs writes them, "0-7,16"; NULL for all */
     bool leads_next;  /* it only leads the next event's group, and its samples are ignored */
     bool whole_cpu;   /* it cannot follow a task, so it is opened on each CPU and filtered */
-    bool counts_faults;
+    bool counts_faults, is_deep;
     uint8_t access; /* what its samples are whatever their data source says, or 0 */
 };
 

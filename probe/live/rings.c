@@ -27,6 +27,10 @@ static void ring_free(void *data) {
     g_free(ring);
 }
 
+bool rings_parse_sample(void *layout, const void *record, size_t size, struct perf_item *item) {
+    return perf_parse(layout, record, size, item) && item->type == PERF_RECORD_SAMPLE;
+}
+
 struct rings *rings_new(rings_parse parse, void *context) {
     struct rings *rings = g_new(struct rings, 1);
     *rings = (struct rings){.parse = parse,

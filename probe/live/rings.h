@@ -11,6 +11,9 @@ struct rings;
 /* Parses a record of whichever event wrote it. False skips the record. */
 typedef bool (*rings_parse)(void *context, const void *record, size_t size, struct perf_item *item);
 
+/* For rings that hold the samples of one struct perf_layout, and nothing else of interest. */
+bool rings_parse_sample(void *layout, const void *record, size_t size, struct perf_item *item);
+
 struct rings *rings_new(rings_parse parse, void *context);
 void rings_free(struct rings *rings);
 DEFINE_SCOPED(rings, rings_free)

@@ -7,7 +7,7 @@ enum { RULES_MAX = 1 << 16 };
 /* Offsets are from the canonical frame address, which is the caller's stack pointer. */
 struct rule {
     uint64_t address;
-    bool known;
+    bool known, has_no_caller;
     uint8_t base;
     int32_t base_offset, return_offset;
     int32_t saved_at[GENERAL_REGISTERS]; /* 0 for one that is still in its register */
@@ -55,6 +55,8 @@ static enum saved find_saved(Dwarf_Frame *frame, int number, int32_t *offset) {
 static bool read_rule(Dwarf_Frame *frame, struct rule *rule) {
     Dwarf_Op *ops;
     size_t count;
+    enum saved returns = find_saved(frame, convention.return_address, &rule->return_offset);
+    rule->has_no_caller = returns == SAVED_NOWHERE;
     if (dwarf_frame_cfa(frame, &ops, &count) != 0 || count != 1 || ops->atom != DW_OP_bregx ||
         ops->number >= (unsigned)architecture.general_registers)
         return false;
@@ -65,7 +67,7 @@ static bool read_rule(Dwarf_Frame *frame, struct rule *rule) {
             find_saved(frame, number, &rule->saved_at[number]) == SAVED_OTHERWISE &&
             number == convention.frame_pointer)
             return false;
-    return find_saved(frame, convention.return_address, &rule->return_offset) == SAVED_ON_STACK;
+    return returns == SAVED_ON_STACK;
 }
 
 static const struct rule *rule_at(struct unwinder *unwinder, uint64_t address) {
@@ -113,4 +115,8 @@ bool unwinder_step(struct unwinder *unwinder, uint64_t bias, struct frame *frame
     values[convention.stack_pointer] = caller_stack;
     frame->is_caller = true;
     return true;
+}
+
+bool unwinder_is_at_start(struct unwinder *unwinder, uint64_t bias, const struct frame *frame) {
+    return rule_at(unwinder, frame->ip - bias - frame->is_caller)->has_no_caller;
 }

@@ -4,7 +4,7 @@
 #include "probe/perf/parse.h"
 
 /* How much of the stack a sample copies. Frames beyond it are not found. */
-enum { STACK_COPY_BYTES = 512 };
+enum { STACK_COPY_BYTES = 512, DEEP_COPY_BYTES = 32 << 10 };
 
 struct frame {
     uint64_t ip;
@@ -27,3 +27,5 @@ void unwinder_free(struct unwinder *unwinder);
 
 /* Turns the frame into its caller's. False if there is none, or it cannot be told for certain. */
 bool unwinder_step(struct unwinder *unwinder, uint64_t bias, struct frame *frame);
+/* Whether the frame is marked as its thread's first. */
+bool unwinder_is_at_start(struct unwinder *unwinder, uint64_t bias, const struct frame *frame);

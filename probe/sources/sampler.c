@@ -2,6 +2,7 @@
 
 #include "probe/live/coverage.h"
 #include "probe/live/events.h"
+#include "probe/live/frame_starts.h"
 #include "probe/live/held_files.h"
 #include "probe/live/jit_names.h"
 #include "probe/live/members.h"
@@ -32,10 +33,11 @@ struct sampler {
     struct remapped_text *remapped;
     struct jit_names *jit;
     struct tasks *tasks;
-    struct members *members; /* NULL for a launch */
-    struct watcher *watcher; /* NULL if no watchpoints are set */
-    struct tracer *tracer;   /* likewise */
-    struct paces *paces;     /* NULL unless samples come at a steady rate */
+    struct members *members;     /* NULL for a launch */
+    struct watcher *watcher;     /* NULL if no watchpoints are set */
+    struct tracer *tracer;       /* likewise */
+    struct paces *paces;         /* NULL unless samples come at a steady rate */
+    struct frame_starts *frames; /* NULL unless they were asked for */
     struct coverage coverage;
     pid_t last_sampled;
     uint64_t recent_lines[RECENT_LINES];
@@ -135,9 +137,28 @@ static void take_sample(struct sampler *sampler, const struct sampled_event *eve
     }
 }
 
+static void drain_side_rings(struct sampler *sampler, uint64_t until) {
+    for (const struct perf_item *item; (item = events_next_deep(sampler->events, until));) {
+        struct registers registers;
+        uint64_t ip;
+        if (item->type != PERF_RECORD_SAMPLE || !tasks_follow(sampler->tasks, item) ||
+            !perf_registers_get(&item->sample.user_registers, &registers, &ip))
+            continue;
+        struct frame frame = frame_at(ip, &registers, item->sample.stack);
+        code_map_put_stack(sampler->code, &frame,
+                           (struct deep_sample){.time = code_map_time(sampler->code, item->time),
+                                                .pid = item->pid,
+                                                .tid = item->tid});
+    }
+    if (sampler->frames)
+        frame_starts_drain(sampler->frames, until);
+}
+
 static void take_news(void *context, const struct perf_item *item) {
     struct sampler *sampler = context;
     code_map_add(sampler->code, item);
+    if (sampler->frames)
+        frame_starts_add(sampler->frames, item);
     remapped_text_add(sampler->remapped, item);
     tasks_add(sampler->tasks, item);
     if (item->type == PERF_RECORD_EXIT && item->tid == item->pid)
@@ -159,11 +180,15 @@ static void drain(struct sampler *sampler, uint64_t until) {
         coverage_add(&sampler->coverage, item);
         if (filters && !is_loss && !tasks_follow(sampler->tasks, item))
             continue;
+        /* After these, what is known of the process is dropped. */
+        if (item->type == PERF_RECORD_EXIT || item->type == PERF_RECORD_COMM)
+            drain_side_rings(sampler, item->time);
         if (item->type == PERF_RECORD_SAMPLE)
             take_sample(sampler, event, item);
         else if (sampler->session->options->keep_arguments || !is_title(item))
             take_news(sampler, item);
     }
+    drain_side_rings(sampler, until);
 }
 
 static void catch_up(struct sampler *sampler) {
@@ -215,6 +240,8 @@ static void announce(struct sampler *sampler) {
             watcher_new(sampler->session, sampler->code, sampler->tasks, sampler->programs);
     if (plan->source == SOURCE_TIMER)
         sampler->paces = paces_new(sampler->session->sink, NS_IN_SECOND / plan->frequency);
+    if (sampler->session->options->frame_function)
+        sampler->frames = frame_starts_new(sampler->session, sampler->code);
     if (!sampler->session->options->no_watch)
         sampler->tracer =
             tracer_new(sampler->session, sampler->code, sampler->tasks, sampler->paces);
@@ -223,7 +250,8 @@ static void announce(struct sampler *sampler) {
                                   .transport = plan->transport,
                                   .abilities = plan->abilities | RUN_SEES_SHARED_MEMORY |
                                                RUN_SEES_FAULTS | (wanted ? RUN_WATCHES : 0) |
-                                               (sampler->tracer ? RUN_TRACES : 0),
+                                               (sampler->tracer ? RUN_TRACES : 0) |
+                                               (sampler->frames ? RUN_MARKS_FRAMES : 0),
                                   .frequency = plan->frequency});
 }
 
@@ -252,6 +280,8 @@ static void sample_until_end(struct sampler *sampler, struct target *target) {
             int64_t tracer_us = tracer_step(sampler->tracer);
             sleep_us = MIN(sleep_us, tracer_us);
         }
+        if (sampler->frames)
+            sleep_us = MIN(sleep_us, frame_starts_patience_us(sampler->frames));
     } while (target_wait(target, wakers, waker_count, MIN(sleep_us, DRAIN_INTERVAL_US)));
 
     if (sampler->watcher)
@@ -265,6 +295,8 @@ static void sample_until_end(struct sampler *sampler, struct target *target) {
     coverage_report(&sampler->coverage, events_totals(sampler->events), end.time, sampler->session);
     if (sampler->members)
         members_report(sampler->members);
+    if (sampler->frames)
+        frame_starts_finish(sampler->frames);
     jit_names_finish(sampler->jit);
     held_files_finish(sampler->files);
     end.wait_status = target_finish(target);
@@ -307,6 +339,7 @@ bool sampler_record(struct session *session, const struct sampling_plan *plan, G
     bool recorded = run(&sampler, target, error);
     g_clear_pointer(&sampler.watcher, watcher_free);
     g_clear_pointer(&sampler.tracer, tracer_free);
+    g_clear_pointer(&sampler.frames, frame_starts_free);
     g_clear_pointer(&sampler.paces, paces_free);
     g_clear_pointer(&sampler.members, members_free);
     g_clear_pointer(&sampler.tasks, tasks_free);

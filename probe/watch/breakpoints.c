@@ -5,31 +5,15 @@
 #include "probe/target/clock.h"
 
 #include <errno.h>
-#include <linux/hw_breakpoint.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 enum { RING_BYTES = 16 << 10, EXIT_HITS = 2, BLOCK_RUNS_MAX = 2 * TRACE_HITS };
 
-static struct perf_event_attr breakpoint_attr(uint64_t ip) {
-    return (struct perf_event_attr){.type = PERF_TYPE_BREAKPOINT,
-                                    .bp_type = HW_BREAKPOINT_X,
-                                    .bp_addr = ip,
-                                    .bp_len = architecture.breakpoint_length,
-                                    .sample_period = 1,
-                                    .disabled = true,
-                                    .exclude_kernel = true,
-                                    .exclude_hv = true};
-}
-
-static bool parse_hit(void *layout, const void *record, size_t size, struct perf_item *item) {
-    return perf_parse(layout, record, size, item) && item->type == PERF_RECORD_SAMPLE;
-}
-
 /* They count only while their leader does, and have a limit of their own should it never hit. */
 static void add_blocks(struct trace *trace, int leader, int *fds) {
     for (size_t i = 0; i < trace->block_count; i++) {
-        struct perf_event_attr attr = breakpoint_attr(trace->blocks[i]);
+        struct perf_event_attr attr = perf_breakpoint_event(trace->blocks[i]);
         fds[i] = perf_open(&attr, (pid_t)trace->tid, -1, leader);
         if (fds[i] < 0)
             trace->block_count = i;
@@ -49,7 +33,7 @@ static int add_exit(const struct trace *trace, struct perf_event_attr attr, int 
 
 /* An event that has used up its hits cannot be started again, so each burst opens its own. */
 int breakpoints_trace(struct trace *trace, trap_visit visit, void *context) {
-    struct perf_event_attr attr = breakpoint_attr(trace->ip);
+    struct perf_event_attr attr = perf_breakpoint_event(trace->ip);
     attr.sample_type =
         PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     attr.sample_regs_user = architecture.perf.needed;
@@ -58,7 +42,7 @@ int breakpoints_trace(struct trace *trace, trap_visit visit, void *context) {
     int leader = perf_open(&attr, (pid_t)trace->tid, -1, -1), fds[TRACE_BLOCKS_MAX] = {0};
     if (leader < 0)
         return errno;
-    SCOPED(rings) rings = rings_new(parse_hit, &layout);
+    SCOPED(rings) rings = rings_new(rings_parse_sample, &layout);
     if (!rings_add(rings, leader, RING_BYTES)) {
         int cause = errno;
         close(leader);

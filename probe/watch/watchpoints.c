@@ -55,11 +55,6 @@ int watchpoints_try(void) {
     return fd < 0 ? errno : close(fd);
 }
 
-static bool parse_hit(void *context, const void *record, size_t size, struct perf_item *item) {
-    const struct watchpoints *watchpoints = context;
-    return perf_parse(&watchpoints->layout, record, size, item) && item->type == PERF_RECORD_SAMPLE;
-}
-
 static bool route_hits(struct watchpoints *watchpoints, int fd, int leader) {
     if (watchpoints->programs)
         return programs_count_hits(watchpoints->programs, fd);
@@ -116,7 +111,7 @@ struct watchpoints *watchpoints_arm(struct nomination *nomination, struct progra
     } else {
         struct perf_event_attr attr = watchpoint_attr(0, nomination->spans[0], true);
         watchpoints->layout = perf_layout_of(&attr);
-        watchpoints->rings = rings_new(parse_hit, watchpoints);
+        watchpoints->rings = rings_new(rings_parse_sample, &watchpoints->layout);
     }
 
     size_t watched = 0;

@@ -2,7 +2,11 @@
 #include "report/describe/describe.h"
 
 #include "core/profile/names.h"
+#include "report/describe/calls.h"
+#include "report/describe/frames.h"
+#include "report/describe/listing.h"
 #include "report/describe/suspects.h"
+#include "report/describe/timeline.h"
 #include "report/describe/words.h"
 #include "report/page/columns.h"
 #include "report/page/figures.h"
@@ -169,6 +173,7 @@ void describe_place(struct page *page, const struct view_context *view, struct p
         break;
     case PLACE_FIELD:
         describe_field(page, view, place.index);
+        describe_callers(page, profile, place);
         break;
     case PLACE_UNNAMED:
         describe_unnamed(page, profile, MAX_UNNAMED_SITES);
@@ -182,6 +187,7 @@ void describe_place(struct page *page, const struct view_context *view, struct p
         break;
     case PLACE_SHARING:
         describe_sharing(page, view, place.index, DETAIL_FULL);
+        describe_callers(page, profile, place);
         break;
     case PLACE_SUSPECT:
         describe_suspect(page, profile, place.index);
@@ -194,6 +200,21 @@ void describe_place(struct page *page, const struct view_context *view, struct p
         break;
     case PLACE_WARNING:
         describe_warnings(page, profile);
+        break;
+    case PLACE_FUNCTION:
+        describe_function(page, view, place.index);
+        break;
+    case PLACE_SITE:
+        describe_line(page, profile, place.index);
+        break;
+    case PLACE_SLICE:
+        describe_slice(page, profile, place.index);
+        break;
+    case PLACE_FRAMES:
+        describe_frames(page, profile, 0);
+        break;
+    case PLACE_SLOW_FRAME:
+        describe_slow_frame(page, profile, place.index);
         break;
     }
 }

@@ -97,7 +97,7 @@ static void put_source_line(struct page *page, const struct view_context *view,
     page_end(page);
     const char *text = view->source_text ? view->source_text(view->context, site->source) : NULL;
     if (text)
-        page_code(page, SITE_INDENT, text);
+        page_code(page, SITE_INDENT, text + strspn(text, " \t"));
 }
 
 static void put_instruction(struct page *page, const struct visit *visit) {

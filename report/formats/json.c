@@ -4,66 +4,13 @@
 #include "core/profile/names.h"
 #include "report/describe/suspects.h"
 #include "report/describe/words.h"
-
-#include <jansson.h>
-#include <math.h>
+#include "report/formats/json_context.h"
+#include "report/formats/json_values.h"
 
 enum { SCHEMA = 1, SIGNIFICANT_DIGITS = 6 };
 
-/* A key and its value, which the object takes over. A NULL value is written as null. */
-struct pair {
-    const char *key;
-    json_t *value;
-};
-
-static json_t *object_of(const struct pair *pairs) {
-    json_t *object = json_object();
-    for (; pairs->key; pairs++)
-        json_object_set_new(object, pairs->key, pairs->value ? pairs->value : json_null());
-    return object;
-}
-
-#define OBJECT(...) object_of((const struct pair[]){__VA_ARGS__, {0}})
-
-/* An array of `value` for each `item` of a LIST. */
-#define ARRAY(item, list, value)                                                                   \
-    ({                                                                                             \
-        json_t *item##_array = json_array();                                                       \
-        LIST_EACH(item, list) {                                                                    \
-            json_array_append_new(item##_array, value);                                            \
-        }                                                                                          \
-        item##_array;                                                                              \
-    })
-
-static json_t *text(const char *value) {
-    return value && *value ? json_string(value) : NULL;
-}
-
-/* For a count or an index, both of which are negative when there is none. */
-static json_t *known(int64_t value) {
-    return value < 0 ? NULL : json_integer(value);
-}
-
-static json_t *nonzero(int64_t value) {
-    return value ? json_integer(value) : NULL;
-}
-
-static json_t *rounded(double value) {
-    return value < (double)INT64_MAX ? json_integer(llround(value)) : NULL;
-}
-
 static json_t *address(uint64_t value) {
     return json_sprintf("0x%" G_GINT64_MODIFIER "x", value);
-}
-
-static json_t *source_json(struct source_line source) {
-    if (!*source.file)
-        return NULL;
-    return OBJECT({"file", text(source.file)}, {"line", nonzero(source.line)});
-}
-
-static json_t *field_name(const struct profile *profile, int32_t field) {
-    return field == NONE ? NULL : json_string(profile->fields.items[field].name);
 }
 
 static json_t *type_name(const struct profile *profile, int32_t type) {
@@ -399,7 +346,7 @@ static json_t *coverage_json(const struct run_coverage *coverage) {
                   {"least_gain", json_real(coverage->gain_limit.least)});
 }
 
-static json_t *profile_json(const struct profile *profile) {
+json_t *profile_json(const struct profile *profile) {
     SCOPED(heat_map) heat = heat_map_new(profile);
     return OBJECT({"schema", json_integer(SCHEMA)},
                   {"source", text(source_name(profile->run.source))},
@@ -419,12 +366,15 @@ static json_t *profile_json(const struct profile *profile) {
                   {"verdicts", verdicts_json(profile, false)},
                   {"types", ARRAY(type, profile->types, type_json(profile, heat, type))},
                   {"loops", ARRAY(loop, profile->loops, loop_json(profile, loop))},
-                  {"sites", ARRAY(site, profile->sites, site_json(profile, site))});
+                  {"sites", ARRAY(site, profile->sites, site_json(profile, site))},
+                  {"timeline", timeline_json(profile)},
+                  {"frames", frames_json(profile)});
 }
 // clang-format on
 
 void report_json(const struct profile *profile, FILE *out) {
     json_auto_t *root = profile_json(profile);
+    json_add_stacks(profile, root);
     json_dumpf(root, out, JSON_INDENT(2) | JSON_REAL_PRECISION(SIGNIFICANT_DIGITS));
     fputc('\n', out);
 }

@@ -1,8 +1,12 @@
 #include "report/formats/text.h"
 
 #include "core/change/model.h"
+#include "core/profile/phases.h"
+#include "report/describe/calls.h"
+#include "report/describe/frames.h"
 #include "report/describe/lists.h"
 #include "report/describe/suspects.h"
+#include "report/describe/timeline.h"
 #include "report/describe/words.h"
 #include "report/page/figures.h"
 
@@ -94,8 +98,11 @@ static void put_allocations(struct page *page, const struct profile *profile,
 static void put_sharing(struct page *page, const struct view_context *view,
                         struct text_options options) {
     size_t count = SHOWN(view->profile->sharing, options, SHORT_FINDINGS);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         describe_sharing(page, view, i, options.verbose ? DETAIL_FULL : DETAIL_BRIEF);
+        if (options.verbose)
+            describe_callers(page, view->profile, place_at(PLACE_SHARING, i));
+    }
     if (count < view->profile->sharing.count)
         page_gap(page);
     put_omitted(page, view->profile->sharing.count - count, "more shared line");
@@ -152,19 +159,27 @@ static void put_details(struct page *page, const struct view_context *view,
     for (size_t i = 0, count = SHOWN(profile->loops, options, SHORT_FINDINGS); i < count; i++)
         describe_loop(page, view, i);
     for (size_t i = 0, count = SHOWN(profile->fields, options, SHORT_FINDINGS); i < count; i++)
-        describe_field(page, view, i);
+        describe_place(page, view, place_at(PLACE_FIELD, i));
 }
 
-void report_text(struct page *page, const struct view_context *view, struct text_options options) {
-    const struct profile *profile = view->profile;
+void report_summary(struct page *page, const struct profile *profile) {
     put_answer(page, profile);
     page_gap(page);
     describe_run(page, profile);
     describe_sharing_coverage(page, profile);
+}
+
+void report_text(struct page *page, const struct view_context *view, struct text_options options) {
+    const struct profile *profile = view->profile;
+    report_summary(page, profile);
     put_fields(page, view, options);
     if (unnamed_share(profile) >= (options.verbose ? SHORT_MIN_SHARE : NOTABLE_UNNAMED_SHARE))
         describe_unnamed(page, profile, most_of(options, SHORT_FINDINGS));
     put_allocations(page, profile, options);
+    if (profile->frames.count)
+        describe_frames(page, profile, most_of(options, SHORT_FINDINGS));
+    if (profile_has_phases(profile))
+        describe_phases(page, profile);
     put_sharing(page, view, options);
     put_suspects(page, profile, options);
     put_advice(page, view, options);

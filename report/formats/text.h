@@ -8,3 +8,5 @@ struct text_options {
 };
 
 void report_text(struct page *page, const struct view_context *view, struct text_options options);
+/* Its first lines: the answer, and what it rests on. */
+void report_summary(struct page *page, const struct profile *profile);

@@ -80,8 +80,8 @@ char *columns_shorten(const char *name, int width) {
 }
 
 static char ascii_like(gunichar c) {
-    static const char drawing[] = "×·–…→←↑↓─│▏▎▍▌▋▊▉█▒░▾▴›⋮▲";
-    static const char likes[] = "x.-~><^v-|||||####=-v^>:^";
+    static const char drawing[] = "×·–…→←↑↓─│▏▎▍▌▋▊▉█▒░▾▴›⋮▲├";
+    static const char likes[] = "x.-~><^v-|||||####=-v^>:^+";
     const char *found = g_utf8_strchr(drawing, -1, c);
     return found ? likes[g_utf8_pointer_to_offset(drawing, found)] : '\0';
 }

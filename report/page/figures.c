@@ -27,6 +27,12 @@ struct short_text figure_gain(double ratio) {
     return short_text("%.*f×", ratio < 1.195 ? 2 : ratio < 9.95, MIN(ratio, 1e6));
 }
 
+struct short_text figure_seconds(double seconds) {
+    return seconds >= 0.9995      ? short_text("%.*f s", seconds < 10 ? 2 : 0, seconds)
+           : seconds >= 0.0009995 ? short_text("%.3g ms", seconds * 1e3)
+                                  : short_text("%.0f us", seconds * 1e6);
+}
+
 struct short_text figure_exact(double value) {
     return short_text("%.0f", value);
 }

@@ -7,6 +7,8 @@
 struct short_text figure_share(double share);
 /* "3.1×", "1.08×", "12×". */
 struct short_text figure_gain(double ratio);
+/* "16.7 ms", "850 us", "1.25 s". */
+struct short_text figure_seconds(double seconds);
 /* For an offset, where neighbours must not look alike. */
 struct short_text figure_exact(double value);
 /* Exact below 100,000, and then as "1.2M". */

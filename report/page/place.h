@@ -15,6 +15,11 @@ enum place_kind {
     PLACE_ADVICE,
     PLACE_VERDICT,
     PLACE_WARNING,
+    PLACE_FUNCTION, /* by one of its stack frames */
+    PLACE_SITE,     /* stands for its source line */
+    PLACE_SLICE,
+    PLACE_FRAMES,
+    PLACE_SLOW_FRAME,
 };
 
 struct place {

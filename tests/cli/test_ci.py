@@ -39,6 +39,19 @@ def test_costs_are_compared_and_not_shares(tmp_path):
     assert re.search(r"false: Stats.hits Stats.limit +540 ms +- +gone", text)
 
 
+def test_attaches_are_compared_for_each_cpu_second(tmp_path):
+    old, new = profiles.game(), profiles.game()
+    old["run"]["attached"] = new["run"]["attached"] = 1
+    new["totals"].update(weight=3 * old["totals"]["weight"], seconds=6, samples=24000)
+    new["sharing"], new["advice"] = [], []
+    result = json.loads(diff(tmp_path, old, new, "--json"))
+    assert (result["unit"], result["total"]["new"]["cost"]) == ("milliseconds_per_cpu_second", 900)
+    assert not any(row["clear"] for row in result["fields"])
+    assert [row["fate"] for row in result["sharing"]] == ["went"]
+    text = " ".join(diff(tmp_path, new, old).split())
+    assert "for each CPU second" in text and "Appeared: false sharing: Stats.hits" in text
+
+
 def test_different_sources_are_compared_by_share(tmp_path):
     text = diff(tmp_path, profiles.game(), profiles.with_misses(tuned(), profiles.SIM))
     assert "not in one unit" in text and re.search(r"Entity.pos +40.0% +57.1%", text)

@@ -1,5 +1,9 @@
 /* A recording's cached profile: decoding it, and describing whatever decodes. */
 #include "core/profile/encoding.h"
+#include "report/describe/calls.h"
+#include "report/describe/frames.h"
+#include "report/describe/listing.h"
+#include "report/describe/timeline.h"
 #include "report/formats/text.h"
 #include "tests/fuzz/input.h"
 #include "tui/editor.h"
@@ -27,6 +31,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct view_context view_context = {.profile = profile, .heat = heat};
     SCOPED(page) page = page_new((struct page_style){.width = 80, .screen = true});
     report_text(page, &view_context, (struct text_options){.verbose = true});
+    describe_timeline(page, profile, true);
+    struct table *tables[] = {list_callees(profile, place_at(PLACE_NONE, 0)),
+                              list_slices(profile, 0), list_slow_frames(profile),
+                              profile->sites.count ? list_source(&view_context, 0) : NULL};
+    for (size_t i = 0; i < G_N_ELEMENTS(tables) && tables[i]; i++) {
+        table_put(tables[i], page);
+        for (size_t row = 0; row < MIN(table_rows(tables[i]), 3); row++)
+            describe_place(page, &view_context, table_place(tables[i], row));
+        table_free(tables[i]);
+    }
     for (size_t type = 0; type < profile->types.count; type++)
         edit(page, &view_context, type);
     return 0;

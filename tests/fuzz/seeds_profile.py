@@ -5,6 +5,6 @@ from pathlib import Path
 
 import profiles
 
-for name, profile in [("timer", profiles.game()),
+for name, profile in [("timer", profiles.with_story(profiles.game())),
                       ("hardware", profiles.with_misses(profiles.game(), profiles.HARDWARE))]:
     (Path(sys.argv[1]) / name).write_text(json.dumps(profile, separators=(",", ":")))

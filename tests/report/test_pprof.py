@@ -9,6 +9,7 @@ import pytest
 
 import accounts
 import perf_data
+import profiles
 from harness import DODPROF, dodprof, run
 
 TOTAL_LATENCY = 1000 * accounts.ROUNDS
@@ -41,21 +42,31 @@ def cumulative(*arguments):
     return {name: int(value) for value, name in rows}
 
 
-def test_a_stack_is_type_field_function_and_line(written):
+def test_a_stack_ends_in_the_field(written):
     assert cumulative(written) == {
         name: round(share * TOTAL_LATENCY) for name, share in {
-            "Account": 0.5, "Account.balance": 0.4, "balance_of": 0.4, "Account.limit": 0.1,
-            "limit_of": 0.1, "Ledger": 0.5, "Ledger.deposits": 0.3, "deposit": 0.3,
+            "[cut]": 1, "Account.balance": 0.4, "balance_of": 0.4, "Account.limit": 0.1,
+            "limit_of": 0.1, "Ledger.deposits": 0.3, "deposit": 0.3,
             "Ledger.withdrawals": 0.2, "withdraw": 0.2}.items()}
-    assert re.search(r"balance_of\n +Account.balance\n +Account\n", pprof("-traces", written))
-    assert re.search(r"16000 +16000 +\d+: +return account->balance;",
+    assert re.search(r"type: +Account\n +thread: +prog\n.* Account.balance\n +balance_of\n",
+                     pprof("-traces", written))
+    assert re.search(r"\. +16000 +\d+: +return account->balance;",
                      pprof("-list=^balance_of", written))
 
 
 def test_samples_and_misses_are_further_values(written):
     assert cumulative("-sample_index=hitm", written) == {
-        "Ledger": 80, "Ledger.deposits": 40, "Ledger.withdrawals": 40}
+        "Ledger.deposits": 40, "Ledger.withdrawals": 40}
     assert cumulative("-sample_index=samples", written)["Account.limit"] == 80
+
+
+def test_labels_choose_a_type_a_thread_or_sharing(tmp_path):
+    out = tmp_path / "out"
+    dodprof("report", profiles.record(profiles.with_story(profiles.game()), tmp_path), "--pprof", out)
+    for label in "type=Stats", "thread=counter", "sharing=false":
+        assert set(cumulative(f"-tagfocus={label}", out)) == {"Stats.hits", "count", "[cut]"}
+    whole = cumulative("-unit=ms", out)
+    assert (whole["physics"], whole["audio"], whole["main"]) == (540, 180, 720)
 
 
 def test_profiles_merge_by_build_id(binary, written, tmp_path):
@@ -63,7 +74,7 @@ def test_profiles_merge_by_build_id(binary, written, tmp_path):
     other = tmp_path / "other.pb.gz"
     dodprof("report", "-i", accounts.sampled(elsewhere).write(tmp_path / "perf.data"), "--pprof",
             other)
-    assert cumulative(written, other)["Account"] == TOTAL_LATENCY
+    assert cumulative(written, other)["Account.balance"] == 0.8 * TOTAL_LATENCY
     assert pprof("-raw", written, other).count(binary.build_id.hex()) == 1
 
 

@@ -164,6 +164,30 @@ def with_suspects(profile):
     return profile
 
 
+def with_story(profile):
+    """Stacks, by which physics and audio reach the first field 3:1; two phases; a slow frame."""
+    source = profile["sites"][0]["source"]
+    profile["stack_frames"] = [{"module": "/game", "function": name, "source": source}
+                               for name in ("main", "physics", "audio", "move", "count")]
+    profile["calls"] = [{"caller": caller, "frame": frame} for caller, frame in [
+        (-1, 0), (0, 1), (0, 2), (1, 3), (2, 3), (-1, -1), (5, 4)]]
+    profile["stacks"] = [{"call": 3, "field": 0, "share": 0.3, "thread": "game"},
+                         {"call": 6, "field": 1, "share": 0.2, "thread": "counter", "sharing": 0},
+                         {"call": 4, "field": 0, "share": 0.1, "thread": "game"}]
+    profile["timeline"] = [{"from": n, "to": n + 1, "share": 0.5, "phase": n,
+                            "fields": [{"field": n, "share": 0.6}],
+                            "threads": [{"tid": 7 + n, "name": "counter", "share": 1}]}
+                           for n in range(2)]
+    profile["sharing"][0]["periods"] = [{"from": 1.25, "to": 2}]
+    slow = {"number": 50, "tid": 7, "from": 0.8, "seconds": 0.048, "running": 0.047}
+    fields = [{"field": 0, "cost": 3e7, "usual": 2e6}]
+    profile["run"]["frame_function"] = "tick"
+    profile["frames"] = {"count": 120, "median": 0.016, "p99": 0.02, "slow_count": 1,
+                         "slow_fields": fields, "slowest": [{**slow, "fields": fields}],
+                         "outline": [{"number": 1, "from": 0, "seconds": 0.016}, slow]}
+    return profile
+
+
 def crowd(count):
     """That many types with long names, each with eight members, four fields and a loop."""
     profile = game()

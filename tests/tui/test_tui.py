@@ -291,3 +291,18 @@ def test_source_that_changed_since_the_run_is_not_quoted(tmp_path):
     profile["run"]["started_at"] = 1000
     with tui(profiles.record(profile, tmp_path)) as terminal:
         terminal.press("3").expect("addsd", absent=["e->pos"])
+
+
+@both_sizes
+def test_calls_source_time_and_frames(tmp_path, size):
+    (tmp_path / "game.c").write_text(profiles.SOURCE)
+    story = profiles.with_story(profiles.game(str(tmp_path / "game.c")))
+    with tui(profiles.record(story, tmp_path), size=size) as terminal:
+        terminal.press("7").expect("7 Calls", "├ main", "│ ├ physics", "│ │ Entity.pos", "(cut")
+        terminal.press("j", "C").expect("physics", "Entity.pos", absent=["audio"])
+        terminal.press("G", "c").expect("each row is reached", "├ physics", "├ audio")
+        terminal.press("s").expect("55.0% 3 e->pos += e->vel;", "Entity.vel", "void move(")
+        terminal.press("8", "j").expect("phase, ! sharing 1─", "!!!", "1.000 to 2.000 s",
+                                        "false sharing of Stats.hits")
+        terminal.press("9").expect("120 frames of tick: median 16 ms", "#50 0.800 s 48 ms")
+        terminal.press("j").expect("Frame 50 of thread 7", "Entity.pos 30 ms 2 ms")

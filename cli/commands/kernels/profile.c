@@ -39,7 +39,7 @@ bool kernels_profile(const struct kernels_request *request, GError **error) {
 
     if (request->json)
         return present_json(profile, error);
-    if (!present_profile(profile, &request->present, error))
+    if (!present_profile(profile, NULL, &request->present, error))
         return false;
     if (layout == &kernel->layouts[0])
         command_say("the known answer is `%s` for %s, which leads to the %s layout; "

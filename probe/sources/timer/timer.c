@@ -29,7 +29,8 @@ bool timer_record(struct session *session, enum transport transport, GError **er
     uint32_t frequency = sampler_frequency(session->options);
     if (!session->options->argv && !session->options->frequency)
         frequency = rate_within_budget(frequency,
-                                       rate_measure_interrupt(clock_event(frequency, with_kernel)));
+                                       rate_measure_interrupt(clock_event(frequency, with_kernel)) *
+                                           (DEEP_ONE_IN + 1) / DEEP_ONE_IN);
     struct sampled_event event = {.attr = clock_event(frequency, with_kernel)};
     struct sampling_plan plan = {.source = SOURCE_TIMER,
                                  .transport = transport,

@@ -20,10 +20,11 @@ struct gathering {
 
 static struct cost cost_of(const struct difference *difference, enum side side, double share) {
     const struct totals *totals = &difference->profiles[side]->totals;
+    double at_memory = isnan(totals->memory_share) ? 1 : totals->memory_share;
     double whole = difference->unit == UNIT_SHARE    ? 1
+                   : difference->unit == UNIT_RATE   ? 1000 * at_memory
                    : difference->unit == UNIT_CYCLES ? totals->weight
                                                      : totals->weight / 1e6;
-    double at_memory = isnan(totals->memory_share) ? 1 : totals->memory_share;
     return (struct cost){true, share, share * whole, share * at_memory * (double)totals->samples,
                          NAN,  NAN};
 }
@@ -80,6 +81,13 @@ double difference_row_change(const struct difference_row *row) {
     return row->sides[SIDE_NEW].amount - row->sides[SIDE_OLD].amount;
 }
 
+const char *difference_row_fate(const struct difference_row *row) {
+    return row->unseen                     ? "unknown"
+           : !row->sides[SIDE_OLD].present ? "appeared"
+           : !row->sides[SIDE_NEW].present ? "went"
+                                           : "stayed";
+}
+
 static bool is_clear(const struct difference *difference, const struct difference_row *row) {
     double variance = 0, drift = 0;
     for (enum side side = 0; side < SIDE_COUNT; side++) {
@@ -118,6 +126,9 @@ static GArray *rows_of(const struct difference *difference,
 static enum cost_unit common_unit(const struct run *old, const struct run *new) {
     if (old->source != new->source || old->source == SOURCE_HARDWARE)
         return UNIT_SHARE;
+    /* Two attaches never do the same work. */
+    if (old->attached || new->attached)
+        return UNIT_RATE;
     return old->source == SOURCE_SIM ? UNIT_CYCLES : UNIT_MILLISECONDS;
 }
 

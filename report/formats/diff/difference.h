@@ -19,7 +19,8 @@ struct difference_row {
     bool unseen; /* a run that lacks the row could not have seen it */
 };
 
-enum cost_unit { UNIT_SHARE, UNIT_MILLISECONDS, UNIT_CYCLES };
+/* A rate is in milliseconds for each second on a CPU. */
+enum cost_unit { UNIT_SHARE, UNIT_MILLISECONDS, UNIT_CYCLES, UNIT_RATE };
 
 /* The lists hold struct difference_row, largest change first. */
 struct difference {
@@ -35,3 +36,5 @@ void difference_free(struct difference *difference);
 DEFINE_SCOPED(difference, difference_free)
 
 double difference_row_change(const struct difference_row *row);
+/* "appeared", "went", "stayed", or "unknown" if a run could not have seen it. */
+const char *difference_row_fate(const struct difference_row *row);

@@ -21,9 +21,10 @@ static json_t *cost_json(const struct cost *cost) {
 }
 
 static json_t *row_json(const struct difference_row *row) {
-    return json_pack("{ss* so so so sb}", "name", row->name, "old",
+    return json_pack("{ss* so so so sb ss}", "name", row->name, "old",
                      cost_json(&row->sides[SIDE_OLD]), "new", cost_json(&row->sides[SIDE_NEW]),
-                     "change", real_or_null(difference_row_change(row)), "clear", row->clear);
+                     "change", real_or_null(difference_row_change(row)), "clear", row->clear,
+                     "fate", difference_row_fate(row));
 }
 
 static json_t *rows_json(const GArray *rows) {
@@ -45,7 +46,8 @@ static json_t *run_json(const struct profile *profile) {
 }
 
 void difference_write_json(const struct difference *difference, FILE *out) {
-    static const char *const units[] = {"share", "milliseconds", "cycles"};
+    static const char *const units[] = {"share", "milliseconds", "cycles",
+                                        "milliseconds_per_cpu_second"};
     json_t *root = json_pack(
         "{si ss so so so so so so}", "schema", 1, "unit", units[difference->unit], "old",
         run_json(difference->profiles[SIDE_OLD]), "new", run_json(difference->profiles[SIDE_NEW]),

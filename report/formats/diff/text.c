@@ -4,7 +4,7 @@
 #include "report/page/table.h"
 
 static struct short_text amount_text(enum cost_unit unit, double amount) {
-    if (unit != UNIT_MILLISECONDS)
+    if (unit == UNIT_SHARE || unit == UNIT_CYCLES)
         return unit == UNIT_SHARE ? figure_share(amount) : text_count(amount);
     struct short_text result;
     bool long_run = amount >= 999.5;
@@ -86,7 +86,8 @@ static void write_total(const struct difference *difference, struct page *page) 
                   "These runs' costs are not in one unit, so each row is a share of its own run's "
                   "memory cost: one share grows when another shrinks.");
     } else {
-        page_putf(page, ROLE_PLAIN, "Memory cost (%s%s): %s to %s, ",
+        page_putf(page, ROLE_PLAIN, "Memory cost%s (%s%s): %s to %s, ",
+                  difference->unit == UNIT_RATE ? " for each CPU second" : "",
                   provenance_of(difference->profiles[SIDE_OLD]->run.source).share,
                   difference->unit == UNIT_CYCLES ? " cycles" : "",
                   amount_text(difference->unit, total->sides[SIDE_OLD].amount).text,
@@ -94,6 +95,18 @@ static void write_total(const struct difference *difference, struct page *page) 
         page_put(page, role_of(total), change_text(total).text);
     }
     page_end(page);
+}
+
+static void write_fates(const struct difference *difference, struct page *page) {
+    ARRAY_EACH(const struct difference_row, row, difference->sharing) {
+        bool appeared = g_str_equal(difference_row_fate(row), "appeared");
+        if (!appeared && !g_str_equal(difference_row_fate(row), "went"))
+            continue;
+        page_flowf(page, 2, appeared ? ROLE_BAD : ROLE_GOOD, "%s %.*s sharing%s",
+                   appeared ? "Appeared:" : "Went:", (int)strcspn(row->name, ":"), row->name,
+                   row->name + strcspn(row->name, ":"));
+        page_end(page);
+    }
 }
 
 static void write_coverage(const char *side, const struct profile *profile, struct page *page) {
@@ -110,6 +123,7 @@ void difference_write_page(const struct difference *difference, double min_share
     write_run("Old", difference->profiles[SIDE_OLD], page);
     write_run("New", difference->profiles[SIDE_NEW], page);
     write_total(difference, page);
+    write_fates(difference, page);
     write_rows(difference, "Type", difference->types, min_share, page);
     write_rows(difference, "Field", difference->fields, min_share, page);
     write_rows(difference, "Sharing", difference->sharing, 0, page);
@@ -117,6 +131,9 @@ void difference_write_page(const struct difference *difference, double min_share
     write_coverage("new", difference->profiles[SIDE_NEW], page);
     page_gap(page);
     page_flow(page, 0, ROLE_DIM,
-              "~ marks a change that could be noise. Both runs must do the same work.");
+              difference->unit == UNIT_RATE
+                  ? "~ marks a change that could be noise. An attach does no fixed work, so each "
+                    "cost is for one CPU second of its run: one grows when another shrinks."
+                  : "~ marks a change that could be noise. Both runs must do the same work.");
     page_end(page);
 }

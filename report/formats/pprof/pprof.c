@@ -1,9 +1,11 @@
 #include "report/formats/pprof/pprof.h"
 
+#include "core/profile/names.h"
+#include "core/profile/stacks.h"
 #include "report/formats/pprof/tables.h"
+#include "report/formats/report_file.h"
 
 #include <gio/gio.h>
-#include <gio/gunixoutputstream.h>
 #include <math.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -14,7 +16,7 @@
 /* A comment that starts so marks a profile as dodprof's. */
 #define SIGNATURE "dodprof: "
 
-enum { VALUE_SAMPLES, VALUE_COST, VALUE_MISSES, MISS_KINDS = 9, FRAMES_MAX = 3 };
+enum { VALUE_SAMPLES, VALUE_COST, VALUE_MISSES, MISS_KINDS = 9 };
 
 static const char *const miss_names[MISS_KINDS] = {
     "l1_misses",           "llc_misses",          "tlb_misses",           "hitm",
@@ -33,9 +35,10 @@ static const struct {
 
 static const struct source_line nowhere = {"", 0};
 
-struct stack {
-    uint64_t frames[FRAMES_MAX]; /* the leaf first */
-    size_t depth;
+/* Where a sample goes. */
+struct trail {
+    int32_t field, call, sharing; /* each may be NONE */
+    const char *thread;
 };
 
 /* As in miss_names; below 0 if unknown. */
@@ -51,6 +54,7 @@ struct amounts {
 struct builder {
     const struct profile *profile;
     struct pprof_tables *tables;
+    uint64_t *locations; /* of each stack frame, or 0 */
 };
 
 static int64_t whole(double estimate) {
@@ -71,32 +75,46 @@ static bool is_counted(const struct profile *profile, size_t kind) {
     return counts_of(profile->totals.misses, profile->totals.estimated).of[kind] != COUNT_UNKNOWN;
 }
 
-static void add_sample(struct builder *builder, const struct stack *stack, struct amounts amounts) {
+static size_t locate(struct builder *builder, struct trail trail, uint64_t *locations) {
+    const struct profile *profile = builder->profile;
+    const struct field *field = trail.field == NONE ? NULL : &profile->fields.items[trail.field];
+    size_t depth = 0;
+    locations[depth++] = pprof_data_frame(builder->tables, field ? field->name : "[unnamed]",
+                                          field ? field->declared : nowhere);
+    struct stack_path path;
+    stack_path_of(profile, trail.call, &path);
+    for (size_t i = 0; i < path.count; i++) {
+        uint64_t *id = &builder->locations[path.frames[i] - profile->stack_frames.items];
+        locations[depth++] = *id = *id ?: pprof_code_frame(builder->tables, path.frames[i]);
+    }
+    if (path.is_cut)
+        locations[depth++] = pprof_data_frame(builder->tables, "[cut]", nowhere);
+    return depth;
+}
+
+static void add_sample(struct builder *builder, struct trail trail, struct amounts amounts) {
+    const struct profile *profile = builder->profile;
     int64_t values[VALUE_MISSES + MISS_KINDS] = {amounts.samples, amounts.cost};
     size_t count = VALUE_MISSES;
     for (size_t kind = 0; kind < MISS_KINDS; kind++)
-        if (is_counted(builder->profile, kind))
+        if (is_counted(profile, kind))
             values[count++] = MAX(amounts.misses.of[kind], 0);
     static const int64_t zeros[G_N_ELEMENTS(values)];
-    if (memcmp(values, zeros, sizeof values) != 0)
-        pprof_add_sample(builder->tables, stack->frames, stack->depth, values, count);
-}
-
-static void push_data(struct builder *builder, struct stack *stack, const char *name,
-                      struct source_line declared) {
-    stack->frames[stack->depth++] = pprof_data_frame(builder->tables, name, declared);
-}
-
-static void push_field(struct builder *builder, struct stack *stack, int32_t index) {
-    if (index == NONE) {
-        push_data(builder, stack, "[unnamed]", nowhere);
+    if (memcmp(values, zeros, sizeof values) == 0)
         return;
-    }
-    const struct profile *profile = builder->profile;
-    const struct field *field = &profile->fields.items[index];
-    push_data(builder, stack, field->name, field->declared);
-    if (field->type != NONE)
-        push_data(builder, stack, field->target, profile->types.items[field->type].declared);
+    const struct field *field = trail.field == NONE ? NULL : &profile->fields.items[trail.field];
+    const char *type = field && field->type != NONE ? field->target : "",
+               *sharing = trail.sharing == NONE
+                              ? ""
+                              : sharing_kind_name(profile->sharing.items[trail.sharing].kind);
+    uint64_t locations[STACK_FRAMES_MAX + 2];
+    pprof_add_sample(
+        builder->tables, locations, locate(builder, trail, locations), values, count,
+        (const char *[]){"type", type, "thread", trail.thread, "sharing", sharing, NULL});
+}
+
+static struct trail without_code(int32_t field) {
+    return (struct trail){field, NONE, NONE, ""};
 }
 
 static int64_t cost_of(const struct builder *builder, double share) {
@@ -104,57 +122,44 @@ static int64_t cost_of(const struct builder *builder, double share) {
     return cost > 0 ? llround(MIN(cost, (double)(INT64_MAX / 2))) : 0;
 }
 
-static void add_site(struct builder *builder, const struct site *site) {
-    uint64_t code = pprof_code_frame(builder->tables, site);
-    double share_so_far = 0;
-    int64_t samples_so_far = 0;
-    LIST_EACH(part, site->parts) {
-        struct stack stack = {{code}, 1};
-        push_field(builder, &stack, part->field);
-        /* Rounding the running sum keeps the site's count exact. */
-        share_so_far += part->share;
-        double fraction = site->share > 0 ? MIN(share_so_far / site->share, 1) : 1;
-        int64_t samples = llround(fraction * site->samples) - samples_so_far;
-        samples_so_far += samples;
-        add_sample(builder, &stack,
-                   (struct amounts){.samples = samples, .cost = cost_of(builder, part->share)});
-    }
-}
-
 /* The profile knows misses by field, not by instruction, so their stacks have no code frame. */
 static void add_misses(struct builder *builder) {
     const struct totals *totals = &builder->profile->totals;
     struct miss_counts left = counts_of(totals->misses, totals->estimated);
     LIST_EACH(field, builder->profile->fields) {
-        struct stack stack = {0};
-        push_field(builder, &stack, field - builder->profile->fields.items);
         struct miss_counts own = counts_of(field->misses, field->estimated);
-        add_sample(builder, &stack, (struct amounts){.misses = own});
+        add_sample(builder, without_code(field - builder->profile->fields.items),
+                   (struct amounts){.misses = own});
         for (size_t kind = 0; kind < MISS_KINDS; kind++)
             left.of[kind] = MAX(left.of[kind], 0) - MAX(own.of[kind], 0);
     }
-    struct stack stack = {0};
-    push_field(builder, &stack, NONE);
-    add_sample(builder, &stack, (struct amounts){.misses = left});
+    add_sample(builder, without_code(NONE), (struct amounts){.misses = left});
 }
 
+/* Rounding the running sums keeps the totals exact. */
 static void add_samples(struct builder *builder) {
-    double share_left = 1;
-    LIST_EACH(site, builder->profile->sites) {
-        add_site(builder, site);
-        LIST_EACH(part, site->parts) {
-            share_left -= part->share;
-        }
+    double share = 0, samples = 0;
+    struct amounts given = {0};
+    LIST_EACH(stack, builder->profile->stacks) {
+        share += stack->share;
+        samples += stack->samples > 0 ? stack->samples : 0;
+        struct amounts so_far = {.samples = whole(samples),
+                                 .cost = cost_of(builder, MIN(share, 1))};
+        add_sample(builder,
+                   (struct trail){stack->field, stack->call, stack->sharing, stack->thread},
+                   (struct amounts){.samples = so_far.samples - given.samples,
+                                    .cost = so_far.cost - given.cost});
+        given = so_far;
     }
-    struct stack stack = {0};
-    push_field(builder, &stack, NONE);
-    add_sample(builder, &stack, (struct amounts){.cost = cost_of(builder, share_left)});
+    add_sample(builder, without_code(NONE),
+               (struct amounts){.cost = cost_of(builder, 1) - given.cost});
     add_misses(builder);
 }
 
 static GBytes *encode(const struct profile *profile) {
     SCOPED(pprof_tables) tables = pprof_tables_new();
-    add_samples(&(struct builder){.profile = profile, .tables = tables});
+    g_autofree uint64_t *locations = g_new0(uint64_t, profile->stack_frames.count + 1);
+    add_samples(&(struct builder){profile, tables, locations});
 
     enum source source = profile->run.source;
     Pprof__ValueType *types[VALUE_MISSES + MISS_KINDS] = {
@@ -178,19 +183,14 @@ static GBytes *encode(const struct profile *profile) {
     return pprof_tables_pack(tables, message);
 }
 
-static bool write_gzipped(GOutputStream *output, GBytes *bytes, GError **error) {
+static GBytes *gzipped(GBytes *bytes) {
+    g_autoptr(GOutputStream) memory = g_memory_output_stream_new_resizable();
     g_autoptr(GZlibCompressor) gzip = g_zlib_compressor_new(G_ZLIB_COMPRESSOR_FORMAT_GZIP, -1);
-    g_autoptr(GOutputStream) stream = g_converter_output_stream_new(output, G_CONVERTER(gzip));
-    return g_output_stream_write_all(stream, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes),
-                                     NULL, NULL, error) &&
-           g_output_stream_close(stream, NULL, error);
-}
-
-static bool write_stdout(GBytes *bytes, GError **error) {
-    if (isatty(STDOUT_FILENO))
-        return fail(error, "a pprof profile is binary; name a file, or redirect the output");
-    g_autoptr(GOutputStream) output = g_unix_output_stream_new(STDOUT_FILENO, false);
-    return write_gzipped(output, bytes, error);
+    g_autoptr(GOutputStream) stream = g_converter_output_stream_new(memory, G_CONVERTER(gzip));
+    g_output_stream_write_all(stream, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), NULL,
+                              NULL, NULL);
+    g_output_stream_close(stream, NULL, NULL);
+    return g_memory_output_stream_steal_as_bytes(G_MEMORY_OUTPUT_STREAM(memory));
 }
 
 /* NULL unless the whole file is gzipped, and could be one of our profiles by its start and size. */
@@ -225,39 +225,15 @@ static bool is_own_profile(const char *path) {
     return own;
 }
 
-bool pprof_check_output(const char *path, GError **error) {
-    struct stat status;
-    if (g_str_equal(path, "-") || lstat(path, &status) != 0)
-        return true;
-    if (!S_ISREG(status.st_mode))
-        return fail(error, "%s is a link, a folder or a device; name a file, or - for stdout",
-                    path);
-    /* "report --pprof run.data" is an easy slip for "report run.data --pprof OUT". */
-    if (status.st_size && !is_own_profile(path))
-        return fail(error,
-                    "%s exists and is not a pprof profile that dodprof wrote; move it away, or "
-                    "name another file (--pprof names the file to write, and -i the recording)",
-                    path);
-    return true;
-}
+static const struct report_file pprof_file = {"a pprof profile", "--pprof", is_own_profile};
 
-static bool write_file(const char *path, GBytes *bytes, GError **error) {
-    if (!pprof_check_output(path, error))
-        return false;
-    struct stat status;
-    int mode = stat(path, &status) == 0 ? (int)(status.st_mode & ACCESSPERMS) : DEFFILEMODE;
-    g_autoptr(GOutputStream) memory = g_memory_output_stream_new_resizable();
-    GMemoryOutputStream *gzipped = G_MEMORY_OUTPUT_STREAM(memory);
-    g_autoptr(GError) cause = NULL;
-    if (write_gzipped(memory, bytes, &cause) &&
-        g_file_set_contents_full(path, g_memory_output_stream_get_data(gzipped),
-                                 g_memory_output_stream_get_data_size(gzipped),
-                                 G_FILE_SET_CONTENTS_CONSISTENT, mode, &cause))
-        return true;
-    return fail(error, "cannot write %s: %s; name another file", path, cause->message);
+bool pprof_check_output(const char *path, GError **error) {
+    if (g_str_equal(path, "-") && isatty(STDOUT_FILENO))
+        return fail(error, "a pprof profile is binary; name a file, or redirect the output");
+    return report_file_check(&pprof_file, path, error);
 }
 
 bool pprof_write(const struct profile *profile, const char *path, GError **error) {
-    g_autoptr(GBytes) bytes = encode(profile);
-    return g_str_equal(path, "-") ? write_stdout(bytes, error) : write_file(path, bytes, error);
+    g_autoptr(GBytes) plain = encode(profile), packed = gzipped(plain);
+    return report_file_write(&pprof_file, path, packed, DEFFILEMODE, error);
 }

@@ -1,5 +1,7 @@
 #include "report/formats/pprof/tables.h"
 
+#include "core/profile/stacks.h"
+
 #include <inttypes.h>
 
 /* Addresses are as linked. pprof merges mappings by build id and size, so all get one size. */
@@ -81,12 +83,12 @@ Pprof__ValueType *pprof_value_type(struct pprof_tables *tables, const char *type
     return keep(tables, &value_type, sizeof value_type);
 }
 
-static uint64_t mapping_id(struct pprof_tables *tables, const struct site *site) {
+static uint64_t mapping_id(struct pprof_tables *tables, const struct stack_frame *frame) {
     Pprof__Mapping mapping = PPROF__MAPPING__INIT;
     mapping.id = table_next_id(&tables->mappings);
     mapping.memory_limit = MAPPING_LIMIT;
-    mapping.filename = pprof_string(tables, site->module);
-    mapping.build_id = pprof_string(tables, site->build_id);
+    mapping.filename = pprof_string(tables, frame->module);
+    mapping.build_id = pprof_string(tables, frame->build_id);
     /* Otherwise pprof looks for the binary, and replaces our names with its own. */
     mapping.has_functions = mapping.has_filenames = mapping.has_line_numbers = true;
     char *key = g_strdup_printf("%" PRId64 " %" PRId64, mapping.filename, mapping.build_id);
@@ -120,10 +122,9 @@ static uint64_t location_id(struct pprof_tables *tables, uint64_t mapping, uint6
     return table_intern(&tables->locations, key, &location, sizeof location);
 }
 
-uint64_t pprof_code_frame(struct pprof_tables *tables, const struct site *site) {
-    g_autofree char *file = g_path_get_basename(*site->module ? site->module : "[unknown]");
-    const char *name = *site->function ? site->function : file;
-    return location_id(tables, mapping_id(tables, site), site->address, name, site->source);
+uint64_t pprof_code_frame(struct pprof_tables *tables, const struct stack_frame *frame) {
+    return location_id(tables, mapping_id(tables, frame), frame->address, stack_frame_name(frame),
+                       frame->source);
 }
 
 uint64_t pprof_data_frame(struct pprof_tables *tables, const char *name,
@@ -132,8 +133,18 @@ uint64_t pprof_data_frame(struct pprof_tables *tables, const char *name,
 }
 
 void pprof_add_sample(struct pprof_tables *tables, const uint64_t *frames, size_t frame_count,
-                      const int64_t *values, size_t value_count) {
+                      const int64_t *values, size_t value_count, const char *const *labels) {
     Pprof__Sample sample = PPROF__SAMPLE__INIT;
+    g_autoptr(GPtrArray) own = g_ptr_array_new();
+    for (; *labels; labels += 2) {
+        Pprof__Label label = PPROF__LABEL__INIT;
+        label.key = pprof_string(tables, labels[0]);
+        label.text = pprof_string(tables, labels[1]);
+        if (label.text)
+            g_ptr_array_add(own, keep(tables, &label, sizeof label));
+    }
+    sample.labels = keep(tables, own->pdata, own->len * sizeof *own->pdata);
+    sample.n_labels = own->len;
     sample.location_ids = keep(tables, frames, frame_count * sizeof *frames);
     sample.n_location_ids = frame_count;
     sample.values = keep(tables, values, value_count * sizeof *values);

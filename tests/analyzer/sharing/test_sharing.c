@@ -111,6 +111,7 @@ static size_t find(struct world *world) {
                                         (void *)world->of_sample->data,
                                         (void *)world->of_touch->data,
                                         (void *)world->of_counter_set->data,
+                                        NULL,
                                         NULL};
     sharing_find(world->profile, &attributions);
     return world->profile->sharing.count;

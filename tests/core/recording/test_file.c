@@ -126,6 +126,14 @@ static void make_record(GRand *r, enum record_kind kind, struct record *record) 
         record->jit_symbol.start = any(r) / 2;
         record->jit_symbol.end = record->jit_symbol.start + 1 + any(r) / 2;
         break;
+    case RECORD_DEEP_SAMPLE:
+        SET(deep_sample.time), SET(deep_sample.pid), SET(deep_sample.tid), SET(deep_sample.raw_ip);
+        record->deep_sample.is_cut = any(r) % 2;
+        record->deep_sample.callers = " 401136 7f3a5c229d90";
+        break;
+    case RECORD_FRAME_START:
+        SET(frame_start.time), SET(frame_start.pid), SET(frame_start.tid);
+        break;
     case RECORD_FAULT:
     case RECORD_SAMPLE:
         SET(sample.time), SET(sample.raw_ip), SET(sample.ip), SET(sample.address);
@@ -212,6 +220,11 @@ TEST(every_record_comes_back) {
     assert_same(expected->paths, actual->paths);
     assert_same(expected->paces, actual->paces);
     assert_same(expected->faults, actual->faults);
+    assert_same(expected->frame_starts, actual->frame_starts);
+    const struct deep_sample *deep = &g_array_index(actual->deep_samples, struct deep_sample, 9);
+    assert_memory_equal(deep, &g_array_index(expected->deep_samples, struct deep_sample, 9),
+                        offsetof(struct deep_sample, is_cut) + sizeof deep->is_cut);
+    assert_string_equal(deep->callers, " 401136 7f3a5c229d90");
     assert_memory_equal(&expected->speeds, &actual->speeds, sizeof actual->speeds);
     assert_string_equal(g_array_index(actual->jit_symbols, struct jit_symbol, 9).name, "JS:*step");
     assert_memory_equal(&expected->end, &actual->end, sizeof actual->end);
