@@ -11,6 +11,9 @@ static const double NEAR_BANDWIDTH = 0.6, MOSTLY_WAITING = 0.5;
 static const double RARE_MISSES = 0.02;
 /* No loop is faster than its instructions allow, at this many times the usual rate. */
 static const double FASTEST_OVER_USUAL = 4;
+/* Nor much slower than if each line came from memory in turn, and each instruction took so long.
+ * Only a counter can show that it is, as it may where many threads contend. */
+static const double SLOWEST_CYCLES = 10, SLOWER_IF_ESTIMATED = 2, SLOWER_IF_MEASURED = 50;
 
 struct count {
     double iterations; /* in the whole run */
@@ -82,6 +85,15 @@ static double simulated_iterations(const struct tables *tables, const struct reg
     return most ?: NAN;
 }
 
+static double slowest_iteration(const struct profile *profile, const struct loop *loop) {
+    double lines = 0;
+    LIST_EACH(stream, loop->streams)
+        lines += MAX(stream->elements_per_iteration, 1) * fmax(stream->lines_per_element, 1);
+    return lines * speeds_line(&profile->speeds, &profile->run.geometry, WALK_SERIAL,
+                               (double)speeds_size(SPEED_SIZES - 1)) +
+           loop->instructions * SLOWEST_CYCLES * speeds_cycle(&profile->speeds);
+}
+
 /* Loops' counts are for the whole recording, so they hold only if it is all analysed. */
 static struct count count_iterations(const struct tables *tables, const struct region *region,
                                      const GPtrArray *groups, const struct loop *loop,
@@ -102,7 +114,10 @@ static struct count count_iterations(const struct tables *tables, const struct r
             iterations_around(tables, region, groups->pdata[i], &loop->streams.items[i]);
     double fastest =
         speeds_cycle(speeds) * loop->instructions / INSTRUCTIONS_PER_CYCLE / FASTEST_OVER_USUAL;
+    double slowest = slowest_iteration(tables->profile, loop) *
+                     (count.is_measured ? SLOWER_IF_MEASURED : SLOWER_IF_ESTIMATED);
     if (!isfinite(count.iterations) ||
+        loop->run_share * cost_table->run_weight > slowest * count.iterations ||
         (!count.is_measured && count.time < fastest * count.iterations))
         count.iterations = NAN;
     return count;

@@ -4,6 +4,8 @@
 
 /* A larger loop is an interpreter's or a main loop, and each look at it would take too long. */
 enum { LOOP_BLOCKS_MAX = 400 };
+/* A larger step is a hash's multiplier, and wraps around between two readings. */
+enum { STEP_MAX = 1 << 22 };
 
 /* What a loop counts with. */
 struct induction {
@@ -20,7 +22,8 @@ static int32_t header_instruction(const struct function *function, int32_t loop)
 static bool counts(struct values *values, int32_t loop, struct induction *found) {
     int32_t top = header_instruction(values_function(values), loop);
     return induction_step(values, loop, &found->value, &found->step) &&
-           (found->step.count || found->step.constant) &&
+           (found->step.count || (found->step.constant && found->step.constant >= -STEP_MAX &&
+                                  found->step.constant <= STEP_MAX)) &&
            expression_for_value(values, top, 0, &found->step).possible &&
            (found->slot_size || expression_for_value(values, top, 0, &found->value).possible);
 }
