@@ -81,7 +81,8 @@ def whole_game(folder, marked=""):
     source = folder / f"game{marked.replace('/', '')}.c"
     source.write_text(profiles.SOURCE.replace("vel;", f"vel; // {marked}"))
     game = profiles.with_story(profiles.game(str(source)))
-    game["run"].update(started_at=1 << 40, command="./game" + marked, frame_function="tick" + marked)
+    game["run"].update(started_at=1 << 40, command="./game" + marked,
+                       frame_function="tick" + marked)
     for key, text in [("types", "name"), ("fields", "name"), ("stack_frames", "function"),
                       ("advice", "why"), ("advice", "code"), ("sites", "function")]:
         for item in game[key]:

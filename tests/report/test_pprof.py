@@ -62,7 +62,8 @@ def test_samples_and_misses_are_further_values(written):
 
 def test_labels_choose_a_type_a_thread_or_sharing(tmp_path):
     out = tmp_path / "out"
-    dodprof("report", profiles.record(profiles.with_story(profiles.game()), tmp_path), "--pprof", out)
+    data = profiles.record(profiles.with_story(profiles.game()), tmp_path)
+    dodprof("report", data, "--pprof", out)
     for label in "type=Stats", "thread=counter", "sharing=false":
         assert set(cumulative(f"-tagfocus={label}", out)) == {"Stats.hits", "count", "[cut]"}
     whole = cumulative("-unit=ms", out)

@@ -40,7 +40,8 @@ export function verdictsOf(title, verdicts) {
 }
 
 /** @param {Route} route */
-export function adviceView({ index }) {
+export function adviceView(route) {
+    const index = profile.advice[Number(route.index)] && route.index;
     return [h("h1", "Advice"), !profile.advice.length && h("p", profile.summary[0]),
             profile.advice.map((advice, i) => (index === undefined || index === i) &&
                                               adviceOf(advice, i)),

@@ -17,7 +17,8 @@ export const fieldColumns = [
       cell: i => bar(profile.fields[i].share) },
     { title: "Field", value: i => profile.fields[i].name,
       cell: i => link(`fields/${i}`, profile.fields[i].name) },
-    { title: "Level", value: i => profile.fields[i].served_from || "", minor: true },
+    { title: "Level", minor: true,
+      value: i => (profile.fields[i].served_from || "").toUpperCase().replace("PEER", "peer") },
     missColumn("L1 misses", "l1_misses"), missColumn("LLC misses", "llc_misses"),
     missColumn("TLB misses", "tlb_misses"), missColumn("HITM", "hitm"),
 ];
