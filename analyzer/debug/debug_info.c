@@ -1,6 +1,7 @@
 #include "analyzer/debug/unit_index.h"
 
 #include "analyzer/debug/data_type.h"
+#include "analyzer/debug/name_index.h"
 #include "analyzer/debug/split.h"
 #include "analyzer/debug/template_names.h"
 
@@ -26,6 +27,7 @@ struct debug_info *debug_info_open_among(struct binary *binary, struct binary *s
     }
     struct debug_info *info = g_new0(struct debug_info, 1);
     info->dwarf = dwarf;
+    info->build_id = g_strdup(binary_build_id(binary));
     info->shared = shared ? dwarf_begin_elf(binary_elf(shared), DWARF_C_READ, NULL) : NULL;
     if (info->shared)
         dwarf_setalt(dwarf, info->shared);
@@ -61,6 +63,8 @@ void debug_info_free(struct debug_info *info) {
     g_string_chunk_free(info->strings);
     template_names_free(info->template_names);
     split_free(info->split);
+    name_index_free(info->names);
+    g_free(info->build_id);
     dwarf_end(info->dwarf);
     dwarf_end(info->shared);
     g_free(info->problem);
@@ -109,19 +113,31 @@ bool debug_info_function_at(struct debug_info *info, uint64_t address, Dwarf_Die
     return found != NULL;
 }
 
-static bool index_next_unit(struct debug_info *info) {
+/* The index of names leaves these out, as each has a file of its own to open. */
+static bool index_next_split_unit(struct debug_info *info) {
     Dwarf_Die unit, full;
-    info->all_indexed =
-        info->all_indexed || dwarf_get_units(info->dwarf, info->last_indexed, &info->last_indexed,
-                                             NULL, NULL, &unit, NULL) != 0;
-    if (!info->all_indexed && unit.addr && full_unit(info, &unit, &full))
+    uint8_t type = 0;
+    while (!info->all_split_indexed && type != DW_UT_skeleton)
+        info->all_split_indexed = dwarf_get_units(info->dwarf, info->last_split, &info->last_split,
+                                                  NULL, &type, &unit, NULL) != 0;
+    if (!info->all_split_indexed && unit.addr && full_unit(info, &unit, &full))
         unit_index(info, &full, false);
-    if (!info->all_indexed)
+    if (!info->all_split_indexed)
         return true;
     if (!split_next_type_unit(info->split, &unit))
         return false;
     unit_index(info, &unit, false);
     return true;
+}
+
+/* Reads the units that may define it, up to one that defines `name` if that is given. */
+static void index_units_with(struct debug_info *info, uint64_t key, const char *name) {
+    info->names = info->names ?: name_index_new(info->dwarf, info->build_id);
+    const struct name_entry *end, *entry = name_index_find(info->names, key, &end);
+    for (Dwarf_Die unit; entry != end && !(name && g_hash_table_contains(info->definitions, name));
+         entry++)
+        if (name_entry_unit(info->dwarf, entry, &unit))
+            unit_index(info, &unit, false);
 }
 
 static bool find_in(GHashTable *table, const void *key, Dwarf_Die *die) {
@@ -154,7 +170,9 @@ bool debug_info_variable_at(struct debug_info *info, uint64_t address, bool thre
                             const struct elf_symbol *symbol, struct static_variable *variable) {
     GTree *tree = thread_local ? info->thread_locals : info->variables;
     /* Which of its names is known would otherwise depend on the units read so far. */
-    while (symbol && symbol->is_aliased && index_next_unit(info))
+    if (symbol && symbol->is_aliased)
+        index_units_with(info, name_key_of_address(symbol->range.start), NULL);
+    while (symbol && symbol->is_aliased && index_next_split_unit(info))
         ;
     if (variable_indexed(info, tree, address, symbol, variable))
         return true;
@@ -167,20 +185,31 @@ bool debug_info_variable_at(struct debug_info *info, uint64_t address, bool thre
         *variable = (struct static_variable){.die = declared, .address = symbol->range.start};
         return true;
     }
-    while (!g_tree_lookup(tree, GSIZE_TO_POINTER(symbol->range.start)) && index_next_unit(info))
+    index_units_with(info, name_key_of_address(symbol->range.start), NULL);
+    while (!g_tree_lookup(tree, GSIZE_TO_POINTER(symbol->range.start)) &&
+           index_next_split_unit(info))
         ;
     return variable_indexed(info, tree, address, symbol, variable);
 }
 
 bool debug_info_definition(struct debug_info *info, const char *name, Dwarf_Die *die) {
+    if (find_in(info->definitions, name, die))
+        return true;
+    index_units_with(info, name_key_exact(name), name);
+    index_units_with(info, name_key_loose(name), name);
     while (!find_in(info->definitions, name, die))
-        if (!index_next_unit(info))
+        if (!index_next_split_unit(info))
             return false;
     return true;
 }
 
 GList *debug_info_definition_names(struct debug_info *info) {
-    while (index_next_unit(info))
+    Dwarf_Die top;
+    for (Dwarf_CU *unit = NULL;
+         dwarf_get_units(info->dwarf, unit, &unit, NULL, NULL, &top, NULL) == 0;)
+        if (top.addr)
+            unit_index(info, &top, false);
+    while (index_next_split_unit(info))
         ;
     return g_hash_table_get_keys(info->definitions);
 }

@@ -1,16 +1,8 @@
 /* One module's DWARF. A unit is read only when an address or a name leads into it. */
 #pragma once
-#include "analyzer/debug/die.h"
+#include "analyzer/debug/static_variables.h"
 #include "core/code/binary.h"
 #include "core/code/symbols.h"
-
-/* Some bytes of a variable with static storage; an optimiser may store its members apart. */
-struct static_variable {
-    Dwarf_Die die;
-    uint64_t address; /* as linked, or within the thread's block */
-    uint64_t offset;  /* of this piece, within the variable */
-    uint64_t size;    /* of this piece; 0 if it is the whole */
-};
 
 struct debug_info {
     Dwarf *dwarf, *shared;
@@ -28,8 +20,10 @@ struct debug_info {
 
     GArray *unit_ranges;
     GHashTable *units;
-    Dwarf_CU *last_indexed;
-    bool all_indexed;
+    char *build_id;
+    struct name_index *names; /* made when first needed */
+    Dwarf_CU *last_split;
+    bool all_split_indexed;
     int import_depth;
     GHashTable *scopes, *typedefs, *definitions, *variables_by_name;
     GTree *variables, *thread_locals;

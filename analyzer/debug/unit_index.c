@@ -24,16 +24,6 @@ static void remember(GHashTable *table, const void *key, const Dwarf_Die *die) {
         g_hash_table_insert(table, (void *)key, g_memdup2(die, sizeof *die));
 }
 
-static bool operand_value(Dwarf_Attribute *location, Dwarf_Op *op, uint64_t *value) {
-    Dwarf_Attribute indexed;
-    *value = op->number;
-    if (op->atom != DW_OP_addrx && op->atom != DW_OP_GNU_addr_index && op->atom != DW_OP_constx &&
-        op->atom != DW_OP_GNU_const_index)
-        return true;
-    return dwarf_getlocation_attr(location, op, &indexed) == 0 &&
-           (dwarf_formaddr(&indexed, value) == 0 || dwarf_formudata(&indexed, value) == 0);
-}
-
 /* Of a variable's names, the most public comes first, as `environ` does before `__environ`. */
 static bool comes_first(Dwarf_Die *variable, Dwarf_Die *other) {
     const char *ours = dwarf_diename(variable), *theirs = dwarf_diename(other);
@@ -42,19 +32,12 @@ static bool comes_first(Dwarf_Die *variable, Dwarf_Die *other) {
     return (COMPARE(strspn(ours, "_"), strspn(theirs, "_")) ?: strcmp(ours, theirs)) < 0;
 }
 
-static void add_piece(struct debug_info *info, Dwarf_Attribute *location, Dwarf_Op *ops,
-                      size_t count, struct static_variable piece) {
-    bool in_thread = count == 2 && (ops[1].atom == DW_OP_form_tls_address ||
-                                    ops[1].atom == DW_OP_GNU_push_tls_address);
-    bool in_image = count == 1 && (ops[0].atom == DW_OP_addr || ops[0].atom == DW_OP_addrx ||
-                                   ops[0].atom == DW_OP_GNU_addr_index);
-    if ((!in_thread && !in_image) || !operand_value(location, ops, &piece.address) ||
-        (in_image && !piece.address))
-        return;
-    GTree *tree = in_thread ? info->thread_locals : info->variables;
-    struct static_variable *known = g_tree_lookup(tree, GSIZE_TO_POINTER(piece.address));
-    if (!known || comes_first(&piece.die, &known->die))
-        g_tree_insert(tree, GSIZE_TO_POINTER(piece.address), g_memdup2(&piece, sizeof piece));
+static void add_piece(void *context, struct static_variable *piece) {
+    struct debug_info *info = context;
+    GTree *tree = piece->is_thread_local ? info->thread_locals : info->variables;
+    struct static_variable *known = g_tree_lookup(tree, GSIZE_TO_POINTER(piece->address));
+    if (!known || comes_first(&piece->die, &known->die))
+        g_tree_insert(tree, GSIZE_TO_POINTER(piece->address), g_memdup2(piece, sizeof *piece));
 }
 
 static void add_variable(struct debug_info *info, Dwarf_Die *die, bool in_function) {
@@ -63,25 +46,7 @@ static void add_variable(struct debug_info *info, Dwarf_Die *die, bool in_functi
                            : die_string(die, DW_AT_linkage_name) ?: dwarf_diename(die);
     if (name)
         remember(info->variables_by_name, name, die);
-    Dwarf_Attribute location;
-    Dwarf_Op *ops;
-    size_t count, first = 0;
-    if (!dwarf_attr(die, DW_AT_location, &location) ||
-        dwarf_whatform(&location) == DW_FORM_sec_offset ||
-        dwarf_whatform(&location) == DW_FORM_loclistx ||
-        dwarf_getlocation(&location, &ops, &count) != 0)
-        return;
-    struct static_variable piece = {.die = *die};
-    for (size_t i = 0; i < count; i++) {
-        if (ops[i].atom != DW_OP_piece)
-            continue;
-        piece.size = ops[i].number;
-        add_piece(info, &location, ops + first, i - first, piece);
-        piece.offset += piece.size;
-        first = i + 1;
-    }
-    if (!first)
-        add_piece(info, &location, ops, count, piece);
+    static_variable_each(die, add_piece, info);
 }
 
 static void add_typedef(struct debug_info *info, Dwarf_Die *die, const char *name) {

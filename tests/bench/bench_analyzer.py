@@ -27,6 +27,24 @@ __attribute__((used)) static int unused(struct addrinfo *a, siginfo_t *s) {
     return a->ai_flags + s->si_pid;
 }
 """
+LARGE_UNIT = """
+#include <functional>
+#include <map>
+#include <memory>
+#include <regex>
+namespace {
+struct Own { std::map<std::string, std::vector<std::function<void()>>> all; std::smatch match; };
+__attribute__((used)) size_t unused(Own &own) { return own.all["a"].size() + own.match.size(); }
+}
+"""
+OPAQUE = """
+struct Missing;
+struct Row { struct Missing *missing; long key; char text[112]; } rows[1 << 19];
+int main(void) {
+    for (long i = 0; i < 20000000; i++)
+        rows[i % (1 << 19)].key += *(volatile char *)(rows[i % 512].missing ?: (void *)rows);
+}
+"""
 WORKLOAD = ROOT / "tests/analyzer/programs/idioms.c"
 
 
@@ -74,10 +92,35 @@ def units(folder: Path) -> None:
     show("5,000 unsampled units against 500", seconds[1] / seconds[0], "x time", at_most=2)
 
 
+def large_binary(folder: Path) -> None:
+    unit, source = folder / "large.o", folder / "opaque.c"
+    subprocess.run(["g++", "-O1", "-g", "-c", "-xc++", "-", "-o", unit], input=LARGE_UNIT,
+                   text=True, check=True)
+    source.write_text(OPAQUE)
+
+    def link(count: int) -> Path:
+        return compile_workload(source, folder, *[str(unit)] * count, "-lstdc++")
+    each = (link(20).stat().st_size - link(10).stat().st_size) // 10
+    program = link((230 << 20) // each)
+    data = record(folder / "large.data", program)
+    ratios, firsts, seconds = [], [], []
+    for turn in range(3):
+        report: list[Word] = ["env", f"XDG_CACHE_HOME={folder}/cache{turn}", DODPROF, "report", data,
+                              "--json", "--reanalyze"]
+        firsts.append(timed(*report))
+        seconds.append(timed(*report).seconds)
+        peer = timed("gdb", "-nx", "-batch", "-ex", "ptype struct Missing", "-ex", "echo", program)
+        ratios.append(firsts[-1].seconds / peer.seconds)
+    show("230 MB binary, undefined type", statistics.median(ratios), "x gdb's ptype", at_most=0.2)
+    show("  its time", statistics.median(run.seconds for run in firsts), "s")
+    show("  its peak memory", firsts[0].peak_mb, "MB", at_most=300)
+    show("  a second time", statistics.median(seconds), "s", at_most=0.5)
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / "none").mkdir()
-        for part in cpython, samples, units:
+        for part in cpython, samples, units, large_binary:
             part(Path(folder))
 
 
