@@ -1,6 +1,7 @@
 #include "probe/probe.h"
 
 #include "probe/live/frame_starts.h"
+#include "probe/live/perf_open.h"
 #include "probe/sources/hardware/hardware.h"
 #include "probe/sources/sim/sim.h"
 #include "probe/sources/timer/timer.h"
@@ -10,8 +11,6 @@
 
 #include <errno.h>
 #include <sys/wait.h>
-
-#define RATE_SETTING "/proc/sys/kernel/perf_event_max_sample_rate"
 
 /* A timer sample costs microseconds, so above this the target would do little else. */
 enum { FREQUENCY_MAX = 25000 };

@@ -59,9 +59,14 @@ struct pressure {
     double beside_certain;
 };
 
+static bool hitm_is_loose(const struct line *line) {
+    return line->profile->run.abilities & RUN_HITM_IS_LOOSE;
+}
+
 /* Where only loads are sampled, those that found the line modified stand in for the writes. */
 static bool writes(const struct line *line, const struct actor *actor) {
-    return actor->access & ACCESS_WRITE || (!line->writes_seen && actor->hitm);
+    return actor->access & ACCESS_WRITE ||
+           (!line->writes_seen && actor->hitm && !hitm_is_loose(line));
 }
 
 static void tallied_clear(const struct line *line, struct tallied *sum) {
@@ -142,6 +147,9 @@ static struct pressure pressure_on_thread(const struct line *line, bool writer) 
  * is slow without them too, and a burst overstates a rare visitor, as it slows the busy thread. */
 static double contended_part(const struct line *line) {
     const struct tallied *all = &line->whole, *own = &line->own;
+    /* IBS samples stores as often as loads, and each costs a thread one transfer at most. */
+    if (all->hitm && hitm_is_loose(line))
+        return MIN(1, all->writes * (double)all->threads / (double)all->hitm);
     if (line->profile->run.source == SOURCE_SIM || line->suspect->signs.hitm)
         return 1;
     /* A plain store retires without waiting, so samples may not show that side at all. */

@@ -24,6 +24,7 @@ enum run_ability {
     RUN_TRACES = 1 << 9,             /* costly accesses can be followed by address bursts */
     RUN_SEES_FAULTS = 1 << 10,       /* page faults are sampled */
     RUN_MARKS_FRAMES = 1 << 11,      /* each call of `frame_function` is recorded */
+    RUN_HITM_IS_LOOSE = 1 << 12,     /* IBS: a hit in L3 may be HITM, long after any write */
 };
 
 /* Comes first. A later one replaces it. */

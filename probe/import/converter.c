@@ -3,6 +3,7 @@
 #include "core/base/list.h"
 #include "core/code/find.h"
 #include "core/profile/data_source.h"
+#include "probe/import/cycles.h"
 #include "probe/import/event_kind.h"
 #include "probe/live/memory.h"
 #include "probe/target/clock.h"
@@ -18,7 +19,7 @@ struct converter {
     enum event_use use; /* of the samples kept so far */
     uint64_t clock;     /* which one, since two would count the time twice */
     uint32_t abilities, frequency;
-    bool has_registers;
+    bool has_registers, has_skid;
     bool no_access;  /* some sample of a memory event was of no load or store */
     char *left_out;  /* the name of one event whose samples were not used */
     GArray *missing; /* a note for each of the first few binaries that were not found */
@@ -97,25 +98,42 @@ static void leave_out(struct converter *converter, const char *event_name) {
         converter->left_out = g_strdup(*event_name ? event_name : "an unnamed event");
 }
 
-static void fill_clock_sample(struct converter *converter, const struct perf_event_attr *attr,
+static void adopt(struct converter *converter, enum event_use use) {
+    if (use > converter->use && converter->use != EVENT_UNUSABLE) {
+        leave_out(converter, converter->use == EVENT_CYCLES ? "cycles" : "the clock");
+        g_array_set_size(converter->recording->samples, 0);
+        converter->abilities = 0;
+        converter->has_registers = converter->has_skid = false;
+    }
+    converter->use = use;
+}
+
+/* Of a clock or of cycles. A precise sample's registers are those of a later interrupt. */
+static void fill_timed_sample(struct converter *converter, const struct perf_event_attr *attr,
                               const struct perf_item *item, struct sample *sample) {
     struct registers registers = {0};
     uint64_t user_ip = 0;
     bool has_registers = perf_registers_get(&item->sample.user_registers, &registers, &user_ip);
-    bool in_kernel = perf_in_kernel(item);
+    bool in_kernel = perf_in_kernel(item), is_clock = converter->use == EVENT_CLOCK;
+    bool is_precise = !is_clock && attr->precise_ip;
     /* The kernel turns a clock's frequency into a fixed period. */
-    sample->weight = attr->freq && attr->sample_freq ? NS_IN_SECOND / attr->sample_freq
-                                                     : perf_period(attr, item);
+    sample->weight = is_clock && attr->freq && attr->sample_freq ? NS_IN_SECOND / attr->sample_freq
+                                                                 : perf_period(attr, item);
     sample->flags = in_kernel ? SAMPLE_IN_KERNEL : 0;
     sample->raw_ip = sample->ip = in_kernel ? user_ip : item->sample.ip;
     struct frame frame = frame_at(user_ip, &registers, item->sample.stack);
     struct code_place place =
         code_map_resolve(converter->code, has_registers ? &frame : NULL, sample);
+    has_registers &= !is_precise;
     if (place.blamer && !in_kernel)
-        blamer_fill(place.blamer, STOP_TIMER, place.bias, has_registers ? &registers : NULL,
-                    place.return_address, sample);
+        blamer_fill(place.blamer,
+                    is_precise && item->misc & PERF_RECORD_MISC_EXACT_IP ? STOP_EXACT : STOP_TIMER,
+                    place.bias, has_registers ? &registers : NULL, place.return_address, sample);
     converter->has_registers |= has_registers;
-    converter->frequency = NS_IN_SECOND / MAX(sample->weight, 1);
+    converter->has_skid |= !is_clock && !is_precise;
+    converter->frequency = is_clock     ? NS_IN_SECOND / MAX(sample->weight, 1)
+                           : attr->freq ? attr->sample_freq
+                                        : 0;
 }
 
 /* A file does not say what its CPU can report, so that is learnt from what it did report. */
@@ -135,23 +153,20 @@ static bool fill_memory_sample(struct converter *converter, const struct perf_ev
     exact.misc |= kind.decoded ? PERF_RECORD_MISC_EXACT_IP : 0;
     if (!memory_sample_fill(attr, kind.access, &exact, sample))
         return false;
-    if (converter->use == EVENT_CLOCK) {
-        leave_out(converter, "the clock");
-        g_array_set_size(converter->recording->samples, 0);
-        converter->abilities = 0;
-    }
+    adopt(converter, EVENT_MEMORY);
     memory_sample_locate(converter->code, attr, &exact, sample);
     struct data_source source = data_source_decode(sample->data_source);
     if (source.operation == OPERATION_STORE)
         sample->weight = perf_period(attr, item); /* until settle_stores */
-    converter->abilities |= abilities_shown(source, kind);
+    converter->abilities |= abilities_shown(source, kind) | (kind.is_ibs ? RUN_HITM_IS_LOOSE : 0);
     converter->frequency = attr->freq ? attr->sample_freq : 0;
     return true;
 }
 
-static bool takes_clock(const struct converter *converter, const struct perf_event_attr *attr) {
-    return converter->use == EVENT_UNUSABLE ||
-           (converter->use == EVENT_CLOCK && converter->clock == attr->config);
+static bool takes_timed(const struct converter *converter, enum event_use use,
+                        const struct perf_event_attr *attr) {
+    return use >= MAX(converter->use, EVENT_CYCLES) &&
+           (converter->use != EVENT_CLOCK || converter->clock == attr->config);
 }
 
 void converter_add_sample(struct converter *converter, const struct perf_event_attr *attr,
@@ -166,17 +181,17 @@ void converter_add_sample(struct converter *converter, const struct perf_event_a
             converter->no_access = true;
             return;
         }
-    } else if (kind.use == EVENT_CLOCK && takes_clock(converter, attr)) {
+    } else if (takes_timed(converter, kind.use, attr)) {
         if (item->tid == IDLE_THREAD)
             return;
         converter->clock = attr->config;
-        fill_clock_sample(converter, attr, item, &sample);
+        adopt(converter, kind.use);
+        fill_timed_sample(converter, attr, item, &sample);
     } else {
         if (kind.use != EVENT_HELPER)
             leave_out(converter, event_name);
         return;
     }
-    converter->use = kind.use;
     converter->abilities |= attr->exclude_kernel ? 0 : RUN_SEES_KERNEL;
     converter->abilities |= attr->mmap_data && attr->mmap2 ? RUN_SEES_SHARED_MEMORY : 0;
     recording_add(converter->recording, &(struct record){RECORD_SAMPLE, .sample = sample});
@@ -189,8 +204,9 @@ static bool is_store(const struct sample *sample) {
 /* Stores keep a weight only where there are no loads to mix them with. */
 static void settle_stores(struct converter *converter) {
     GArray *samples = converter->recording->samples;
-    bool has_loads = false, has_latencies = false;
+    bool has_loads = false, has_stores = false, has_latencies = false;
     ARRAY_EACH(struct sample, sample, samples) {
+        has_stores |= sample->access & ACCESS_WRITE;
         has_loads |= !is_store(sample);
         has_latencies |= !is_store(sample) && sample->latency;
     }
@@ -198,6 +214,9 @@ static void settle_stores(struct converter *converter) {
         if (has_loads && is_store(sample))
             sample->weight = 0;
     }
+    if (!has_stores && converter->abilities & RUN_HITM_IS_LOOSE)
+        converter_note(converter, BLIND_TO_OVERLAP,
+                       "IBS sampled no store, so it cannot show sharing; record without `ldlat`");
     if (!has_latencies)
         converter_note(converter, 0,
                        "no load's latency was recorded, so shares are of sampled %s and not of "
@@ -208,15 +227,20 @@ static void settle_stores(struct converter *converter) {
 static void note_clock_limits(struct converter *converter) {
     ARRAY_EACH(const struct note, note, converter->missing)
         recording_add(converter->recording, &(struct record){RECORD_NOTE, .note = *note});
+    if (converter->has_skid)
+        converter_note(converter, 0,
+                       "these samples of cycles are not precise, so some time may be put down to "
+                       "a later access; record `-e cycles:pp`, or use `perf mem record`");
     if (!converter->has_registers)
-        converter_note(converter, BLIND_TO_OVERLAP | BLIND_TO_ADDRESSES,
-                       "perf recorded no registers, so addresses, cache levels and sharing are "
-                       "unknown; add `--call-graph dwarf,1024` to it, and give its perf.data to "
-                       "`dodprof report -i`");
+        converter_note(
+            converter, BLIND_TO_OVERLAP | BLIND_TO_ADDRESSES,
+            "perf recorded no registers, so addresses, cache levels and sharing are "
+            "unknown; record `-e cpu-clock --call-graph dwarf,1024`, and give its perf.data to "
+            "`dodprof report -i`");
 }
 
 static bool refuse_empty(const struct converter *converter, const char *input, GError **error) {
-    static const char remedy[] = "record with `perf mem record` or `perf record -e cpu-clock`";
+    static const char remedy[] = "record with `perf mem record` or a plain `perf record`";
     if (converter->left_out)
         return fail(error, "%s holds samples of %s, which say nothing of memory accesses; %s",
                     input, converter->left_out, remedy);
@@ -233,6 +257,7 @@ struct recording *converter_finish(struct converter *converter, struct run run, 
         refuse_empty(converter, input, error);
         return NULL;
     }
+    uint32_t found_frequency = converter->use == EVENT_CYCLES ? cycles_to_time(samples) : 0;
     if (converter->use == EVENT_MEMORY)
         settle_stores(converter);
     else
@@ -245,7 +270,7 @@ struct recording *converter_finish(struct converter *converter, struct run run, 
     run.source = converter->use == EVENT_MEMORY ? SOURCE_HARDWARE : SOURCE_TIMER;
     run.transport = TRANSPORT_FILE;
     run.abilities = converter->abilities;
-    run.frequency = converter->frequency;
+    run.frequency = converter->frequency ?: found_frequency;
     int64_t written_at = converter->options.written_at;
     run.started_at = written_at ? written_at - (int64_t)(end.time / NS_IN_SECOND) : 0;
     recording_add(converter->recording, &(struct record){RECORD_RUN, .run = run});

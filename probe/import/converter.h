@@ -24,7 +24,7 @@ void converter_add_sample(struct converter *converter, const struct perf_event_a
 void converter_note(struct converter *converter, uint32_t blind_spots, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
-/* Hands over the memory samples, or the clock's if there are none, and fails with neither. `run`
+/* Hands over the memory samples, or else those of a clock or of cycles, and fails with none. `run`
  * gives the geometry and the command. `input` names the origin in messages. */
 struct recording *converter_finish(struct converter *converter, struct run run, const char *input,
                                    GError **error);

@@ -4,10 +4,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Of those that can be used, a later kind in a file wins over an earlier one. */
 enum event_use {
     EVENT_UNUSABLE,
-    EVENT_HELPER, /* it only leads a group, carries side-band records or repeats another's samples
-                   */
+    /* It only leads a group, carries side-band records or repeats another's samples. */
+    EVENT_HELPER,
+    EVENT_CYCLES,
     EVENT_CLOCK,
     EVENT_MEMORY,
 };
@@ -15,7 +17,8 @@ enum event_use {
 struct event_kind {
     enum event_use use;
     uint8_t access; /* as for memory_sample_fill */
-    bool decoded;   /* perf made its samples from an Arm SPE trace */
+    bool is_ibs;
+    bool decoded; /* perf made its samples from an Arm SPE trace */
 };
 
 /* `name` is perf's name for the event, or "". */

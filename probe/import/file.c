@@ -1,6 +1,7 @@
 #include "probe/import/file.h"
 
 #include "core/base/installed.h"
+#include "probe/import/runs.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,7 +14,7 @@
 #define MAGIC_FIRST_VERSION "PERFFILE"
 
 /* perf's own records, which have no trailer. */
-enum { RECORD_PERFS_OWN = 64, RECORD_AUX_TRACE = 71, RECORD_PACKED = 81, RECORD_PACKED_2 = 83 };
+enum { RECORD_PERFS_OWN = 64 };
 
 struct section {
     uint64_t offset, size;
@@ -90,6 +91,11 @@ static bool has_feature(const struct file_header *header, unsigned feature) {
     return header->features[0] >> feature & 1;
 }
 
+/* What `perf record -o -` writes. Its events and features come as records. */
+static bool is_stream(const struct file_header *header) {
+    return header->size == offsetof(struct file_header, event_size);
+}
+
 static bool check_kind(const struct perf_file *file, const struct file_header *header,
                        GError **error) {
     if (has_magic(header->magic, MAGIC_BIG_ENDIAN))
@@ -98,63 +104,61 @@ static bool check_kind(const struct perf_file *file, const struct file_header *h
         return refuse_for_plugin(file, "a perf.data of format version 1", "", error);
     if (!has_magic(header->magic, MAGIC))
         return fail(error, "%s is not a perf.data; check the path", file->path);
-    if (header->size == offsetof(struct file_header, event_size))
-        return refuse_for_plugin(file, "a perf.data in pipe mode (`-o -`)", "", error);
+    if (is_stream(header))
+        return true;
     if (header->size < sizeof *header || !header->event_size)
         return refuse_damaged(file, "header", error);
-    if (has_feature(header, PERF_FEATURE_STAT))
-        return fail(error,
-                    "%s is from `perf stat record`, and holds counts but no samples; use "
-                    "`perf mem record` or `perf record -e cpu-clock`",
-                    file->path);
-    return true;
+    return !has_feature(header, PERF_FEATURE_DIRECTORY) ||
+           fail(error, "%s is one part of a folder from `perf record --threads`; name the folder",
+                file->path);
 }
 
-static bool read_event(struct perf_file *file, struct cursor *table, uint64_t size,
-                       struct perf_file_event *event, size_t *id_bytes) {
+void perf_file_add_event(struct perf_file *file, struct cursor attr, struct cursor ids) {
+    if (file->event_count++ >= PERF_EVENTS_MAX)
+        return;
+    file->events = g_renew(struct perf_file_event, file->events, file->event_count);
+    struct perf_file_event *event = &file->events[file->event_count - 1];
+    *event = (struct perf_file_event){.name = ""};
     /* Attributes grow with the kernel: a shorter one ends in zeros, and a longer one is cut. */
-    size_t attr_size = size - sizeof(struct section);
-    memcpy(&event->attr, cursor_take(table, 1, attr_size), MIN(attr_size, sizeof event->attr));
+    cursor_copy(&attr, &event->attr, MIN(attr.left, sizeof event->attr));
     event->layout = perf_layout_of(&event->attr);
-    event->name = "";
-
-    struct section section;
-    cursor_copy(table, &section, sizeof section);
-    struct cursor ids = section_bytes(file, section);
-    *id_bytes += ids.left;
-    if (ids.overrun || *id_bytes > whole_file(file).left)
-        return false;
     while (ids.left >= sizeof(uint64_t))
-        g_hash_table_insert(file->events_by_id, GSIZE_TO_POINTER(cursor_u64(&ids)), event);
-    return true;
+        g_hash_table_insert(file->events_by_id, GSIZE_TO_POINTER(cursor_u64(&ids)),
+                            GSIZE_TO_POINTER(file->event_count));
+}
+
+struct perf_file_event *perf_file_event(const struct perf_file *file, uint64_t id) {
+    size_t number = GPOINTER_TO_SIZE(g_hash_table_lookup(file->events_by_id, GSIZE_TO_POINTER(id)));
+    return number ? &file->events[number - 1] : NULL;
 }
 
 static bool read_events(struct perf_file *file, const struct file_header *header, GError **error) {
     struct cursor table = section_bytes(file, header->events);
-    size_t count = table.left / header->event_size;
-    if (!count || header->event_size < PERF_ATTR_SIZE_VER0 + sizeof(struct section))
+    if (header->event_size < PERF_ATTR_SIZE_VER0 + sizeof(struct section))
         return refuse_damaged(file, "table of events", error);
-    if (count > PERF_EVENTS_MAX)
-        return fail(error, "%s has %zu events, and the limit is %d; record the memory events alone",
-                    file->path, count, PERF_EVENTS_MAX);
-    file->events = g_new0(struct perf_file_event, count);
-    file->event_count = count;
-    size_t id_bytes = 0;
-    for (size_t i = 0; i < count; i++)
-        if (!read_event(file, &table, header->event_size, &file->events[i], &id_bytes))
+    for (size_t id_bytes = 0; table.left >= header->event_size;) {
+        struct section section;
+        size_t attr_size = header->event_size - sizeof section;
+        struct cursor attr = {.at = cursor_take(&table, 1, attr_size), .left = attr_size};
+        cursor_copy(&table, &section, sizeof section);
+        struct cursor ids = section_bytes(file, section);
+        if (ids.overrun || (id_bytes += ids.left) > whole_file(file).left)
             return refuse_damaged(file, "table of events", error);
+        perf_file_add_event(file, attr, ids);
+    }
     return true;
 }
 
-/* perf writes the size of the records, and the features after them, only when it ends. */
-static void read_sections(struct perf_file *file, const struct file_header *header) {
+/* Returns the records. perf writes their size, and the features after them, only when it ends. */
+static struct cursor read_sections(struct perf_file *file, const struct file_header *header) {
     struct cursor rest = whole_file(file);
-    cursor_take(&rest, 1, header->records.offset);
-    file->records = rest;
-    file->cut_short = !header->records.size || header->records.size > rest.left;
-    if (file->cut_short)
-        return;
-    file->records.left = header->records.size;
+    cursor_take(&rest, 1, is_stream(header) ? header->size : header->records.offset);
+    struct cursor records = rest;
+    file->cut_short =
+        !is_stream(header) && (!header->records.size || header->records.size > rest.left);
+    if (file->cut_short || is_stream(header))
+        return records;
+    records.left = header->records.size;
     cursor_take(&rest, 1, header->records.size);
     for (unsigned feature = 0; feature < PERF_FEATURE_COUNT; feature++) {
         if (!has_feature(header, feature))
@@ -163,6 +167,7 @@ static void read_sections(struct perf_file *file, const struct file_header *head
         cursor_copy(&rest, &section, sizeof section);
         file->features[feature] = section_bytes(file, section);
     }
+    return records;
 }
 
 const char *perf_feature_string(struct cursor *feature) {
@@ -195,40 +200,44 @@ static uint32_t record_type(struct perf_bytes record) {
     return cursor_u32(&(struct cursor){.at = record.data, .left = record.size});
 }
 
-/* By the records and not the features, since perf leaves some set in files that it has decoded. */
-static bool check_records(const struct perf_file *file, const struct file_header *header,
-                          GError **error) {
-    if (has_feature(header, PERF_FEATURE_DIRECTORY))
+static bool read_records(struct perf_file *file, const struct file_header *header, GError **error) {
+    enum runs_outcome outcome = perf_runs_find(file, read_sections(file, header));
+    if (outcome == RUNS_HOLD_A_TRACE)
+        return refuse_for_plugin(file, "a hardware trace such as Arm SPE", "--itrace=M ", error);
+    if (outcome == RUNS_TOO_LARGE)
         return fail(error,
-                    "%s is one part of a folder from `perf record --threads`; name the folder",
+                    "%s unpacks to over %d times its size, which is the limit; record without -z",
+                    file->path, PERF_EXPANSION_MAX);
+    if (file->features[PERF_FEATURE_STAT].at)
+        return fail(error,
+                    "%s is from `perf stat record`, and holds counts but no samples; use "
+                    "`perf mem record` or `perf record`",
                     file->path);
-    struct perf_bytes record;
-    for (struct cursor records = file->records; perf_file_next(&records, &record);) {
-        uint32_t type = record_type(record);
-        if (type == RECORD_PACKED || type == RECORD_PACKED_2)
-            return refuse_for_plugin(file, "a compressed perf.data (`perf record -z`)", "", error);
-        if (type == RECORD_AUX_TRACE)
-            return refuse_for_plugin(file, "a hardware trace such as Arm SPE", "--itrace=M ",
-                                     error);
-    }
-    return true;
+    if (file->event_count > PERF_EVENTS_MAX)
+        return fail(error, "%s has %zu events, and the limit is %d; record the memory events alone",
+                    file->path, file->event_count, PERF_EVENTS_MAX);
+    return file->event_count || refuse_damaged(file, "table of events", error);
 }
 
 struct perf_file *perf_file_open(const char *path, GError **error) {
     SCOPED(perf_file) file = g_new0(struct perf_file, 1);
     file->path = path;
     file->events_by_id = g_hash_table_new(NULL, NULL);
+    file->runs = g_array_new(false, false, sizeof(struct cursor));
+    file->unpacked = g_string_new(NULL);
+    file->build_ids = g_string_new(NULL);
     if (!map_file(file, error))
         return NULL;
     struct cursor whole = whole_file(file);
     struct file_header header = {0};
     if (whole.left)
         memcpy(&header, whole.at, MIN(whole.left, sizeof header));
-    if (!check_kind(file, &header, error) || !read_events(file, &header, error))
+    if (!check_kind(file, &header, error) ||
+        (!is_stream(&header) && !read_events(file, &header, error)) ||
+        !read_records(file, &header, error))
         return NULL;
-    read_sections(file, &header);
     read_event_names(file);
-    return check_records(file, &header, error) ? g_steal_pointer(&file) : NULL;
+    return g_steal_pointer(&file);
 }
 
 void perf_file_free(struct perf_file *file) {
@@ -236,6 +245,9 @@ void perf_file_free(struct perf_file *file) {
         return;
     g_clear_pointer(&file->mapped, g_mapped_file_unref);
     g_hash_table_unref(file->events_by_id);
+    g_array_unref(file->runs);
+    g_string_free(file->unpacked, true);
+    g_string_free(file->build_ids, true);
     g_free(file->events);
     g_free(file);
 }
@@ -245,8 +257,7 @@ const struct perf_file_event *perf_file_parse(const struct perf_file *file,
     const struct perf_file_event *event = file->events;
     if (file->event_count > 1 && record_type(record) < RECORD_PERFS_OWN) {
         uint64_t id = perf_parse_id(&event->layout, record.data, record.size);
-        const struct perf_file_event *found =
-            g_hash_table_lookup(file->events_by_id, GSIZE_TO_POINTER(id));
+        const struct perf_file_event *found = perf_file_event(file, id);
         /* The records that perf makes up for running processes are laid out as the first's. */
         if (found || record_type(record) == PERF_RECORD_SAMPLE)
             event = found;

@@ -11,11 +11,9 @@ enum perf_feature {
     PERF_FEATURE_BUILD_IDS = 2,
     PERF_FEATURE_COMMAND_LINE = 11,
     PERF_FEATURE_EVENT_NAMES = 12,
-    PERF_FEATURE_AUX_TRACE = 18,
     PERF_FEATURE_STAT = 19,
     PERF_FEATURE_CACHES = 20,
     PERF_FEATURE_DIRECTORY = 24,
-    PERF_FEATURE_COMPRESSED = 27,
     PERF_FEATURE_COUNT = 64,
 };
 
@@ -30,12 +28,15 @@ struct perf_file {
     int64_t modified_at;
     struct perf_file_event *events; /* at least one */
     size_t event_count;
-    struct cursor records;
-    bool cut_short; /* perf did not finish it, or its end is gone; it then has no features */
+    /* Each holds whole records. They are in no order, and they may lie in `unpacked`. */
+    GArray *runs;         /* struct cursor */
+    size_t damaged_bytes; /* at the end, and no records */
+    bool cut_short;       /* perf did not finish it, or its end is gone; it then has no features */
     struct cursor features[PERF_FEATURE_COUNT]; /* empty where absent */
 
     GMappedFile *mapped;
-    GHashTable *events_by_id;
+    GString *unpacked, *build_ids;
+    GHashTable *events_by_id; /* to the event's index plus 1 */
 };
 
 /* Whether perf wrote this, be it of a kind that can be opened or not. */
@@ -46,12 +47,16 @@ struct perf_file *perf_file_open(const char *path, GError **error);
 void perf_file_free(struct perf_file *file);
 DEFINE_SCOPED(perf_file, perf_file_free)
 
-/* Takes the next record off a copy of `records`. False at their end, or at bytes that are no
+/* Takes the next record off a copy of a run. False at their end, or at bytes that are no
  * record, which are then left on the cursor. */
 bool perf_file_next(struct cursor *records, struct perf_bytes *record);
 /* The event that the record belongs to; NULL if it is malformed or belongs to none. */
 const struct perf_file_event *perf_file_parse(const struct perf_file *file,
                                               struct perf_bytes record, struct perf_item *item);
+
+void perf_file_add_event(struct perf_file *file, struct cursor attr, struct cursor ids);
+/* NULL if no event has that id. */
+struct perf_file_event *perf_file_event(const struct perf_file *file, uint64_t id);
 
 /* A counted string of a feature section. */
 const char *perf_feature_string(struct cursor *feature);

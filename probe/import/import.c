@@ -18,7 +18,6 @@ struct survey {
     uint64_t first_sample_time;
     uint64_t lost_by_ring, lost_by_event;
     uint64_t malformed;
-    size_t unread_bytes;
 };
 
 static void survey_record(struct survey *survey, const struct perf_item *item,
@@ -49,16 +48,16 @@ static int compare_times(const void *a, const void *b) {
 
 static struct survey survey_file(const struct perf_file *file, GArray *timeline) {
     struct survey survey = {.timeline = timeline, .first_sample_time = UINT64_MAX};
-    struct cursor records = file->records;
-    struct perf_bytes bytes;
-    while (perf_file_next(&records, &bytes)) {
-        struct perf_item item;
-        if (perf_file_parse(file, bytes, &item))
-            survey_record(&survey, &item, bytes);
-        else
-            survey.malformed++;
+    ARRAY_EACH(const struct cursor, run, file->runs) {
+        struct perf_bytes bytes;
+        for (struct cursor records = *run; perf_file_next(&records, &bytes);) {
+            struct perf_item item;
+            if (perf_file_parse(file, bytes, &item))
+                survey_record(&survey, &item, bytes);
+            else
+                survey.malformed++;
+        }
     }
-    survey.unread_bytes = records.left;
     g_array_sort(timeline, compare_times);
     return survey;
 }
@@ -87,11 +86,11 @@ static void note_damage(struct converter *converter, const struct perf_file *fil
                        "%s is cut short, as when perf is killed; what it holds was read, but "
                        "without build ids; let perf end by itself, or with Ctrl-C",
                        file->path);
-    else if (survey->unread_bytes)
+    else if (file->damaged_bytes)
         converter_note(converter, BLIND_TO_PART,
                        "%s is damaged, and its last %zu bytes of records were left out; copy or "
                        "record it again",
-                       file->path, survey->unread_bytes);
+                       file->path, file->damaged_bytes);
     if (survey->malformed)
         converter_note(converter, BLIND_TO_PART,
                        "%" PRIu64 " malformed records of %s were left out; copy or record it again",
@@ -128,6 +127,10 @@ struct recording *perf_import(const char *path, const char *const *debug_dirs, b
         return NULL;
     g_autoptr(GArray) timeline = g_array_new(false, false, sizeof(struct timed_record));
     struct survey survey = survey_file(file, timeline);
+    if (file->damaged_bytes && !file->cut_short && survey.first_sample_time == UINT64_MAX) {
+        (void)fail(error, "%s is damaged before its first sample; copy or record it again", path);
+        return NULL;
+    }
     g_autoptr(GHashTable) build_ids = perf_features_build_ids(file);
     SCOPED(converter)
     converter = converter_new(&(struct converter_options){.origin = survey.first_sample_time,

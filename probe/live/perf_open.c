@@ -46,21 +46,38 @@ bool perf_open_try(struct perf_event_attr attr, pid_t tid, int cpu, GError **err
     return true;
 }
 
+/* The limit holds for each tick, in which a rate just under it may round up. */
+uint32_t rate_within_limit(uint32_t usual, long limit) {
+    return (uint32_t)CLAMP((limit / 2 - 1) | 1, 1, usual);
+}
+
+/* Root lacks a right only in a container. Debian's and Ubuntu's levels ask for CAP_SYS_ADMIN. */
+const char *privilege_remedy(bool is_root, long paranoid) {
+    if (!is_root)
+        return "use sudo";
+    return paranoid > PARANOID_OWN_PROCESSES
+               ? "start the container with --cap-add SYS_ADMIN, or attach from its host"
+               : "start the container with --cap-add PERFMON --cap-add BPF";
+}
+
 static bool refuse_permission(int cause, pid_t attached, GError **error) {
     long paranoid = procfs_number(PARANOID_SETTING, PARANOID_OWN_PROCESSES);
+    bool is_root = geteuid() == 0;
     if (attached)
         return fail_with(error, ERROR_UNAVAILABLE,
                          "no permission to sample process %d, which is another user's or has "
-                         "changed its privileges; use sudo",
-                         attached);
+                         "changed its privileges; %s",
+                         attached,
+                         is_root ? "start the container with --cap-add SYS_PTRACE" : "use sudo");
     if (cause == EACCES && paranoid > PARANOID_OWN_PROCESSES)
         return fail_with(error, ERROR_UNAVAILABLE,
-                         "perf_event_paranoid is %ld, which forbids sampling; use sudo, or run "
-                         "sudo sysctl kernel.perf_event_paranoid=2",
-                         paranoid);
-    return fail_with(error, ERROR_UNAVAILABLE,
-                     "perf events are not permitted; use sudo, or start the container with "
-                     "--cap-add PERFMON --cap-add BPF");
+                         "perf_event_paranoid is %ld, which forbids sampling; %s, or run %s "
+                         "kernel.perf_event_paranoid=2",
+                         paranoid, privilege_remedy(is_root, paranoid),
+                         is_root ? "there: sysctl" : "sudo sysctl");
+    return fail_with(error, ERROR_UNAVAILABLE, "perf events are not permitted; %s%s",
+                     is_root ? "" : "use sudo; if this is a container, ",
+                     privilege_remedy(true, paranoid));
 }
 
 bool perf_open_refusal(int cause, pid_t attached, GError **error) {

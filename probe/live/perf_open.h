@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#define RATE_SETTING "/proc/sys/kernel/perf_event_max_sample_rate"
 #define PARANOID_SETTING "/proc/sys/kernel/perf_event_paranoid"
 
 /* An event that counts nothing, and can own a ring or carry the news of mappings and threads. */
@@ -23,3 +24,9 @@ bool perf_open_refusal(int cause, pid_t attached, GError **error);
 /* The numbers, as int, in a list such as "0-7,16". */
 GArray *cpu_list_parse(const char *list);
 GArray *cpu_list_online(void);
+
+/* The usual rate, or one that the kernel will not throttle at that limit of its own. */
+uint32_t rate_within_limit(uint32_t usual, long limit);
+
+/* What would let this process do what perf events or eBPF refused, at that paranoid level. */
+const char *privilege_remedy(bool is_root, long paranoid);

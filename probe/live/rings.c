@@ -3,11 +3,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+enum { PARTS_HANDED_BACK = 16 };
+
 struct ring {
     struct perf_event_mmap_page *control;
     const uint8_t *data;
     size_t size;
-    uint64_t next; /* where the record after `item` starts */
+    uint64_t next;       /* where the record after `item` starts */
+    uint64_t head, tail; /* as last read and written: their line is the kernel's too */
     struct perf_item item;
     uint8_t *joined; /* a copy of a record that wraps round the end */
 };
@@ -16,8 +19,8 @@ struct rings {
     rings_parse parse;
     void *context;
     GPtrArray *all;
-    GPtrArray *ready; /* those with an item, the earliest last */
-    bool reading;     /* the last of `ready` has given its item out */
+    GPtrArray *ready; /* those with an item: a heap, the earliest first */
+    bool reading;     /* the first of `ready` has given its item out */
 };
 
 static void ring_free(void *data) {
@@ -68,40 +71,59 @@ static const void *ring_record(struct ring *ring, size_t *size) {
     return ring->joined;
 }
 
-/* Hands what was read back to the kernel, and parses the next record unless it is too late. */
+static bool hand_back(struct ring *ring) {
+    if (ring->tail != ring->next)
+        __atomic_store_n(&ring->control->data_tail, ring->tail = ring->next, __ATOMIC_RELEASE);
+    return false;
+}
+
+/* Parses the next record, unless there is none or it is too late. */
 static bool ring_advance(const struct rings *rings, struct ring *ring, uint64_t until) {
-    uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
     for (;;) {
-        __atomic_store_n(&ring->control->data_tail, ring->next, __ATOMIC_RELEASE);
-        if (ring->next == head)
-            return false;
+        if (ring->next - ring->tail >= ring->size / PARTS_HANDED_BACK)
+            hand_back(ring);
+        if (ring->next == ring->head)
+            ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+        if (ring->next == ring->head)
+            return hand_back(ring);
         size_t size;
         const void *record = ring_record(ring, &size);
         bool wanted = rings->parse(rings->context, record, size, &ring->item);
         if (wanted && ring->item.time > until)
-            return false;
+            return hand_back(ring);
         ring->next += size;
         if (wanted)
             return true;
     }
 }
 
-static void queue_ring(struct rings *rings, struct ring *ring, uint64_t until) {
-    if (!ring_advance(rings, ring, until))
-        return;
-    size_t place = rings->ready->len;
-    while (place && ((struct ring *)rings->ready->pdata[place - 1])->item.time < ring->item.time)
-        place--;
-    g_ptr_array_insert(rings->ready, (int)place, ring);
+static void sift_down(GPtrArray *ready, size_t place) {
+    struct ring **heap = (struct ring **)ready->pdata;
+    for (size_t child; (child = 2 * place + 1) < ready->len; place = child) {
+        child += child + 1 < ready->len && heap[child + 1]->item.time < heap[child]->item.time;
+        struct ring *parent = heap[place];
+        if (parent->item.time <= heap[child]->item.time)
+            return;
+        heap[place] = heap[child];
+        heap[child] = parent;
+    }
+}
+
+static void gather(struct rings *rings, uint64_t until) {
+    for (size_t i = 0; i < rings->all->len; i++)
+        if (ring_advance(rings, rings->all->pdata[i], until))
+            g_ptr_array_add(rings->ready, rings->all->pdata[i]);
+    for (size_t place = rings->ready->len / 2; place--;)
+        sift_down(rings->ready, place);
 }
 
 const struct perf_item *rings_next(struct rings *rings, uint64_t until) {
     GPtrArray *ready = rings->ready;
-    if (rings->reading)
-        queue_ring(rings, g_ptr_array_steal_index(ready, ready->len - 1), until);
-    else
-        for (size_t i = 0; i < rings->all->len; i++)
-            queue_ring(rings, rings->all->pdata[i], until);
+    if (!rings->reading)
+        gather(rings, until);
+    else if (!ring_advance(rings, ready->pdata[0], until))
+        g_ptr_array_remove_index_fast(ready, 0);
+    sift_down(ready, 0);
     rings->reading = ready->len;
-    return ready->len ? &((struct ring *)ready->pdata[ready->len - 1])->item : NULL;
+    return ready->len ? &((struct ring *)ready->pdata[0])->item : NULL;
 }

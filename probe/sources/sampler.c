@@ -7,6 +7,7 @@
 #include "probe/live/jit_names.h"
 #include "probe/live/members.h"
 #include "probe/live/memory.h"
+#include "probe/live/perf_open.h"
 #include "probe/live/remapped_text.h"
 #include "probe/live/tasks.h"
 #include "probe/target/clock.h"
@@ -45,9 +46,9 @@ struct sampler {
 };
 
 uint32_t sampler_frequency(const struct probe_options *options) {
-    if (options->frequency)
-        return options->frequency;
-    return options->argv ? LAUNCH_FREQUENCY : ATTACH_FREQUENCY;
+    return options->frequency
+               ?: rate_within_limit(options->argv ? LAUNCH_FREQUENCY : ATTACH_FREQUENCY,
+                                    procfs_number(RATE_SETTING, INT_MAX));
 }
 
 static void put(const struct sampler *sampler, struct record record) {

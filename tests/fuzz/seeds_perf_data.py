@@ -4,7 +4,6 @@ from pathlib import Path
 
 import accounts
 import perf_data
-from harness import run
 
 folder = Path(sys.argv[1])
 binary = accounts.build(folder.parent, name="accounts")
@@ -16,5 +15,7 @@ for name, options in variants.items():
     data = accounts.sampled(binary, **options)
     del data.records[40:]
     data.write(folder / name)
-run("perf", "record", "-N", "-e", "cpu-clock:u", "-F", "50", "--call-graph", "dwarf,128", "-o",
-    folder / "clock", binary.path, check=False)
+for name, flags in ("clock", []), ("packed", ["-z"]):
+    options = ["-F", "50", "--call-graph", "dwarf,128", *flags]
+    perf_data.record_clock(folder / name, binary.path, *options)
+    perf_data.record_clock("-", binary.path, *options).rename(folder / f"{name}-piped")

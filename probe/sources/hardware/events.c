@@ -73,7 +73,7 @@ static bool add_ibs(struct memory_events *found, const char *pmu, uint32_t frequ
     if (ops.attr.exclude_kernel && !pmu_set_term(pmu, "swfilt", 1, &ops.attr, error))
         return false;
 
-    found->abilities |= RUN_SEES_LEVELS | RUN_SEES_TLB;
+    found->abilities |= RUN_SEES_LEVELS | RUN_SEES_TLB | RUN_HITM_IS_LOOSE;
     if (!ops.attr.exclude_kernel)
         found->abilities |= RUN_SEES_KERNEL;
     /* Zen 3 never reports HITM, and sysfs does not tell it from its elders. */

@@ -198,10 +198,10 @@ def test_cut_and_corrupted_files_give_a_result_or_a_message(binary, tmp_path):
 
 def test_other_kinds_of_file_are_refused_by_name(binary, tmp_path):
     path = tmp_path / "perf.data"
-    data, cycles = one_event(binary, "cycles:\x1b[2J", type=0)
+    data, branches = one_event(binary, "branches:\x1b[2J", type=0, config=4)
     assert "no samples" in refusal(data.write(path))
-    data.sample(cycles, binary.access("deposit"))
-    assert "samples of cycles:\\x1b[2J" in refusal(data.write(path))
+    data.sample(branches, binary.access("deposit"))
+    assert "samples of branches:\\x1b[2J" in refusal(data.write(path))
     data.features[19] = b""
     assert "perf stat record" in refusal(data.write(path))
     path.write_bytes(b"2ELIFREP" + data.bytes()[8:])
@@ -221,3 +221,58 @@ def test_the_real_perfs_clock_is_stepped_back(binary, tmp_path, flags):
     assert top["name"] == "Account.limit" and top["share"] > 0.6
     assert (top["served_from"] is not None) == bool(flags)
     assert any("no registers" in warning for warning in profile["warnings"]) != bool(flags)
+
+
+@pytest.mark.parametrize("name, flags", [("perf.data", ["-z"]), ("-", []), ("-", ["-z"])],
+                         ids=["compressed", "piped", "both"])
+def test_compressed_and_piped_files_have_perfs_samples(binary, tmp_path, name, flags):
+    path = perf.record_clock(name if name == "-" else tmp_path / name, binary.path,
+                             "--call-graph", "dwarf,1024", *flags)
+    profile = report(path)
+    assert profile["totals"]["samples"] == len(run("perf", "script", "-i", path, "-GFtid").stdout.split())
+    assert profile["fields"][0]["name"] == "Account.limit"
+    assert not any("damaged" in warning for warning in profile["warnings"])
+    path.write_bytes(path.read_bytes()[:path.stat().st_size * 3 // 4 | 1])
+    assert dodprof("report", path, "--json", check=False).returncode in (0, 1)
+
+
+def test_a_file_that_unpacks_without_end_is_refused(binary, tmp_path):
+    data, _ = one_event(binary, "cycles", type=0)
+    repeated_zeros = struct.pack("<I", (1 << 17) << 3 | 2)
+    data.raw(81, struct.pack("<IBB", 0xfd2fb528, 0, 0x58) + repeated_zeros * 16000)
+    assert "1000 times its size" in refusal(data.write(tmp_path / "perf.data"))
+
+
+CYCLES = perf.IP | perf.TID | perf.TIME | perf.ID | perf.PERIOD
+
+
+@pytest.mark.parametrize("precise", [0, 2])
+def test_cycles_of_each_kind_of_core_become_time(binary, tmp_path, precise):
+    events = [Event(name, fields=CYCLES, precise=precise, **kind) for name, kind in [
+        ("instructions", {"type": 0, "config": 1}),
+        ("cpu_core/cycles/", {"type": 0, "config": 4 << 32}),
+        ("cpu_atom/cycles/P", {"type": 10, "config": 0x3c})]]
+    data = PerfData(*events)
+    data.start(binary)
+    # A sample comes every 50 µs. An interrupt lands after the access.
+    for event, function, count in zip(events, ["deposit", "limit_of", "balance_of"], [9, 30, 10]):
+        ip = binary.access(function) + (not precise) * (4 if function == "limit_of" else 3)
+        for _ in range(count):
+            data.sample(event, ip, period=100000, misc=perf.USER | perf.EXACT_IP * bool(precise))
+    profile = report(data.write(tmp_path / "perf.data"))
+    assert shares(profile) == {"Account.limit": 0.75, "Account.balance": 0.25}
+    assert (profile["source"], profile["totals"]["weight"]) == ("timer", 40 * 50000)
+    assert any("not precise" in warning for warning in profile["warnings"]) != bool(precise)
+
+
+@pytest.mark.parametrize("stores, kinds", [(0, []), (200, ["false"])])
+def test_ibs_needs_a_writer_for_sharing(binary, tmp_path, stores, kinds):
+    data, ops = one_event(binary, "ibs_op//", type=11)
+    load, store, ledger = *map(binary.access, ["balance_of", "deposit"]), binary.symbol("ledger")
+    for turn in range(400):
+        side = turn % 2
+        for ip, source in [(load, perf.HITM)] + [(store, perf.STORE)] * (turn < stores):
+            data.sample(ops, ip, ledger + 8 * side, source, 100, tid=50 + side)
+    profile = report(data.write(tmp_path / "perf.data"))
+    assert [finding["kind"] for finding in profile["sharing"]] == kinds
+    assert (profile["coverage"]["sharing"]["seen"] == "all") == bool(stores)

@@ -43,11 +43,9 @@ def test_it_gives_what_the_reader_gives(tmp_path, flags):
     accounts.check_profile(report(tmp_path, "-i", "out.data"))
 
 
-@pytest.mark.parametrize("kind, flags", [("compressed", ["-z"]), ("pipe mode", []),
-                                         ("--threads", ["--threads"])])
-def test_what_the_reader_refuses_is_converted_as_it_says(binary, tmp_path, kind, flags):
-    path = perf.record_clock(tmp_path / "it's perf.data" if flags else "-", binary.path, *flags)
-    profile = follow_the_way_round(path, kind, tmp_path)
+def test_what_the_reader_refuses_is_converted_as_it_says(binary, tmp_path):
+    path = perf.record_clock(tmp_path / "it's perf.data", binary.path, "--threads")
+    profile = follow_the_way_round(path, "--threads", tmp_path)
     assert (profile["source"], profile["fields"][0]["name"]) == ("timer", "Account.limit")
 
 
@@ -83,13 +81,13 @@ def test_arm_spe_is_decoded_and_each_access_counts_once(binary, tmp_path):
 
 
 def test_a_failure_is_perfs_exit_status_and_keeps_the_old_recording(binary, tmp_path):
-    cycles = Event("cycles", type=0)
-    data = PerfData(cycles)
+    branches = Event("branches", type=0, config=4)
+    data = PerfData(branches)
     data.start(binary)
-    data.sample(cycles, binary.access("deposit"))
+    data.sample(branches, binary.access("deposit"))
     path = data.write(tmp_path / "perf.data")
     (tmp_path / "dodprof.data").write_bytes(RELEASED_TIMER.read_bytes())
-    for flags, words in (([], "samples of cycles"), (["--dlarg", "missing/out"], "missing/out")):
+    for flags, words in (([], "samples of branches"), (["--dlarg", "missing/out"], "missing/out")):
         done = convert(path, *flags, check=False)
         assert done.returncode and words in done.stderr
     assert not (tmp_path / "dodprof.data").exists()
