@@ -130,6 +130,16 @@ REFUSALS = {
     "an integer": (freeing("long at = (long)node; free((void *)at);"), ESCAPES),
     "a union": (freeing("union { struct Node *a; char *b; } u = {node}; free(u.b);"), ESCAPES),
     "a pointer to its pointer": (freeing("free(*(void **)&node);"), ESCAPES),
+    "a cast callback": (freeing("((void (*)(struct Node *))drop)(node);",
+                                "static void drop(void *p) { free(p); }"), ESCAPES),
+    "an out parameter": (freeing("static void *p; *(struct Node **)&p = node; free(p);"), ESCAPES),
+    "variable arguments": (freeing("drop(1, node);", "\n#include <stdarg.h>\nvoid drop(int n, ...) "
+                                   "{ va_list a; va_start(a, n); free(va_arg(a, char *)); }"),
+                           ESCAPES),
+    "a copy of the pointer": (freeing("void *p; __builtin_memcpy(&p, &node, 8); free(p);"), ESCAPES),
+    "memset's result": (freeing("free(__builtin_memset(node, 0, 8));"), ESCAPES),
+    "a look-alike's link": (freeing("struct Any { void *next; }; struct Node first = {node, 0, 0};"
+                                    "free(((struct Any *)&first)->next);"), ESCAPES),
     "realloc": (freeing("free(realloc(node, 99));"), "freed like|" + ESCAPES),
     "a cleanup": (freeing("__attribute__((cleanup(drop))) struct Node *last = node;",
                           "static void drop(void *p) { free(*(void **)p); }"), ESCAPES),
@@ -151,3 +161,8 @@ REFUSALS = {
 def test_a_refusal_gives_the_place_and_the_reason(tmp_path, advice, reason):
     done = advised(tmp_path, *advice).patch()
     assert re.search(rf"s\.c(pp)?:\d+.*({reason})", " ".join(refusal(done).split())), done.stderr
+
+
+def test_a_free_that_this_build_leaves_out_needs_force(tmp_path):
+    done = advised(tmp_path, *freeing("\n#ifdef TRIM\nfree(node);\n#endif\n")).patch()
+    assert done.returncode == 1 and not done.stdout and "calls free" in str(done.stderr)

@@ -158,12 +158,13 @@ void apply_to_accesses(const struct program *program, const struct profile *prof
                                         : pad_variables)(&task);
     patch->refusal = g_strdup(verify_edits(edits, NULL, patch));
     if (is_pool && !patch->refusal && change->type != NONE)
-        report_left_out_word(program, "free", patch);
+        report_left_out_word(program, "free",
+                             task.profile->types.items[change->type].language == LANGUAGE_C, patch);
     for (size_t i = 0; changes_uses && !is_pool && !patch->refusal && i < change->fields.count;
          i++) {
         const struct symbol *symbol =
             symbol_of_field(&task, &profile->fields.items[change->fields.items[i]]);
         if (symbol)
-            report_left_out_word(program, symbol->name, patch);
+            report_left_out_word(program, symbol->name, false, patch);
     }
 }

@@ -41,5 +41,6 @@ void keep_freed_memory(const struct task *task) {
                "#endif\n}",
                new_name(task->program, "keep", "freed_memory")));
     g_ptr_array_add(task->edits->notes,
-                    (void *)"the process will no longer give freed memory back to the system");
+                    (void *)"the process will no longer give freed memory back to the system, and "
+                            "all of a large calloc may become resident");
 }

@@ -1,7 +1,7 @@
 /* An object from a pool must never reach the allocator, so each pointer to one is followed. */
 #include "rewrite/clang/access/pool.h"
 #include "rewrite/clang/tree/elements.h"
-#include "rewrite/clang/uses/flow.h"
+#include "rewrite/clang/uses/origins.h"
 
 /* Of the C library's functions, those that neither free a pointer nor keep it. */
 #define ONLY_LOOKS                                                                                 \
@@ -28,6 +28,9 @@ static bool is_safe_argument(const struct search *search, const struct node *nod
     if (calls(call, "free"))
         return !search->by_new && points_to_it(search, uncast(node)->type);
     const struct symbol *callee = call->symbol;
+    /* What va_arg takes is not followed. */
+    if (callee && callee->bodies && !parameter_of(callee->bodies->pdata[0], argument_index(node)))
+        return false;
     return !callee || callee->bodies || calls(call, ONLY_LOOKS) ||
            (callee->is_std && !is_untyped(node->type)) ||
            (callee->is_constructor && !callee->is_system);
@@ -50,7 +53,8 @@ static bool visit(struct flow *flow, const struct node *node, struct trace *trac
         (parent->kind == NODE_DELETE && !is_safe_delete(search, node)) ||
         (destination && destination->owner && destination->owner->is_union))
         lose_track(search, node);
-    if (is_binary(parent, "+ -") && parent->type->shape == SHAPE_POINTER)
+    if ((is_binary(parent, "+ -") && parent->type->shape == SHAPE_POINTER) ||
+        (calls(parent, "memset memcpy memmove strcpy strncpy") && argument_index(node) == 0))
         flow_add(flow, parent, *trace);
     return true;
 }
@@ -94,6 +98,46 @@ static bool sees_definition(const struct search *search, const struct node *node
     return true;
 }
 
+/* A pointer to a pointer to it, or to a function that takes or returns one. */
+static bool leads_to_it(const struct search *search, const struct ctype *type) {
+    const struct ctype *inner = type->shape == SHAPE_POINTER ? type->inner : type;
+    if (inner->shape != SHAPE_FUNCTION)
+        return inner != type && points_to_it(search, inner);
+    bool found = points_to_it(search, inner->inner) || leads_to_it(search, inner->inner);
+    LIST_EACH(parameter, inner->parameters)
+        found |= points_to_it(search, *parameter) || leads_to_it(search, *parameter);
+    return found;
+}
+
+/* After such a cast, a pointer is stored as one type and loaded as another. */
+static bool is_pun(const struct search *search, const struct node *cast) {
+    const struct ctype *from = cast->last->type, *to = cast->type;
+    if (from->shape != SHAPE_POINTER || to->shape != SHAPE_POINTER || from->inner == to->inner)
+        return false;
+    if (leads_to_it(search, from))
+        return !calls(with_casts(cast)->parent, "memset memcpy memmove qsort free realloc") &&
+               (from->inner->shape == SHAPE_FUNCTION || !leads_to_it(search, to));
+    return leads_to_it(search, to) && from->inner->shape != SHAPE_VOID;
+}
+
+static bool is_behind_void(const struct ctype *type) {
+    while (pointee_of(type))
+        type = pointee_of(type);
+    return type->shape == SHAPE_VOID;
+}
+
+/* A plain void pointer may have come by any way, so its own origins must be known. */
+static bool frees_the_unknown(const struct search *search, const struct node *call) {
+    const struct node *freed = uncast(argument(call, 0));
+    if (search->by_new || !pointee_of(freed->type) || pointee_of(freed->type)->shape != SHAPE_VOID)
+        return false;
+    SCOPED(origins) origins = origins_of(search->target->program, freed, (struct origin_clues){0});
+    ARRAY_EACH(const struct origin, origin, origins->found)
+        if (origin->kind == ORIGIN_UNKNOWN && is_behind_void(origin->node->type))
+            return true;
+    return !origins->found->len;
+}
+
 /* Ways to the allocator that following the value would miss. */
 static bool is_hidden_release(const struct search *search, const struct node *node) {
     if (node->kind == NODE_VARIABLE)
@@ -102,14 +146,11 @@ static bool is_hidden_release(const struct search *search, const struct node *no
     if (node->kind == NODE_DELETE && node->span.source)
         return token_is(node->span.source->tokens, first_token(node), "::") ||
                (points_to_it(search, node->last->type) && !sees_definition(search, node));
-    if (calls(node, "free") && argument(node, 0))
-        return is_binary(uncast(argument(node, 0)), "-");
+    if (calls(node, "free realloc reallocarray") && argument(node, 0))
+        return is_binary(uncast(argument(node, 0)), "-") || frees_the_unknown(search, node);
     if (node->kind == NODE_NAME && node->symbol && node->symbol->is_system)
         return node->symbol->kind == SYMBOL_FUNCTION && g_str_equal(node->symbol->name, "free");
-    const struct ctype *from = node->kind == NODE_CAST && node->last ? node->last->type : NULL;
-    return from && from->shape == SHAPE_POINTER && points_to_it(search, from->inner) &&
-           node->type->shape == SHAPE_POINTER && !points_to_it(search, node->type->inner) &&
-           !calls(with_casts(node)->parent, ONLY_LOOKS " free realloc");
+    return node->kind == NODE_CAST && node->last && is_pun(search, node);
 }
 
 static bool has_virtual_destructor(const struct target *target) {

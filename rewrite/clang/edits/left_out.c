@@ -12,6 +12,7 @@ struct search {
     const struct arrangement *arrangement;
     struct edits *edits; /* NULL while it only reports */
     bool moves, changes_storage;
+    bool is_always_wrong;
     GPtrArray *places, *risks;
 };
 
@@ -117,7 +118,8 @@ static void search_span(struct search *search, struct span span) {
             continue;
         found = found == NONE ? at : found;
         if (names_type && !is_dead &&
-            ((search->moves &&
+            (search->is_always_wrong ||
+             (search->moves &&
               !token_is(tokens, at + 1, "{") + !token_among(tokens, at - 1, "struct class") &&
               fills_by_position(tokens, at) && !designate(search, span.source, at)) ||
              (search->changes_storage && is_measured(tokens, at))))
@@ -148,9 +150,10 @@ static void report(struct search search, const char *name, struct patch *patch) 
     }
     if (patch && risks->len)
         patch_add_hazard(patch, true,
-                         "%s: this build leaves out code that fills or allocates %s, which would "
+                         "%s: this build leaves out code that %s %s, which would "
                          "go wrong where it is compiled",
-                         list_places(risks), name);
+                         list_places(risks),
+                         search.is_always_wrong ? "calls" : "fills or allocates", name);
     if (patch && places->len)
         patch_add_hazard(patch, false,
                          "%s: this build leaves out code that may use %s, as far as its flags are "
@@ -172,8 +175,8 @@ static void search_for_target(const struct target *target, const struct arrangem
             g_hash_table_add(members, (void *)target_field(target, (int32_t)i)->name);
     report((struct search){target->program, names, members, target->definition, target, arrangement,
                            edits, arrangement_moves(arrangement),
-                           arrangement->part_count > 1 || arrangement_align(arrangement), NULL,
-                           NULL},
+                           arrangement->part_count > 1 || arrangement_align(arrangement), false,
+                           NULL, NULL},
            target->name, patch);
 }
 
@@ -187,8 +190,12 @@ void report_left_out(const struct target *target, const struct arrangement *arra
     search_for_target(target, arrangement, NULL, patch);
 }
 
-void report_left_out_word(const struct program *program, const char *word, struct patch *patch) {
+void report_left_out_word(const struct program *program, const char *word, bool is_wrong,
+                          struct patch *patch) {
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     g_hash_table_add(names, (void *)word);
-    report((struct search){.program = program, .names = names, .members = names}, word, patch);
+    report(
+        (struct search){
+            .program = program, .names = names, .members = names, .is_always_wrong = is_wrong},
+        word, patch);
 }

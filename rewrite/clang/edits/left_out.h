@@ -11,5 +11,6 @@ void edit_left_out(const struct target *target, const struct arrangement *arrang
  * and then go wrong. */
 void report_left_out(const struct target *target, const struct arrangement *arrangement,
                      struct patch *patch);
-/* Warns of such code that has the word. */
-void report_left_out_word(const struct program *program, const char *word, struct patch *patch);
+/* Warns of such code that has the word. With `is_wrong`, calling that function is a hazard. */
+void report_left_out_word(const struct program *program, const char *word, bool is_wrong,
+                          struct patch *patch);
