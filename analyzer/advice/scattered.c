@@ -81,7 +81,10 @@ static void linearize_describe(struct profile *profile, const struct reach *reac
                               "restored as objects come and go."
                             : "Nodes move, so other pointers to them must be updated or become "
                               "indices. Inserting in the middle costs more.";
-    advice->code = snippet_fill(profile, snippet, reach->loop->language, blanks);
+    /* Pointers that are members of other elements cannot be sorted by themselves. */
+    const struct stream *source = reach_source(reach);
+    if (snippet != SNIPPET_SORT_POINTERS || !source || source->element_size <= sizeof(void *))
+        advice->code = snippet_fill(profile, snippet, reach->loop->language, blanks);
 }
 
 /* A struct of the pointer and a copy of each member that the loop reads. */
@@ -144,8 +147,10 @@ static void sort_describe(struct profile *profile, const struct reach *reach,
         "depend on each other. Sort the items by that index, and it goes through both in order.",
         phrase_opening(profile, reach->loop), name, via->name, data_name(profile, reach->stream),
         phrase_footprint(profile, reach->stream->footprint));
-    advice->drawbacks = "The items change places, so whatever refers to them by position must "
-                        "follow, and floating-point sums may round differently.";
+    advice->drawbacks =
+        "The items change places, so whatever refers to them by position must "
+        "follow, and floating-point sums may round differently. If the last write to "
+        "an element wins, the sort must be stable, which qsort is not.";
     bool is_member = items->type != NONE && g_str_has_prefix(via->name, items->target);
     const char *key = is_member ? via->name + strlen(items->target) : "";
     if (!strpbrk(key, "[<") && (is_member || items->type == NONE))

@@ -465,6 +465,14 @@ static const struct {
                    "        else if (item)\n"
                    "            spare = ::new (item) Spare{spare};\n"
                    "    }\n"
+                   "    // Classes that ask for more alignment stay out of the pool.\n"
+                   "    static void *operator new(std::size_t size, std::align_val_t align) {\n"
+                   "        return ::operator new(size, align);\n"
+                   "    }\n"
+                   "    static void operator delete(void *item, std::size_t, std::align_val_t "
+                   "align) {\n"
+                   "        ::operator delete(item, align);\n"
+                   "    }\n"
                    "};\n",
             .rust = RUST_POOL,
             .go =

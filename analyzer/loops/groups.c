@@ -3,7 +3,7 @@
 #include "analyzer/loops/region.h"
 #include "core/code/induction.h"
 
-enum { ACCESSES_MAX = 600, NEARBY_ELEMENTS = 4 };
+enum { ACCESSES_MAX = 600, NEARBY_ELEMENTS = 4, NODE_BYTES_MAX = 256 };
 
 struct sorter {
     const struct tables *tables;
@@ -91,7 +91,10 @@ static bool moves_with(const struct group *group, const struct group *other,
         return true;
     uint64_t distance = (uint64_t)greatest_divisor(
         wrapping_difference(access->element.constant, first->constant), 0);
-    uint64_t reach = group->steps ? (uint64_t)greatest_divisor(group->step.constant, 0) : 0;
+    /* A container's node has no type to tell its size. */
+    uint64_t reach = group->steps ? (uint64_t)greatest_divisor(group->step.constant, 0)
+                     : group->name->nodes_of && !group->object ? NODE_BYTES_MAX
+                                                               : 0;
     return affine_same_terms(first, &access->element) &&
            (distance < reach || distance <= NEARBY_ELEMENTS * group->element_size);
 }

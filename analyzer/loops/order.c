@@ -165,6 +165,11 @@ static bool starts_at_bucket(const struct movement *movement) {
     return false;
 }
 
+static bool is_in_hash_table(const struct group *group) {
+    const struct data_type *container = group->name->nodes_of;
+    return container && container->name && strstr(container->name, "unordered_");
+}
+
 static bool can_end_early(const struct function *function, int32_t loop) {
     int exits = 0;
     LIST_EACH(block, function->order) {
@@ -241,7 +246,7 @@ void order_find(struct tables *tables, const struct region *region, GArray *grou
     classify(&movement, stream);
     stream->is_lookup = (stream->order == ORDER_CHASE || stream->order == ORDER_DEPENDENT) &&
                         can_end_early(region->routine->function, region->loop) &&
-                        starts_at_bucket(&movement);
+                        (starts_at_bucket(&movement) || is_in_hash_table(group));
     int32_t outer = region->routine->function->loops.items[region->loop].parent;
     struct affine step;
     group->outer_is_known =

@@ -6,7 +6,12 @@
 static const double TREE_GAIN = 0.5;
 /* Of a field's cost: a copy of what is written more would have to follow too often. */
 static const double RARELY_WRITTEN = 0.2;
-enum { KEY_BYTES_MAX = 16, CYCLES_A_COMPARISON = 8, PREFETCH_INSTRUCTIONS = 5 };
+enum {
+    NODE_BYTES_MIN = 16,
+    KEY_BYTES_MAX = 16,
+    CYCLES_A_COMPARISON = 8,
+    PREFETCH_INSTRUCTIONS = 5
+};
 
 struct reach reach_of(const struct profile *profile, const struct loop *loop,
                       const struct stream *stream) {
@@ -25,6 +30,7 @@ static double saving_with(const struct profile *profile, const struct reach *rea
 
 double reach_lines_in_a_row(const struct profile *profile, const struct reach *reach) {
     double size = reach->stream->element_size ? reach->stream->element_size : INFINITY;
+    size = reach->stream->order == ORDER_CHASE ? fmax(size, NODE_BYTES_MIN) : size;
     return MIN(reach->demand.lines, size / profile->run.geometry.line_size);
 }
 

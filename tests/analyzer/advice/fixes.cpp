@@ -6,10 +6,12 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <list>
 #include <map>
 #include <memory_resource>
 #include <new>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #define REPEAT(statement)                                                                          \
@@ -187,11 +189,40 @@ void once() {
     paint(600 << 20);
 }
 
+APART void total(const std::list<long> &prices) {
+    long sum = 0;
+    for (long price : prices)
+        sum += price;
+    sink = sum;
+}
+
+void listed() {
+    std::list<long> prices;
+    for (uint32_t i = 0; i < MANY / 4; i++)
+        prices.push_back(shuffled(i));
+    prices.sort();
+    REPEAT(total(prices))
+}
+
+APART void look_up(const std::unordered_map<uint32_t, int> &owners) {
+    for (uint32_t i = 0; i < MANY / 4; i++)
+        sink = owners.count(shuffled(i) * 7919);
+}
+
+void hashed() {
+    std::unordered_map<uint32_t, int> owners;
+    for (uint32_t i = 0; i < MANY / 4; i++)
+        owners[i * 3 * 7919] = 1;
+    REPEAT(look_up(owners))
+}
+
 int main(int count, char **words) {
     const std::map<std::string, void (*)()> all = {{"wide", wide<Span>},
                                                    {"wide_on_purpose", wide<Stamp>},
                                                    {"cases", cases},
                                                    {"keys", keys<false>},
+                                                   {"listed", listed},
+                                                   {"hashed", hashed},
                                                    {"counters", keys<true>},
                                                    {"items", items<false>},
                                                    {"chained_items", items<true>},

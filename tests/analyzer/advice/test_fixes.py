@@ -28,6 +28,7 @@ def advice_of(report, kind):
     ("keys", "inline", "Record", "uint32_t hash;"),
     ("items", "sort", "Cell", "a.cell < b.cell"),
     ("rows", "linearize", "Graph", "std::vector<int> items;"),
+    ("listed", "linearize", "prices", "std::vector<"),
     ("groups", "merge", "Buckets", "int owners[6];"),
     ("nodes", "pool", "Book.orders", "std::pmr::"),
     ("again", "reuse", "canvas[]", "kept.clear();"),
@@ -45,7 +46,7 @@ def test_the_fix_and_its_code(program, loop, kind, target, code):
 
 @pytest.mark.parametrize("loop, kind", [
     ("wide_on_purpose", "shrink"), ("counters", "inline"), ("chained_items", "sort"),
-    ("rows_in_order", "linearize"), ("once", "reuse")])
+    ("rows_in_order", "linearize"), ("hashed", "linearize"), ("once", "reuse")])
 def test_a_look_alike_does_not_get_it(program, loop, kind):
     report = profile(program, loop, record=MACHINE)
     assert report["loops"] or report["totals"]["fault_share"] > 0.1
