@@ -6,12 +6,12 @@
 
 #include <math.h>
 
-enum { SLOWEST_MAX = 20, SLOWEST_MIN = 3, OUTLINE_MAX = 600, FIELDS_MAX = 8 };
+enum { SLOWEST_MAX = 20, OUTLINE_MAX = 600, FIELDS_MAX = 8 };
 /* A field is named if its extra cost is this many standard errors, and this part of the most. */
 static const double STANDARD_ERRORS = 2, OF_THE_MOST = 0.1;
 
 struct span {
-    uint64_t from, to;
+    uint64_t from, to, earlier;
     uint32_t pid, tid;
     int64_t number;
     GArray *samples; /* its thread's or its process's, in time order */
@@ -23,7 +23,7 @@ static void *thread_key(uint32_t pid, uint32_t tid) {
 
 static int by_thread(const void *left, const void *right) {
     const struct frame_start *a = left, *b = right;
-    return COMPARE(a->pid, b->pid) ?: COMPARE(a->tid, b->tid) ?: COMPARE(a->time, b->time);
+    return COMPARE(a->pid, b->pid) ?: COMPARE(a->tid, b->tid) ?: COMPARE(a->time, b->time) ?: COMPARE(b->earlier, a->earlier);
 }
 
 static int by_start(const void *a, const void *b) {
@@ -31,7 +31,7 @@ static int by_start(const void *a, const void *b) {
 }
 
 static double seconds_of(const struct span *span) {
-    return (double)(span->to - span->from) / 1e9;
+    return (double)(span->to - span->from + span->earlier) / 1e9;
 }
 
 static int by_length(const void *a, const void *b) {
@@ -47,9 +47,13 @@ static GArray *find_spans(const struct recording *recording, const struct sample
         const struct frame_start *next = &g_array_index(starts, struct frame_start, i),
                                  *start = next - 1;
         number = start->pid == next->pid && start->tid == next->tid ? number + 1 : 0;
-        struct span span = {start->time, next->time, start->pid, start->tid, number, NULL};
-        if (number && filter_passes(filter, span.from, span.pid, span.tid) &&
-            filter_passes(filter, span.to, span.pid, span.tid))
+        struct span span = {start->time, next->time, start->earlier - next->earlier,
+                            start->pid,  start->tid, number,
+                            NULL};
+        /* A range that was copied from a report has been rounded. */
+        uint64_t slack = (span.to - span.from) / 100;
+        if (number && filter_passes(filter, span.from + slack, span.pid, span.tid) &&
+            filter_passes(filter, span.to - slack, span.pid, span.tid))
             g_array_append_val(spans, span);
     }
     return spans;
@@ -148,8 +152,7 @@ static void write_slowest(struct tables *tables, const struct span *spans) {
         usual->of_field[*field] /= (double)(frames->count - frames->slow_count);
     g_autoptr(GArray) in_slow = dearer_fields(sums, (double)frames->slow_count, usual->of_field);
     PROFILE_FILL(profile, frames->slow_fields, in_slow);
-    PROFILE_RESERVE(profile, frames->slowest,
-                    MIN(frames->count, CLAMP(frames->slow_count, SLOWEST_MIN, SLOWEST_MAX)));
+    PROFILE_RESERVE(profile, frames->slowest, CLAMP(frames->slow_count, 1, SLOWEST_MAX));
     for (size_t i = 0; i < frames->slowest.count; i++) {
         struct program_frame *frame = &frames->slowest.items[i];
         *frame = frame_of(&spans[i]);

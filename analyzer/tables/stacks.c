@@ -94,16 +94,54 @@ static struct portions *group_samples(const struct tables *tables, GHashTable *f
     return groups;
 }
 
+static void *code_key(const struct portion *group) {
+    return GSIZE_TO_POINTER(group->first->raw_ip * 1000003 + group->first->callers);
+}
+
+static struct range addresses_of(const struct cost_table *cost_table, uint32_t entry) {
+    struct range range = {UINT64_MAX, 0};
+    LIST_EACH(index, cost_table_at(cost_table, entry)->samples) {
+        uint64_t address = cost_table_sample(cost_table, *index)->address;
+        if (address)
+            range = (struct range){MIN(range.start, address), MAX(range.end, address + 1)};
+    }
+    return range;
+}
+
+/* By entry, where the same code and nearest callers reach other data too. Only their addresses then
+ * tell whose the distant callers are. */
+static GHashTable *find_telling_addresses(const struct cost_table *cost_table,
+                                          const GPtrArray *groups) {
+    GHashTable *ranges = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GHashTable) first_at = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < groups->len; i++) {
+        struct portion *group = groups->pdata[i],
+                       *first = g_hash_table_lookup(first_at, code_key(group));
+        if (!first)
+            g_hash_table_insert(first_at, code_key(group), first = group);
+        for (int side = 0; side < 2 && first->entry != group->entry; side++) {
+            uint32_t entry = side ? first->entry : group->entry;
+            if (g_hash_table_contains(ranges, GUINT_TO_POINTER(entry)))
+                continue;
+            struct range range = addresses_of(cost_table, entry);
+            g_hash_table_insert(ranges, GUINT_TO_POINTER(entry),
+                                range.end ? g_memdup2(&range, sizeof range) : NULL);
+        }
+    }
+    return ranges;
+}
+
 /* A group takes no more paths than it has samples, so the work follows the samples. */
 static void spread(struct portions *spread, struct return_paths *paths, const struct portion *group,
-                   guint turn) {
-    const GPtrArray *likely = return_paths_of(paths, group->first);
+                   const struct range *data, guint turn) {
+    const GPtrArray *likely = return_paths_of(paths, group->first, data);
+    const struct witness *const *witnesses = (const struct witness *const *)likely->pdata;
     guint count = MIN(likely->len, (guint)group->samples);
     for (guint i = 0; i < count; i++)
         portions_add(
             spread,
             (struct portion){return_paths_thread(paths, group->first->tid),
-                             likely->pdata[((gsize)i * likely->len / count + turn) % likely->len],
+                             witnesses[((gsize)i * likely->len / count + turn) % likely->len]->path,
                              group->entry, 0, group->sharing, 0, group->weight / count,
                              group->samples / count, NULL});
 }
@@ -128,8 +166,12 @@ void stacks_write(struct tables *tables, struct modules *modules, GHashTable *fi
     SCOPED(return_paths) paths = return_paths_new((struct cost_table *)cost_table, modules, filter);
     SCOPED(portions) groups = group_samples(tables, findings);
     SCOPED(portions) by_path = portions_new();
-    for (guint i = 0; i < groups->all->len; i++)
-        spread(by_path, paths, groups->all->pdata[i], i);
+    g_autoptr(GHashTable) telling = find_telling_addresses(cost_table, groups->all);
+    for (guint i = 0; i < groups->all->len; i++) {
+        const struct portion *group = groups->all->pdata[i];
+        spread(by_path, paths, group, g_hash_table_lookup(telling, GUINT_TO_POINTER(group->entry)),
+               i);
+    }
     for (guint i = 0; i < cost_table->entries->len; i++)
         if (!cost_table_at(cost_table, i)->samples.count &&
             cost_table_at(cost_table, i)->cost.weight > 0)

@@ -58,7 +58,7 @@ static bool read_seconds(const char *text, const char *flag, double *seconds, GE
                 : g_str_equal(unit, "h")         ? 3600
                                                  : 0;
     return *seconds > 0 || fail_with(error, ERROR_USAGE,
-                                     "%s takes seconds, such as 30 or 0.5, or a time such as 5m or "
+                                     "%s takes seconds, such as 30 or 1.5, or a time such as 5m or "
                                      "1h, not '%s'",
                                      flag, text);
 }

@@ -12,8 +12,9 @@ struct carry_over {
     struct recording *lasting; /* the run, modules, threads and notes */
     struct address_spaces *spaces[MAPPING_KINDS];
     GHashTable *pids;
-    GHashTable *ended; /* processes and threads that were gone when the current file began */
-    GArray *chains;    /* a ring of struct callers, by the run's numbers */
+    GHashTable *ended;  /* processes and threads that were gone when the current file began */
+    GHashTable *frames; /* each thread's latest struct frame_start */
+    GArray *chains;     /* a ring of struct callers, by the run's numbers */
     uint32_t chain_count, burst_count;
 
     uint64_t start; /* of the current file */
@@ -26,6 +27,7 @@ struct carry_over *carry_over_new(void) {
                                .spaces = {address_spaces_new(), address_spaces_new()},
                                .pids = g_hash_table_new(NULL, NULL),
                                .ended = g_hash_table_new(NULL, NULL),
+                               .frames = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                                .chains = g_array_new(false, true, sizeof(struct callers)),
                                .own_numbers = g_hash_table_new(NULL, NULL)};
     return g_memdup2(&carry, sizeof carry);
@@ -37,6 +39,7 @@ void carry_over_free(struct carry_over *carry) {
         address_spaces_free(carry->spaces[kind]);
     g_hash_table_unref(carry->pids);
     g_hash_table_unref(carry->ended);
+    g_hash_table_unref(carry->frames);
     g_array_unref(carry->chains);
     g_hash_table_unref(carry->own_numbers);
     g_free(carry);
@@ -57,8 +60,12 @@ static void remember(struct carry_over *carry, const struct record *record) {
         g_hash_table_add(carry->pids, GUINT_TO_POINTER(record->fork.pid));
     if (kind == RECORD_RUN || kind == RECORD_MODULE ||
         (kind == RECORD_THREAD && (*record->thread.name || record->thread.tls_base)) ||
-        (kind == RECORD_NOTE && carry->lasting->notes->len < NOTES_MAX))
+        (kind == RECORD_NOTE && !(record->note.blind_spots & BLIND_TO_PART) &&
+         carry->lasting->notes->len < NOTES_MAX))
         recording_add(carry->lasting, record);
+    if (kind == RECORD_FRAME_START)
+        g_hash_table_insert(carry->frames, GUINT_TO_POINTER(record->frame_start.tid),
+                            g_memdup2(&record->frame_start, sizeof record->frame_start));
     carry->burst_count += kind == RECORD_BURST;
     if (kind == RECORD_CALLERS) {
         guint slot = ++carry->chain_count % CHAINS_KEPT;
@@ -103,10 +110,11 @@ struct record carry_over_run(const struct carry_over *carry, uint64_t time) {
     return record;
 }
 
-void carry_over_pass(struct carry_over *carry, const struct record *record,
-                     struct record_sink file) {
-    remember(carry, record);
+static void put_in_file(struct carry_over *carry, const struct record *record,
+                        struct record_sink file) {
     struct record own = record->kind == RECORD_RUN ? carry_over_run(carry, carry->start) : *record;
+    if (own.kind == RECORD_FRAME_START)
+        own.frame_start.earlier = carry->start - MIN(own.frame_start.time, carry->start);
     if (time_in(&own))
         *time_in(&own) -= MIN(*time_in(&own), carry->start);
     if (chain_in(&own))
@@ -115,6 +123,12 @@ void carry_over_pass(struct carry_over *carry, const struct record *record,
         own.touch.burst -= carry->first_burst;
     if (own.kind != RECORD_CALLERS)
         file.put(file.context, &own);
+}
+
+void carry_over_pass(struct carry_over *carry, const struct record *record,
+                     struct record_sink file) {
+    remember(carry, record);
+    put_in_file(carry, record, file);
 }
 
 /* Records come late, so one that has just ended may have samples still to come. */
@@ -167,6 +181,14 @@ void carry_over_start(struct carry_over *carry, uint64_t time, struct record_sin
     g_hash_table_remove_all(carry->pids);
     for (int kind = 0; kind < MAPPING_KINDS; kind++)
         carry_mappings(carry, kind, live, file);
+
+    GHashTableIter frames;
+    g_hash_table_iter_init(&frames, carry->frames);
+    for (struct frame_start *frame; g_hash_table_iter_next(&frames, NULL, (void **)&frame);)
+        if (lives_on(carry->ended, before, frame->tid))
+            put_in_file(carry, &(struct record){RECORD_FRAME_START, .frame_start = *frame}, file);
+        else
+            g_hash_table_iter_remove(&frames);
 
     recording_trim(lasting, UINT64_MAX);
     ARRAY_KEEP(struct thread, thread, lasting->threads,

@@ -20,9 +20,9 @@ static char *without(const char *pattern, const char *text) {
 
 /* Rust's older symbols demangle as C++ does, but for their punctuation and their hash. */
 static char *spelled_out(const char *name) {
-    static const char *const escapes[][2] = {{"_$LT$", "<"},     {"$LT$", "<"}, {"$GT$", ">"},
-                                             {"$u20$", " "},     {"$RF$", ""},  {"..", "::"},
-                                             {UNNAMED_SPACE, ""}};
+    static const char *const escapes[][2] = {{"_$LT$", "<"},      {"$LT$", "<"}, {"$GT$", ">"},
+                                             {"$u20$", " "},      {"$RF$", ""},  {"..", "::"},
+                                             {UNNAMED_SPACE, ""}, {".(*", "."},  {").", "."}};
     g_autoptr(GString) text = g_string_new(name);
     for (size_t i = 0; i < G_N_ELEMENTS(escapes); i++)
         g_string_replace(text, escapes[i][0], escapes[i][1], 0);
@@ -34,7 +34,7 @@ static char *spelled_out(const char *name) {
 char *function_name_bare(const char *name) {
     if (strstr(name, ".cold") || strstr(name, ".part.") || strstr(name, "._omp_fn"))
         return NULL;
-    g_autofree char *text = spelled_out(name);
+    g_autofree char *spelled = spelled_out(name), *text = without("^(crate)?::|::(?=<)", spelled);
     g_autoptr(GString) bare = g_string_new(NULL);
     /* <World as System>::run goes by World::run. */
     bool is_impl = *text == '<', in_trait = false;
@@ -51,6 +51,8 @@ char *function_name_bare(const char *name) {
         } else if (!depth && *at == ' ') {
             in_trait |= is_impl;
             g_string_truncate(bare, is_impl ? bare->len : 0);
+        } else if (!depth && *at == '.') { /* Go's */
+            g_string_append(bare, "::");
         } else if (!depth && !in_trait) {
             g_string_append_c(bare, *at);
         }
@@ -118,7 +120,8 @@ struct search {
 
 static void consider(struct search *search, const struct elf_symbol *symbol) {
     bool is_exact = g_str_equal(symbol->name, search->written);
-    if (!is_exact && !strstr(symbol->name, last_part(search->wanted)) &&
+    const char *last = last_part(search->wanted);
+    if (!is_exact && !strstr(symbol->name, last + (*last == '~')) &&
         !strstr(search->wanted, "operator"))
         return;
     g_autofree char *full = function_name_demangled(symbol->name);
@@ -161,6 +164,11 @@ GArray *function_entries(struct binary *binary, const char *written, GError **er
                             names};
     ARRAY_EACH(const struct elf_symbol, symbol, symbols->functions)
         consider(&search, symbol);
+    /* Types have many spellings, so without a match they are taken for a hint. */
+    search.written = search.wanted;
+    if (!names->len && !g_str_equal(written, search.wanted))
+        ARRAY_EACH(const struct elf_symbol, symbol, symbols->functions)
+            consider(&search, symbol);
     symbols_free(symbols);
     if (names->len <= 1)
         return g_steal_pointer(&entries);
@@ -170,6 +178,12 @@ GArray *function_entries(struct binary *binary, const char *written, GError **er
     (void)fail_with(error, ERROR_USAGE, "'%s' fits %u functions; name one, such as '%s'", written,
                     count, list);
     return NULL;
+}
+
+bool function_has_namesake(struct binary *binary, const char *written) {
+    g_autofree char *wanted = function_name_bare(written);
+    g_autoptr(GArray) entries = function_entries(binary, last_part(wanted ?: written), NULL);
+    return !entries || entries->len;
 }
 
 static int stop_at_inlined(Dwarf_Die *function, void *name) {

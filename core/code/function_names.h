@@ -13,3 +13,5 @@ char *function_name_demangled(const char *symbol);
 /* A demangled name without its result, parameters, template arguments and Rust's hash; NULL for a
  * lambda or a piece of a function. The caller frees it. */
 char *function_name_bare(const char *name);
+/* Whether a function with code of its own has the same name in some scope. */
+bool function_has_namesake(struct binary *binary, const char *written);

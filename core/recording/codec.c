@@ -113,9 +113,10 @@ static const struct column columns[RECORD_KIND_COUNT][COLUMNS_MAX] = {
                            COLUMN(jit_symbol.end, RELATIVE), COLUMN(jit_symbol.name, TEXT)},
     [RECORD_DEEP_SAMPLE] = {COLUMN(deep_sample.time, DELTA), COLUMN(deep_sample.pid, PLAIN),
                             COLUMN(deep_sample.tid, RELATIVE), COLUMN(deep_sample.raw_ip, PLAIN),
-                            COLUMN(deep_sample.is_cut, FLAG), COLUMN(deep_sample.callers, TEXT)},
+                            COLUMN(deep_sample.is_cut, FLAG), COLUMN(deep_sample.callers, TEXT),
+                            COLUMN(deep_sample.address, PLAIN)},
     [RECORD_FRAME_START] = {COLUMN(frame_start.time, DELTA), COLUMN(frame_start.pid, PLAIN),
-                            COLUMN(frame_start.tid, RELATIVE)},
+                            COLUMN(frame_start.tid, RELATIVE), COLUMN(frame_start.earlier, PLAIN)},
 };
 G_STATIC_ASSERT(CALLERS_MAX == 6 && SPEED_SIZES == 8);
 

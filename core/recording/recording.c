@@ -308,5 +308,10 @@ GHashTable *recording_thread_names(const struct recording *recording) {
         if (thread->name && *thread->name)
             g_hash_table_insert(names, GUINT_TO_POINTER(thread->tid), (void *)thread->name);
     }
+    ARRAY_EACH(const struct fork, fork, recording->forks) {
+        void *inherited = g_hash_table_lookup(names, GUINT_TO_POINTER(fork->parent));
+        if (inherited && !g_hash_table_contains(names, GUINT_TO_POINTER(fork->pid)))
+            g_hash_table_insert(names, GUINT_TO_POINTER(fork->pid), inherited);
+    }
     return names;
 }

@@ -245,12 +245,14 @@ struct deep_sample {
     uint64_t raw_ip;
     bool is_cut;         /* it does not reach the thread's start */
     const char *callers; /* return addresses in hex, innermost first, each after a space */
+    uint64_t address;    /* of the access that it waited for; 0 if unknown */
 };
 
 /* A call of the function that starts a frame. */
 struct frame_start {
     uint64_t time;
     uint32_t pid, tid;
+    uint64_t earlier; /* by so much it came before this file of a series began */
 };
 
 /* A function in JIT code, as its runtime named it. */

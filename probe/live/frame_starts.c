@@ -49,8 +49,14 @@ struct frame_starts {
 
 static bool is_only_inlined(struct binary *binary, const GArray *entries, const char *function,
                             GError **error) {
-    return !entries->len && function_is_inlined(binary, function) &&
-           !fail_with(error, ERROR_USAGE,
+    if (entries->len || !function_is_inlined(binary, function))
+        return false;
+    if (function_has_namesake(binary, function))
+        return !fail_with(error, ERROR_USAGE,
+                          "'%s' is mistyped or always inlined, though a function in another scope "
+                          "has that name; give only the name's last part to see them",
+                          function);
+    return !fail_with(error, ERROR_USAGE,
                       "the compiler inlined every call of '%s', so none can start a "
                       "frame; " NOINLINE_REMEDY,
                       function);
@@ -224,7 +230,8 @@ void frame_starts_drain(struct frame_starts *starts, uint64_t until) {
         } else if (is_call(starts, hit)) {
             starts->last_tid = hit->tid;
             starts->last_time = hit->time;
-            struct frame_start start = {code_map_time(starts->code, hit->time), hit->pid, hit->tid};
+            struct frame_start start = {code_map_time(starts->code, hit->time), hit->pid, hit->tid,
+                                        0};
             starts->session->sink.put(starts->session->sink.context,
                                       &(struct record){RECORD_FRAME_START, .frame_start = start});
         }

@@ -42,7 +42,8 @@ struct sampler {
     struct coverage coverage;
     pid_t last_sampled;
     uint64_t recent_lines[RECENT_LINES];
-    uint64_t huge_pages_due; /* in the run's time */
+    uint64_t huge_pages_due, crash_note_due; /* in the run's time */
+    uint32_t noted_crash;
 };
 
 uint32_t sampler_frequency(const struct probe_options *options) {
@@ -138,19 +139,30 @@ static void take_sample(struct sampler *sampler, const struct sampled_event *eve
     }
 }
 
+static void take_deep_sample(struct sampler *sampler, const struct perf_item *item) {
+    struct registers registers;
+    uint64_t ip;
+    if (!perf_registers_get(&item->sample.user_registers, &registers, &ip))
+        return;
+    struct sample at = {.time = code_map_time(sampler->code, item->time),
+                        .raw_ip = ip,
+                        .ip = ip,
+                        .pid = item->pid,
+                        .tid = item->tid};
+    registers.tls_base = tasks_tls_base(sampler->tasks, &at);
+    struct code_place place = code_map_resolve(sampler->code, NULL, &at);
+    if (place.blamer)
+        blamer_fill(place.blamer, STOP_TIMER, place.bias, &registers, 0, &at);
+    struct frame frame = frame_at(ip, &registers, item->sample.stack);
+    code_map_put_stack(
+        sampler->code, &frame,
+        (struct deep_sample){.time = at.time, .pid = at.pid, .tid = at.tid, .address = at.address});
+}
+
 static void drain_side_rings(struct sampler *sampler, uint64_t until) {
-    for (const struct perf_item *item; (item = events_next_deep(sampler->events, until));) {
-        struct registers registers;
-        uint64_t ip;
-        if (item->type != PERF_RECORD_SAMPLE || !tasks_follow(sampler->tasks, item) ||
-            !perf_registers_get(&item->sample.user_registers, &registers, &ip))
-            continue;
-        struct frame frame = frame_at(ip, &registers, item->sample.stack);
-        code_map_put_stack(sampler->code, &frame,
-                           (struct deep_sample){.time = code_map_time(sampler->code, item->time),
-                                                .pid = item->pid,
-                                                .tid = item->tid});
-    }
+    for (const struct perf_item *item; (item = events_next_deep(sampler->events, until));)
+        if (item->type == PERF_RECORD_SAMPLE && tasks_follow(sampler->tasks, item))
+            take_deep_sample(sampler, item);
     if (sampler->frames)
         frame_starts_drain(sampler->frames, until);
 }
@@ -192,7 +204,8 @@ static void drain(struct sampler *sampler, uint64_t until) {
     drain_side_rings(sampler, until);
 }
 
-static void catch_up(struct sampler *sampler) {
+static void catch_up(void *context) {
+    struct sampler *sampler = context;
     if (sampler->members)
         members_look(sampler->members);
     uint64_t until = clock_now();
@@ -267,12 +280,25 @@ static void look_for_huge_pages(struct sampler *sampler, pid_t pid) {
     sampler->huge_pages_due = found || !sampler->session->program ? UINT64_MAX : 2 * time;
 }
 
+static void note_crash(struct sampler *sampler, bool is_at_end) {
+    struct crash crash = sampler->programs ? programs_crash(sampler->programs) : (struct crash){0};
+    uint64_t time = code_map_time(sampler->code, clock_now()),
+             file = (uint64_t)(sampler->session->options->file_seconds * NS_IN_SECOND);
+    if (!crash.signal || crash.pid == sampler->noted_crash ||
+        (!is_at_end && (!file || time < sampler->crash_note_due)))
+        return;
+    session_note_crash(sampler->session, crash);
+    sampler->noted_crash = crash.pid;
+    sampler->crash_note_due = file ? (time / file + 1) * file + DRAIN_INTERVAL_US * NS_IN_US : 0;
+}
+
 static void sample_until_end(struct sampler *sampler, struct target *target) {
     size_t waker_count;
     GPollFD *wakers = events_wakers(sampler->events, &waker_count);
     int64_t sleep_us;
     do {
         catch_up(sampler);
+        note_crash(sampler, false);
         /* Of a service, it is the workers' memory that counts. */
         look_for_huge_pages(sampler, sampler->members ? sampler->last_sampled : target_pid(target));
         sleep_us = sampler->watcher ? watcher_step(sampler->watcher) : DRAIN_INTERVAL_US;
@@ -301,8 +327,7 @@ static void sample_until_end(struct sampler *sampler, struct target *target) {
     jit_names_finish(sampler->jit);
     held_files_finish(sampler->files);
     end.wait_status = target_finish(target);
-    if (sampler->programs)
-        session_note_crash(sampler->session, programs_crash(sampler->programs));
+    note_crash(sampler, true);
     uint32_t child = sampler->session->program ? tasks_any_child(sampler->tasks) : 0;
     if (child)
         session_note(sampler->session, BLIND_TO_PART,
@@ -318,7 +343,9 @@ static bool run(struct sampler *sampler, struct target *target, GError **error) 
     /* The events are on already, so a mapping made meanwhile is seen one way or the other. */
     if (sampler->members && !members_describe(sampler->members, error))
         return false;
-    if (!target_release(target, error))
+    /* The first frame may start at once. */
+    if (!target_release(target, (struct launch_pause){sampler->frames ? catch_up : NULL, sampler},
+                        error))
         return false;
     sample_until_end(sampler, target);
     return true;

@@ -4,7 +4,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/ptrace.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum { EXIT_NOT_RUN = 127 };
@@ -105,9 +108,29 @@ pid_t launch_hold(const struct launch *launch, int *gate, GError **error) {
     return child;
 }
 
-bool launch_release(int gate, const char *path, int *cause, GError **error) {
+/* A signal that comes first is passed on, and an exit is left to be waited for. */
+static void pause_at_exec(pid_t child, struct launch_pause pause) {
+    siginfo_t stop = {0};
+    if (TEMP_FAILURE_RETRY(waitid(P_PID, child, &stop, WEXITED | WSTOPPED | WNOWAIT)) != 0 ||
+        stop.si_code != CLD_TRAPPED)
+        return;
+    long event = stop.si_status >> 8;
+    if (event == PTRACE_EVENT_EXEC)
+        pause.call(pause.context);
+    ptrace(PTRACE_DETACH, child, 0L, event ? 0L : (long)stop.si_status);
+}
+
+bool launch_release(pid_t child, int gate, const char *path, struct launch_pause pause, int *cause,
+                    GError **error) {
+    struct stat status;
+    /* A traced program would not get its owner's rights. */
+    bool is_traced = pause.call && stat(path, &status) == 0 &&
+                     !(status.st_mode & (S_ISUID | S_ISGID)) &&
+                     ptrace(PTRACE_SEIZE, child, 0L, (long)PTRACE_O_TRACEEXEC) == 0;
     /* A child that a signal has killed already is reported by its exit status. */
     send(gate, "", 1, MSG_NOSIGNAL);
+    if (is_traced)
+        pause_at_exec(child, pause);
     if (TEMP_FAILURE_RETRY(recv(gate, cause, sizeof *cause, MSG_WAITALL)) != sizeof *cause)
         return true;
     return refuse(path, *cause, error);

@@ -17,5 +17,11 @@ struct launch {
 char *launch_find(const char *word, int *cause, GError **error);
 /* Forks a child that waits at `*gate`, and exits if that is closed first. Returns -1 on failure. */
 pid_t launch_hold(const struct launch *launch, int *gate, GError **error);
+/* Called once the program is mapped, and before its first instruction. */
+struct launch_pause {
+    void (*call)(void *context); /* or NULL */
+    void *context;
+};
 /* Returns once the program runs. On failure `*cause` is the errno. */
-bool launch_release(int gate, const char *path, int *cause, GError **error);
+bool launch_release(pid_t child, int gate, const char *path, struct launch_pause pause, int *cause,
+                    GError **error);

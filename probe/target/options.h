@@ -37,7 +37,8 @@ struct probe_options {
     bool no_watch;       /* set no watchpoints */
     bool keep_arguments; /* record the whole command line, and a title that the process takes */
     const char *frame_function; /* each call of it starts a frame */
-    bool needs_real_time;       /* so the simulator will not do */
+    double file_seconds;  /* of each in a series, which must tell of the crashes in its time */
+    bool needs_real_time; /* so the simulator will not do */
     struct geometry geometry;
     int input_fd, output_fd; /* in place of a launched target's stdin and stdout */
     /* Without this, SIGINT, SIGQUIT, SIGTERM and SIGHUP go to a launched target or end an attach,

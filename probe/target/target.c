@@ -98,15 +98,15 @@ struct service *target_service(const struct target *target) {
     return target->service;
 }
 
-bool target_release(struct target *target, GError **error) {
+bool target_release(struct target *target, struct launch_pause pause, GError **error) {
     double duration = target->session->options->duration;
     int64_t now = g_get_monotonic_time();
     target->deadline = duration > 0 ? now + (int64_t)(duration * G_USEC_PER_SEC) : 0;
     target->next_tick = now + TICK_US;
     if (target->gate < 0)
         return true;
-    bool running =
-        launch_release(target->gate, target->path, &target->session->outcome->launch_errno, error);
+    bool running = launch_release(target->pid, target->gate, target->path, pause,
+                                  &target->session->outcome->launch_errno, error);
     close(target->gate);
     target->gate = -1;
     if (!running)

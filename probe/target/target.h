@@ -1,6 +1,7 @@
 /* The life of the process being profiled: starting it, signals, the time limit, and its end. */
 #pragma once
 #include "core/base/scoped.h"
+#include "probe/target/launch.h"
 #include "probe/target/service.h"
 #include "probe/target/session.h"
 
@@ -21,7 +22,7 @@ pid_t target_pid(const struct target *target);
 /* NULL for a child. */
 struct service *target_service(const struct target *target);
 /* Starts the clock, and lets a child run its program. */
-bool target_release(struct target *target, GError **error);
+bool target_release(struct target *target, struct launch_pause pause, GError **error);
 /* Sleeps until one of `fds` is ready or the timeout passes, and calls the listener's tick.
  * Returns false once the recording should end. */
 bool target_wait(struct target *target, GPollFD *fds, size_t count, int64_t timeout_us);

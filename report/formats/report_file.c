@@ -6,7 +6,13 @@
 
 bool report_file_check(const struct report_file *file, const char *path, GError **error) {
     struct stat status;
-    if (g_str_equal(path, "-") || lstat(path, &status) != 0)
+    if (g_str_equal(path, "-"))
+        return true;
+    g_autofree char *folder = g_path_get_dirname(path);
+    if (!*path || !g_file_test(folder, G_FILE_TEST_IS_DIR))
+        return fail(error, "cannot write '%s'; give %s a file in a folder that exists", path,
+                    file->flag);
+    if (lstat(path, &status) != 0)
         return true;
     if (!S_ISREG(status.st_mode))
         return fail(error, "%s is a link, a folder or a device; name a file, or - for stdout",

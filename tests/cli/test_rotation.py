@@ -59,6 +59,18 @@ def test_new_workers_are_named_and_a_kill_leaves_files_that_open(tmp_path):
     assert len(parts) == 3 and "Stats.served" in [top_field(p) for p in parts if p["fields"]]
 
 
+def test_each_frame_and_crash_is_in_the_file_of_its_time(tmp_path):
+    stall = compile_program(ROOT / "tests/cli/programs/stall.c", tmp_path)
+    (out := tmp_path / "out").mkdir()
+    dodprof("record", "--every=1", "--keep=99", "--frame=tick", stall, cwd=out)
+    parts = [report(path) for path in files(out)]
+    frames = [part["frames"] for part in parts if part["frames"]]
+    assert sum(each["count"] for each in frames) == 150
+    assert max(each["slowest"][0]["seconds"] for each in frames) >= 1.1
+    crashes = ["signal 6" in " ".join(part["warnings"]) for part in parts]
+    assert sum(crashes) == (parts[0]["transport"] == "bpf") and not crashes[-1]
+
+
 @needs_two_cpus
 def test_a_later_file_confirms_sharing(tmp_path):
     with serving(SUBJECT, "server") as server:

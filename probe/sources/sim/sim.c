@@ -206,7 +206,7 @@ bool sim_record(struct session *session, enum transport transport, GError **erro
                                       .transport = transport,
                                       .abilities = RUN_SEES_HITM | RUN_SEES_TLB | RUN_SEES_LEVELS |
                                                    RUN_WATCHES | RUN_FAIR_SCHEDULING});
-    if (target && target_release(target, error))
+    if (target && target_release(target, (struct launch_pause){0}, error))
         return simulate(session, target, ends[0], origin, error);
     close(ends[0]);
     return false;

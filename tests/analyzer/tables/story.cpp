@@ -64,6 +64,32 @@ void callers() {
         rand() % 4 ? physics() : audio();
 }
 
+long score, lives;
+
+template <int depth> APART void pass_on(volatile long *counter) {
+    if constexpr (depth > 1)
+        pass_on<depth - 1>(counter);
+    else
+        for (int i = 0; i < 20000; i++)
+            __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED);
+    STAY;
+}
+
+APART void reward() {
+    pass_on<9>(&score);
+    STAY;
+}
+
+APART void punish() {
+    pass_on<9>(&lives);
+    STAY;
+}
+
+void counters() {
+    for (int round = 0; round < 10; round++)
+        PHASE(rand() % 2 ? reward() : punish())
+}
+
 void deep() {
     for (int round = 0; round < 6; round++)
         PHASE(descend<80>(COUNT))
@@ -94,6 +120,9 @@ struct World {
         if (frame % 50 == 49)
             PHASE(stream_in(5000))
     }
+    APART ~World() {
+        STAY;
+    }
     APART void draw(int) {
         STAY;
     }
@@ -120,8 +149,8 @@ void busy() {
 
 int main(int count, char **words) {
     const std::map<std::string, void (*)()> all = {
-        {"callers", callers}, {"deep", deep},     {"wide", wide}, {"threaded", threaded},
-        {"phases", phases},   {"frames", frames}, {"busy", busy}};
+        {"callers", callers},   {"counters", counters}, {"deep", deep},     {"wide", wide},
+        {"threaded", threaded}, {"phases", phases},     {"frames", frames}, {"busy", busy}};
     auto found = all.find(count == 2 ? words[1] : "");
     if (found == all.end())
         return 2;

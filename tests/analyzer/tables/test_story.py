@@ -39,6 +39,13 @@ def test_two_callers_twelve_frames_up_share_a_field_as_they_ran(story):
     assert stack["frames"][0]["source"]["file"].endswith("story.cpp") and not stack["cut"]
 
 
+def test_a_far_caller_gets_only_the_data_that_it_passes(story):
+    report = profile(story, "counters")
+    for name, own, other in ("score", "reward", "punish"), ("lives", "punish", "reward"):
+        assert part_with(stacks_of(report, name), lambda names, _: own in names) > 0.9
+        assert not any(other in names for names, _ in stacks_of(report, name))
+
+
 @pytest.mark.parametrize("play", ["deep", "threaded"])
 def test_eighty_frames_are_whole(story, play):
     stacks = stacks_of(profile(story, play))
@@ -90,7 +97,7 @@ def assert_slow_frames(frames):
     assert len(named) == 6 and len({number % 50 for number in named}) == 1
 
 
-@pytest.mark.parametrize("name", ["tick", "game::World::tick(int)"])
+@pytest.mark.parametrize("name", ["tick", "::game::World::tick(signed int)"])
 def test_planted_slow_frames_and_their_field_are_named(story, name):
     assert_slow_frames(profile(story, "frames", record=["--frame", name])["frames"])
     text = " ".join(dodprof("report", story.parent / "run.data").stdout.split())
@@ -109,7 +116,7 @@ def test_an_ordinary_user_gets_frames_and_whole_stacks(story):
 
 
 @pytest.mark.parametrize("name, words", [("speed_of", "inlined every call of 'speed_of'"),
-                                         ("draw", "'game::World::draw(float)'")])
+                                         ("draw(double)", "'game::World::draw(float)'")])
 def test_a_function_that_cannot_mark_frames_is_refused_before_the_run(story, tmp_path, name, words):
     done = dodprof("record", "--frame", name, story, "frames", cwd=tmp_path, check=False)
     assert done.returncode == 2 and words in done.stderr and not list(tmp_path.iterdir())
@@ -117,6 +124,7 @@ def test_a_function_that_cannot_mark_frames_is_refused_before_the_run(story, tmp
 
 @pytest.mark.parametrize("name, words", [("tock", "no function called 'tock' was found"),
                                          ("draw(float)", "was not called twice"),
+                                         ("World::~World", "was not called twice"),
                                          ("sweep", "too often to mark")])
 def test_a_run_without_frames_says_why_and_keeps_its_profile(story, name, words):
     report = profile(story, "busy", record=["--frame", name])

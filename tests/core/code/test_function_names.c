@@ -15,6 +15,9 @@ TEST(a_name_is_made_bare) {
         {"_$LT$mygame..World$u20$as$u20$mygame..System$GT$::run::h0123456789abcdef",
          "mygame::World::run"},
         {"<World as System>::run", "World::run"},
+        {"::game::Scope::~Scope()", "game::Scope::~Scope"},
+        {"crate::step::<u8>", "step"},
+        {"main.(*World).Tick", "main::World::Tick"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *bare = function_name_bare(cases[i][0]);

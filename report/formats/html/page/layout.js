@@ -64,6 +64,7 @@ export function drawLayouts(type, advice) {
     return [h("div.beside", drawLayout("now", type, type),
               proposed.length > 0 &&
                   h("div", proposed.slice(0, 8).map(part => drawLayout("new", part, type)))),
-            h("p.legend", ["hot", "warm", "cold", "hole"].map(heat => [h(`i.${heat}`), heat]),
+            h("p.legend",
+              ["hot", "warm", "cold", "hole"].map(heat => h("span", h(`i.${heat}`), heat)),
               h("span.dim", `Each row is a cache line of ${profile.run.line_size} B.`))];
 }

@@ -30,7 +30,7 @@ function drawSides(parties) {
     return [h("figure.sides", h("div.line", h("span.dim", "byte"), h("div.bytes.ruler", ticks)),
               sides.map(side => h("div.line", h("span", side), h(
                   "div.bytes", parties.filter(party => sideOf(party) === side).map(block))))),
-            h("p.legend", h("i.hot"), "writes", h("i.warm"), "only reads")];
+            h("p.legend", h("span", h("i.hot"), "writes"), h("span", h("i.warm"), "only reads"))];
 }
 
 /** @param {Sharing} finding @param {number} number */

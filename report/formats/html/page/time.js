@@ -97,8 +97,8 @@ export function timeView(route) {
               "Height is the memory cost in each slice, measured. Choose one for its fields."),
             stackedFields(route, names, Math.max(...slices.map(slice => slice.share)) || 1),
             axis(slices[0].from, last.to),
-            h("p.legend", names.map((name, i) => [h(`i.series${i}`), fieldLink(name)]),
-              h("i.rest"), "others"),
+            h("p.legend", names.map((name, i) => h("span", h(`i.series${i}`), fieldLink(name))),
+              h("span", h("i.rest"), "others")),
             route.index !== undefined && slices[route.index] && sliceDetail(slices[route.index]),
             phases.length > 1 && [h("h2", "Phases"), phases],
             profile.sharing.length > 0 && [h("h2", "Sharing"), profile.sharing.slice(0, THREADS_MAX)
