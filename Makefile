@@ -13,7 +13,7 @@ BUILD ?= build
 
 FOLDERS := core probe kernels analyzer report rewrite tui cli
 LIBRARIES := glib-2.0 gio-unix-2.0 gmodule-no-export-2.0 jansson libbpf libdw libelf libprotobuf-c libzstd ncursesw zlib
-PACKAGES := build-essential clang pkg-config libglib2.0-dev libjansson-dev libbpf-dev bpftool \
+PACKAGES := build-essential clang pkg-config libglib2.0-dev libjansson-dev libbpf-dev bpftool|linux-tools-generic \
 	libdw-dev libelf-dev libprotobuf-c-dev protobuf-c-compiler libzstd-dev libncurses-dev \
 	zlib1g-dev libzydis-dev libdebuginfod-dev diffutils
 TEST_PACKAGES := libcmocka-dev python3 python3-pytest tmux patch procps strace gdb lld mold dwz llvm
@@ -64,7 +64,7 @@ $(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/libsupport.a $(BUILD)/libdo
 	@$(LINK) $^ $(LIBS) -lcmocka -o $@
 
 deps:
-	@packaging/install-packages $(sort $(PACKAGES) $(TEST_PACKAGES) $(MORE_PACKAGES))
+	@packaging/install-packages $(patsubst %,'%',$(sort $(PACKAGES) $(TEST_PACKAGES) $(MORE_PACKAGES)))
 
 unit-tests: $(UNIT_TESTS)
 

@@ -27,7 +27,8 @@ $(FROM_HELP): $(BUILD)/%: packaging/%.in $(wildcard packaging/*.py) $(BUILD)/dod
 # dodprof is not stripped: `kernels profile` reads its debug information.
 install: all $(FROM_HELP)
 	install -D $(BUILD)/dodprof $(INSTALLED_PROGRAM)
-	install -D -m 644 -t $(INSTALLED_HELPERS) $(BUILD)/dodprof-perf.so
+	install -d $(INSTALLED_HELPERS)
+	$(foreach plugin,$(filter %.so,$(EXTRA_OUTPUTS)),install -m 644 -t $(INSTALLED_HELPERS) $(plugin))
 	$(if $(SIM_TOOL),install -t $(INSTALLED_HELPERS) $(SIM_TOOL),\
 		@echo "The simulator is left out, as Valgrind's development files are missing.")
 	$(if $(BUILT_REWRITER),install -t $(INSTALLED_HELPERS) $(BUILT_REWRITER),\

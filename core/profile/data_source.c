@@ -1,9 +1,6 @@
 #include "core/profile/data_source.h"
 
-#include <linux/perf_event.h>
-
-/* Level numbers that are newer than the kernel headers that we build with. */
-enum { NUMBER_L2_MISS_BUFFER = 5, NUMBER_MEMORY_SIDE_CACHE = 6 };
+#include "core/base/perf_abi.h"
 
 enum place {
     PLACE_UNKNOWN,
@@ -24,13 +21,13 @@ static enum place place_by_number(union perf_mem_data_src source) {
         return PLACE_L1_FILL;
     case PERF_MEM_LVLNUM_L2:
         return PLACE_L2;
-    case NUMBER_L2_MISS_BUFFER:
+    case PERF_MEM_LVLNUM_L2_MHB:
         return PLACE_L2_FILL;
     case PERF_MEM_LVLNUM_L3:
     case PERF_MEM_LVLNUM_L4:
     case PERF_MEM_LVLNUM_ANY_CACHE:
         return source.mem_remote ? PLACE_FAR_CACHE : PLACE_LLC;
-    case NUMBER_MEMORY_SIDE_CACHE:
+    case PERF_MEM_LVLNUM_MSC:
     case PERF_MEM_LVLNUM_RAM:
     case PERF_MEM_LVLNUM_PMEM:
     case PERF_MEM_LVLNUM_CXL:

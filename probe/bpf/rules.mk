@@ -1,6 +1,8 @@
 # The eBPF object is embedded in dodprof as a libbpf skeleton.
 BPF_CC ?= clang
-BPFTOOL ?= $(or $(shell PATH=$$PATH:/usr/sbin:/sbin command -v bpftool),bpftool)
+# Ubuntu's command is a wrapper, which fails unless the running kernel's own tools are installed.
+BPFTOOL ?= $(or $(lastword $(wildcard /usr/lib/linux-tools/*/bpftool)),\
+	$(shell PATH=$$PATH:/usr/sbin:/sbin command -v bpftool),bpftool)
 BPF_OBJECT := $(BUILD)/gen/probe.bpf.o
 GENERATED += $(BUILD)/gen/probe.skel.h
 

@@ -7,9 +7,6 @@
 
 enum { WORD = sizeof(uint64_t) };
 
-/* Newer than the kernel headers that we build with. */
-#define BRANCH_HAS_COUNTERS (1ULL << 19)
-
 /* One word each, at the end of every record but a sample when sample_id_all is set. */
 #define TRAILER_FIELDS                                                                             \
     (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |                 \
@@ -63,7 +60,7 @@ static void skip_branches(struct cursor *body, uint64_t branch_type) {
     uint64_t branches = cursor_u64(body);
     word_if(body, branch_type & PERF_SAMPLE_BRANCH_HW_INDEX);
     cursor_take(body, branches, sizeof(struct perf_branch_entry));
-    if (branch_type & BRANCH_HAS_COUNTERS)
+    if (branch_type & PERF_SAMPLE_BRANCH_COUNTERS)
         cursor_take(body, branches, WORD);
 }
 
@@ -111,7 +108,7 @@ static void read_sample(struct cursor *body, const struct perf_layout *layout,
         sample->user_registers = read_registers(body, layout->user_registers);
     if (fields & PERF_SAMPLE_STACK_USER)
         sample->stack = read_stack(body);
-    uint64_t weight = word_if(body, fields & PERF_SAMPLE_WEIGHT_TYPE);
+    uint64_t weight = word_if(body, fields & (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT));
     sample->latency = fields & PERF_SAMPLE_WEIGHT_STRUCT ? (uint32_t)weight : weight;
     sample->data_source = word_if(body, fields & PERF_SAMPLE_DATA_SRC);
 }

@@ -1,8 +1,8 @@
 /* Parses the kernel's perf records, from a live ring or a file. It trusts no length in them. */
 #pragma once
+#include "core/base/perf_abi.h"
 #include "core/code/blame.h"
 
-#include <linux/perf_event.h>
 #include <stddef.h>
 
 /* The parts of an event's attributes that decide how its records are laid out. */

@@ -1,6 +1,7 @@
-PACKAGES += linux-perf
+# Without perf's header, which Ubuntu does not ship, the plugin is left out.
+PACKAGES += linux-perf|linux-tools-generic
 STANDALONE += probe/import/plugin/plugin.c
-EXTRA_OUTPUTS += $(BUILD)/dodprof-perf.so
+EXTRA_OUTPUTS += $(if $(wildcard /usr/include/perf/perf_dlfilter.h),$(BUILD)/dodprof-perf.so)
 
 # The plugin shares the program's objects from these two folders.
 PLUGIN_SHARES := $(patsubst %.c,$(BUILD)/obj/%.o,$(shell find core probe -name '*.c' ! -path '*/sim/*'))

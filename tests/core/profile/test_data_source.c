@@ -1,7 +1,7 @@
 #include "core/profile/data_source.h"
 #include "tests/support/unit.h"
 
-#include <linux/perf_event.h>
+#include "core/base/perf_abi.h"
 
 #define LOAD PERF_MEM_S(OP, LOAD)
 #define FLAG(name) PERF_MEM_S(LVL, name)
