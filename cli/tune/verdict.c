@@ -10,6 +10,8 @@ static const double CLEAR_RATIO = 1.02;
 /* There is one early look, with a far higher bar, since each look is a chance of a false alarm. */
 enum { EARLY_PAIRS = 8 };
 static const double PLAIN_RATIO = 1.15;
+/* A gain of this size is worth the further pairs that a noisy machine needs to show it. */
+static const double PROMISING_RATIO = 1.05;
 
 size_t timings_pairs_for(double seconds) {
     double pairs = SECONDS_TO_SPEND / (2 * seconds);
@@ -22,9 +24,20 @@ static enum speed_change change_beyond(struct interval speedup, double ratio) {
                                       : SPEED_UNCLEAR;
 }
 
-bool timings_are_plain(const struct timings *timings) {
+static bool timings_are_plain(const struct timings *timings) {
     return timings->pairs == EARLY_PAIRS &&
            change_beyond(statistics_ratio(timings->old, timings->new, timings->pairs), PLAIN_RATIO);
+}
+
+size_t timings_pairs_wanted(const struct timings *timings, size_t planned) {
+    if (timings_are_plain(timings))
+        return timings->pairs;
+    if (timings->pairs != planned)
+        return planned;
+    struct speed_verdict so_far = timings_judge(timings);
+    return so_far.change == SPEED_UNCLEAR && so_far.speedup.value >= PROMISING_RATIO
+               ? MAX(planned, USUAL_PAIRS_MAX)
+               : planned;
 }
 
 struct speed_verdict timings_judge(const struct timings *timings) {

@@ -22,8 +22,8 @@ struct speed_verdict {
 
 /* How many pairs to time, for a program that runs this long. */
 size_t timings_pairs_for(double seconds);
-/* Whether the difference is so plain that the remaining pairs need not be timed. */
-bool timings_are_plain(const struct timings *timings);
+/* Revises the plan after a pair: fewer if the difference is plain, more if it is promising. */
+size_t timings_pairs_wanted(const struct timings *timings, size_t planned);
 struct speed_verdict timings_judge(const struct timings *timings);
 /* "faster: 2.1x (95% interval 1.9x to 2.3x), ..." */
 char *speed_verdict_describe(const struct speed_verdict *verdict);

@@ -94,10 +94,10 @@ bool versions_compare(const struct versions *versions, struct version new,
     versions->countdown->later = (struct workload){0};
     show_progress(versions, pairs);
     bool timed = version_compare_files(versions, new, error);
-    while (timed && timings.pairs < pairs &&
-           (versions->subject->pairs || !timings_are_plain(&timings))) {
+    while (timed && timings.pairs < pairs) {
         show_progress(versions, pairs - timings.pairs);
         timed = time_pair(versions, new, &timings, error);
+        pairs = versions->subject->pairs ?: timings_pairs_wanted(&timings, pairs);
     }
     if (timed)
         *verdict = timings_judge(&timings);

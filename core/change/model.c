@@ -169,6 +169,21 @@ double loop_runtime_fraction(const struct profile *profile, const struct loop *l
     return runtime_fraction(profile, loop->share) / stall_fraction(profile, loop);
 }
 
+/* A list has no branches to mispredict, and others may take the last-level cache at any time. */
+static double most_explained(const struct profile *profile, const struct loop *loop) {
+    const struct stream *costliest = loop->streams.items;
+    if (!loop->streams.count || costliest->order != ORDER_CHASE || !costliest->has_one_link ||
+        costliest->is_lookup)
+        return EXPLAINED_MAX;
+    struct demand modelled = demand_of(profile, loop, costliest), uncached = modelled;
+    if (modelled.footprint > (double)profile->run.geometry.l2.size) {
+        uncached.footprint = (double)speeds_size(SPEED_SIZES - 1);
+        uncached.pages = uncached.footprint / profile->run.geometry.page_size;
+    }
+    return fmax(demand_time(profile, loop, uncached) / demand_time(profile, loop, modelled),
+                EXPLAINED_MAX);
+}
+
 double model_saving(const struct profile *profile, const struct loop *loop, double share,
                     double before, double after) {
     double found = runtime_fraction(profile, share),
@@ -180,7 +195,8 @@ double model_saving(const struct profile *profile, const struct loop *loop, doub
                                                        hypot(compute_time(profile, loop), before)));
     double computing = fmax(fmin(compute_time(profile, loop), time), time * (1 - in_loop / whole));
     double waiting = sqrt(fmax(time * time - computing * computing, 0));
-    double scale = before > 0 ? fmin(waiting * found / in_loop / before, EXPLAINED_MAX) : 1;
+    double scale =
+        before > 0 ? fmin(waiting * found / in_loop / before, most_explained(profile, loop)) : 1;
     if (after > before)
         scale = fmax(scale, 1 / EXPLAINED_MAX);
     double saving = whole * (1 - hypot(computing, waiting + scale * (after - before)) / time);

@@ -15,8 +15,8 @@ static int count_verdicts(double new_seconds, enum speed_change wanted, size_t *
     int count = 0;
     for (int trial = 0; trial < 1000; trial++) {
         struct timings timings = {0};
-        for (; timings.pairs < timings_pairs_for(1) && !timings_are_plain(&timings);
-             timings.pairs++) {
+        for (size_t planned = timings_pairs_for(1); timings.pairs < planned;
+             timings.pairs++, planned = timings_pairs_wanted(&timings, planned)) {
             double drift = 1 + 0.3 * sin(trial + (double)timings.pairs / 3);
             timings.old[timings.pairs] = noisy(random, 1, drift);
             timings.new[timings.pairs] = noisy(random, new_seconds, drift);
@@ -38,6 +38,7 @@ TEST(real_changes_show_through_noise) {
     assert_in_range(count_verdicts(1.2, SPEED_SLOWER, &pairs), 900, 1000);
     assert_int_equal(count_verdicts(0.2, SPEED_FASTER, &pairs), 1000);
     assert_int_equal(pairs, 8);
+    assert_in_range(count_verdicts(0.93, SPEED_FASTER, &pairs), 850, 1000);
 }
 
 int main(void) {
