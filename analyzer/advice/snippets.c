@@ -333,10 +333,10 @@ static const struct {
         {
             .c = "// $M lies in many blocks, so have malloc ask for huge pages. With glibc 2.35 or "
                  "later, run with\n"
-                 "// GLIBC_TUNABLES=glibc.malloc.hugetlb=1\n",
+                 "// GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864\n",
             .rust = "// $M lies in many blocks, so have malloc ask for huge pages. With glibc 2.35 "
                     "or later, run with\n"
-                    "// GLIBC_TUNABLES=glibc.malloc.hugetlb=1\n",
+                    "// GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864\n",
             .go = "// The runtime uses huge pages for $M where "
                   "/sys/kernel/mm/transparent_hugepage/enabled is \"always\".\n",
         },

@@ -20,8 +20,9 @@ static void describe_baseline(const struct tuning *tuning, const struct baseline
         command_say("%s", *warning);
     }
     if (!profile->advice.count && profile->verdicts.count)
-        dialogue_tell("Leave %s alone: %s", profile->verdicts.items[0].target,
-                      profile->verdicts.items[0].why);
+        dialogue_tell(profile->verdicts.items[0].is_unsolved ? "No fix is known for %s: %s"
+                                                             : "Leave %s alone: %s",
+                      profile->verdicts.items[0].target, profile->verdicts.items[0].why);
 }
 
 /* A build folder may lie far from the source, so that only the profile leads there. */

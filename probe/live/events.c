@@ -21,7 +21,6 @@ enum {
     SPARE_DESCRIPTORS_MAX = 256, /* left for binaries and watchpoints */
 };
 
-#define FORMAT_LOST (1U << 4) /* PERF_FORMAT_LOST, which older headers lack */
 #define EVERY_TASK (-1)
 
 struct kind {
@@ -55,7 +54,7 @@ static void add_kind(struct events *events, struct sampled_event event, bool wit
     attr->sample_regs_user = architecture.perf.needed | register_bit(architecture.perf.flags);
     attr->sample_stack_user = event.is_deep ? DEEP_COPY_BYTES : STACK_COPY_BYTES;
     attr->sample_id_all = attr->disabled = true;
-    attr->read_format = FORMAT_LOST;
+    attr->read_format = PERF_FORMAT_LOST;
     attr->mmap = attr->mmap2 = attr->mmap_data = attr->comm = attr->comm_exec = attr->task =
         with_sideband;
     event.whole_cpu |= events->scope == SCOPE_CPUS;
@@ -197,7 +196,7 @@ static bool open_all(struct events *events, pid_t child, GError **error) {
     if (!open_task(events, EVERY_TASK) ||
         (events->scope == SCOPE_CHILD && !open_task(events, child)))
         return perf_open_refusal(errno, 0, error);
-    return events->scope != SCOPE_CHILD || follow(events, child, error);
+    return !child || follow(events, child, error);
 }
 
 struct events *events_open(const struct sampling_plan *plan, enum event_scope scope, pid_t child,

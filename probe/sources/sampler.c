@@ -17,9 +17,13 @@
 #include "probe/watch/watcher.h"
 
 #include <sys/resource.h>
+#include <unistd.h>
 
 /* Not round, so that they do not keep step with a loop that runs at a round rate. */
 enum { LAUNCH_FREQUENCY = 3989, ATTACH_FREQUENCY = 997 };
+/* Each new thread of the target gets a copy of every CPU's events, which soon costs more than
+ * timers on all CPUs do. */
+enum { INHERITING_CPUS_MAX = 16 };
 enum { DRAIN_INTERVAL_US = 100000, RECENT_LINES = 61 };
 
 struct sampler {
@@ -219,9 +223,8 @@ static bool open_events(struct sampler *sampler, struct target *target, GError *
     pid_t child = service ? 0 : target_pid(target);
     const struct sampling_plan *plan = sampler->plan;
     bool with_bpf = plan->transport == TRANSPORT_BPF;
-    sampler->scope = sampler->session->program ? SCOPE_CHILD
-                     : with_bpf                ? SCOPE_CPUS
-                                               : SCOPE_THREADS;
+    bool may_inherit = child && sysconf(_SC_NPROCESSORS_ONLN) <= INHERITING_CPUS_MAX;
+    sampler->scope = with_bpf && !may_inherit ? SCOPE_CPUS : child ? SCOPE_CHILD : SCOPE_THREADS;
     sampler->sees_strangers = sampler->scope == SCOPE_CPUS;
     for (size_t i = 0; i < plan->event_count; i++)
         sampler->sees_strangers |= plan->events[i].whole_cpu;

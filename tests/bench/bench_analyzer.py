@@ -105,7 +105,8 @@ def large_binary(folder: Path) -> None:
     data = record(folder / "large.data", program)
     ratios, firsts, seconds = [], [], []
     for turn in range(3):
-        report: list[Word] = ["env", f"XDG_CACHE_HOME={folder}/cache{turn}", DODPROF, "report", data,
+        report: list[Word] = ["env", f"XDG_CACHE_HOME={folder}/cache{turn}",
+                              DODPROF, "report", data,
                               "--json", "--reanalyze"]
         firsts.append(timed(*report))
         seconds.append(timed(*report).seconds)

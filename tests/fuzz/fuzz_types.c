@@ -7,6 +7,7 @@
 enum { FUNCTIONS_MAX = 16, INSTRUCTIONS_MAX = 500 };
 
 static void read_types(struct profile *profile, struct debug_info *info) {
+    debug_info_definition(info, "game::Missing<int>", &(Dwarf_Die){0});
     g_autoptr(GList) names = debug_info_definition_names(info);
     for (const GList *name = names; name; name = name->next) {
         Dwarf_Die die;

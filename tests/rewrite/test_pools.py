@@ -136,7 +136,8 @@ REFUSALS = {
     "variable arguments": (freeing("drop(1, node);", "\n#include <stdarg.h>\nvoid drop(int n, ...) "
                                    "{ va_list a; va_start(a, n); free(va_arg(a, char *)); }"),
                            ESCAPES),
-    "a copy of the pointer": (freeing("void *p; __builtin_memcpy(&p, &node, 8); free(p);"), ESCAPES),
+    "a copy of the pointer": (freeing("void *p; __builtin_memcpy(&p, &node, 8); free(p);"),
+                              ESCAPES),
     "memset's result": (freeing("free(__builtin_memset(node, 0, 8));"), ESCAPES),
     "a look-alike's link": (freeing("struct Any { void *next; }; struct Node first = {node, 0, 0};"
                                     "free(((struct Any *)&first)->next);"), ESCAPES),

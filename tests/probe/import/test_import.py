@@ -229,7 +229,8 @@ def test_compressed_and_piped_files_have_perfs_samples(binary, tmp_path, name, f
     path = perf.record_clock(name if name == "-" else tmp_path / name, binary.path,
                              "--call-graph", "dwarf,1024", *flags)
     profile = report(path)
-    assert profile["totals"]["samples"] == len(run("perf", "script", "-i", path, "-GFtid").stdout.split())
+    tids = run("perf", "script", "-i", path, "-GFtid").stdout.split()
+    assert profile["totals"]["samples"] == len(tids)
     assert profile["fields"][0]["name"] == "Account.limit"
     assert not any("damaged" in warning for warning in profile["warnings"])
     path.write_bytes(path.read_bytes()[:path.stat().st_size * 3 // 4 | 1])
