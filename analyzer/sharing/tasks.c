@@ -105,12 +105,16 @@ static bool samples_show_turns(const struct words *words, int index, const struc
                    (is_avoidable(word, MOSTLY_AVOIDABLE) ? NEARLY_EXCLUSIVE : EXCLUSIVE);
 }
 
+static bool meet_often(const struct words *words, const struct suspect *suspect) {
+    return (double)MAX(words->meetings, suspect->signs.meetings) >
+           CROWDED * (double)suspect->samples;
+}
+
 /* A burst is too short to tell a task from a long visit. That makes no difference where the threads
  * are on the line so often; elsewhere it only seconds the samples. */
 static bool choose_words(struct words *words, const struct suspect *suspect,
                          const struct run *run) {
-    bool is_crowded =
-        (double)MAX(words->meetings, suspect->signs.meetings) > CROWDED * (double)suspect->samples;
+    bool is_crowded = meet_often(words, suspect);
     bool moves = false, trusts_bursts = run->source == SOURCE_SIM;
     for (int i = 0; i < WORDS; i++)
         trusts_bursts |= samples_show_turns(words, i, run);
@@ -168,14 +172,13 @@ static unsigned group_words(struct words *words) {
 }
 
 /* Threads that seldom run together seem to take turns at any word. So what counts is where they are
- * when they do meet. */
-static bool meet_within_tasks(const struct words *words) {
-    int64_t within = 0;
+ * when they do meet. Two tasks that swap faster than samples come seem to meet half of the time. */
+static bool meet_within_tasks(const struct words *words, const struct suspect *suspect) {
+    uint64_t within = 0, across = 0;
     for (int a = 0; a < WORDS; a++)
         for (int b = 0; b < WORDS; b++)
-            within += (leader_of(words, a) == leader_of(words, b) ? 1 : -1) *
-                      (int64_t)words->apart[a][b];
-    return within > 0;
+            *(leader_of(words, a) == leader_of(words, b) ? &within : &across) += words->apart[a][b];
+    return within > (meet_often(words, suspect) ? 2 : 1) * across;
 }
 
 void line_find_tasks(struct suspect *suspect, struct visits visits, const struct profile *profile) {
@@ -189,7 +192,8 @@ void line_find_tasks(struct suspect *suspect, struct visits visits, const struct
                                .by_writes = by_writes};
         tally_words(&words, suspect);
         tally_pairs(&words, visits, &profile->run);
-        is_found = choose_words(&words, suspect, &profile->run) && group_words(&words) >= 2 && !meet_within_tasks(&words);
+        is_found = choose_words(&words, suspect, &profile->run) && group_words(&words) >= 2 &&
+                   !meet_within_tasks(&words, suspect);
     }
     if (!is_found)
         return;
