@@ -1,0 +1,66 @@
+"""Boots Debian's kernels under emulation, with no network, and uses dodprof on each."""
+import json
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from debian_files import output, unpacked
+from harness import DODPROF, compile_program
+
+HERE = Path(__file__).parent
+MACHINES = {"5.10": ("bullseye", 2), "6.1": ("bookworm", 2), "current": ("testing", 2),
+            "64-cpus": ("bookworm", 64)}
+
+
+@pytest.fixture(scope="module")
+def disk(tmp_path_factory):
+    root = tmp_path_factory.mktemp("root")
+    for name in "bin", "dev", "proc", "sys", "tmp":
+        (root / name).mkdir()
+    shutil.copy(HERE / "init", root)
+    subject = compile_program(HERE / "neighbours.c", tmp_path_factory.mktemp("subject"))
+    for name, program in [("dodprof", DODPROF), ("neighbours", subject),
+                          *((name, shutil.which(name)) for name in ("bash", "mount"))]:
+        shutil.copy(program, root / "bin" / name)
+        for library in re.findall(r"/\S+", output("ldd", program)):
+            (root / library[1:]).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(library, root / library[1:])
+    archive = root.with_suffix(".cpio")
+    names = "\n".join(str(path.relative_to(root)) for path in sorted(root.rglob("*")))
+    output("cpio", "--quiet", "-o", "-Hnewc", "-F", archive, input=names, cwd=root)
+    return archive
+
+
+@pytest.fixture(scope="module", params=MACHINES)
+def machine(request, disk):
+    release, cpus = MACHINES[request.param]
+    files = unpacked(release, "linux-image-cloud-amd64", DODPROF.parent / "debian")
+    kernel = next(path for path in files.rglob("vmlinuz*") if not path.is_symlink())
+    console, results = (disk.parent / f"{request.param}.{kind}" for kind in ("log", "results"))
+    output("qemu-system-x86_64", "-accel", "tcg,thread=multi", "-cpu", "max", "-smp", cpus,
+           "-m", 2048, "-nodefaults", "-nic", "none", "-display", "none", "-no-reboot",
+           "-serial", f"file:{console}", "-serial", f"file:{results}", "-kernel", kernel,
+           "-initrd", disk, "-append",
+           "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests", timeout=1800)
+    print(console.read_text(errors="replace"))
+    found = {name: json.loads(text or "null") for name, _, text in
+             (line.strip().partition(" ") for line in results.read_text().splitlines() if line)}
+    os.write(2, f"\nLinux {found['release']}, {cpus} CPUs: a thread starts in {found['starts']} µs "
+                "(alone, with eBPF, without; emulated)\n".encode())
+    return found
+
+
+@pytest.mark.parametrize("transport", ["bpf", "perf"])
+@pytest.mark.parametrize("way", ["launch", "attach"])
+def test_it_records_watches_and_reports(machine, way, transport):
+    report = machine[f"{way}-{transport}"]
+    assert report["transport"] == transport
+    assert {field["name"] for field in report["fields"][:2]} == {"Tally.left", "Tally.right"}
+    # Either takes watchpoints that fire. Emulated CPUs need not run side by side.
+    assert ([(each["kind"], each["confirmed"]) for each in report["sharing"]] == [("false", True)]
+            or report["suspects"][0]["reason"] == "no_transfers")
+    assert not report["fields"][0]["stacks"][0]["cut"]
+    assert report["frames"]["count"] > 10
