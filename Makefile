@@ -10,6 +10,7 @@ BUILD ?= build/sanitize
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 endif
 BUILD ?= build
+ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 
 FOLDERS := core probe kernels analyzer report rewrite tui cli
 LIBRARIES := glib-2.0 gio-unix-2.0 gmodule-no-export-2.0 jansson libbpf libdw libelf libprotobuf-c libzstd ncursesw zlib
@@ -21,7 +22,8 @@ TEST_PACKAGES := libcmocka-dev python3 python3-pytest tmux patch procps strace g
 # Recursive, so that `make deps` can install the libraries before pkg-config is asked about them.
 LIBRARY_FLAGS = $(eval LIBRARY_FLAGS := $(patsubst -I%,-isystem %,\
 	$(shell pkg-config --cflags $(LIBRARIES))))$(LIBRARY_FLAGS)
-PROJECT_FLAGS = -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' \
+# The analysis must come out the same on every host, so characters and rounding are fixed.
+PROJECT_FLAGS = -std=gnu11 -fsigned-char -ffp-contract=off -D_GNU_SOURCE -DVERSION='"$(VERSION)"' \
 	-I. -isystem $(BUILD)/gen $(LIBRARY_FLAGS) -Wall -Wextra $(if $(WERROR),-Werror)
 COMPILE = $(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZERS) -MMD -MP
 LINK = $(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) -Wl,--as-needed
@@ -32,7 +34,9 @@ include $(sort $(shell find $(wildcard $(FOLDERS) examples packaging tests) -nam
 SOURCES := $(filter-out cli/main.c %.bpf.c $(STANDALONE),\
 	$(sort $(shell find $(wildcard $(FOLDERS)) -name '*.c')))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o) $(EXTRA_OBJECTS)
-UNIT_SOURCES := $(sort $(shell find tests -name 'test_*.c'))
+# Tests in a folder called x86_64 run their own assembly.
+UNIT_SOURCES := $(sort $(shell find tests -name 'test_*.c' \
+	$(if $(filter x86_64,$(ARCH)),,! -path '*/x86_64/*')))
 UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 SUPPORT_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/support/*.c))
 

@@ -76,11 +76,11 @@ static void find_sharing(struct tables *tables, const struct sample_filter *filt
 struct profile *analyzer_run(struct analyzer *analyzer, const struct recording *recording,
                              const struct sample_filter *filter, const struct progress *progress,
                              GError **error) {
-    if (recording->run.elf_machine != architecture.elf_machine) {
+    if (!architecture_of_machine(recording->run.elf_machine)) {
         (void)fail(error,
                    "the recording is of another architecture (ELF machine %u), and this dodprof "
-                   "reads only %s code; report it where it was made",
-                   recording->run.elf_machine, architecture.name);
+                   "reads only " ARCHITECTURE_NAMES " code; report it where it was made",
+                   recording->run.elf_machine);
         return NULL;
     }
     SCOPED(cost_table) cost_table = cost_table_new(recording, analyzer->sites);

@@ -19,10 +19,12 @@ BUILT_REWRITER = $(filter %/dodprof-rewrite,$(EXTRA_OUTPUTS))
 
 .PHONY: install uninstall deb
 
+ifndef HELP_IS_MADE
 $(FROM_HELP): $(BUILD)/%: packaging/%.in $(wildcard packaging/*.py) $(BUILD)/dodprof
 	@echo "  GEN $@"
 	@rm -f $@
 	@$(PYTHON) -B packaging/generate.py $(BUILD)/dodprof $< >$@
+endif
 
 # dodprof is not stripped: `kernels profile` reads its debug information.
 install: all $(FROM_HELP)

@@ -191,13 +191,14 @@ static void hugepages_describe(struct profile *profile, const struct reach *reac
         "wait for a walk of the page tables. One %s page covers %u of them.",
         phrase_opening(profile, reach->loop), name,
         text_count(count_roughly(reach->demand.pages)).text, text_count(geometry->tlb.size).text,
-        text_bytes(HUGE_PAGE_SIZE).text, HUGE_PAGE_SIZE / geometry->page_size);
+        text_bytes(geometry_huge_page(geometry)).text,
+        (unsigned)(geometry_huge_page(geometry) / geometry->page_size));
     advice->drawbacks =
         "Untouched parts of the block take up memory too, and a first touch or a "
         "fork can stall for longer. Nothing is gained if it has huge pages already: "
         "see AnonHugePages in /proc/PID/smaps.";
     struct blanks blanks = {
-        .name = spell_name(profile, name), .member = name, .amount = HUGE_PAGE_SIZE};
+        .name = spell_name(profile, name), .member = name, .amount = geometry_huge_page(geometry)};
     enum residence residence = reach->stream->residence;
     bool is_in_pieces = residence == RESIDENCE_SEPARATE || residence == RESIDENCE_POOL;
     advice->code = snippet_fill(profile, is_in_pieces ? SNIPPET_HUGE_HEAP : SNIPPET_HUGE_PAGES,

@@ -82,6 +82,7 @@ static uint32_t *runs_per_iteration(const struct region *region) {
 
 struct pass {
     uint32_t ready[ALL_REGISTERS]; /* the cycle at which each register's value is */
+    uint64_t stack_pointer;        /* its bit */
     uint64_t from_memory;          /* the registers that hold loaded data */
 };
 
@@ -92,12 +93,12 @@ static bool run_instruction(struct pass *pass, const struct instruction *instruc
                       register_bit(instruction->memory.index);
     bool on_data = loads || (inputs & pass->from_memory);
     uint32_t start = 0;
-    for (uint64_t left = inputs & ~register_bit(convention.stack_pointer); left; left &= left - 1)
+    for (uint64_t left = inputs & ~pass->stack_pointer; left; left &= left - 1)
         start = MAX(start, pass->ready[__builtin_ctzll(left)]);
-    for (uint64_t left = instruction->writes; left; left &= left - 1)
+    uint64_t results = instruction_results(instruction);
+    for (uint64_t left = results; left; left &= left - 1)
         pass->ready[__builtin_ctzll(left)] = start + instruction->latency;
-    pass->from_memory = on_data ? pass->from_memory | instruction->writes
-                                : pass->from_memory & ~instruction->writes;
+    pass->from_memory = on_data ? pass->from_memory | results : pass->from_memory & ~results;
     return on_data && instruction->latency && instruction->operation < OP_PUSH;
 }
 
@@ -207,7 +208,7 @@ void body_describe(const struct tables *tables, const struct region *region, str
     }
     /* Loop-carried latency, in cycles. The first iteration also counts work that later ones
      * overlap, so simulate several and keep only what the last one adds. */
-    struct pass pass = {0};
+    struct pass pass = {.stack_pointer = register_bit(function->arch->stack_pointer)};
     for (uint32_t iteration = 0, before = 0; iteration < SIMULATED_ITERATIONS; iteration++) {
         uint32_t after = run_iteration(function, runs, &pass, loop);
         loop->carried_latency = region->loop != NONE && after > before ? after - before : 0;

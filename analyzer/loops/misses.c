@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { HUGE_PAGE = 2 << 20, WIDE_ACCESS = 16, WAYS_SUMMED_MAX = 64, HIT_CYCLES = 5 };
+enum { WIDE_ACCESS = 16, WAYS_SUMMED_MAX = 64, HIT_CYCLES = 5 };
 
 /* A cache or the TLB, and what a stream asks of it, all in its own entries. */
 struct contest {
@@ -114,7 +114,8 @@ static double missed_in(const struct profile *profile, const struct loop *loop,
     double whole = missed_part(stream, contest), outer = fabs((double)stream->outer_stride);
     if (stream->order != ORDER_STRIDED || !group->outer_is_known || outer >= size || isnan(trips))
         return whole;
-    uint64_t page = profile->run.abilities & RUN_ON_HUGE_PAGES ? HUGE_PAGE : geometry->page_size;
+    uint64_t page = profile->run.abilities & RUN_ON_HUGE_PAGES ? geometry_huge_page(geometry)
+                                                               : geometry->page_size;
     return pass_overflows(loop, stream, trips, cache, unit, page) ? 1 : whole * outer / size;
 }
 
@@ -123,7 +124,8 @@ struct estimates misses_per_iteration(const struct profile *profile, const struc
                                       double trips) {
     const struct geometry *geometry = &profile->run.geometry;
     uint64_t line = geometry->line_size;
-    uint64_t page = profile->run.abilities & RUN_ON_HUGE_PAGES ? HUGE_PAGE : geometry->page_size;
+    uint64_t page = profile->run.abilities & RUN_ON_HUGE_PAGES ? geometry_huge_page(geometry)
+                                                               : geometry->page_size;
     if (stream->order == ORDER_INVARIANT)
         return (struct estimates){0};
     double visits = stream->elements_per_iteration * group->visited_part * group->own_part;
@@ -211,8 +213,8 @@ void misses_add_rest(struct tables *tables, GHashTable *in_streams) {
     const struct cost_table *cost_table = tables->cost_table;
     const struct geometry *geometry = &tables->usable;
     const struct speeds *speeds = &tables->profile->speeds;
-    double page =
-        tables->profile->run.abilities & RUN_ON_HUGE_PAGES ? HUGE_PAGE : geometry->page_size;
+    double page = tables->profile->run.abilities & RUN_ON_HUGE_PAGES ? geometry_huge_page(geometry)
+                                                                     : geometry->page_size;
     for (guint i = 0; i < cost_table->entries->len; i++) {
         struct entry *entry = cost_table_at(cost_table, i);
         double bytes = entry->cost.weight > 0 && !g_hash_table_contains(in_streams, entry)

@@ -24,6 +24,17 @@ static const struct label *label_of_load(const struct movement *movement, int32_
                       ->label;
 }
 
+/* Of a pair, it may be the second. */
+static const struct name *name_loaded(const struct movement *movement, int32_t load,
+                                      const struct label *label) {
+    uint64_t offset = values_load_offset(movement->routine->values, load);
+    const struct label_part *part = label->parts;
+    while (offset && part + 1 < label->parts + label->count &&
+           part[1].offset - label->object_offset <= offset)
+        part++;
+    return part->name;
+}
+
 static bool feeds_itself(const struct movement *movement, int32_t load) {
     struct affine address = values_input(movement->routine->values, load, 0);
     g_autoptr(GArray) loads = g_array_new(false, false, sizeof(int32_t));
@@ -43,9 +54,9 @@ static enum order order_by_load(const struct movement *movement, int32_t load, i
         return ORDER_UNKNOWN;
     const struct group *owner;
     const struct label *label = label_of_load(movement, symbol.instruction, &owner);
-    *via = label ? tables_field(movement->tables, label->parts[0].name) : NONE;
+    const struct name *link = label ? name_loaded(movement, load, label) : NULL;
+    *via = link ? tables_field(movement->tables, link) : NONE;
     if (owner == movement->group || (!movement->groups && feeds_itself(movement, load))) {
-        const struct name *link = label ? label->parts[0].name : NULL;
         bool by_index = symbol.detail != WORD_SIZE ||
                         (link && link->element && link->element->kind == DATA_SCALAR);
         return by_index ? ORDER_DEPENDENT : ORDER_CHASE;

@@ -175,11 +175,13 @@ static void search_code(struct search *search, struct routine *routine, int32_t 
 
 static void search_call(struct search *search, struct routine *routine, int32_t call,
                         const struct affine *element, double weight, int depth) {
-    for (int i = 0; i < convention.argument_count; i++) {
+    for (int i = 0; i < routine->function->arch->argument_count; i++) {
         struct affine argument,
-            passed = affine_of_symbol(FIRST_ENTRY_SYMBOL + convention.arguments[i], 1);
+            passed =
+                affine_of_symbol(FIRST_ENTRY_SYMBOL + routine->function->arch->arguments[i], 1);
         int64_t offset;
-        if (!values_register(routine->values, call, convention.arguments[i], &argument) ||
+        if (!values_register(routine->values, call, routine->function->arch->arguments[i],
+                             &argument) ||
             !offset_in(search, element, &argument, &offset))
             continue;
         passed.constant = -offset;

@@ -33,6 +33,8 @@ bool is_allocator_function(const char *symbol) {
                                         "valloc",
                                         "mallocx",
                                         "_int_malloc",
+                                        "_int_memalign",
+                                        "_mid_memalign",
                                         "__rust_alloc",
                                         "__rust_realloc",
                                         "__rust_alloc_zeroed",
@@ -40,8 +42,8 @@ bool is_allocator_function(const char *symbol) {
                                         "__rdl_realloc",
                                         "__rdl_alloc_zeroed",
                                         NULL};
-    /* A versioned symbol is "free@GLIBC_2.2.5". */
-    g_autofree char *plain = g_strndup(symbol, strcspn(symbol, "@"));
+    /* A versioned symbol is "free@GLIBC_2.2.5", and a clone "_mid_memalign.constprop.0". */
+    g_autofree char *plain = g_strndup(symbol, strcspn(symbol, "@."));
     return frees(plain) || g_strv_contains(names, without_prefix(plain)) ||
            g_str_has_prefix(plain, "_Znwm") || g_str_has_prefix(plain, "_Znam");
 }
@@ -66,10 +68,10 @@ static bool block_of_call(const struct code_site *call, struct affine *block) {
     g_autofree char *plain = callee ? g_strndup(callee, strcspn(callee, "@")) : NULL;
     bool is_known = plain && frees(plain)
                         ? values_register(call->routine->values, call->instruction,
-                                          convention.arguments[0], block)
+                                          function->arch->arguments[0], block)
                         : call->instruction + 1 < (int32_t)function->instructions.count &&
                               values_register(call->routine->values, call->instruction + 1,
-                                              convention.result, block);
+                                              function->arch->result, block);
     return is_known && block->count;
 }
 
@@ -191,7 +193,7 @@ static bool is_wrapper(const struct code_site *call) {
     bool passes = values_symbol(call->routine->values, block.terms[0].symbol).kind == SYMBOL_ENTRY;
     for (int32_t i = 0; i < (int32_t)function->instructions.count && !passes; i++)
         passes = function->instructions.items[i].operation == OP_RETURN &&
-                 values_register(call->routine->values, i, convention.result, &result) &&
+                 values_register(call->routine->values, i, function->arch->result, &result) &&
                  affine_same_terms(&result, &block);
     return passes;
 }

@@ -50,7 +50,8 @@ static void search_base(struct search *search, const struct affine *affine, int3
     for (int i = 0; i < rest.count; i++)
         hop->swept |=
             values_symbol(search->routine->values, rest.terms[i].symbol).kind == SYMBOL_ITERATION;
-    if (symbol.kind == SYMBOL_ENTRY && register_is_argument(symbol.detail)) {
+    if (symbol.kind == SYMBOL_ENTRY &&
+        register_is_argument(search->routine->function->arch, symbol.detail)) {
         use.reg = symbol.detail;
         add_use(search->uses, &use);
     } else if (symbol.kind == SYMBOL_LOAD && symbol.detail == WORD_SIZE) {
@@ -119,7 +120,8 @@ void arguments_of_container(struct routine *routine, struct argument_uses *uses)
     const struct elf_symbol *symbol =
         ranges_find(module_symbols(routine->module)->functions, routine->start);
     for (int i = symbol ? container_arguments(symbol->name) : 0; i-- > 0;) {
-        struct argument_use use = {.reg = convention.arguments[i], .hop_count = 1, .wanders = true};
+        struct argument_use use = {
+            .reg = routine->function->arch->arguments[i], .hop_count = 1, .wanders = true};
         bool traced = false;
         for (int k = 0; k < uses->count; k++)
             traced |= uses->items[k].reg == use.reg;

@@ -1,33 +1,42 @@
 #include "analyzer/naming/calls.h"
 
 #include "core/code/call_effects.h"
+#include "core/code/image_addresses.h"
 
-enum { STUB_INSTRUCTIONS_MAX = 3 };
-
-static bool decode_at(struct module_files *module, uint64_t address, struct instruction *decoded) {
-    size_t available;
-    const uint8_t *bytes = binary_bytes(module->code, address, &available);
-    return bytes && instruction_decode(bytes, available, address, decoded);
-}
+enum { STUB_INSTRUCTIONS_MAX = 6 };
 
 static const struct elf_symbol *slot_of(struct module_files *module,
                                         const struct instruction *jump) {
-    return jump->memory.access && jump->memory.in_image
+    return jump->memory.in_image
                ? ranges_find(module_symbols(module)->slots, (uint64_t)jump->memory.displacement)
                : NULL;
 }
 
+/* The slot that the code at an address jumps through, if it does nothing else that shows. */
+static const struct elf_symbol *slot_of_stub(struct module_files *module, uint64_t at) {
+    const struct architecture *arch = binary_architecture(module->code);
+    struct image_addresses known = {0};
+    struct instruction stub;
+    for (int i = 0; i < STUB_INSTRUCTIONS_MAX && binary_decode(module->code, at, &stub); i++) {
+        stub = image_addresses_follow(&known, arch, stub);
+        if (stub.operation == OP_JUMP)
+            return slot_of(module, &stub);
+        bool prepares = (stub.operation == OP_MOVE || stub.operation == OP_ADDRESS) &&
+                        (stub.source == OPERAND_IMMEDIATE || stub.memory.in_image) &&
+                        stub.destination >= 0 && !register_is_argument(arch, stub.destination);
+        if (stub.operation != OP_NOP && !prepares)
+            break;
+        at += stub.length;
+    }
+    return NULL;
+}
+
 struct callee callee_of(struct module_files *module, const struct instruction *call) {
     GArray *functions = module_symbols(module)->functions;
-    const struct elf_symbol *slot = slot_of(module, call);
     struct callee callee = {call->has_immediate ? (uint64_t)call->immediate : 0, NULL};
-    struct instruction stub;
-    uint64_t at = callee.address;
-    for (int i = 0; at && i < STUB_INSTRUCTIONS_MAX && decode_at(module, at, &stub); i++) {
-        at = stub.operation == OP_NOP || stub.source == OPERAND_IMMEDIATE ? at + stub.length : 0;
-        if (stub.operation == OP_JUMP && !ranges_find(functions, callee.address))
-            slot = slot_of(module, &stub);
-    }
+    const struct elf_symbol *slot = callee.address && !ranges_find(functions, callee.address)
+                                        ? slot_of_stub(module, callee.address)
+                                        : slot_of(module, call);
     if (slot)
         callee = (struct callee){slot->name ? 0 : slot->addend, slot->name};
     const struct elf_symbol *symbol =
@@ -48,9 +57,9 @@ gboolean callee_equal(const void *a, const void *b) {
            (left->address || strcmp(left->name, right->name) == 0);
 }
 
-bool register_is_argument(int reg) {
-    for (int i = 0; i < convention.argument_count; i++)
-        if (convention.arguments[i] == reg)
+bool register_is_argument(const struct architecture *arch, int reg) {
+    for (int i = 0; i < arch->argument_count; i++)
+        if (arch->arguments[i] == reg)
             return true;
     return false;
 }
@@ -77,5 +86,5 @@ struct call_effect call_effect_of(void *context, const struct instruction *call)
                         (g_str_has_prefix(callee.name, "_ZSt") && strstr(callee.name, "__throw_")));
     return callee.address && !is_fatal
                ? call_effect_at(module->code, &module->call_effects, callee.address)
-               : (struct call_effect){is_fatal, convention.clobbered};
+               : (struct call_effect){is_fatal, binary_architecture(module->code)->clobbered};
 }

@@ -14,6 +14,6 @@ gboolean callee_equal(const void *a, const void *b);
 
 /* Looks through the PLT and the GOT. Both parts are empty for a computed call. */
 struct callee callee_of(struct module_files *module, const struct instruction *call);
-bool register_is_argument(int reg);
+bool register_is_argument(const struct architecture *arch, int reg);
 /* For a call_oracle, whose context is the module. */
 struct call_effect call_effect_of(void *module, const struct instruction *call);

@@ -77,7 +77,8 @@ bool global_in_thread(struct module_files *module, int64_t offset, struct global
     GElf_Phdr segment;
     for (int i = 0; gelf_getphdr(binary_elf(module->code), i, &segment); i++) {
         uint64_t within =
-            (uint64_t)offset - tls_block_offset(segment.p_memsz, MAX(segment.p_align, 1));
+            (uint64_t)offset - binary_architecture(module->code)
+                                   ->tls_block_offset(segment.p_memsz, MAX(segment.p_align, 1));
         if (segment.p_type == PT_TLS)
             return within < segment.p_memsz && global_at(module, within, true, global);
     }
@@ -134,7 +135,8 @@ const struct label *global_label(struct module_files *module, struct names *name
     uint64_t offset = global->offset + address - global->extent.start;
     offset = global->type ? offset_without_indices(global->type, offset) : 0;
     void *key = GSIZE_TO_POINTER((offset << 16 | (shape->size & 0x3fff) << 2 | shape->class) ^
-                                 shape->bits * 0x9e3779b97f4a7c15);
+                                 (shape->bits ^ (uint64_t)shape->unused << 8 ^ shape->period) *
+                                     0x9e3779b97f4a7c15);
     void *label;
     if (g_hash_table_lookup_extended(known->labels, key, NULL, &label))
         return label;

@@ -4,7 +4,7 @@
 #include "analyzer/naming/variants.h"
 
 /* An unrolled or vectorised loop over scalars steps by a power of two up to this. */
-enum { SCALAR_STEP_MAX = 256 };
+enum { SCALAR_STEP_MAX = 256, UNROLLED_MAX = 4 };
 
 /* The access misses the struct that its pointer is declared with. That is container_of or a cast,
  * and the compiler may have dropped the variable that it was assigned to. */
@@ -60,6 +60,20 @@ static bool find_derived(const struct proposals *all, struct candidate *best) {
     return false;
 }
 
+static bool step_tells(int64_t step) {
+    return step > SCALAR_STEP_MAX || (step > 0 && (step & (step - 1)));
+}
+
+/* The struct that a loop steps through, one or a few at a time. */
+static const struct data_type *stepped_in_scope(const struct flow_query *query, int64_t step) {
+    const struct data_type *found = NULL;
+    for (int copies = 1;
+         !found && copies <= UNROLLED_MAX && step % copies == 0 && step_tells(step / copies);
+         copies *= 2)
+        found = dropped_in_scope(query->routine, query->instruction, (uint64_t)(step / copies));
+    return found;
+}
+
 /* The block is untyped, as malloc's or a thread's argument is. A loop's step then tells its struct,
  * or else the source has only one that it can be. */
 static bool find_for_block(const struct proposals *all, struct candidate *best) {
@@ -79,11 +93,12 @@ static bool find_for_block(const struct proposals *all, struct candidate *best) 
     if (all->count || offset.count != all->address->count - 1 ||
         values_on_stack(values, all->address))
         return false;
-    bool step_tells = step > SCALAR_STEP_MAX || (step > 0 && (step & (step - 1)));
-    if (!step_tells && !(all->from_void && is_argument))
-        return false;
-    best->root = dropped_in_scope(all->query->routine, all->query->instruction,
-                                  all->from_void && is_argument ? 0 : (uint64_t)step);
+    best->root = all->from_void && is_argument
+                     ? dropped_in_scope(all->query->routine, all->query->instruction, 0)
+                     : stepped_in_scope(all->query, step);
+    if (best->root && best->root->size && offset.constant > 0 && offset.constant < step &&
+        step % (int64_t)best->root->size == 0)
+        offset.constant %= (int64_t)best->root->size;
     best->where = proposals_displacement(all, &offset);
     return fits_exactly(all, best);
 }
@@ -94,7 +109,7 @@ static bool is_returned(struct routine *routine, const struct affine *value) {
     for (int32_t i = 0; i < (int32_t)function->instructions.count; i++) {
         struct affine result;
         if (function->instructions.items[i].operation != OP_RETURN ||
-            !values_register(routine->values, i, convention.result, &result))
+            !values_register(routine->values, i, function->arch->result, &result))
             continue;
         variants_find(routine->values, &result, variants);
         for (int k = 0; k < variants->count; k++)

@@ -28,7 +28,7 @@ static int64_t remove_unknowns(struct affine *affine) {
 
 static bool read_register(struct location_context *context, uint64_t number,
                           struct affine *affine) {
-    int reg = register_of_dwarf(number);
+    int reg = values_function(context->values)->arch->register_of_dwarf(number);
     context->registers_read |= register_bit(reg);
     return reg != NONE && values_register(context->values, context->instruction, reg, affine);
 }
@@ -39,7 +39,7 @@ static bool entry_value(struct location_context *context, Dwarf_Op *op, struct a
     size_t count;
     if (dwarf_getlocation_attr(context->attribute, op, &inner) != 0 ||
         dwarf_getlocation(&inner, &ops, &count) != 0 || count != 1 || ops->atom < DW_OP_reg0 ||
-        ops->atom >= DW_OP_reg0 + architecture.general_registers)
+        ops->atom >= DW_OP_reg0 + values_function(context->values)->arch->general_registers)
         return false;
     *affine = affine_of_symbol(FIRST_ENTRY_SYMBOL + ops->atom - DW_OP_reg0, 1);
     return true;
@@ -56,8 +56,9 @@ static bool operand_of(struct location_context *context, Dwarf_Op *op, struct af
     } else if (op->atom == DW_OP_addr) {
         *affine = affine_of_symbol(IMAGE_SYMBOL, 1);
     } else if (op->atom == DW_OP_call_frame_cfa) {
-        *affine = affine_of_symbol(FIRST_ENTRY_SYMBOL + convention.stack_pointer, 1);
-        offset = WORD_SIZE;
+        const struct architecture *arch = values_function(context->values)->arch;
+        *affine = affine_of_symbol(FIRST_ENTRY_SYMBOL + arch->stack_pointer, 1);
+        offset = call_bytes(arch);
     } else if (op->atom == DW_OP_fbreg && context->frame_base) {
         *affine = *context->frame_base;
     } else if (op->atom == DW_OP_entry_value || op->atom == DW_OP_GNU_entry_value) {

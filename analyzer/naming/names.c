@@ -77,7 +77,7 @@ const char *names_of_type(struct names *names, const struct data_type *record) {
  * named from this. */
 static const char *key_of(struct names *names, const struct name *name) {
     const struct name *first =
-        name->kind == FIELD_LOCAL ? g_hash_table_lookup(names->names, name->text) : NULL;
+        name_is_weak(name) ? g_hash_table_lookup(names->names, name->text) : NULL;
     const struct data_type *container = name->leaf.container;
     if (!first ||
         (first->leaf.storage == name->leaf.storage &&

@@ -8,7 +8,8 @@ enum { QUESTIONS_NESTED_MAX = 24 };
 struct hint *pointer_definition(const struct flow_query *query, int32_t id) {
     struct routine *routine = query->routine;
     struct symbol symbol = values_symbol(routine->values, id);
-    bool is_argument = symbol.kind == SYMBOL_ENTRY && register_is_argument(symbol.detail);
+    bool is_argument =
+        symbol.kind == SYMBOL_ENTRY && register_is_argument(routine->function->arch, symbol.detail);
     if (!is_argument && symbol.kind != SYMBOL_CALL &&
         (symbol.kind != SYMBOL_LOAD || symbol.detail != WORD_SIZE))
         return NULL;
@@ -23,7 +24,9 @@ struct hint *pointer_definition(const struct flow_query *query, int32_t id) {
         if (hint->kind == kind && hint->first == symbol.instruction)
             return hint;
     }
+    uint32_t piece = kind == HINT_MOVED ? (uint32_t)values_load_offset(routine->values, id) : 0;
     routine_add_hint(routine, &(struct hint){.kind = kind,
+                                             .piece = piece,
                                              .affine = affine_of_symbol(id, 1),
                                              .first = symbol.instruction,
                                              .last = symbol.instruction});
@@ -108,6 +111,7 @@ static struct pointer read_memory(const struct flow_query *outer, const struct h
     struct affine address;
     if (!values_address(query.routine->values, hint->first, &address))
         return (struct pointer){0};
+    address.constant = wrapping_sum(address.constant, hint->piece);
     GPtrArray *hints =
         address.count == 1 ? routine_hints(query.routine, address.terms[0].symbol) : NULL;
     for (guint i = 0; hints && i < hints->len; i++) {
@@ -273,7 +277,7 @@ const struct name *pointer_holder(const struct flow_query *query, const struct v
 const struct label *pointer_spilled(const struct flow_query *query) {
     struct routine *routine = query->routine;
     struct affine address, value;
-    if (!values_moved(routine->values, query->instruction, &value) &&
+    if (!values_moved(routine->values, query->instruction, 0, &value) &&
         !(values_address(routine->values, query->instruction, &address) &&
           values_slot(routine->values, query->instruction, &address, &value)))
         return NULL;

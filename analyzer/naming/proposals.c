@@ -206,13 +206,14 @@ static bool find_global(const struct proposals *all, int32_t id, struct global *
                !ranges_find(module_symbols(routine->module)->objects, slot) &&
                global_of_slot(routine->module, slot, in_thread, constant, global);
     }
-    return symbol.kind == SYMBOL_CALL &&
-           values_register(routine->values, symbol.instruction, convention.arguments[0], &from) &&
-           slot_in(&from, &slot) &&
-           g_strcmp0(callee_of(routine->module,
-                               &routine->function->instructions.items[symbol.instruction])
-                         .name,
-                     "__tls_get_addr") == 0 &&
+    if (symbol.kind != SYMBOL_CALL ||
+        !values_register(routine->values, symbol.instruction, routine->function->arch->arguments[0],
+                         &from) ||
+        !slot_in(&from, &slot))
+        return false;
+    /* A TLS descriptor's function gives the distance from the thread pointer. */
+    const struct instruction *call = &routine->function->instructions.items[symbol.instruction];
+    return (in_thread || g_strcmp0(callee_of(routine->module, call).name, "__tls_get_addr") == 0) &&
            global_of_slot(routine->module, slot, true, constant, global);
 }
 

@@ -9,6 +9,7 @@ struct walk {
     const struct access_shape *shape;
     int steps;
     bool misfit;
+    bool has_skipped; /* a member that is loaded in vain */
 };
 
 /* The leaf so far, and where the type being looked at lies. */
@@ -18,6 +19,7 @@ struct cursor {
     struct displacement where; /* its constant is relative to that type */
     uint64_t size;             /* of the part of the access that is left */
     uint64_t skipped;          /* of the part before it */
+    uint64_t repeats_after;    /* the size of the elements that the access runs through, or 0 */
     bool in_library;           /* members add nothing to the path */
     bool varies;               /* an index moves the access within what the path names */
     int depth;
@@ -48,16 +50,30 @@ static bool index_may_stay(const struct cursor *at) {
            (!at->leaf.holder || at->leaf.type->incomplete || step < at->leaf.size);
 }
 
+/* An element's bytes recur all through the access. */
+static bool is_loaded_in_vain(const struct access_shape *shape, const struct cursor *at) {
+    uint64_t step = greatest_divisor((int64_t)at->repeats_after, shape->period);
+    for (uint64_t byte = 0; shape->unused && byte < MIN(at->size, step); byte++)
+        for (uint64_t place = (at->skipped + byte) % step; place < shape->period; place += step)
+            if (!(shape->unused >> place & 1))
+                return false;
+    return shape->unused;
+}
+
 static void emit(struct walk *walk, const struct cursor *at, const struct data_type *type) {
     struct reading *reading = walk->reading;
     walk->misfit |= at->where.count && !index_may_stay(at);
     bool whole = !at->where.constant && walk->shape->size == type->size;
-    if (!reading->count) {
+    if (!reading->count && !walk->has_skipped) {
         reading->offset = at->in_holder + at->where.constant;
         reading->object_offset = at->in_object + at->where.constant;
         reading->varies = at->varies;
         reading->exact =
             whole && walk->shape->class != (type->floating ? CLASS_INTEGER : CLASS_FLOAT);
+    }
+    if (is_loaded_in_vain(walk->shape, at)) {
+        walk->has_skipped = true;
+        return;
     }
     if (!reading->count && whole && type->kind == DATA_POINTER) {
         const struct data_type *erased =
@@ -106,6 +122,7 @@ static void walk_elements(struct walk *walk, struct cursor *at, const struct dat
         struct cursor inner = *at;
         inner.where.constant = (int64_t)first;
         inner.size = MIN(left, size - first);
+        inner.repeats_after = at->size > size ? size : at->repeats_after;
         inner.skipped += MIN(at->size, size) - left;
         left -= inner.size;
         walk_type(walk, &inner, element);
@@ -204,7 +221,7 @@ static int fit_of(struct walk *walk, const struct cursor *at, const struct data_
                   const struct data_type **pointee) {
     struct reading scratch;
     reading_clear(&scratch);
-    struct walk trial = {&scratch, walk->shape, walk->steps, false};
+    struct walk trial = {.reading = &scratch, .shape = walk->shape, .steps = walk->steps};
     walk_member(&trial, at, member, false);
     walk->steps = trial.steps;
     *pointee = scratch.pointee && data_type_is_users(scratch.pointee) ? scratch.pointee : NULL;

@@ -13,6 +13,8 @@ struct access_shape {
     uint32_t size;
     enum data_class class;
     uint64_t bits; /* the ones that it tests or changes, if it tells; else 0 */
+    /* A bit for each byte that it loads in vain. The pattern repeats after `period` bytes. */
+    uint32_t unused, period;
 };
 
 struct access_shape access_shape_of(const struct instruction *instruction);

@@ -1,5 +1,7 @@
 #include "analyzer/naming/references.h"
 
+#include "core/code/image_addresses.h"
+
 #include <gelf.h>
 
 /* A few seconds of decoding. */
@@ -65,11 +67,15 @@ static void scan_instruction(struct scan *scan, const struct instruction *instru
 
 static void scan_code(struct scan *scan, const uint8_t *bytes, struct range range) {
     struct range function = {0};
+    const struct architecture *arch = binary_architecture(scan->module->code);
+    struct image_addresses known = {0};
     struct instruction next;
     for (uint64_t at = range.start; at < range.end;) {
-        bool valid = instruction_decode(bytes + (at - range.start), range.end - at, at, &next);
-        if (valid)
+        bool valid = arch->decode(bytes + (at - range.start), range.end - at, at, &next);
+        if (valid) {
+            next = image_addresses_follow(&known, arch, next);
             scan_instruction(scan, &next, &function);
+        }
         at += valid ? next.length : 1;
     }
 }

@@ -96,12 +96,14 @@ struct routine *routine_as_called(struct routine *routine, struct routine *calle
 static void add_code_hints(struct routine *routine) {
     for (int32_t i = 0; i < (int32_t)routine->function->instructions.count; i++) {
         const struct instruction *instruction = &routine->function->instructions.items[i];
-        struct hint hint = {.kind = HINT_MOVED, .first = i, .last = i};
-        if (instruction->memory.size == WORD_SIZE &&
-            values_moved(routine->values, i, &hint.affine) &&
-            !values_on_stack(routine->values, &hint.affine) &&
-            !affine_factor(&hint.affine, IMAGE_SYMBOL))
-            routine_add_hint(routine, &hint);
+        for (int half = 0; half < 2 && instruction_moved_bytes(instruction) == WORD_SIZE; half++) {
+            struct hint hint = {
+                .kind = HINT_MOVED, .first = i, .last = i, .piece = half * WORD_SIZE};
+            if (values_moved(routine->values, i, half, &hint.affine) &&
+                !values_on_stack(routine->values, &hint.affine) &&
+                !affine_factor(&hint.affine, IMAGE_SYMBOL))
+                routine_add_hint(routine, &hint);
+        }
     }
 }
 

@@ -29,7 +29,7 @@ struct hint {
     int64_t spread; /* HINT_VALUE: plus some multiple of this, which the location does not tell */
     int32_t first, last; /* the instructions that it is stated for */
     Dwarf_Die variable;
-    uint32_t piece;  /* the word's offset in the variable */
+    uint32_t piece;  /* the word's offset in the variable, or in the access */
     uint16_t depth;  /* of the variable's scope */
     bool for_a_time; /* HINT_OBJECT: others use that memory before and after */
     bool captured;   /* the variable belongs to the code around an OpenMP body */

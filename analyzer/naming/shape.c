@@ -2,7 +2,14 @@
 #include "analyzer/naming/reading.h"
 
 struct access_shape access_shape_of(const struct instruction *instruction) {
-    struct access_shape shape = {MAX(instruction->memory.size, 1), CLASS_ANY, 0};
+    struct access_shape shape = {.size = MAX(instruction->memory.size, 1)};
+    for (int k = 0; instruction->dealt_in_vain &&
+                    k < __builtin_popcountll(instruction->writes >> GENERAL_REGISTERS);
+         k++) {
+        if (instruction->dealt_in_vain >> k & 1)
+            shape.unused |= ((1U << instruction->dealt_bytes) - 1) << shape.period;
+        shape.period += instruction->dealt_bytes;
+    }
     if (instruction->operation != OP_MOVE && shape.size <= WORD_SIZE)
         shape.class = instruction->floating ? CLASS_FLOAT : CLASS_INTEGER;
     if (instruction->source != OPERAND_IMMEDIATE)

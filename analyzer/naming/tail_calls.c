@@ -105,8 +105,8 @@ static bool first_argument_fits(const struct flow_query *call, struct routine *r
     g_autofree struct reading *head = g_new(struct reading, 1);
     struct affine argument;
     if (!expected ||
-        !values_register(call->routine->values, call->instruction, convention.arguments[0],
-                         &argument) ||
+        !values_register(call->routine->values, call->instruction,
+                         routine->function->arch->arguments[0], &argument) ||
         !candidate_find(&query, &argument, 0, passed) || !passed->reading.passed_count ||
         passed->reading.vague ||
         !reading_make(expected, false, &(struct displacement){0}, &query.shape, head))

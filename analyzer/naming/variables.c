@@ -55,7 +55,7 @@ static bool is_captured(const struct collector *collector, struct hint *hint) {
         return true;
     return !hint->depth && function->block_of[hint->first] == function->entry &&
            hint->affine.count == 1 &&
-           affine_factor(&hint->affine, FIRST_ENTRY_SYMBOL + convention.arguments[0]) == 1;
+           affine_factor(&hint->affine, FIRST_ENTRY_SYMBOL + function->arch->arguments[0]) == 1;
 }
 
 static void finish_hint(const struct collector *collector, struct hint *hint,
@@ -225,12 +225,12 @@ void variables_assume_parameters(struct routine *routine) {
             continue;
         const struct data_type *type = data_type_of(info, &child);
         if ((type->kind != DATA_SCALAR && type->kind != DATA_POINTER) || type->size > WORD_SIZE ||
-            next == convention.argument_count)
+            next == routine->function->arch->argument_count)
             return;
         if (type->floating)
             continue;
         struct affine value =
-            affine_of_symbol(FIRST_ENTRY_SYMBOL + convention.arguments[next++], 1);
+            affine_of_symbol(FIRST_ENTRY_SYMBOL + routine->function->arch->arguments[next++], 1);
         routine_add_hint(routine,
                          &(struct hint){.kind = HINT_VALUE,
                                         .affine = value,

@@ -98,7 +98,7 @@ static bool add_cases(struct prediction *prediction, const struct profile *profi
                       const struct change *change, GError **error) {
     if (change_effect(change) == EFFECT_HUGE_PAGES && !arena_has_huge_pages())
         return fail_with(error, ERROR_UNAVAILABLE,
-                         "transparent huge pages are off on this machine");
+                         "this machine gives no transparent huge pages of 2 MB");
     if (reorders_a_tree(profile, change))
         return fail_with(error, ERROR_UNAVAILABLE,
                          "it may be a tree, and a search cannot be replayed as a scan");

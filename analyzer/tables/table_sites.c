@@ -37,12 +37,13 @@ static struct site describe_site(struct profile *profile, const struct code_site
         return site;
     size_t available;
     const uint8_t *bytes = binary_bytes(module->code, code->address, &available);
-    g_autofree char *text = bytes ? instruction_text(bytes, available, code->address) : NULL;
+    g_autofree char *text =
+        bytes ? binary_architecture(module->code)->text(bytes, available, code->address) : NULL;
     struct code_origin origin =
         lines_find(profile, module_debug(module), module_symbols(module), code->address, NULL);
     site.instruction = profile_text(profile, text);
     struct instruction decoded;
-    if (bytes && instruction_decode(bytes, available, code->address, &decoded))
+    if (binary_decode(module->code, code->address, &decoded))
         site.write_kind = decoded.write_kind;
     site.function = origin.function;
     site.source = origin.source;

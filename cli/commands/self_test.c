@@ -1,8 +1,10 @@
 #include "cli/commands/self_test.h"
 
 #include "cli/options/command.h"
+#include "cli/run/machine_speeds.h"
 #include "cli/run/recorder.h"
 #include "core/profile/names.h"
+#include "kernels/timing/landing.h"
 #include "kernels/timing/threads.h"
 #include "kernels/workloads/kernels.h"
 
@@ -180,6 +182,19 @@ static bool test_workload(const struct workload *workload, const struct probe_op
     return true;
 }
 
+/* Only the timer steps back from an interrupt. */
+static void test_landing(struct progress_so_far *so_far) {
+    if (g_strcmp0(so_far->source, source_name(SOURCE_TIMER)) != 0)
+        return;
+    enum landing found = landing_measure(), used = machine_landing();
+    g_autoptr(GString) seen = g_string_new("interrupts land ");
+    g_string_append(seen, landing_describe(found));
+    if (found != used)
+        g_string_append_printf(seen, ", and are taken to land %s", landing_describe(used));
+    report(so_far, &(struct workload){"chase", "", {NULL}}, result_of(found && found == used),
+           seen->str);
+}
+
 bool self_test_run(const struct probe_options *given, GError **error) {
     struct progress_so_far so_far = {0};
     struct probe_options options = {.source = given->source,
@@ -189,6 +204,7 @@ bool self_test_run(const struct probe_options *given, GError **error) {
     for (size_t i = 0; i < G_N_ELEMENTS(workloads); i++)
         if (!test_workload(&workloads[i], &options, &so_far, error))
             return false;
+    test_landing(&so_far);
     unsigned right = so_far.results[RESULT_RIGHT], wrong = so_far.results[RESULT_WRONG];
     if (wrong)
         return fail(error,

@@ -103,6 +103,7 @@ static void *sample(void *context) {
     GError *error = NULL;
     struct probe_outcome outcome;
     struct record_sink sink = {on_record, live};
+    live->options.probe.landing = machine_landing();
     do {
         machine_speeds_put(sink, &live->options.probe.geometry, false);
         probe_run(&live->options.probe, sink, &outcome, &error);

@@ -79,6 +79,7 @@ static bool record_into(struct recorder *recorder, struct record_sink sink,
     struct probe_options options = *recorder->options;
     options.listener = (struct probe_listener){on_notice,   on_tick,     on_hidden_files,
                                                on_progress, on_new_code, recorder};
+    options.landing = machine_landing();
     int64_t start = g_get_monotonic_time();
     bool ran = probe_run(&options, sink, outcome, error);
     g_clear_pointer(&recorder->head_start, head_start_free);

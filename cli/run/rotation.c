@@ -179,6 +179,7 @@ bool rotation_run(const struct probe_options *given, struct rotation_options opt
         return false;
     rotation.carry = carry_over_new();
     struct probe_options probe = *given;
+    probe.landing = machine_landing();
     probe.file_seconds = options.seconds;
     probe.listener = (struct probe_listener){.notice = on_notice,
                                              .tick = on_tick,

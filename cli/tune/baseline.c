@@ -1,6 +1,7 @@
 #include "cli/tune/baseline.h"
 
 #include "cli/run/load.h"
+#include "cli/run/machine_speeds.h"
 #include "cli/tune/dialogue.h"
 #include "core/base/paths.h"
 #include "rewrite/files/sources.h"
@@ -21,6 +22,7 @@ static bool record(const struct subject *subject, struct baseline *baseline, GEr
     if (input < 0)
         return false;
     struct probe_options options = subject->probe;
+    options.landing = machine_landing();
     options.input_fd = input;
     options.output_fd = output;
     struct probe_outcome outcome = {0};

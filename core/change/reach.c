@@ -72,7 +72,8 @@ static double prefetch_saving(const struct profile *profile, const struct reach 
 
 static double huge_pages_saving(const struct profile *profile, const struct reach *reach) {
     if (stream_is_ordered(reach->stream) ||
-        !(reach->stream->pages * profile->run.geometry.page_size >= HUGE_PAGE_SIZE))
+        !(reach->stream->pages * profile->run.geometry.page_size >=
+          (double)geometry_huge_page(&profile->run.geometry)))
         return 0;
     struct demand after = reach->demand;
     after.pages = 0;

@@ -2,8 +2,6 @@
 #pragma once
 #include "core/change/model.h"
 
-enum { HUGE_PAGE_SIZE = 2 << 20 };
-
 struct reach {
     const struct loop *loop;
     const struct stream *stream;

@@ -1,6 +1,5 @@
 #include "core/code/binary.h"
 
-#include "core/arch/architecture.h"
 #include "core/base/list.h"
 #include "core/code/debug_sections.h"
 #include "core/code/symbols.h"
@@ -15,6 +14,7 @@
 #include <unistd.h>
 
 struct binary {
+    const struct architecture *arch;
     char *path, *build_id;
     int fd;
     Elf *elf;
@@ -47,9 +47,13 @@ static bool load(struct binary *binary, GError **error) {
     if (!binary->elf || !gelf_getehdr(binary->elf, &header))
         return fail(error, "%s is not an ELF file; name a compiled program or library",
                     binary->path);
-    if (header.e_machine != architecture.elf_machine || header.e_ident[EI_CLASS] != ELFCLASS64)
-        return fail(error, "%s is not %s code, the only kind that dodprof decodes", binary->path,
-                    architecture.name);
+    binary->arch = architecture_of_machine(header.e_machine);
+    if (!binary->arch || header.e_ident[EI_CLASS] != ELFCLASS64 ||
+        header.e_ident[EI_DATA] != ELFDATA2LSB)
+        return fail(error,
+                    "%s is built for another architecture; dodprof decodes only " ARCHITECTURE_NAMES
+                    " code that is little-endian and has 64-bit pointers",
+                    binary->path);
     binary->image = (const uint8_t *)elf_rawfile(binary->elf, &binary->image_size);
     binary->build_id = read_build_id(binary->elf);
     GElf_Phdr segment;
@@ -91,6 +95,10 @@ void binary_free(struct binary *binary) {
     g_free(binary->build_id);
     g_free(binary->path);
     g_free(binary);
+}
+
+const struct architecture *binary_architecture(const struct binary *binary) {
+    return binary->arch;
 }
 
 const char *binary_path(const struct binary *binary) {
@@ -176,6 +184,12 @@ const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, size_
         }
     }
     return NULL;
+}
+
+bool binary_decode(const struct binary *binary, uint64_t address, struct instruction *instruction) {
+    size_t available;
+    const uint8_t *bytes = binary_bytes(binary, address, &available);
+    return bytes && binary->arch->decode(bytes, available, address, instruction);
 }
 
 /* libdw has no call that lists functions. Compilers all write the two words that bound one

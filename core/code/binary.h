@@ -1,6 +1,7 @@
 /* An ELF file's machine code and symbols. It needs no debug information.
  * Addresses are the file's own, as linked. Not thread-safe: it caches as it goes. */
 #pragma once
+#include "core/arch/instruction.h"
 #include "core/base/error.h"
 #include "core/base/scoped.h"
 #include "core/code/range.h"
@@ -16,6 +17,7 @@ struct binary *binary_open_fd(int fd, const char *path, GError **error);
 void binary_free(struct binary *binary);
 DEFINE_SCOPED(binary, binary_free)
 
+const struct architecture *binary_architecture(const struct binary *binary);
 const char *binary_path(const struct binary *binary);
 /* Lower-case hex, or "". */
 const char *binary_build_id(const struct binary *binary);
@@ -40,5 +42,6 @@ void binary_extent(const struct binary *binary, uint64_t *low, uint64_t *high);
 bool binary_is_writable(const struct binary *binary, uint64_t address);
 /* The file's bytes from an address to the end of its segment; NULL if it has none there. */
 const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, size_t *available);
+bool binary_decode(const struct binary *binary, uint64_t address, struct instruction *instruction);
 /* The extent of the function around an address, from unwind tables or else from symbols. */
 bool binary_function(struct binary *binary, uint64_t address, struct range *range);

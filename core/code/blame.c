@@ -3,6 +3,7 @@
 #include "core/code/address_expression.h"
 #include "core/code/decoded.h"
 #include "core/code/edges.h"
+#include "core/code/stalls.h"
 #include "core/code/stores.h"
 
 /* Where more paths meet, as after a large switch, nothing is blamed. */
@@ -14,7 +15,7 @@ struct candidate {
     uint64_t ip;
     uint16_t size;
     uint8_t access; /* 0 if there is none */
-    bool next_address;
+    bool next_address, is_undecided;
     bool guards;     /* the other edges pass this access too */
     bool base_stays; /* and leave its address in the registers */
     struct address_expression address, stride;
@@ -34,6 +35,7 @@ struct stores_at {
 
 struct blamer {
     struct binary *binary;
+    enum landing landing;
     GHashTable *blames, *stores;
     struct decoder *decoder;
 };
@@ -41,9 +43,10 @@ struct blamer {
 /* A stop that the callers do not make: at the return address of a function just entered. */
 enum { STOP_CALLED = STOP_EXACT + 1 };
 
-struct blamer *blamer_new(struct binary *binary) {
+struct blamer *blamer_new(struct binary *binary, enum landing landing) {
     struct blamer *blamer = g_new0(struct blamer, 1);
     blamer->binary = binary;
+    blamer->landing = landing;
     blamer->blames = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     blamer->stores = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     blamer->decoder = decoder_new(binary);
@@ -63,33 +66,27 @@ struct decoder *blamer_decoder(const struct blamer *blamer) {
     return blamer->decoder;
 }
 
-/* The access that held up the end of a block. The processor retires a comparison and its branch
- * as one, so the interrupt can come only after both. */
-static int32_t access_ending(const struct function *function, int32_t last) {
-    const struct instruction *end = &function->instructions.items[last];
-    if (end->operation == OP_BRANCH && last > 0 &&
-        function->block_of[last - 1] == function->block_of[last] &&
-        (end[-1].operation == OP_COMPARE || end[-1].operation == OP_TEST))
-        end = &function->instructions.items[--last];
-    return end->memory.access && end->operation != OP_CALL ? last : NONE;
-}
-
 /* The instruction to blame where control flow does not come into it, or NONE. */
-static int32_t certain_access(const struct function *function, int stop, uint64_t address,
-                              int32_t at) {
+static struct stall certain_access(const struct blamer *blamer, const struct function *function,
+                                   int stop, uint64_t address, int32_t at) {
     int32_t before = function_index_before(function, address);
     const struct instruction *all = function->instructions.items;
     if (stop == STOP_CALLED)
-        return before != NONE && all[before].operation == OP_CALL ? before : NONE;
-    if (at == NONE || stop == STOP_EXACT)
-        return at;
+        return (struct stall){.access = before != NONE && all[before].operation == OP_CALL ? before
+                                                                                           : NONE};
+    if (at == NONE || stop == STOP_EXACT ||
+        (stop == STOP_TRAP && function->arch->traps_before_access))
+        return (struct stall){.access = at};
     if (stop == STOP_TRAP && before != NONE && all[before].memory.access &&
         all[before].operation != OP_CALL && all[before].operation != OP_JUMP)
-        return before;
+        return (struct stall){.access = before, .has_run = true};
     if (all[at].operation == OP_REPEAT)
-        return at;
-    bool in_block = at != function->blocks.items[function->block_of[at]].first;
-    return stop == STOP_TIMER && in_block ? access_ending(function, at - 1) : NONE;
+        return (struct stall){.access = at};
+    bool is_after = lands_after(blamer->landing);
+    if (stop != STOP_TIMER ||
+        (is_after && at == function->blocks.items[function->block_of[at]].first))
+        return (struct stall){.access = NONE};
+    return stall_at(function, blamer->landing, at - is_after);
 }
 
 /* The blocks that lead to this one, except the edges into a loop, which are taken just once. */
@@ -118,25 +115,39 @@ static bool computes_with_literal(const struct blamer *blamer,
            !binary_is_writable(blamer->binary, (uint64_t)instruction->memory.displacement);
 }
 
-/* `has_run` says whether the registers are from after the instruction. */
+/* Saving and restoring the caller's registers is part of the call, as a push or a pop is. */
+static bool keeps_callers_register(struct decoded *decoded, int32_t access) {
+    const struct architecture *arch = decoded->function->arch;
+    struct affine moved;
+    if (decoded->function->instructions.items[access].memory.base != arch->stack_pointer ||
+        !values_moved(decoded_values(decoded), access, 0, &moved) || moved.count != 1)
+        return false;
+    struct symbol held = values_symbol(decoded->values, moved.terms[0].symbol);
+    return held.kind == SYMBOL_ENTRY && held.detail != arch->stack_pointer &&
+           (held.detail == arch->link || !(arch->clobbered & register_bit(held.detail)));
+}
+
 static struct candidate candidate_at(const struct blamer *blamer, struct decoded *decoded, int stop,
-                                     int32_t access, bool has_run) {
+                                     struct stall stall) {
     struct candidate candidate = {.edge.states = UINT32_MAX};
     const struct instruction *instruction =
-        access == NONE ? NULL : &decoded->function->instructions.items[access];
+        stall.access == NONE ? NULL : &decoded->function->instructions.items[stall.access];
     if (!instruction || !instruction->memory.access ||
-        (stop == STOP_TIMER && computes_with_literal(blamer, instruction)))
+        (stop == STOP_TIMER && (computes_with_literal(blamer, instruction) ||
+                                keeps_callers_register(decoded, stall.access))))
         return candidate;
     candidate.ip = instruction->address;
     candidate.size = instruction->memory.size;
     candidate.access = instruction->memory.access;
-    if (!has_run) {
-        candidate.address = expression_of_operand(&instruction->memory, 0);
-        return candidate;
-    }
-    candidate.address =
-        expression_for_address(decoded_values(decoded), access, &candidate.next_address);
-    candidate.stride = expression_for_stride(decoded->values, access);
+    candidate.is_undecided = stall.is_undecided;
+    candidate.address = stall.has_run
+                            ? expression_for_address(decoded_values(decoded), stall.access,
+                                                     stall.later, &candidate.next_address)
+                            : expression_of_operand(&instruction->memory, 0);
+    if (stall.has_run || (stop == STOP_TIMER && instruction->operation != OP_REPEAT))
+        candidate.stride =
+            expression_for_stride(decoded_values(decoded), stall.access,
+                                  stall.has_run ? instruction->writes | stall.later : 0);
     return candidate;
 }
 
@@ -147,19 +158,21 @@ static size_t step_into(const struct blamer *blamer, struct decoded *decoded, in
     size_t count = list_edges(function, block, edges);
     for (size_t i = 0; i < count; i++) {
         const struct block *from = &function->blocks.items[edges[i]];
-        int32_t access =
-            from->count ? access_ending(function, from->first + from->count - 1) : NONE;
+        struct stall stall =
+            from->count ? stall_at(function, blamer->landing, from->first + from->count - 1)
+                        : (struct stall){.access = NONE};
         struct candidate *candidate = &candidates[i];
-        *candidate = candidate_at(blamer, decoded, STOP_TIMER, access, true);
+        *candidate = candidate_at(blamer, decoded, STOP_TIMER, stall);
         if (count > 1)
             candidate->edge = edge_between(function, edges[i], block);
-        uint64_t written = 0;
+        uint64_t written = stall.later;
         candidate->guards = candidate->access;
         for (size_t other = 0; other < count && candidate->guards; other++)
             candidate->guards = edge_passes(function, edges[i], edges[other], block, &written);
         candidate->base_stays =
             candidate->guards &&
-            expression_of_operand(&function->instructions.items[access].memory, written).possible;
+            expression_of_operand(&function->instructions.items[stall.access].memory, written)
+                .possible;
     }
     return count;
 }
@@ -170,13 +183,12 @@ static struct blame *work_out(struct blamer *blamer, int stop, uint64_t address)
         return g_new0(struct blame, 1);
     const struct function *function = decoded->function;
     int32_t at = function_index_at(function, address);
-    int32_t access = certain_access(function, stop, address, at);
+    struct stall stall = certain_access(blamer, function, stop, address, at);
     struct candidate candidates[EDGES_MAX];
     size_t count = 0;
-    if (access != NONE)
-        candidates[count++] =
-            candidate_at(blamer, decoded, stop, access, stop != STOP_CALLED && access != at);
-    else if (stop == STOP_TIMER && at != NONE &&
+    if (stall.access != NONE)
+        candidates[count++] = candidate_at(blamer, decoded, stop, stall);
+    else if (stop == STOP_TIMER && at != NONE && lands_after(blamer->landing) &&
              at == function->blocks.items[function->block_of[at]].first)
         count = step_into(blamer, decoded, function->block_of[at], candidates);
 
@@ -218,7 +230,7 @@ static const struct candidate *choose(const struct blame *blame, const struct re
         }
     }
     *only_edge = edges == 1;
-    if (!chosen || *only_edge || (accesses == 1 && chosen->guards))
+    if (!chosen || (!chosen->is_undecided && (*only_edge || (accesses == 1 && chosen->guards))))
         return chosen;
     sample->flags |= SAMPLE_UNDECIDED;
     return NULL;
@@ -232,7 +244,7 @@ static uint64_t possible_write(const struct blame *blame, const struct registers
     for (const struct candidate *each = blame->candidates; each < blame->candidates + blame->count;
          each++)
         if (each->access & ACCESS_WRITE && edge_fits(&each->edge, registers) &&
-            expression_apply(&each->address, registers, bias, &address) &&
+            expression_locate(&each->address, registers, bias, &address) &&
             !g_random_int_range(0, ++count))
             chosen = address;
     return chosen;
@@ -247,7 +259,7 @@ void blamer_fill(struct blamer *blamer, enum stop stop, uint64_t bias,
         blame = blame_for(blamer, STOP_CALLED, return_address - bias);
         if (registers) {
             at_call = *registers;
-            at_call.values[convention.stack_pointer] += WORD_SIZE;
+            at_call.values[at_call.arch->stack_pointer] += call_bytes(at_call.arch);
             registers = &at_call;
         }
     }
@@ -261,7 +273,7 @@ void blamer_fill(struct blamer *blamer, enum stop stop, uint64_t bias,
     if (!chosen || !registers || stop == STOP_EXACT || !(only_edge || chosen->base_stays))
         return;
     uint64_t value;
-    if (!sample->address && expression_apply(&chosen->address, registers, bias, &value)) {
+    if (!sample->address && expression_locate(&chosen->address, registers, bias, &value)) {
         sample->address = value;
         sample->flags |= chosen->next_address ? SAMPLE_NEXT_ADDRESS : 0;
     }
@@ -286,8 +298,8 @@ uint64_t blamer_earlier_store(struct blamer *blamer, uint64_t end, uint64_t bias
     const struct earlier_stores *stores = &known->stores;
     uint64_t address;
     *reaches_entry = stores->reaches_entry;
-    return stores->count && expression_apply(&stores->addresses[pick % stores->count], registers,
-                                             bias, &address)
+    return stores->count && expression_locate(&stores->addresses[pick % stores->count], registers,
+                                              bias, &address)
                ? address
                : 0;
 }

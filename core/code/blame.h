@@ -1,21 +1,20 @@
 /* Steps back from where a thread was interrupted to the access that it waited for, and recovers
  * that access's address from the registers. */
 #pragma once
-#include "core/arch/architecture.h"
 #include "core/code/binary.h"
 #include "core/recording/records.h"
 
 enum stop {
-    STOP_TIMER, /* an interrupt, which lands after the instruction that stalled */
-    STOP_TRAP,  /* a watchpoint, which lands after an access for certain */
+    STOP_TIMER, /* an interrupt, which lands at or just after the instruction that stalled */
+    STOP_TRAP,  /* a watchpoint, which lands at or just after an access for certain */
     STOP_EXACT, /* the instruction itself is known, and no registers go with it */
 };
 
 /* Remembers each instruction's answer, so a repeated one costs a table look-up. */
 struct blamer;
 
-/* Borrows the binary. */
-struct blamer *blamer_new(struct binary *binary);
+/* Borrows the binary. An unknown landing is taken to be after the load. */
+struct blamer *blamer_new(struct binary *binary, enum landing landing);
 void blamer_free(struct blamer *blamer);
 struct decoder *blamer_decoder(const struct blamer *blamer);
 

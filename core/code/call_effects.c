@@ -7,7 +7,8 @@ static struct call_effect effect_at(struct binary *binary, GHashTable *known, ui
 
 static struct call_effect read_effect(struct binary *binary, GHashTable *known, uint64_t start,
                                       int depth) {
-    struct call_effect unknown = {false, convention.clobbered}, effect = {true, 0};
+    struct call_effect unknown = {false, binary_architecture(binary)->clobbered},
+                       effect = {true, 0};
     struct range range;
     if (!binary_function(binary, start, &range) || range.start != start ||
         range.end - start > CALLEE_BYTES_MAX)
@@ -16,16 +17,14 @@ static struct call_effect read_effect(struct binary *binary, GHashTable *known, 
     for (uint64_t at = start;
          at < range.end && (effect.never_returns || effect.clobbers != unknown.clobbers);
          at += next.length) {
-        size_t available;
-        const uint8_t *bytes = binary_bytes(binary, at, &available);
-        if (!bytes || !instruction_decode(bytes, available, at, &next))
+        if (!binary_decode(binary, at, &next))
             return unknown;
         bool jumps = next.operation == OP_JUMP || next.operation == OP_BRANCH;
         bool leaves =
             jumps && !(next.has_immediate && range_holds(range, (uint64_t)next.immediate));
         effect.never_returns &= !leaves && next.operation != OP_RETURN;
         if (!leaves && next.operation != OP_CALL)
-            effect.clobbers |= next.writes & convention.clobbered;
+            effect.clobbers |= next.writes & unknown.clobbers;
         else if (next.has_immediate && depth < CALLS_FOLLOWED_MAX &&
                  effect.clobbers != unknown.clobbers)
             effect.clobbers |=

@@ -58,7 +58,7 @@ static bool find_induction(struct values *values, int32_t loop, struct induction
         if (induction_exit_gap(values, loop, block, &found->value) && counts(values, loop, found))
             return true;
     found->is_bounded = false;
-    for (int reg = 0; reg < architecture.general_registers; reg++)
+    for (int reg = 0; reg < function->arch->general_registers; reg++)
         if (values_register(values, header_instruction(function, loop), reg, &found->value) &&
             counts(values, loop, found))
             return true;
@@ -91,7 +91,7 @@ static struct counters *work_out(struct decoded *decoded, uint64_t address, bool
     for (int32_t loop = at == NONE ? NONE : function_loop_at(decoded->function, at);
          loop != NONE && count < COUNTERS_MAX; loop = decoded->function->loops.items[loop].parent) {
         uint64_t lost = in_call ? decoded->function->instructions.items[at].writes &
-                                      ~register_bit(convention.stack_pointer)
+                                      ~register_bit(decoded->function->arch->stack_pointer)
                                 : 0;
         struct induction induction;
         bool is_counted = find_induction(decoded_values(decoded), loop, &induction);

@@ -34,7 +34,7 @@ static struct call_effect effect_of(void *context, const struct instruction *cal
     struct decoder *decoder = context;
     return call->has_immediate
                ? call_effect_at(decoder->binary, &decoder->effects, (uint64_t)call->immediate)
-               : (struct call_effect){false, convention.clobbered};
+               : (struct call_effect){false, binary_architecture(decoder->binary)->clobbered};
 }
 
 struct decoded *decoder_around(struct decoder *decoder, uint64_t address) {

@@ -35,7 +35,13 @@ struct incoming_edge edge_between(const struct function *function, int32_t from,
     for (int back = 0; back < BLOCKS_BACK_MAX && function->blocks.items[from].count; back++) {
         const struct block *block = &function->blocks.items[from];
         int32_t last = block->first + block->count - 1;
-        states &= states_leading_to(&all[last], all[function->blocks.items[to].first].address);
+        uint32_t leading =
+            states_leading_to(&all[last], all[function->blocks.items[to].first].address);
+        bool tests_register = all[last].taken_in && all[last].source >= 0;
+        if (tests_register && states == UINT32_MAX && is_kept(all[last].source, written))
+            return (struct incoming_edge){
+                leading, OP_TEST, all[last].flagged_size, all[last].source, all[last].source, 0};
+        states &= tests_register ? UINT32_MAX : leading;
         for (int32_t i = last; i >= block->first; i--) {
             if (all[i].sets_flags)
                 return edge_after(&all[i], states, written);
@@ -72,10 +78,16 @@ static bool explains(const struct incoming_edge *edge, const struct registers *r
 }
 
 bool edge_fits(const struct incoming_edge *edge, const struct registers *registers) {
-    if (!registers || !registers->flags)
+    if (!registers)
         return true;
-    unsigned state = state_of_flags(registers->flags);
-    return (edge->states >> state & 1) && (!edge->size || explains(edge, registers, state));
+    /* Without the flags, the operands that set them may still tell. */
+    uint32_t states = edge->states;
+    if (registers->flags)
+        states &= 1U << registers->arch->state_of_flags(registers->flags);
+    for (; states; states &= states - 1)
+        if (!edge->size || explains(edge, registers, __builtin_ctz(states)))
+            return true;
+    return false;
 }
 
 static bool holds(const int32_t *blocks, size_t count, int32_t block) {

@@ -1,4 +1,5 @@
 #include "core/code/graph.h"
+#include "core/code/image_addresses.h"
 
 static bool decode_ranges(struct function *function, const struct binary *binary,
                           const struct range *ranges, size_t count) {
@@ -10,10 +11,8 @@ static bool decode_ranges(struct function *function, const struct binary *binary
     ARRAY_EACH(struct range, range, sorted) {
         total += MIN(range->end - range->start, FUNCTION_BYTES_MAX + 1);
         for (at = MAX(at, range->start); at < range->end && total <= FUNCTION_BYTES_MAX;) {
-            size_t available;
-            const uint8_t *bytes = binary_bytes(binary, at, &available);
             struct instruction instruction;
-            if (!bytes || !instruction_decode(bytes, available, at, &instruction))
+            if (!binary_decode(binary, at, &instruction))
                 break;
             g_array_append_val(instructions, instruction);
             at += instruction.length;
@@ -31,7 +30,7 @@ static bool falls_through(struct function *function, int32_t i, const struct cal
         return false;
     if (instruction->operation == OP_CALL && oracle) {
         struct call_effect effect = oracle->effect_of(oracle->context, instruction);
-        instruction->writes = effect.clobbers;
+        instruction->writes &= effect.clobbers | register_bit(function->arch->link);
         return !effect.never_returns;
     }
     return instruction->operation != OP_JUMP && instruction->operation != OP_RETURN &&
@@ -39,6 +38,17 @@ static bool falls_through(struct function *function, int32_t i, const struct cal
 }
 
 enum mark { STARTS_BLOCK = 1 << 0, IS_TARGET = 1 << 1, RUNS_ON = 1 << 2, HAS_JUMP = 1 << 3 };
+
+static void find_slots_of_jumps(struct function *function, const uint8_t *marks) {
+    struct image_addresses known = {0};
+    LIST_EACH(instruction, function->instructions) {
+        if (marks[instruction - function->instructions.items] & IS_TARGET)
+            known.is_address = known.is_loaded = 0;
+        struct instruction whole = image_addresses_follow(&known, function->arch, *instruction);
+        if ((whole.operation == OP_CALL || whole.operation == OP_JUMP) && !whole.memory.access)
+            *instruction = whole;
+    }
+}
 
 static uint8_t *mark_instructions(struct function *function, const struct binary *binary,
                                   const struct call_oracle *oracle, int32_t entry, GArray *jumps) {
@@ -49,20 +59,23 @@ static uint8_t *mark_instructions(struct function *function, const struct binary
     marks[entry] = STARTS_BLOCK | IS_TARGET;
     for (int32_t i = 0; i < count; i++) {
         const struct instruction *instruction = &function->instructions.items[i];
-        bool branches = instruction->operation == OP_BRANCH;
-        if ((branches || instruction->operation == OP_JUMP) && instruction->has_immediate) {
+        if ((instruction->operation == OP_BRANCH || instruction->operation == OP_JUMP) &&
+            instruction->has_immediate) {
             struct jump jump = {i, function_index_at(function, (uint64_t)instruction->immediate)};
             if (jump.to != NONE)
                 g_array_append_val(jumps, jump);
         }
-        if (falls_through(function, i, oracle))
-            marks[i] |= RUNS_ON;
-        if (branches || !(marks[i] & RUNS_ON))
-            marks[i + 1] |= STARTS_BLOCK;
     }
     ARRAY_EACH(struct jump, jump, jumps) {
         marks[jump->from] |= HAS_JUMP;
         marks[jump->to] |= STARTS_BLOCK | IS_TARGET;
+    }
+    find_slots_of_jumps(function, marks);
+    for (int32_t i = 0; i < count; i++) {
+        if (falls_through(function, i, oracle))
+            marks[i] |= RUNS_ON;
+        if (function->instructions.items[i].operation == OP_BRANCH || !(marks[i] & RUNS_ON))
+            marks[i + 1] |= STARTS_BLOCK;
     }
     /* Padding that nothing reaches must not look like a way into the code after it. */
     for (int32_t i = 1; i < count; i++) {
@@ -159,6 +172,7 @@ static void link_blocks(struct function *function, GArray *edges) {
 struct function *function_decode(const struct binary *binary, const struct range *ranges,
                                  size_t count, const struct call_oracle *oracle) {
     SCOPED(function) function = g_new0(struct function, 1);
+    function->arch = binary_architecture(binary);
     if (!count || !decode_ranges(function, binary, ranges, count))
         return NULL;
     int32_t entry = function_index_at(function, ranges[0].start);
@@ -171,6 +185,7 @@ struct function *function_decode(const struct binary *binary, const struct range
     g_autoptr(GArray) edges = list_edges(function, marks, jumps);
     link_blocks(function, edges);
     graph_analyse(function);
+    dealt_loads_mark(function);
     return g_steal_pointer(&function);
 }
 

@@ -21,6 +21,7 @@ struct code_loop {
 };
 
 struct function {
+    const struct architecture *arch;
     int32_t entry;                         /* a block */
     LIST(struct instruction) instructions; /* by address */
     int32_t *block_of;                     /* for each instruction */

@@ -11,3 +11,5 @@ struct jump {
 void jump_tables_read(const struct function *function, const struct binary *binary, GArray *jumps);
 /* Fills the order, the dominators and the loops. */
 void graph_analyse(struct function *function);
+/* Fills `dealt_in_vain`, once the loops are known. */
+void dealt_loads_mark(struct function *function);

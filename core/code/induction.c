@@ -25,6 +25,11 @@ static bool loop_stores_at(const struct values *values, int32_t loop, const stru
         struct affine stored = values_affine(values, values->steps[i].address);
         if (affine_equal(&stored, &address))
             return true;
+        stored.constant = wrapping_sum(stored.constant,
+                                       instruction_moved_bytes(&function->instructions.items[i]));
+        if (instruction_is_pair(&function->instructions.items[i]) &&
+            affine_equal(&stored, &address))
+            return true;
     }
     return false;
 }
@@ -106,13 +111,16 @@ bool induction_exit_gap(struct values *values, int32_t loop, const struct block 
     bool leaves = false;
     LIST_EACH(next, block->successors)
         leaves |= block->loop == loop && !function_loop_holds(function, loop, *next);
-    for (int32_t i = block->first + block->count - 2; leaves && i >= block->first; i--) {
+    for (int32_t i = block->first + block->count - 1; leaves && i >= block->first; i--) {
         const struct instruction *test = &function->instructions.items[i];
-        if (test->operation != OP_COMPARE && test->operation != OP_SUBTRACT &&
-            test->operation != OP_ADD)
+        if (test->operation == OP_BRANCH && test->source >= 0)
+            return values_register(values, i, test->source, gap);
+        if (!test->sets_flags || test->shift ||
+            (test->operation != OP_COMPARE && test->operation != OP_SUBTRACT &&
+             test->operation != OP_ADD))
             continue;
         struct affine other = affine_of_constant(test->immediate);
-        return test->destination >= 0 && values_register(values, i, test->destination, gap) &&
+        return test->left >= 0 && values_register(values, i, test->left, gap) &&
                (test->source == OPERAND_IMMEDIATE ||
                 (test->source >= 0 && values_register(values, i, test->source, &other))) &&
                affine_add(gap, &other, test->operation == OP_ADD ? 1 : -1);

@@ -49,7 +49,8 @@ static bool reaches_data(const struct function *function, const struct block *bl
     for (int32_t i = block->first; i < block->first + block->count; i++) {
         const struct instruction *instruction = &function->instructions.items[i];
         if (instruction->operation == OP_CALL ||
-            (instruction->memory.access && instruction->memory.base != convention.stack_pointer))
+            (instruction->memory.access &&
+             instruction->memory.base != function->arch->stack_pointer))
             return true;
     }
     return false;

@@ -9,6 +9,12 @@ struct walk {
     struct earlier_stores found;
 };
 
+static uint64_t lost_by(const struct function *function, int32_t at) {
+    const struct instruction *instruction = &function->instructions.items[at];
+    return instruction->writes |
+           (instruction->operation == OP_CALL ? function->arch->clobbered : 0);
+}
+
 /* Goes back over instructions [first, end). False if the walk ends there. */
 static bool pass(struct walk *walk, int32_t first, int32_t end, bool always_runs) {
     for (int32_t at = end - 1; at >= first; at--) {
@@ -17,20 +23,18 @@ static bool pass(struct walk *walk, int32_t first, int32_t end, bool always_runs
         bool waits = instruction->operation == OP_CALL || memory->access & ACCESS_ATOMIC;
         if (walk->steps++ >= STEPS_MAX || (waits && always_runs))
             return false;
-        walk->written |=
-            instruction->writes | (instruction->operation == OP_CALL ? convention.clobbered : 0);
+        walk->written |= lost_by(walk->function, at);
         struct address_expression address = expression_of_operand(memory, walk->written);
         if (always_runs && memory->access == ACCESS_WRITE && address.possible &&
-            memory->base != convention.stack_pointer && walk->found.count < EARLIER_STORES_MAX)
+            memory->base != walk->function->arch->stack_pointer &&
+            walk->found.count < EARLIER_STORES_MAX)
             walk->found.addresses[walk->found.count++] = address;
     }
     return true;
 }
 
 struct earlier_stores stores_before(const struct function *function, int32_t instruction) {
-    const struct instruction *last = &function->instructions.items[instruction];
-    struct walk walk = {
-        function, last->writes | (last->operation == OP_CALL ? convention.clobbered : 0), 0, {0}};
+    struct walk walk = {function, lost_by(function, instruction), 0, {0}};
     const struct block *blocks = function->blocks.items;
     int32_t block = function->block_of[instruction], own_loop = blocks[block].loop;
     for (int32_t end = instruction; pass(&walk, blocks[block].first, end, true);) {

@@ -1,5 +1,6 @@
 #include "core/code/symbols.h"
 
+#include "core/arch/architecture.h"
 #include "core/base/list.h"
 
 #include <gelf.h>
@@ -66,6 +67,9 @@ static void add_relocations(struct symbols *symbols, Elf *elf, Elf_Scn *section,
     Elf_Data *data = elf_getdata(section, NULL), *symbol_data = elf_getdata(names, NULL);
     GElf_Shdr got = {0};
     gelf_getshdr(section_named(elf, ".got"), &got);
+    GElf_Ehdr file;
+    const struct architecture *arch =
+        gelf_getehdr(elf, &file) ? architecture_of_machine(file.e_machine) : NULL;
     GElf_Rela relocation;
     GElf_Sym raw;
     for (int i = 0; data && gelf_getrela(data, i, &relocation); i++) {
@@ -76,7 +80,8 @@ static void add_relocations(struct symbols *symbols, Elf *elf, Elf_Scn *section,
                                   index ? elf_strptr(elf, header.sh_link, raw.st_name) : NULL,
                                   (uint64_t)relocation.r_addend,
                                   .definition = raw.st_shndx == SHN_UNDEF ? 0 : raw.st_value};
-        if (slot.name || in_got(relocation.r_offset, &got))
+        if (slot.name || in_got(relocation.r_offset, &got) ||
+            (arch && GELF_R_TYPE(relocation.r_info) == arch->tls_descriptor))
             g_array_append_val(symbols->slots, slot);
     }
 }

@@ -93,7 +93,7 @@ static bool loop_lends(const struct walk *walk, int32_t loop, int variable) {
 static bool changes_on_the_way_back(const struct walk *walk, int32_t b, int variable) {
     const struct function *function = walk->values->function;
     const struct block *block = &function->blocks.items[b];
-    if (variable == convention.stack_pointer)
+    if (variable == function->arch->stack_pointer)
         return false;
     LIST_EACH(from, block->predecessors) {
         if (function->blocks.items[*from].rank < block->rank)
@@ -117,7 +117,7 @@ static int32_t value_on_entry(struct walk *walk, int32_t b, int variable) {
         int32_t value = row(values, walk->on_exit, *from)[variable];
         if (rank == NONE || rank >= block->rank || (seen && value == first))
             continue;
-        if (seen && variable != convention.stack_pointer)
+        if (seen && variable != values->function->arch->stack_pointer)
             differs |= value == NONE || first == NONE ||
                        !affine_equal(&g_array_index(values->expressions, struct affine, value),
                                      &g_array_index(values->expressions, struct affine, first));
@@ -162,25 +162,41 @@ static void finish_merge(struct walk *walk, const struct pending_merge *merge) {
     }
 }
 
+/* The comparison that found its sides equal, if that is how a loop is left for this block. */
+static const struct instruction *equality_leading_to(const struct function *function,
+                                                     const struct block *from, int32_t b) {
+    if (from->count < 2 || from->loop == NONE || function_loop_holds(function, from->loop, b))
+        return NULL;
+    const struct instruction *branch = &function->instructions.items[from->first + from->count - 1];
+    bool is_taken = (uint64_t)branch->immediate ==
+                    function->instructions.items[function->blocks.items[b].first].address;
+    return branch->taken_in == (is_taken ? ~STATES_UNEQUAL : STATES_UNEQUAL) &&
+                   branch->source < 0 && branch[-1].operation == OP_COMPARE
+               ? branch - 1
+               : NULL;
+}
+
 /* A loop that runs until a pointer equals its end leaves the two the same, and a compiler may go on
- * from either. Only the end still shows how it moves in the loop around. */
+ * from either. Only the end still shows how it moves in the loop around. Likewise it may use a
+ * spent counter for the number that it counted to. */
 static void equate_at_loop_exit(struct values *values, int32_t b, int32_t *state) {
     const struct function *function = values->function;
     const struct block *block = &function->blocks.items[b];
     if (block->predecessors.count != 1)
         return;
     const struct block *from = &function->blocks.items[block->predecessors.items[0]];
-    if (from->count < 2 || from->loop == NONE || function_loop_holds(function, from->loop, b))
+    const struct instruction *test = equality_leading_to(function, from, b);
+    if (!test || test->left < 0 || state[test->left] == NONE)
         return;
-    const struct instruction *branch = &function->instructions.items[from->first + from->count - 1];
-    const struct instruction *test = branch - 1;
+    if (test->source == OPERAND_IMMEDIATE && test->immediate > 0) {
+        struct affine end = affine_of_constant(test->immediate);
+        state[test->left] = values_add_affine(values, &end);
+    }
     const struct block *header = &function->blocks.items[function->loops.items[from->loop].header];
-    if (branch->taken_in != STATES_UNEQUAL || test->operation != OP_COMPARE ||
-        (uint64_t)branch->immediate != function->instructions.items[header->first].address ||
-        test->destination < 0 || test->source < 0 || state[test->destination] == NONE ||
-        state[test->source] == NONE)
+    if ((uint64_t)test[1].immediate != function->instructions.items[header->first].address ||
+        test->source < 0 || state[test->source] == NONE)
         return;
-    int sides[] = {test->destination, test->source};
+    int sides[] = {test->left, test->source};
     for (int side = 0; side < 2; side++) {
         struct affine end = values_affine(values, state[sides[side]]);
         bool from_before = end.count > 0;
@@ -205,9 +221,11 @@ static void walk_blocks(struct values *values) {
     g_autoptr(GArray) pending = g_array_new(false, false, sizeof(struct pending_merge));
     struct walk walk = {values, on_exit, at_start, changes, pending};
     values->on_entry = new_table(cells);
-    for (int reg = 0; reg < architecture.general_registers; reg++)
+    for (int reg = 0; reg < function->arch->general_registers; reg++)
         at_start[reg] =
             values_add_unknown(values, (struct symbol){SYMBOL_ENTRY, NONE, NONE, reg, 0, 0}, NULL);
+    values->vector_length =
+        values_add_unknown(values, (struct symbol){SYMBOL_OPAQUE, NONE, NONE, 0, 0, 0}, NULL);
     for (int32_t loop = 0; loop < (int32_t)function->loops.count; loop++) {
         struct symbol iteration = {
             SYMBOL_ITERATION, function->loops.items[loop].header, NONE, loop, 0, 0};
@@ -240,7 +258,7 @@ struct values *values_compute(const struct function *function) {
     values->iterations = new_table(function->loops.count);
     values->steps = g_new(struct step, function->instructions.count);
     for (size_t i = 0; i < function->instructions.count; i++)
-        values->steps[i] = (struct step){.address = NONE, .moved = NONE};
+        values->steps[i] = (struct step){.address = NONE, .moved = {NONE, NONE}};
     frame_find(&values->frame, function);
     values->variable_count = ALL_REGISTERS + values->frame.slot_count;
     values_add_symbol(values, (struct symbol){SYMBOL_IMAGE, NONE, NONE, 0, 0, 0}, NULL);

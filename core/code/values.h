@@ -50,8 +50,10 @@ bool values_slot(struct values *values, int32_t instruction, const struct affine
                  struct affine *affine);
 /* Of the instruction's memory operand. */
 bool values_address(struct values *values, int32_t instruction, struct affine *affine);
-/* What a plain load reads or a plain store writes. */
-bool values_moved(struct values *values, int32_t instruction, struct affine *affine);
+/* What a plain load reads or a plain store writes. `half` is 1 for the second of a pair. */
+bool values_moved(struct values *values, int32_t instruction, int half, struct affine *affine);
+/* Where a SYMBOL_LOAD lies in its instruction's access. */
+int64_t values_load_offset(const struct values *values, int32_t load);
 
 /* Whether the affine expression is an address in the function's own frame, or in its caller's. */
 bool values_on_stack(const struct values *values, const struct affine *affine);

@@ -67,17 +67,26 @@ static int32_t address_of(struct execution *run, const struct memory_operand *me
     return sum(run, address, index, memory->scale);
 }
 
-static int32_t load(struct execution *run, int32_t address, int size) {
+static struct stack_address touched_at(const struct execution *run, int offset) {
+    struct stack_address address = run->values->frame.touched[run->index];
+    return (struct stack_address){address.anchor, wrapping_sum(address.offset, offset)};
+}
+
+/* `offset` is from the start of the instruction's access. */
+static int32_t load(struct execution *run, int32_t address, int offset, int size) {
     struct affine affine = values_affine(run->values, address),
                   thread = affine_of_symbol(THREAD_SYMBOL, 1);
-    if (affine_equal(&affine, &thread)) /* the first word of a thread's block points at itself */
+    /* Where operands reach a thread's block directly, its first word points at itself. */
+    if (run->instruction->memory.in_thread && affine_equal(&affine, &thread))
         return address;
     const struct frame *frame = &run->values->frame;
-    int slot = frame_slot_at(frame, frame->touched[run->index]);
+    int slot = frame_slot_at(frame, touched_at(run, offset));
     bool tracked = slot != NONE && size >= 4 && size <= frame->slots[slot].size &&
                    run->instruction->operation != OP_PUSH;
     if (tracked && run->state[ALL_REGISTERS + slot] != NONE)
         return run->state[ALL_REGISTERS + slot];
+    if (offset)
+        address = sum(run, address, constant(run, offset), 1);
     int32_t value = new_unknown(run, SYMBOL_LOAD, size, &address, 1);
     if (tracked && size == frame->slots[slot].size)
         assign(run, ALL_REGISTERS + slot, value);
@@ -92,10 +101,9 @@ static bool points_at_itself(const struct execution *run, const struct slot *slo
                SELF_POINTER_REACH;
 }
 
-static void store(struct execution *run, int32_t value) {
+static void store_part(struct execution *run, int32_t value, int offset, int size) {
     const struct frame *frame = &run->values->frame;
-    struct stack_address address = frame->touched[run->index];
-    int size = frame_bytes_written(run->instruction);
+    struct stack_address address = touched_at(run, offset);
     for (int i = 0; address.anchor != ANCHOR_NONE && i < frame->slot_count; i++) {
         const struct slot *slot = &frame->slots[i];
         if (!frame_slot_overlaps(slot, address, size))
@@ -105,15 +113,21 @@ static void store(struct execution *run, int32_t value) {
     }
 }
 
+static void store(struct execution *run, int32_t value) {
+    store_part(run, value, 0, frame_bytes_written(run->instruction));
+}
+
 static int32_t read_operand(struct execution *run, int operand) {
     if (operand >= 0)
         return read_register(run, operand);
     if (operand == OPERAND_IMMEDIATE)
         return constant(run, run->instruction->immediate);
+    if (operand == OPERAND_SCALABLE)
+        return scaled(run, run->values->vector_length, run->instruction->immediate);
     if (operand != OPERAND_MEMORY || run->step->address == NONE)
         return new_unknown(run, SYMBOL_OPAQUE, 0, NULL, 0);
     if (run->loaded == NONE)
-        run->loaded = load(run, run->step->address, run->instruction->memory.size);
+        run->loaded = load(run, run->step->address, 0, run->instruction->memory.size);
     return run->loaded;
 }
 
@@ -137,17 +151,46 @@ static int32_t opaque_result(struct execution *run) {
 static int32_t masked(struct execution *run) {
     int64_t mask = run->instruction->immediate,
             low_bit = (int64_t)((uint64_t)mask & -(uint64_t)mask);
-    int32_t value = read_operand(run, run->instruction->destination);
+    int32_t value = read_operand(run, run->instruction->left);
     if (mask < 0 && mask >= -TAG_MASK_MAX && low_bit == -mask)
         return new_unknown(run, SYMBOL_MASKED, (int32_t)low_bit, &value, 1);
     return scaled(run, new_unknown(run, SYMBOL_OPAQUE, 0, &value, 1), low_bit);
 }
 
-/* The value that the instruction gives its first operand, or NONE if it is no arithmetic of ours.
- */
+static int32_t shifted_source(struct execution *run) {
+    int32_t value = read_operand(run, run->instruction->source);
+    int8_t shift = run->instruction->shift;
+    if (shift < 0 || shift >= 32)
+        return new_unknown(run, SYMBOL_OPAQUE, 0, &value, 1);
+    return shift ? scaled(run, value, (int64_t)1 << shift) : value;
+}
+
+static int32_t multiplied(struct execution *run) {
+    const struct instruction *instruction = run->instruction;
+    int other = instruction->has_immediate ? OPERAND_IMMEDIATE : instruction->left;
+    struct affine a = values_affine(run->values, read_operand(run, instruction->source));
+    struct affine b = values_affine(run->values, read_operand(run, other));
+    a = values_multiply(run->values, run->values->function->block_of[run->index], &a, &b);
+    int32_t product = values_add_affine(run->values, &a);
+    return instruction->second == OPERAND_NONE
+               ? product
+               : sum(run, read_operand(run, instruction->second), product,
+                     instruction->operation == OP_MULTIPLY ? 1 : -1);
+}
+
+static int32_t with_inserted_bits(struct execution *run) {
+    struct affine old = values_affine(run->values, read_operand(run, run->instruction->left));
+    int8_t shift = run->instruction->shift;
+    uint64_t kept = (uint64_t)old.constant & ~((uint64_t)UINT16_MAX << shift);
+    return old.count
+               ? NONE
+               : constant(run, (int64_t)(kept | (uint64_t)run->instruction->immediate << shift));
+}
+
+/* The value that the instruction gives its destination, or NONE if it is no arithmetic of ours. */
 static int32_t compute(struct execution *run) {
     const struct instruction *instruction = run->instruction;
-    int8_t target = instruction->destination, source = instruction->source;
+    int8_t left = instruction->left, source = instruction->source;
     bool by_constant = source == OPERAND_IMMEDIATE;
     switch (instruction->operation) {
     case OP_MOVE:
@@ -156,35 +199,33 @@ static int32_t compute(struct execution *run) {
         return address_of(run, &instruction->memory);
     case OP_ADD:
     case OP_SUBTRACT: {
-        int32_t old = read_operand(run, target);
-        return sum(run, old, read_operand(run, source), instruction->operation == OP_ADD ? 1 : -1);
+        int32_t old = read_operand(run, left);
+        return sum(run, old, shifted_source(run), instruction->operation == OP_ADD ? 1 : -1);
     }
     case OP_NEGATE:
-        return scaled(run, read_operand(run, target), -1);
+        return scaled(run, read_operand(run, left), -1);
     case OP_SHIFT_LEFT:
         if (!by_constant || (uint64_t)instruction->immediate >= 32)
             return NONE;
-        return scaled(run, read_operand(run, target), (int64_t)1 << instruction->immediate);
-    case OP_MULTIPLY: {
-        int other = instruction->has_immediate ? OPERAND_IMMEDIATE : target;
-        struct affine a = values_affine(run->values, read_operand(run, source));
-        struct affine b = values_affine(run->values, read_operand(run, other));
-        a = values_multiply(run->values, run->values->function->block_of[run->index], &a, &b);
-        return values_add_affine(run->values, &a);
-    }
+        return scaled(run, read_operand(run, left), (int64_t)1 << instruction->immediate);
+    case OP_MULTIPLY:
+    case OP_MULTIPLY_SUBTRACT:
+        return multiplied(run);
+    case OP_INSERT:
+        return with_inserted_bits(run);
     case OP_AND:
         return by_constant ? masked(run) : NONE;
     case OP_OR: {
         /* Setting bits that are known to be clear is an addition. */
-        struct affine old = values_affine(run->values, read_operand(run, target));
+        struct affine old = values_affine(run->values, read_operand(run, left));
         int64_t divisor = affine_divisor(&old);
         if (!by_constant || instruction->immediate < 0 ||
             instruction->immediate >= (divisor & -divisor))
             return NONE;
-        return sum(run, read_operand(run, target), read_operand(run, source), 1);
+        return sum(run, read_operand(run, left), read_operand(run, source), 1);
     }
     case OP_SELECT: {
-        int32_t choices[] = {read_operand(run, target), read_operand(run, source)};
+        int32_t choices[] = {read_operand(run, left), read_operand(run, source)};
         return new_unknown(run, SYMBOL_MERGE, 0, choices, 2);
     }
     default:
@@ -205,8 +246,9 @@ static void call(struct execution *run) {
     for (int reg = 0; reg < ALL_REGISTERS; reg++)
         if ((run->instruction->writes & register_bit(reg)) && run->state[reg] != NONE)
             assign(run, reg, NONE);
-    if (run->instruction->writes & register_bit(convention.result))
-        assign(run, convention.result, new_unknown(run, SYMBOL_CALL, 0, NULL, 0));
+    int result = run->values->function->arch->result;
+    if (run->instruction->writes & register_bit(result))
+        assign(run, result, new_unknown(run, SYMBOL_CALL, 0, NULL, 0));
     for (int i = 0; i < frame->slot_count; i++)
         if (run->state[ALL_REGISTERS + i] != NONE && callee_may_replace(run, i))
             assign(run, ALL_REGISTERS + i, NONE);
@@ -214,7 +256,8 @@ static void call(struct execution *run) {
 
 static void push_or_pop(struct execution *run) {
     const struct instruction *instruction = run->instruction;
-    int stack = convention.stack_pointer, frame = convention.frame_pointer;
+    const struct architecture *arch = run->values->function->arch;
+    int stack = arch->stack_pointer, frame = arch->frame_pointer;
     bool leaves = instruction->operation == OP_LEAVE;
     int32_t top = read_register(run, leaves ? frame : stack), word = constant(run, WORD_SIZE);
     if (instruction->operation == OP_PUSH) {
@@ -224,7 +267,7 @@ static void push_or_pop(struct execution *run) {
     }
     int target = leaves ? frame : instruction->destination;
     if (target >= 0)
-        assign(run, target, load(run, top, WORD_SIZE));
+        assign(run, target, load(run, top, 0, WORD_SIZE));
     assign(run, stack, sum(run, top, word, 1));
 }
 
@@ -241,12 +284,21 @@ static void other(struct execution *run) {
                first ? result : new_unknown(run, SYMBOL_OPAQUE, 0, &result, 1));
 }
 
-static void load_pair(struct execution *run) {
+static void move_pair(struct execution *run) {
     const struct instruction *instruction = run->instruction;
-    int half = instruction->memory.size / 2;
-    int32_t upper = sum(run, run->step->address, constant(run, half), 1);
-    assign(run, instruction->destination, load(run, run->step->address, half));
-    assign(run, instruction->second_destination, new_unknown(run, SYMBOL_LOAD, half, &upper, 1));
+    bool loads = instruction->source == OPERAND_MEMORY;
+    int size = instruction_moved_bytes(instruction);
+    int8_t operands[] = {(int8_t)(loads ? instruction->destination : instruction->source),
+                         instruction->second};
+    for (int half = 0; half < 2; half++) {
+        int32_t value = run->step->moved[half] =
+            loads ? load(run, run->step->address, half * size, size)
+                  : read_operand(run, operands[half]);
+        if (loads)
+            write_operand(run, operands[half], value);
+        else
+            store_part(run, value, half * size, size);
+    }
 }
 
 static void dispatch(struct execution *run) {
@@ -256,8 +308,8 @@ static void dispatch(struct execution *run) {
         call(run);
     } else if (operation == OP_PUSH || operation == OP_POP || operation == OP_LEAVE) {
         push_or_pop(run);
-    } else if (instruction->second_destination != OPERAND_NONE) {
-        load_pair(run);
+    } else if (instruction_is_pair(instruction)) {
+        move_pair(run);
     } else if (operation == OP_EXCHANGE) {
         int32_t first = read_operand(run, instruction->destination);
         write_operand(run, instruction->destination, read_operand(run, instruction->source));
@@ -269,7 +321,7 @@ static void dispatch(struct execution *run) {
         else
             write_operand(run, instruction->destination, result);
         if (operation == OP_MOVE && instruction->memory.access)
-            run->step->moved = result;
+            run->step->moved[0] = result;
     }
 }
 
@@ -285,7 +337,7 @@ void values_execute(struct values *values, int32_t index, int32_t *state) {
     if (base != NONE)
         assign(&run, memory->base, sum(&run, base, constant(&run, memory->write_back), 1));
 
-    int stack = convention.stack_pointer;
+    int stack = values->function->arch->stack_pointer;
     bool sets_stack =
         instruction->destination == stack && (instruction->writes & register_bit(stack));
     if (sets_stack && instruction->operation != OP_PUSH) {

@@ -111,10 +111,23 @@ static bool fold_single_outcome(struct values *values, int32_t id, struct affine
     return seen;
 }
 
+/* A factor that is kept in a register may turn out to be the same number on every path. */
+static bool fold_product(struct values *values, int32_t id, struct affine *result) {
+    struct affine a = values_input(values, id, 0), b = values_input(values, id, 1);
+    if (a.count && b.count)
+        return false;
+    *result = values_multiply(values, NONE, &a, &b);
+    return true;
+}
+
+static bool may_fold(enum symbol_kind kind) {
+    return kind == SYMBOL_MERGE || kind == SYMBOL_PRODUCT;
+}
+
 static struct affine fold_symbol(struct values *values, int32_t id) {
     struct symbol symbol = values_symbol(values, id);
     struct affine result = affine_of_symbol(id, 1);
-    if (symbol.kind != SYMBOL_MERGE || values->fold_depth > FOLD_DEPTH_MAX)
+    if (!may_fold(symbol.kind) || values->fold_depth > FOLD_DEPTH_MAX)
         return result;
     if (values->folded->len < values->symbols->len)
         g_array_set_size(values->folded, values->symbols->len);
@@ -125,8 +138,10 @@ static struct affine fold_symbol(struct values *values, int32_t id) {
     g_array_index(values->folded, int32_t, id) = FOLDING;
     values->fold_depth++;
     struct affine folded;
-    if ((is_loop_merge(values, &symbol) && fold_counter(values, id, &folded)) ||
-        fold_single_outcome(values, id, &folded))
+    if (symbol.kind == SYMBOL_PRODUCT
+            ? fold_product(values, id, &folded)
+            : (is_loop_merge(values, &symbol) && fold_counter(values, id, &folded)) ||
+                  fold_single_outcome(values, id, &folded))
         result = folded;
     values->fold_depth--;
     g_array_index(values->folded, int32_t, id) = values_add_affine(values, &result) + FIRST_FOLDED;
@@ -134,10 +149,10 @@ static struct affine fold_symbol(struct values *values, int32_t id) {
 }
 
 static struct affine fold_affine(struct values *values, const struct affine *affine) {
-    bool has_merge = false;
+    bool is_open = false;
     for (int i = 0; i < affine->count; i++)
-        has_merge |= values_symbol(values, affine->terms[i].symbol).kind == SYMBOL_MERGE;
-    if (!has_merge)
+        is_open |= may_fold(values_symbol(values, affine->terms[i].symbol).kind);
+    if (!is_open)
         return *affine;
     struct affine result = affine_of_constant(affine->constant);
     for (int i = 0; i < affine->count; i++) {
@@ -198,15 +213,24 @@ bool values_address(struct values *values, int32_t instruction, struct affine *a
     return answer(values, values->steps[instruction].address, affine);
 }
 
-bool values_moved(struct values *values, int32_t instruction, struct affine *affine) {
-    return answer(values, values->steps[instruction].moved, affine);
+bool values_moved(struct values *values, int32_t instruction, int half, struct affine *affine) {
+    return answer(values, values->steps[instruction].moved[half], affine);
+}
+
+int64_t values_load_offset(const struct values *values, int32_t load) {
+    struct symbol symbol = values_symbol(values, load);
+    int32_t whole = values->steps[symbol.instruction].address;
+    return whole == NONE
+               ? 0
+               : wrapping_difference(values_affine(values, input_of(values, &symbol, 0)).constant,
+                                     values_affine(values, whole).constant);
 }
 
 bool values_on_stack(const struct values *values, const struct affine *affine) {
     for (int i = 0; i < affine->count; i++) {
         int32_t symbol = affine->terms[i].symbol;
         if (affine->terms[i].factor == 1 &&
-            (symbol == FIRST_ENTRY_SYMBOL + convention.stack_pointer ||
+            (symbol == FIRST_ENTRY_SYMBOL + values->function->arch->stack_pointer ||
              values_symbol(values, symbol).kind == SYMBOL_STACK))
             return true;
     }

@@ -39,7 +39,7 @@ struct assignment {
 
 struct step {
     int32_t first_assignment, assignment_count;
-    int32_t address, moved; /* values, or NONE */
+    int32_t address, moved[2]; /* values, or NONE */
 };
 
 struct values {
@@ -49,10 +49,11 @@ struct values {
     GArray *symbols, *expressions;
     GArray *inputs; /* values */
     GArray *assignments;
-    struct step *steps;  /* for each instruction */
-    int32_t *on_entry;   /* for each block, its variables' values */
-    int32_t *iterations; /* for each loop, its symbol */
-    GArray *folded;      /* for each symbol, the value that it folds to; see values_fold.c */
+    struct step *steps;    /* for each instruction */
+    int32_t *on_entry;     /* for each block, its variables' values */
+    int32_t *iterations;   /* for each loop, its symbol */
+    int32_t vector_length; /* a value: in units of 16 bytes */
+    GArray *folded;        /* for each symbol, the value that it folds to; see values_fold.c */
     int fold_depth;
 };
 

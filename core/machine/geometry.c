@@ -5,7 +5,7 @@
 #include <cpuid.h>
 #endif
 
-enum { KB = 1024, MB = 1024 * KB };
+enum { KB = 1024, MB = 1024 * KB, CACHES_MAX = 5 };
 enum { LINE_SIZE_MIN = 16, LINE_SIZE_MAX = 256, WAYS_MAX = 4096, TLB_ENTRIES_MAX = 1 << 20 };
 enum { PAGE_SIZE_MIN = 4 * KB, PAGE_SIZE_MAX = 1024 * MB };
 static const uint64_t CACHE_SIZE_MAX = UINT64_C(4096) * MB;
@@ -51,8 +51,29 @@ static void round_to_whole_sets(struct cache_shape *shape, uint64_t entry_size) 
     shape->size -= shape->size % (shape->ways * entry_size);
 }
 
+/* Apple's cores say 64 bytes, as their L1 has, but pass lines of 128 between them. */
+static bool is_apple_core(const char *folder) {
+    enum { IMPLEMENTER_SHIFT = 24, APPLE = 0x61 };
+    g_autofree char *path = g_build_filename(folder, "../regs/identification/midr_el1", NULL);
+    g_autofree char *text = NULL;
+    return g_file_get_contents(path, &text, NULL, NULL) &&
+           (g_ascii_strtoull(text, NULL, 16) >> IMPLEMENTER_SHIFT & UINT8_MAX) == APPLE;
+}
+
+/* The longest of any level, since that is what cores contend for. A virtual machine on Arm may
+ * give it and no sizes. */
+static uint32_t line_size_in(const char *folder) {
+    uint64_t longest = is_apple_core(folder) ? 128 : 0;
+    for (unsigned index = 0; index < CACHES_MAX; index++) {
+        uint64_t size = read_number(folder, index, "coherency_line_size");
+        longest = MAX(longest, size);
+    }
+    return longest ? MIN(longest, LINE_SIZE_MAX) : GEOMETRY_TYPICAL.line_size;
+}
+
 struct geometry geometry_of_sysfs(const char *folder) {
     struct geometry found = GEOMETRY_TYPICAL;
+    found.line_size = line_size_in(folder);
     uint64_t deepest = 0;
     for (unsigned index = 0;; index++) {
         g_autofree char *type = read_attribute(folder, index, "type");
@@ -64,10 +85,7 @@ struct geometry geometry_of_sysfs(const char *folder) {
             continue;
         struct cache_shape *shape = level == 1 ? &found.l1 : level == 2 ? &found.l2 : &found.llc;
         uint32_t ways = read_number(folder, index, "ways_of_associativity");
-        uint32_t line_size = read_number(folder, index, "coherency_line_size");
         *shape = (struct cache_shape){size, ways ? ways : shape->ways};
-        if (level == 1 && line_size)
-            found.line_size = line_size;
         round_to_whole_sets(shape, found.line_size);
         deepest = MAX(deepest, level);
     }

@@ -41,6 +41,10 @@ bool geometry_parse_size(const char *text, uint64_t *size);
 /* Refuses shapes that no cache has, naming the flag that sets them. The number of sets need not be
  * a power of two. */
 bool geometry_check(const struct geometry *geometry, GError **error);
+/* What one page of page-table entries maps. */
+static inline uint64_t geometry_huge_page(const struct geometry *geometry) {
+    return (uint64_t)geometry->page_size * geometry->page_size / sizeof(uint64_t);
+}
 /* The nearest level that holds this many bytes. */
 enum level geometry_level_holding(const struct geometry *geometry, double bytes);
 /* "l1", "l2", "llc", "dram", "peer"; NULL for LEVEL_UNKNOWN. */

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <unistd.h>
 
 enum {
     PAGE = 4096,
@@ -58,6 +59,7 @@ void *arena_take_pages(struct arena *arena, size_t bytes, bool huge) {
 
 bool arena_has_huge_pages(void) {
     g_autofree char *modes = NULL;
-    return g_file_get_contents("/sys/kernel/mm/transparent_hugepage/enabled", &modes, NULL, NULL) &&
+    return getpagesize() == PAGE &&
+           g_file_get_contents("/sys/kernel/mm/transparent_hugepage/enabled", &modes, NULL, NULL) &&
            !strstr(modes, "[never]") && prctl(PR_GET_THP_DISABLE, 0, 0, 0, 0) == 0;
 }

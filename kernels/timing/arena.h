@@ -17,5 +17,5 @@ void *arena_take(struct arena *arena, size_t bytes);
 void *arena_take_pages(struct arena *arena, size_t bytes, bool huge);
 #define ARENA_ARRAY(arena, type, count) ((type *)arena_take(arena, (count) * sizeof(type)))
 
-/* Whether the kernel heeds a request for huge pages. */
+/* Whether the kernel heeds a request for huge pages, and they have 2 MB. */
 bool arena_has_huge_pages(void);

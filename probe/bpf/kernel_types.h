@@ -1,7 +1,7 @@
 /* The few members of the kernel's structs that the programs read. libbpf finds their offsets in
  * the running kernel, so the build needs no vmlinux.h. */
 #pragma once
-#include "core/arch/x86_64/bpf.h"
+#include ARCHITECTURE_HEADER
 
 #define RELOCATED __attribute__((preserve_access_index))
 

@@ -130,7 +130,7 @@ static void copy_stack(struct hit_site *site, __u64 top) {
     site->stack_size = size;
 }
 
-static void copy_registers(__u64 *to, const struct pt_regs *from) {
+static void copy_registers(__u64 *to, const bpf_user_pt_regs_t *from) {
     const __u64 values[] = {REGISTERS_OF(from)};
     __builtin_memcpy(to, values, sizeof values);
 }

@@ -12,7 +12,8 @@ $(BPF_OBJECT): probe/bpf/probe.bpf.c probe/bpf/shared.h probe/bpf/kernel_types.h
 	@mkdir -p $(@D)
 	@echo "  BPF $<"
 	@$(BPF_CC) -target bpf -O2 -g -Wall -Wextra $(if $(WERROR),-Werror) -I. $(LIBRARY_FLAGS) \
-		-idirafter /usr/include/$(shell $(CC) -print-multiarch) \
+		-DARCHITECTURE_HEADER='"core/arch/$(ARCH)/bpf.h"' \
+		-idirafter $(SYSROOT)/usr/include/$(shell $(CC) -print-multiarch) \
 		-fdebug-prefix-map=$(CURDIR)=. -c $< -o $@.full
 	@$(BPFTOOL) gen object $@ $@.full
 

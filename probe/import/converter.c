@@ -16,8 +16,10 @@ struct converter {
     struct converter_options options;
     struct recording *recording;
     struct code_map *code;
-    enum event_use use; /* of the samples kept so far */
-    uint64_t clock;     /* which one, since two would count the time twice */
+    const struct architecture *arch; /* of the binaries that were found, or NULL */
+    uint64_t boundaries;             /* the starts and sizes of mappings, ORed */
+    enum event_use use;              /* of the samples kept so far */
+    uint64_t clock;                  /* which one, since two would count the time twice */
     uint32_t abilities, frequency;
     bool has_registers, has_skid;
     bool no_access;  /* some sample of a memory event was of no load or store */
@@ -56,6 +58,7 @@ static struct binary *open_module(void *context, uint32_t number) {
                             BLIND_TO_MODULE, number};
         g_array_append_val(converter->missing, note);
     }
+    converter->arch = binary ? binary_architecture(binary) : converter->arch;
     return binary;
 }
 
@@ -64,7 +67,7 @@ struct converter *converter_new(const struct converter_options *options) {
     converter->options = *options;
     converter->recording = recording_new();
     converter->code =
-        code_map_new(recording_sink(converter->recording), options->origin,
+        code_map_new(recording_sink(converter->recording), options->origin, LANDS_UNKNOWN,
                      (struct module_source){describe_module, open_module, converter, NULL});
     converter->missing = g_array_new(false, false, sizeof(struct note));
     return converter;
@@ -90,6 +93,8 @@ void converter_note(struct converter *converter, uint32_t blind_spots, const cha
 }
 
 void converter_add_sideband(struct converter *converter, const struct perf_item *item) {
+    if (item->type == PERF_RECORD_MMAP && !perf_in_kernel(item))
+        converter->boundaries |= item->mmap.start | item->mmap.size;
     code_map_add(converter->code, item);
 }
 
@@ -227,6 +232,12 @@ static void settle_stores(struct converter *converter) {
 static void note_clock_limits(struct converter *converter) {
     ARRAY_EACH(const struct note, note, converter->missing)
         recording_add(converter->recording, &(struct record){RECORD_NOTE, .note = *note});
+    if (converter->arch && !converter->arch->landing)
+        converter_note(converter, BLIND_TO_PART,
+                       "on %s it depends on the core where an interrupt lands, which perf does not "
+                       "record, so time may be missed or put down to another access; record with "
+                       "dodprof, which measures it",
+                       converter->arch->name);
     if (converter->has_skid)
         converter_note(converter, 0,
                        "these samples of cycles are not precise, so some time may be put down to "
@@ -250,6 +261,13 @@ static bool refuse_empty(const struct converter *converter, const char *input, G
     return fail(error, "%s holds no samples; %s, for longer", input, remedy);
 }
 
+/* perf does not record it, but every mapping is of whole pages. */
+static uint32_t page_size_of(const struct converter *converter) {
+    uint64_t common = converter->boundaries & -converter->boundaries;
+    uint32_t smallest = GEOMETRY_TYPICAL.page_size;
+    return converter->arch ? CLAMP(common, smallest, converter->arch->largest_page) : smallest;
+}
+
 struct recording *converter_finish(struct converter *converter, struct run run, const char *input,
                                    GError **error) {
     GArray *samples = converter->recording->samples;
@@ -269,6 +287,8 @@ struct recording *converter_finish(struct converter *converter, struct run run, 
                           .wait_status = -1};
     run.source = converter->use == EVENT_MEMORY ? SOURCE_HARDWARE : SOURCE_TIMER;
     run.transport = TRANSPORT_FILE;
+    run.elf_machine = converter->arch ? converter->arch->elf_machine : 0;
+    run.geometry.page_size = page_size_of(converter);
     run.abilities = converter->abilities;
     run.frequency = converter->frequency ?: found_frequency;
     int64_t written_at = converter->options.written_at;

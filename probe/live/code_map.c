@@ -16,6 +16,7 @@ struct code {
 struct code_map {
     struct record_sink sink;
     struct module_source source;
+    enum landing landing;
     struct sideband *sideband;
     struct address_spaces *spaces;
     GArray *codes;      /* by module number */
@@ -62,13 +63,14 @@ static void code_clear(void *data) {
     g_clear_pointer(&code->binary, binary_free);
 }
 
-struct code_map *code_map_new(struct record_sink sink, uint64_t origin,
+struct code_map *code_map_new(struct record_sink sink, uint64_t origin, enum landing landing,
                               struct module_source source) {
     struct code_map *map = g_new(struct code_map, 1);
     struct sideband_options options = {{put, map}, origin, describe, map, is_current};
     *map =
         (struct code_map){.sink = sink,
                           .source = source,
+                          .landing = landing,
                           .sideband = sideband_new(&options),
                           .spaces = address_spaces_new(),
                           .codes = g_array_new(false, true, sizeof(struct code)),
@@ -113,7 +115,7 @@ static struct code *open_code(const struct code_map *map, uint32_t module) {
     code->asked_for = true;
     code->binary = map->source.open(map->source.context, module);
     if (code->binary) {
-        code->blamer = blamer_new(code->binary);
+        code->blamer = blamer_new(code->binary, map->landing);
         code->unwinder = unwinder_new(code->binary);
         code->counters = counters_table_new();
     }

@@ -20,7 +20,7 @@ struct module_source {
 struct code_map;
 
 /* `origin` is the clock's time at which the run began. */
-struct code_map *code_map_new(struct record_sink sink, uint64_t origin,
+struct code_map *code_map_new(struct record_sink sink, uint64_t origin, enum landing landing,
                               struct module_source source);
 void code_map_free(struct code_map *map);
 DEFINE_SCOPED(code_map, code_map_free)

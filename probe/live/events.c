@@ -51,7 +51,8 @@ static void add_kind(struct events *events, struct sampled_event event, bool wit
     attr->sample_type |= PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
                          PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_REGS_USER |
                          PERF_SAMPLE_STACK_USER;
-    attr->sample_regs_user = architecture.perf.needed | register_bit(architecture.perf.flags);
+    attr->sample_regs_user =
+        host_architecture->perf.needed | register_bit(host_architecture->perf.flags);
     attr->sample_stack_user = event.is_deep ? DEEP_COPY_BYTES : STACK_COPY_BYTES;
     attr->sample_id_all = attr->disabled = true;
     attr->read_format = PERF_FORMAT_LOST;

@@ -23,7 +23,7 @@ struct perf_event_attr perf_breakpoint_event(uint64_t ip) {
     return (struct perf_event_attr){.type = PERF_TYPE_BREAKPOINT,
                                     .bp_type = HW_BREAKPOINT_X,
                                     .bp_addr = ip,
-                                    .bp_len = architecture.breakpoint_length,
+                                    .bp_len = host_architecture->breakpoint_length,
                                     .sample_period = 1,
                                     .disabled = true,
                                     .exclude_kernel = true,

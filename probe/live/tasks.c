@@ -118,7 +118,7 @@ bool tasks_on_stack(struct tasks *tasks, const struct sample *sample,
                     const struct registers *registers) {
     enum { RED_ZONE = 128, LEAST_STACK = 16 << 10, LARGEST_STACK = 1 << 30 };
     const struct range *main = g_hash_table_lookup(tasks->stacks, GUINT_TO_POINTER(sample->pid));
-    uint64_t top = registers->values[convention.stack_pointer];
+    uint64_t top = registers->values[registers->arch->stack_pointer];
     /* The C library puts a thread's own variables where its stack begins. */
     uint64_t depth = registers->tls_base - top;
     bool is_known = sample->tid != sample->pid && depth < LARGEST_STACK;

@@ -8,6 +8,7 @@ enum { RULES_MAX = 1 << 16 };
 struct rule {
     uint64_t address;
     bool known, has_no_caller;
+    bool returns_by_link; /* the return address is still in its register */
     uint8_t base;
     int32_t base_offset, return_offset;
     int32_t saved_at[GENERAL_REGISTERS]; /* 0 for one that is still in its register */
@@ -19,10 +20,11 @@ struct unwinder {
 };
 
 struct frame frame_at(uint64_t ip, const struct registers *registers, struct perf_bytes stack) {
-    return (struct frame){.ip = ip,
-                          .registers = *registers,
-                          .stack_address = registers->values[convention.stack_pointer],
-                          .stack = stack};
+    return (struct frame){
+        .ip = ip,
+        .registers = *registers,
+        .stack_address = registers->arch ? registers->values[registers->arch->stack_pointer] : 0,
+        .stack = stack};
 }
 
 struct unwinder *unwinder_new(struct binary *binary) {
@@ -37,7 +39,7 @@ void unwinder_free(struct unwinder *unwinder) {
     g_free(unwinder);
 }
 
-enum saved { SAVED_NOWHERE, SAVED_ON_STACK, SAVED_OTHERWISE };
+enum saved { SAVED_NOWHERE, SAVED_IN_PLACE, SAVED_ON_STACK, SAVED_OTHERWISE };
 
 static enum saved find_saved(Dwarf_Frame *frame, int number, int32_t *offset) {
     Dwarf_Op space[3], *ops;
@@ -45,29 +47,30 @@ static enum saved find_saved(Dwarf_Frame *frame, int number, int32_t *offset) {
     if (dwarf_frame_register(frame, number, space, &ops, &count) != 0)
         return SAVED_OTHERWISE;
     if (count == 0)
-        return SAVED_NOWHERE;
+        return ops ? SAVED_NOWHERE : SAVED_IN_PLACE;
     if (count != 2 || ops[0].atom != DW_OP_call_frame_cfa || ops[1].atom != DW_OP_plus_uconst)
         return SAVED_OTHERWISE;
     *offset = (int32_t)ops[1].number;
     return SAVED_ON_STACK;
 }
 
-static bool read_rule(Dwarf_Frame *frame, struct rule *rule) {
+static bool read_rule(const struct architecture *arch, Dwarf_Frame *frame, struct rule *rule) {
     Dwarf_Op *ops;
     size_t count;
-    enum saved returns = find_saved(frame, convention.return_address, &rule->return_offset);
+    enum saved returns = find_saved(frame, arch->return_address, &rule->return_offset);
     rule->has_no_caller = returns == SAVED_NOWHERE;
+    rule->returns_by_link = returns == SAVED_IN_PLACE && arch->link != NONE;
     if (dwarf_frame_cfa(frame, &ops, &count) != 0 || count != 1 || ops->atom != DW_OP_bregx ||
-        ops->number >= (unsigned)architecture.general_registers)
+        ops->number >= (unsigned)arch->general_registers)
         return false;
     rule->base = ops->number;
     rule->base_offset = (int32_t)ops->number2;
-    for (int number = 0; number < architecture.general_registers; number++)
-        if (number != convention.stack_pointer && !(convention.clobbered & register_bit(number)) &&
+    for (int number = 0; number < arch->general_registers; number++)
+        if (number != arch->stack_pointer && !(arch->clobbered & register_bit(number)) &&
             find_saved(frame, number, &rule->saved_at[number]) == SAVED_OTHERWISE &&
-            number == convention.frame_pointer)
+            number == arch->frame_pointer)
             return false;
-    return returns == SAVED_ON_STACK;
+    return returns == SAVED_ON_STACK || rule->returns_by_link;
 }
 
 static const struct rule *rule_at(struct unwinder *unwinder, uint64_t address) {
@@ -81,7 +84,7 @@ static const struct rule *rule_at(struct unwinder *unwinder, uint64_t address) {
     Dwarf_CFI *cfi = binary_cfi(unwinder->binary);
     Dwarf_Frame *frame;
     if (cfi && dwarf_cfi_addrframe(cfi, address, &frame) == 0) {
-        rule->known = read_rule(frame, rule);
+        rule->known = read_rule(binary_architecture(unwinder->binary), frame, rule);
         free(frame);
     }
     g_hash_table_add(unwinder->rules, rule);
@@ -99,20 +102,24 @@ bool frame_read_stack(const struct frame *frame, uint64_t address, uint64_t *val
 bool unwinder_step(struct unwinder *unwinder, uint64_t bias, struct frame *frame) {
     /* A call may be its function's last instruction, so look up the call itself. */
     const struct rule *rule = rule_at(unwinder, frame->ip - bias - frame->is_caller);
+    const struct architecture *arch = binary_architecture(unwinder->binary);
     uint64_t *values = frame->registers.values;
-    bool base_is_right = !frame->is_caller || rule->base == convention.stack_pointer ||
-                         rule->base == convention.frame_pointer;
+    bool base_is_right =
+        !frame->is_caller || rule->base == arch->stack_pointer || rule->base == arch->frame_pointer;
     if (!rule->known || !base_is_right)
         return false;
     uint64_t caller_stack = values[rule->base] + rule->base_offset;
-    if (caller_stack <= values[convention.stack_pointer] ||
-        !frame_read_stack(frame, caller_stack + rule->return_offset, &frame->ip))
+    if (rule->returns_by_link && !frame->is_caller)
+        frame->ip = values[arch->link];
+    else if (rule->returns_by_link || caller_stack <= values[arch->stack_pointer] ||
+             !frame_read_stack(frame, caller_stack + rule->return_offset, &frame->ip))
         return false;
+    frame->ip &= arch->address_bits;
     /* In an epilogue a slot lies below the copy, and its register has been restored already. */
-    for (int number = 0; number < architecture.general_registers; number++)
+    for (int number = 0; number < arch->general_registers; number++)
         if (rule->saved_at[number])
             frame_read_stack(frame, caller_stack + rule->saved_at[number], &values[number]);
-    values[convention.stack_pointer] = caller_stack;
+    values[arch->stack_pointer] = caller_stack;
     frame->is_caller = true;
     return true;
 }

@@ -260,14 +260,18 @@ static uint64_t register_value(const struct perf_registers *sampled, unsigned nu
 
 bool perf_registers_get(const struct perf_registers *sampled, struct registers *registers,
                         uint64_t *ip) {
-    const struct perf_numbering *numbers = &architecture.perf;
-    if ((sampled->mask & (numbers->needed | numbers->foreign)) != numbers->needed)
+    const struct architecture *const *arch = architectures;
+    while (*arch &&
+           (sampled->mask & ((*arch)->perf.needed | (*arch)->perf.foreign)) != (*arch)->perf.needed)
+        arch++;
+    if (!*arch)
         return false;
-    *registers = (struct registers){0};
-    for (int i = 0; i < architecture.general_registers; i++)
+    const struct perf_numbering *numbers = &(*arch)->perf;
+    *registers = (struct registers){.arch = *arch};
+    for (int i = 0; i < (*arch)->general_registers; i++)
         registers->values[i] = register_value(sampled, numbers->general[i]);
     if (sampled->mask & register_bit(numbers->flags))
-        registers->flags = register_value(sampled, numbers->flags);
+        registers->flags = register_value(sampled, (unsigned)numbers->flags);
     *ip = register_value(sampled, numbers->ip);
     return true;
 }

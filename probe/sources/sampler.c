@@ -218,6 +218,10 @@ static void catch_up(void *context) {
         members_update(sampler->members, until);
 }
 
+static enum landing landing_of(const struct sampler *sampler) {
+    return sampler->session->options->landing ?: host_architecture->landing;
+}
+
 static bool open_events(struct sampler *sampler, struct target *target, GError **error) {
     struct service *service = target_service(target);
     pid_t child = service ? 0 : target_pid(target);
@@ -238,7 +242,8 @@ static bool open_events(struct sampler *sampler, struct target *target, GError *
     if (!sampler->events)
         return false;
     sampler->files = held_files_new(sampler->session);
-    sampler->code = code_map_new(sampler->session->sink, origin, held_files_source(sampler->files));
+    sampler->code = code_map_new(sampler->session->sink, origin, landing_of(sampler),
+                                 held_files_source(sampler->files));
     sampler->remapped = remapped_text_new(sampler->code);
     sampler->jit = jit_names_new(sampler->session, sampler->code, sampler->files);
     sampler->tasks = tasks_new(child, sampler->session->sink, sampler->code, sampler->programs);
@@ -252,9 +257,11 @@ static bool open_events(struct sampler *sampler, struct target *target, GError *
 static void announce(struct sampler *sampler) {
     const struct sampling_plan *plan = sampler->plan;
     bool wanted = !sampler->session->options->no_watch && !(plan->abilities & RUN_SEES_HITM);
+    /* Linux before 6.6 does not step past an access whose watchpoint has an eBPF program. */
+    bool counts_hits = !host_architecture->traps_before_access;
     if (wanted)
-        sampler->watcher =
-            watcher_new(sampler->session, sampler->code, sampler->tasks, sampler->programs);
+        sampler->watcher = watcher_new(sampler->session, sampler->code, sampler->tasks,
+                                       counts_hits ? sampler->programs : NULL);
     if (plan->source == SOURCE_TIMER)
         sampler->paces = paces_new(sampler->session->sink, NS_IN_SECOND / plan->frequency);
     if (sampler->session->options->frame_function)
@@ -270,6 +277,10 @@ static void announce(struct sampler *sampler) {
                                                (sampler->tracer ? RUN_TRACES : 0) |
                                                (sampler->frames ? RUN_MARKS_FRAMES : 0),
                                   .frequency = plan->frequency});
+    if (plan->source == SOURCE_TIMER && !landing_of(sampler))
+        session_note(sampler->session, BLIND_TO_PART,
+                     "on this machine an interrupt does not land by the load that stalled, so time "
+                     "may be missed or put down to another access; use --source sim");
 }
 
 /* A launched program fills its memory as it goes, so it is looked at again, ever more rarely. */

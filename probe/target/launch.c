@@ -1,5 +1,6 @@
 #include "probe/target/launch.h"
 
+#include "core/code/binary.h"
 #include "probe/target/invoker.h"
 
 #include <errno.h>
@@ -27,6 +28,11 @@ static char *advice_for(const char *path, int cause) {
         return g_strdup("it is a folder; name the program in it");
     if (cause == EACCES)
         return g_strdup("permission denied; check its mode (chmod +x) and that of its folders");
+    SCOPED(binary) binary = cause == ENOEXEC ? binary_open(path, NULL) : NULL;
+    if (binary && binary_architecture(binary) != host_architecture)
+        return g_strdup_printf(
+            "it is built for %s; record it on such a machine, and report it here",
+            binary_architecture(binary)->name);
     if (cause == ENOEXEC)
         return g_strdup("it is not a program for this machine; a script needs a #! line");
     return g_strdup(g_strerror(cause));

@@ -40,6 +40,7 @@ struct probe_options {
     double file_seconds;  /* of each in a series, which must tell of the crashes in its time */
     bool needs_real_time; /* so the simulator will not do */
     struct geometry geometry;
+    enum landing landing;    /* as measured, where the architecture does not tell */
     int input_fd, output_fd; /* in place of a launched target's stdin and stdout */
     /* Without this, SIGINT, SIGQUIT, SIGTERM and SIGHUP go to a launched target or end an attach,
      * for as long as the probe runs. */

@@ -51,7 +51,7 @@ void session_announce(struct session *session, struct run run) {
     run.attached = !options->argv;
     run.started_at = g_get_real_time() / G_USEC_PER_SEC;
     run.geometry = options->geometry;
-    run.elf_machine = architecture.elf_machine;
+    run.elf_machine = host_architecture->elf_machine;
     run.frame_function = options->frame_function;
     run.abilities |= RUN_TELLS_AVOIDABLE;
     session->run = run;

@@ -36,7 +36,7 @@ int breakpoints_trace(struct trace *trace, trap_visit visit, void *context) {
     struct perf_event_attr attr = perf_breakpoint_event(trace->ip);
     attr.sample_type =
         PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-    attr.sample_regs_user = architecture.perf.needed;
+    attr.sample_regs_user = host_architecture->perf.needed;
     attr.sample_stack_user = STACK_COPY_BYTES;
     struct perf_layout layout = perf_layout_of(&attr);
     int leader = perf_open(&attr, (pid_t)trace->tid, -1, -1), fds[TRACE_BLOCKS_MAX] = {0};

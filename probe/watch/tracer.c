@@ -122,7 +122,7 @@ static void take_hit(void *context, const struct trap *trap) {
     if (!place.blamer || tracer->count == TRACE_HITS || access.raw_ip != tracer->site->ip)
         return;
     struct address_expression operand = expression_of_operand(&tracer->site->operand, 0);
-    if (!expression_apply(&operand, &registers, place.bias, &access.address))
+    if (!expression_locate(&operand, &registers, place.bias, &access.address))
         return;
     struct progress_in_loops progress = code_map_progress(tracer->code, trap->frame, &access);
     double advance = 0;
@@ -131,7 +131,8 @@ static void take_hit(void *context, const struct trap *trap) {
                     advance <= UINT32_MAX;
     int base = tracer->site->operand.index == NONE ? tracer->site->operand.base : NONE;
     tracer->progress = progress;
-    tracer->bases[tracer->count] = base == NONE ? 0 : registers.values[base];
+    tracer->bases[tracer->count] =
+        base == NONE ? 0 : registers.values[base] & registers.arch->address_bits;
     tracer->hits[tracer->count] = (struct hit){
         .time = access.time,
         .ip = access.raw_ip,
@@ -180,7 +181,8 @@ static bool prepare(struct tracer *tracer, struct traced_site *site, struct trac
         trace->blocks[trace->block_count++] =
             g_array_index(blocks, uint64_t, site->blocks_counted++ % blocks->len) + place.bias;
     trace->ip = trace->block_count ? site->anchor : site->ip;
-    return instruction->operation != OP_REPEAT &&
+    /* A breakpoint would make an exclusive pair fail, and so run again. */
+    return instruction->operation != OP_REPEAT && !instruction->is_exclusive &&
            expression_of_operand(&instruction->memory, 0).possible;
 }
 

@@ -41,7 +41,7 @@ static struct perf_event_attr watchpoint_attr(uint64_t line, struct span span, b
     if (with_ring) {
         attr.sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |
                             PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-        attr.sample_regs_user = architecture.perf.needed;
+        attr.sample_regs_user = host_architecture->perf.needed;
         attr.sample_stack_user = BURST_STACK_BYTES;
     }
     return attr;
@@ -148,7 +148,7 @@ static void read_counted(const struct thread_hits *counted, uint32_t tid, trap_v
         if (hit->site >= counted->site_count)
             continue;
         const struct hit_site *site = &counted->sites[hit->site];
-        struct registers registers = {0};
+        struct registers registers = {.arch = host_architecture};
         memcpy(registers.values, hit->registers, sizeof registers.values);
         struct perf_bytes stack = {site->stack, site->stack_size};
         visit(context, &(struct trap){hit->time, tid, hit->cpu, hit->watched,

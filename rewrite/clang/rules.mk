@@ -5,7 +5,7 @@ REWRITER_SOURCES := $(sort $(shell find rewrite/clang -name '*.c'))
 STANDALONE += $(REWRITER_SOURCES)
 
 LLVM_PREFIX ?= $(patsubst %/include/clang-c/Index.h,%,$(lastword $(shell ls -v \
-	/usr/include/clang-c/Index.h /usr/lib/llvm-*/include/clang-c/Index.h 2>/dev/null)))
+	$(SYSROOT)/usr/include/clang-c/Index.h $(SYSROOT)/usr/lib/llvm-*/include/clang-c/Index.h 2>/dev/null)))
 ifneq ($(LLVM_PREFIX),)
 REWRITER := $(BUILD)/dodprof-rewrite
 EXTRA_OUTPUTS += $(REWRITER)

@@ -1,6 +1,7 @@
 /* Samples a real program, through eBPF and through a plain ring, and checks the records. */
 #include "core/base/list.h"
 #include "core/recording/address_spaces.h"
+#include "kernels/timing/landing.h"
 #include "probe/bpf/programs.h"
 #include "probe/probe.h"
 #include "probe/sources/timer/timer.h"
@@ -32,12 +33,14 @@ static int set_up(void **state) {
     trial->recording = recording_new();
     *state = trial;
     int status = pipe2(trial->input, O_CLOEXEC);
-    trial->options = (struct probe_options){.source = "timer",
-                                            .transport = trial->transport,
-                                            .duration = PATIENCE_SECONDS,
-                                            .stop = g_cancellable_new(),
-                                            .input_fd = trial->input[0],
-                                            .output_fd = open("/dev/null", O_WRONLY | O_CLOEXEC)};
+    trial->options =
+        (struct probe_options){.source = "timer",
+                               .transport = trial->transport,
+                               .duration = PATIENCE_SECONDS,
+                               .landing = host_architecture->landing ?: landing_measure(),
+                               .stop = g_cancellable_new(),
+                               .input_fd = trial->input[0],
+                               .output_fd = open("/dev/null", O_WRONLY | O_CLOEXEC)};
     return status;
 }
 
@@ -80,7 +83,13 @@ static void require_transport(const struct trial *trial) {
     skip_unless(!forbidden, "eBPF is not permitted");
 }
 
+static void require_real_core(void) {
+    skip_unless(host_architecture->landing || landing_measure(),
+                "interrupts do not land by the instruction that stalled, as under emulation");
+}
+
 static void require_watchpoints(void) {
+    require_real_core();
     skip_unless(g_get_num_processors() > 1, "there is only one CPU");
     skip_unless(watchpoints_try() == 0, "there are no watchpoints");
 }
@@ -124,12 +133,13 @@ static const char *module_at(const struct recording *recording, const struct sam
 }
 
 static void samples_add_up_to_the_cpu_time(void **state) {
+    require_real_core();
     const struct recording *recording = launch(*state, "spin", "200");
     uint64_t total = 0, at_the_addition = 0;
     ARRAY_EACH(struct sample, sample, recording->samples) {
         total += sample->weight;
         if (sample->access == (ACCESS_READ | ACCESS_WRITE | ACCESS_ATOMIC) && sample->size == 8 &&
-            sample->address && sample->ip < sample->raw_ip)
+            sample->address && sample->ip < sample->raw_ip + !host_architecture->landing)
             at_the_addition += sample->weight;
     }
     assert_in_range(total / NS_IN_MILLISECOND, 100, 400);
@@ -139,6 +149,7 @@ static void samples_add_up_to_the_cpu_time(void **state) {
 }
 
 static void follows_fork_exec_and_dlopen(void **state) {
+    require_real_core();
     const struct recording *recording = launch(*state, "family", "50");
     assert_int_equal(recording->forks->len, 1);
     assert_int_equal(recording->execs->len, 2);
@@ -154,6 +165,7 @@ static void follows_fork_exec_and_dlopen(void **state) {
 }
 
 static void time_in_a_library_knows_its_caller(void **state) {
+    require_real_core();
     const struct recording *recording = launch(*state, "lock", "100");
     size_t in_library = 0, called_by_subject = 0;
     ARRAY_EACH(struct sample, sample, recording->samples) {
@@ -171,6 +183,7 @@ static void time_in_a_library_knows_its_caller(void **state) {
 }
 
 static void time_in_the_kernel_is_marked_or_noted(void **state) {
+    require_real_core();
     const struct recording *recording = launch(*state, "kernel", "100");
     if (!(recording->run.abilities & RUN_SEES_KERNEL)) {
         assert_non_null(
@@ -186,16 +199,17 @@ static void time_in_the_kernel_is_marked_or_noted(void **state) {
 }
 
 static void thread_locals_get_addresses(void **state) {
+    require_real_core();
     const struct recording *recording = launch(*state, "own", "100");
     uint64_t base = 0;
     ARRAY_EACH(struct thread, thread, recording->threads) {
         base = thread->tls_base ? thread->tls_base : base;
     }
-    size_t below_base = 0;
+    size_t near_base = 0;
     ARRAY_EACH(struct sample, sample, recording->samples) {
-        below_base += sample->address < base && sample->address >= base - SUBJECT_TLS_MAX;
+        near_base += base && sample->address - (base - SUBJECT_TLS_MAX) < 2ULL * SUBJECT_TLS_MAX;
     }
-    assert_true(below_base > recording->samples->len / 2);
+    assert_true(near_base > recording->samples->len / 2);
 }
 
 static bool saw_huge_pages(struct trial *trial, G_GNUC_UNUSED const struct record *record) {
@@ -288,6 +302,7 @@ static bool release_crowd(void *context) {
 static void attach_sees_old_threads_new_threads_and_children_only(void **state) {
     enum { OLD_THREADS = 5 };
     struct trial *trial = *state;
+    require_real_core();
     require_transport(trial);
     g_auto(GStrv) argv = subject("crowd", "5");
     g_autoptr(GSubprocessLauncher) launcher =

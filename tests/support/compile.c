@@ -5,12 +5,23 @@
 #include <glib/gstdio.h>
 #include <unistd.h>
 
+static void skip_without(const char *compiler) {
+    char *path = g_find_program_in_path(compiler);
+    bool found = path;
+    g_free(path);
+    if (!found) {
+        print_message("%s is not installed\n", compiler);
+        skip();
+    }
+}
+
 static bool compile(const char *code, enum language language, const char *compiler,
                     const char *flags, const char *output) {
     static const char *const patterns[] = {"codeXXXXXX.c", "codeXXXXXX.cpp", "codeXXXXXX.rs",
                                            "codeXXXXXX.go"};
     static const char *const standards[] = {"-std=gnu11", "-std=gnu++17",
                                             "--edition=2021 --crate-name=code", "build"};
+    skip_without(compiler);
     g_autofree char *source = NULL;
     close(g_file_open_tmp(patterns[language], &source, NULL));
     g_file_set_contents(source, code, -1, NULL);
@@ -55,16 +66,6 @@ bool code_runs(const char *code, enum language language) {
                status == 0;
     g_unlink(program);
     return ran;
-}
-
-static void skip_without(const char *compiler) {
-    char *path = g_find_program_in_path(compiler);
-    bool found = path;
-    g_free(path);
-    if (!found) {
-        print_message("%s is not installed\n", compiler);
-        skip();
-    }
 }
 
 void skip_without_go(void) {

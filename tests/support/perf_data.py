@@ -47,11 +47,13 @@ class Event:
     period: int = 1
     precise: int = 2
     id: int = 0
+    registers: int = 0
 
     def attr(self, size):
         sample_id_all = 1 << 18
-        return struct.pack("IIQQQQQ", self.type, size, self.config, self.period, self.fields, 0,
-                           self.precise << 15 | sample_id_all).ljust(size, b"\0")
+        return struct.pack("IIQQQQQ32xQ", self.type, size, self.config, self.period, self.fields, 0,
+                           self.precise << 15 | sample_id_all, self.registers
+                           ).ljust(size, b"\0")[:size]
 
     def pack(self, *fields):
         return b"".join(struct.pack(form, *values) for bit, form, *values in fields
@@ -102,6 +104,9 @@ class PerfData:
     def start(self, binary, pid=50, build_id="table"):
         """An exec of the binary, whose build id is in a "table", "padded" or "mapping"."""
         self.sideband(3, struct.pack("II", pid, pid) + padded("prog"), pid, USER | EXEC)
+        self.map(binary, pid, build_id)
+
+    def map(self, binary, pid, build_id):
         identity, path = binary.build_id, padded(str(binary.path))
         inline = build_id == "mapping"
         self.sideband(10, struct.pack("IIQQQ", pid, pid, *binary.mapping)
@@ -116,13 +121,13 @@ class PerfData:
         self.sideband(7, struct.pack("IIIIQ", pid, parent, tid, parent, self.time + 1000), parent)
 
     def sample(self, event, ip, address=0, source=NO_ACCESS, latency=0, pid=50, tid=50, period=1,
-               misc=USER | EXACT_IP):
+               misc=USER | EXACT_IP, state=b""):
         self.time += 50000
         self.raw(9, event.pack(
             (IDENTIFIER, "Q", event.id), (IP, "Q", ip), (TID, "II", pid, tid),
             (TIME, "Q", self.time), (ADDR, "Q", address), (ID, "Q", event.id), (CPU, "Q", tid % 2),
             (PERIOD, "Q", period), (WEIGHT, "Q", latency), (WEIGHT_STRUCT, "IHH", latency, 7, 7),
-            (DATA_SRC, "Q", source), (PHYS_ADDR, "Q", 0)), misc)
+            (DATA_SRC, "Q", source), (PHYS_ADDR, "Q", 0)) + state, misc)
 
     def describe_caches(self, l1, l2, llc):
         levels = [(1, "Instruction", 4096), (1, "Data", l1),

@@ -165,7 +165,7 @@ def work(rng, struct, element):
                     for _ in range(rng.randint(1, 3)))
 
 
-def generate(seed, language, kernels=8, seconds=0.02):
+def generate(seed, language, kernels=8, seconds=0.02, passes=20):
     """Returns the source, and its structs by name."""
     rng = random.Random(seed)
     choices = C_KERNELS if language == "c" else CXX_KERNELS
@@ -188,7 +188,7 @@ def generate(seed, language, kernels=8, seconds=0.02):
         main += [f"{'BITS' if leaf.bitfield else 'LEAF'}({struct.name}, {i}, {leaf.path});\n"
                  for i, leaf in enumerate(struct.leaves)]
         main += [fill(set_up), f"for (double end = now() + {seconds}; now() < end;)\n"
-                 f"for (int pass = 0; pass < 20; pass++) {{ {fill(one_pass)}"
+                 f"for (int pass = 0; pass < {passes}; pass++) {{ {fill(one_pass)}"
                  ' __asm__ volatile("" ::: "memory"); }\n']
     return "".join([*top, "int main(void) { int count = elements;\n", *main,
                     "fflush(stdout); _Exit(sum == 42); }\n"]), structs

@@ -3,8 +3,11 @@ import bisect
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
+from emulation import cross_compile, emulate
 from harness import BUILD, compile_program, dodprof, run
 from random_programs import generate
+
+EMULATED = {"seconds": 0.08, "passes": 1}
 
 
 @dataclass
@@ -42,16 +45,26 @@ class Truth:
             for right in self.structs[name].names_of(leaf)}
 
 
+def record(program, source):
+    """Returns the program's output, and the path of its samples."""
+    if source == "aarch64":
+        return emulate(program)
+    data = f"{program}.data"
+    rate = ["-F", "9973"] * (source != "sim")
+    return dodprof("record", "--source", source, *rate, "-o", data, program).stdout, data
+
+
 def judge(score, folder, seed, language, compiler, flags, source="auto"):
-    text, structs = generate(seed, language)
+    """`source` is one of dodprof's, or "aarch64" for a run under emulation."""
+    text, structs = generate(seed, language, **EMULATED if source == "aarch64" else {})
     path = folder / f"p{seed}.{language}"
     path.write_text(text)
     standard = ["-std=c++17"] * (language == "cpp")
-    program = compile_program(path, folder, "-w", *standard, *flags.split(), compiler=compiler,
-                              name=f"p{seed}{language}-{compiler}{flags.split()[0]}")
-    data = f"{program}.data"
-    rate = ["-F", "9973"] * (source != "sim")
-    truth = Truth(dodprof("record", "--source", source, *rate, "-o", data, program).stdout, structs)
+    build = cross_compile if source == "aarch64" else compile_program
+    program = build(path, folder, "-w", *standard, *flags.split(), compiler=compiler,
+                    name=f"p{seed}{language}-{compiler}{flags.split()[0]}")
+    said, data = record(program, source)
+    truth = Truth(said, structs)
     lines = run(BUILD / "tests/analyzer/naming/list_names", data).stdout.splitlines()
     for line, count in Counter(lines).items():
         ip, address, size, *parts = line.split("\t")

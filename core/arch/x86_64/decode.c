@@ -1,10 +1,11 @@
-#include "core/arch/instruction.h"
+#include "core/arch/x86_64/decode.h"
+
 #include "core/arch/x86_64/registers.h"
 #include "core/recording/records.h"
 
 #include <Zydis/Zydis.h>
 
-unsigned state_of_flags(uint64_t flags) {
+unsigned x86_64_state_of_flags(uint64_t flags) {
     return (flags & ZYDIS_CPUFLAG_ZF ? FLAG_ZERO : 0) | (flags & ZYDIS_CPUFLAG_SF ? FLAG_SIGN : 0) |
            (flags & ZYDIS_CPUFLAG_CF ? FLAG_CARRY : 0) |
            (flags & ZYDIS_CPUFLAG_OF ? FLAG_OVERFLOW : 0) |
@@ -238,7 +239,7 @@ static void simplify(const ZydisDecodedInstruction *raw, const ZydisDecodedOpera
     } else if (decoded->operation == OP_MULTIPLY && visible == 1) {
         decoded->operation = OP_OTHER;
     } else if (decoded->operation == OP_CALL) {
-        decoded->writes = convention.clobbered;
+        decoded->writes = architecture_x86_64.clobbered;
     } else if (decoded->operation == OP_AND && operands[0].size == 32) {
         decoded->immediate = (int32_t)decoded->immediate;
     }
@@ -252,8 +253,8 @@ static bool decode_raw(const uint8_t *bytes, size_t available, ZydisDecodedInstr
     return ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes, available, raw, operands));
 }
 
-bool instruction_decode(const uint8_t *bytes, size_t available, uint64_t address,
-                        struct instruction *decoded) {
+bool x86_64_decode(const uint8_t *bytes, size_t available, uint64_t address,
+                   struct instruction *decoded) {
     ZydisDecodedInstruction raw;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
     if (!decode_raw(bytes, available, &raw, operands))
@@ -263,14 +264,15 @@ bool instruction_decode(const uint8_t *bytes, size_t available, uint64_t address
         .length = raw.length,
         .operation = operation_of(&raw),
         .destination = OPERAND_NONE,
+        .left = OPERAND_NONE,
         .source = OPERAND_NONE,
-        .second_destination = OPERAND_NONE,
+        .second = OPERAND_NONE,
         .memory = {.base = NONE, .index = NONE},
     };
     for (int i = 0; i < raw.operand_count; i++) {
         int8_t operand = take_operand(&raw, &operands[i], decoded);
         if (i == 0)
-            decoded->destination = operand;
+            decoded->destination = decoded->left = operand;
         else if (i == 1)
             decoded->source = operand;
     }
@@ -281,7 +283,7 @@ bool instruction_decode(const uint8_t *bytes, size_t available, uint64_t address
     return true;
 }
 
-char *instruction_text(const uint8_t *bytes, size_t available, uint64_t address) {
+char *x86_64_text(const uint8_t *bytes, size_t available, uint64_t address) {
     ZydisDecodedInstruction raw;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
     ZydisFormatter formatter;

@@ -1,9 +1,5 @@
-#include "kernels/replay/code.h"
-
+#include "kernels/replay/generator.h"
 #include "kernels/replay/x86_64/assembler.h"
-
-#include <errno.h>
-#include <sys/mman.h>
 
 /* The first three are the function's arguments. */
 #define MEMORY ZYDIS_REGISTER_RDI
@@ -23,7 +19,7 @@ static const ZydisRegister CURSORS[PATTERN_MAX_CURSORS] = {
     ZYDIS_REGISTER_R13, ZYDIS_REGISTER_R14, ZYDIS_REGISTER_R15,
 };
 
-enum { CODE_BYTES = 64 << 10, FETCH_BLOCK = 32, LINE = 64, VECTOR = 16, MULTIPLY_CYCLES = 3 };
+enum { FETCH_BLOCK = 32, MULTIPLY_CYCLES = 3 };
 
 #define EMIT(...) ASSEMBLE(writer->bytes, __VA_ARGS__)
 #define STATE_OF(cursor, member)                                                                   \
@@ -41,17 +37,6 @@ struct writer {
     bool loaded;        /* VALUE is of this iteration */
     uint64_t scaled_by; /* SCALED is the current index times this; 0 if it is not */
 };
-
-uint64_t cursor_unit(const struct pattern *pattern, const struct pattern_loop *loop,
-                     int32_t cursor) {
-    uint64_t unit = 0;
-    for (size_t i = 0; i < loop->access_count; i++)
-        if (loop->accesses[i].cursor == cursor) {
-            uint64_t size = pattern->arrays[loop->accesses[i].array].element_size;
-            unit = unit == 0 || unit == size ? size : 1;
-        }
-    return unit && loop->cursors[cursor].kind != CURSOR_RANDOM ? unit : 1;
-}
 
 static ZydisEncoderOperand address_of(struct writer *writer, const struct pattern_access *access,
                                       ZydisRegister index) {
@@ -111,23 +96,10 @@ static void write_prefetches(struct writer *writer, int32_t cursor) {
     int64_t ahead = loop->cursors[cursor].prefetch * sizeof(uint32_t);
     EMIT(MOV, in_low_bytes(INDEX, 4), resized(in_memory(CURSORS[cursor], ahead), 4));
     writer->scaled_by = 0;
-    const struct pattern_access *last = NULL;
-    for (size_t i = 0; i < loop->access_count; i++) {
-        const struct pattern_access *access = &loop->accesses[i];
-        if (access->cursor != cursor ||
-            (last && last->array == access->array && access->offset - last->offset < LINE))
-            continue;
+    for (const struct pattern_access *access = NULL; (access = next_line(loop, cursor, access));) {
         ZydisEncoderOperand place = address_of(writer, access, INDEX);
         EMIT(PREFETCHT0, resized(place, 1));
-        last = access;
     }
-}
-
-static bool is_linked(const struct pattern_loop *loop, int32_t cursor) {
-    for (size_t i = 0; i < loop->access_count; i++)
-        if (loop->accesses[i].cursor == cursor && loop->accesses[i].is_link)
-            return true;
-    return false;
 }
 
 /* Returns the register that then holds this iteration's index. */
@@ -160,7 +132,7 @@ static ZydisRegister write_wait(struct writer *writer, ZydisRegister index) {
 static void write_accesses(struct writer *writer, int32_t cursor) {
     ZydisRegister index = cursor == NONE ? ZYDIS_REGISTER_NONE : write_index(writer, cursor);
     writer->scaled_by = 0;
-    bool linked = cursor != NONE && is_linked(writer->loop, cursor), after_link = false;
+    bool linked = cursor != NONE && cursor_is_linked(writer->loop, cursor), after_link = false;
     if (linked)
         index = write_wait(writer, index);
     for (size_t i = 0; i < writer->loop->access_count; i++) {
@@ -266,31 +238,8 @@ static void write_function(struct writer *writer) {
         write_wrap(writer, i);
 }
 
-uint32_t loop_code_operations(const struct pattern_loop *loop) {
-    static const uint32_t of_cursor[] = {
-        [CURSOR_STRIDED] = 2, [CURSOR_RANDOM] = 5, [CURSOR_LISTED] = 3};
-    enum { OF_BRANCH = 1, OF_LINK = 3, OF_UPDATE = 3 };
-    uint32_t carried_latency =
-        loop->work.carried_latency / MULTIPLY_CYCLES + loop->work.carried_latency % MULTIPLY_CYCLES;
-    uint32_t count = OF_BRANCH + carried_latency + loop->work.arithmetic + loop->work.other;
-    for (size_t i = 0; i < loop->cursor_count; i++)
-        count += of_cursor[loop->cursors[i].kind];
-    for (size_t i = 0; i < loop->access_count; i++) {
-        const struct pattern_access *access = &loop->accesses[i];
-        count += access->is_link                                  ? OF_LINK
-                 : access->access == (ACCESS_READ | ACCESS_WRITE) ? OF_UPDATE
-                                                                  : 1;
-    }
-    return count;
-}
-
-struct loop_code *loop_code_new(const struct pattern *pattern, const struct pattern_loop *loop,
-                                const uint64_t *places, GError **error) {
-#ifndef __x86_64__
-    g_set_error(error, DODPROF_ERROR, ERROR_UNAVAILABLE, "the replay kernel runs only on x86-64");
-    return NULL;
-#endif
-    g_autoptr(GByteArray) bytes = g_byte_array_new();
+void x86_64_write_loop(const struct pattern *pattern, const struct pattern_loop *loop,
+                       const uint64_t *places, GByteArray *bytes) {
     struct writer writer = {.pattern = pattern, .loop = loop, .places = places, .bytes = bytes};
     write_function(&writer);
     /* Skylake and its kin decode such a branch anew each iteration, which would slow one layout's
@@ -300,25 +249,4 @@ struct loop_code *loop_code_new(const struct pattern *pattern, const struct patt
         write_function(&writer);
     }
     write_function(&writer); /* only now is it known where forward jumps go */
-    g_assert(bytes->len <= CODE_BYTES);
-
-    void *pages =
-        mmap(NULL, CODE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (pages == MAP_FAILED ||
-        mprotect(memcpy(pages, bytes->data, bytes->len), CODE_BYTES, PROT_READ | PROT_EXEC) != 0) {
-        g_set_error(error, DODPROF_ERROR, ERROR_UNAVAILABLE,
-                    "this system gives the replay kernel no executable memory: %s",
-                    g_strerror(errno));
-        if (pages != MAP_FAILED)
-            munmap(pages, CODE_BYTES);
-        return NULL;
-    }
-    struct loop_code *code = g_new(struct loop_code, 1);
-    code->run = pages;
-    return code;
-}
-
-void loop_code_free(struct loop_code *code) {
-    munmap(code->run, CODE_BYTES);
-    g_free(code);
 }

@@ -47,7 +47,7 @@ static bool add_pebs(struct memory_events *found, const char *pmu, uint32_t freq
     loads.attr.precise_ip = MIN(pmu_number(pmu, "caps/max_precise"), PRECISE_INSTRUCTION);
     /* Only this makes the registers that we unwind from the access's own, not the interrupt's. */
     loads.attr.sample_type |= PERF_SAMPLE_REGS_INTR;
-    loads.attr.sample_regs_intr = architecture.perf.needed;
+    loads.attr.sample_regs_intr = host_architecture->perf.needed;
     loads.access = ACCESS_READ;
     struct sampled_event stores = loads;
     stores.access = ACCESS_WRITE;

@@ -6,17 +6,21 @@ STANDALONE += $(SIM_TOOL_SOURCES)
 OWN_TIDY_SOURCES += $(SIM_TOOL_SOURCES)
 
 valgrind_variable = $(shell pkg-config --variable=$(1) valgrind 2>/dev/null)
-ifeq ($(call valgrind_variable,platform),amd64-linux)
+VALGRIND_ARCH := $(subst x86_64,amd64,$(subst aarch64,arm64,$(ARCH)))
+ifeq ($(call valgrind_variable,platform),$(VALGRIND_ARCH)-linux)
 SIM_TOOL := $(BUILD)/dodprof-sim
 EXTRA_OUTPUTS += $(SIM_TOOL)
 SIM_TOOL_OBJECTS := $(patsubst %.c,$(BUILD)/obj/sim-tool/%.o,\
 	$(SIM_TOOL_SOURCES) $(wildcard probe/sources/sim/model/*.c))
 VALGRIND_FLAGS := -isystem $(call valgrind_variable,includedir) \
-	-DVGA_amd64=1 -DVGO_linux=1 -DVGP_amd64_linux=1 -DVGPV_amd64_linux_vanilla=1
+	-DVGA_$(VALGRIND_ARCH)=1 -DVGO_linux=1 -DVGP_$(VALGRIND_ARCH)_linux=1 \
+	-DVGPV_$(VALGRIND_ARCH)_linux_vanilla=1
 # These come after CFLAGS, to undo whatever needs the C library or a loader. It is always
 # optimised, and may not use AVX, since it shares the vector registers with translated code.
-SIM_TOOL_FLAGS := -O2 -mpopcnt -mno-avx -fno-pie -fno-lto -fno-stack-protector -fno-sanitize=all \
-	-fno-tree-slp-vectorize -fno-strict-aliasing -fno-builtin-calloc -fcf-protection=none -U_FORTIFY_SOURCE
+SIM_TOOL_FLAGS_x86_64 := -mpopcnt -mno-avx -fcf-protection=none
+SIM_TOOL_FLAGS_aarch64 := -mno-outline-atomics -mbranch-protection=none
+SIM_TOOL_FLAGS := -O2 $(SIM_TOOL_FLAGS_$(ARCH)) -fno-pie -fno-lto -fno-stack-protector -fno-sanitize=all \
+	-fno-tree-slp-vectorize -fno-strict-aliasing -fno-builtin-calloc -U_FORTIFY_SOURCE
 SIM_WRAPPED := vgPlain_getenv vgPlain_di_notify_mmap vgPlain_should_we_trace_this_child \
 	vgModuleLocal_acquire_sched_lock
 

@@ -57,10 +57,11 @@ static char **tool_arguments(const char *tool, const struct probe_options *optio
     g_autofree char *origin_option = g_strdup_printf(WIRE_OPTION_ORIGIN "%" PRIu64, origin);
 
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    /* On Arm, the trace's own stores could make an exclusive pair fail for ever. */
     g_strv_builder_add_many(builder, tool, "--tool=dodprof", "--command-line-only=yes", "--quiet",
                             "--vgdb=no", "--fair-sched=yes", "--trace-children=yes",
-                            "--max-threads=1024", shape->str, socket_option, origin_option, "--",
-                            NULL);
+                            "--max-threads=1024", "--sim-hints=fallback-llsc", shape->str,
+                            socket_option, origin_option, "--", NULL);
     g_strv_builder_addv(builder, (const char **)options->argv);
     return g_strv_builder_end(builder);
 }
@@ -127,17 +128,18 @@ static int follow(struct simulation *simulation, struct target *target) {
 static char *explain_undecodable(const struct wire_undecodable *instruction) {
     return g_strdup_printf(
         "the program reached %s at 0x%" PRIx64 ", which Valgrind cannot run; rebuild it with "
-        "-march=x86-64-v3 (not -march=native), or use --source timer",
-        instruction->is_avx512 ? "an AVX-512 instruction" : "an instruction", instruction->ip);
+        "-march=%s (not -march=native), or use --source timer",
+        instruction->is_avx512 ? "an AVX-512 instruction" : "an instruction", instruction->ip,
+        host_architecture == &architecture_x86_64 ? "x86-64-v3" : "armv8.1-a");
 }
 
 static bool judge(struct session *session, const struct sim_totals *totals, int status,
                   GError **error) {
     if (!totals->processes)
         return fail(error,
-                    "the simulator could not start %s; it runs x86-64 programs that are not "
-                    "set-id, and --source timer runs any",
-                    session->program);
+                    "the simulator could not start %s; it runs %s programs that are not "
+                    "set-id, so try --source timer",
+                    session->program, host_architecture->name);
     if (totals->sanitized && status)
         return fail(error, "Valgrind cannot run a program that is built with ASan or TSan; rebuild "
                            "it without -fsanitize, or use --source timer");
@@ -168,7 +170,8 @@ static bool judge(struct session *session, const struct sim_totals *totals, int 
 static bool simulate(struct session *session, struct target *target, int socket, uint64_t origin,
                      GError **error) {
     struct held_files *files = held_files_new(session);
-    SCOPED(code_map) code = code_map_new(session->sink, origin, held_files_source(files));
+    SCOPED(code_map)
+    code = code_map_new(session->sink, origin, LANDS_UNKNOWN, held_files_source(files));
     SCOPED(remapped_text) remapped = remapped_text_new(code);
     SCOPED(jit_names) jit = jit_names_new(session, code, files);
     struct sim_code_readers readers = {files, remapped, jit, origin};

@@ -1,13 +1,20 @@
-/* Prints a line for each memory sample of a recording: its instruction, its address (0 if unknown),
- * its size, and the names that the analyzer gives it with their weights, all between tabs. */
+/* Prints a line for each memory sample of a recording or perf.data: its instruction, its address (0
+ * if unknown), its size, and the names that the analyzer gives it with their weights, all between
+ * tabs. */
 #include "analyzer/attribution/attribute.h"
 #include "core/recording/reader.h"
+#include "probe/import/file.h"
+#include "probe/import/import.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 int main(int argc, char **argv) {
-    SCOPED(recording) recording = argc == 2 ? recording_read(argv[1], NULL) : NULL;
+    if (argc != 2)
+        return 1;
+    SCOPED(recording)
+    recording = perf_is_file(argv[1]) ? perf_import(argv[1], NULL, false, NULL)
+                                      : recording_read(argv[1], NULL);
     if (!recording)
         return 1;
     SCOPED(modules) modules = modules_new(NULL);

@@ -98,3 +98,66 @@ def test_pointers_without_a_variable(tmp_path):
     assert costly >= {"levels[]", "index.entries[]", "entry.key", "part.serial", "filter.bits[]"}
     assert not names & {"evens[]", "odds[]", "shelves.front[]", "index.ranks[]", "group[]"}
     assert "type not found" in reasons
+
+
+NAMESAKES = """
+#include "phases.h"
+#include <list>
+#include <vector>
+APART long in_vector(std::vector<long> &all) {
+    long sum = 0;
+    for (unsigned i = 0; i < COUNT; i++) sum += all[scattered(i) * 8];
+    return sum;
+}
+APART long in_list(std::list<long> &all) {
+    long sum = 0;
+    for (long &each : all) sum += each;
+    return sum;
+}
+int main() {
+    std::vector<long> many(COUNT * 8);
+    std::list<long> linked;
+    for (unsigned i = 0; i < COUNT; i++) linked.push_back(scattered(i));
+    linked.sort();
+    volatile size_t hidden[] = {(size_t)&many, (size_t)&linked};
+    volatile long sum;
+    PHASE(sum = in_vector(*(std::vector<long> *)hidden[0]))
+    PHASE(sum = in_list(*(std::list<long> *)hidden[1]))
+}
+"""
+
+
+def test_references_of_one_name_to_different_containers(tmp_path):
+    (tmp_path / "all.cpp").write_text(NAMESAKES)
+    report = profile(compile_program(tmp_path / "all.cpp", tmp_path, f"-I{PROGRAMS}"),
+                     record=["-F", "9973"])
+    in_nodes = {(report["sites"][site]["function"], "nodes" in field["name"])
+                for field in report["fields"] for site in field["sites"]
+                if field["name"].startswith("all")}
+    assert {("in_vector", False), ("in_list", True)} <= in_nodes
+    assert not {("in_vector", True), ("in_list", False)} & in_nodes
+
+
+ALIGNED = """
+#include "phases.h"
+#include <stdlib.h>
+struct Cell { long value, rest[7]; };
+APART void churn(void) {
+    static struct Cell *volatile cells[1000];
+    for (int i = 0; i < 1000; i++) {
+        struct Cell *cell = aligned_alloc(64, sizeof *cell);
+        cell->value = i;
+        free(cells[i]);
+        cells[i] = cell;
+    }
+}
+int main(void) { PHASE(churn()) }
+"""
+
+
+def test_an_allocator_that_leaves_by_a_jump_is_not_its_own_caller(tmp_path):
+    (tmp_path / "cells.c").write_text(ALIGNED)
+    report = profile(compile_program(tmp_path / "cells.c", tmp_path, f"-I{PROGRAMS}"),
+                     record=["-F", "9973"])
+    targets = [row["target"] for row in report["allocations"]]
+    assert "Cell" in targets and "malloc_chunk" not in targets

@@ -3,12 +3,13 @@
 
 #include <gio/gio.h>
 
-/* Each cache is "type level size ways". */
-static struct geometry geometry_of_caches(const char *const *caches) {
-    static const char *const names[] = {"type", "level", "size", "ways_of_associativity"};
+/* Each cache is "type level size ways line". `core` is an Arm core's MIDR, or NULL. */
+static struct geometry geometry_of_core(const char *core, const char *const *caches) {
+    static const char *const names[] = {"type", "level", "size", "ways_of_associativity",
+                                        "coherency_line_size"};
     g_autofree char *root = g_dir_make_tmp(NULL, NULL);
     for (int index = 0; caches[index]; index++) {
-        g_autofree char *folder = g_strdup_printf("%s/index%d", root, index);
+        g_autofree char *folder = g_strdup_printf("%s/cache/index%d", root, index);
         g_mkdir_with_parents(folder, 0700);
         g_auto(GStrv) values = g_strsplit(caches[index], " ", 0);
         for (int i = 0; values[i]; i++) {
@@ -16,10 +17,34 @@ static struct geometry geometry_of_caches(const char *const *caches) {
             g_file_set_contents(path, values[i], -1, NULL);
         }
     }
-    struct geometry geometry = geometry_of_sysfs(root);
+    g_autofree char *cache = g_build_filename(root, "cache", NULL);
+    g_autofree char *registers = g_build_filename(root, "regs/identification", NULL);
+    g_autofree char *midr = g_build_filename(registers, "midr_el1", NULL);
+    g_mkdir_with_parents(registers, 0700);
+    if (core)
+        g_file_set_contents(midr, core, -1, NULL);
+    struct geometry geometry = geometry_of_sysfs(cache);
     g_spawn_sync(NULL, (char *[]){"/bin/rm", "-r", root, NULL}, NULL, 0, NULL, NULL, NULL, NULL,
                  NULL, NULL);
     return geometry;
+}
+
+static struct geometry geometry_of_caches(const char *const *caches) {
+    return geometry_of_core(NULL, caches);
+}
+
+TEST(the_line_is_the_one_that_cores_contend_for) {
+    const char *sizeless[] = {"Data 1 0 0 64", "Unified 2 0 0 64", NULL};
+    assert_int_equal(geometry_of_core("0x00000000411fd401\n", sizeless).line_size, 64);
+    assert_int_equal(geometry_of_core("0x00000000610f0000\n", sizeless).line_size, 128);
+    const char *mixed[] = {"Data 1 64K 4 64", "Unified 2 1M 8 128", NULL};
+    assert_int_equal(geometry_of_caches(mixed).line_size, 128);
+}
+
+TEST(huge_pages_follow_the_page_size) {
+    assert_int_equal(geometry_huge_page(&GEOMETRY_TYPICAL), 2 << 20);
+    assert_int_equal(geometry_huge_page(&(struct geometry){.page_size = 16 << 10}), 32 << 20);
+    assert_int_equal(geometry_huge_page(&(struct geometry){.page_size = 64 << 10}), 512 << 20);
 }
 
 TEST(sysfs_gives_the_data_caches) {
@@ -89,6 +114,8 @@ TEST(bad_flags_are_named) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_line_is_the_one_that_cores_contend_for),
+        cmocka_unit_test(huge_pages_follow_the_page_size),
         cmocka_unit_test(sysfs_gives_the_data_caches),
         cmocka_unit_test(zen_5_counts_its_tlb_in_32s),
         cmocka_unit_test(gaps_in_sysfs_are_filled),

@@ -61,9 +61,14 @@ TEST(a_sample_with_every_field) {
     struct registers registers;
     uint64_t ip;
     assert_false(perf_registers_get(&(struct perf_registers){.mask = 1}, &registers, &ip));
-    const uint64_t aarch64[33] = {0};
-    struct perf_registers foreign = {0x1ffffffff, {(const uint8_t *)aarch64, sizeof aarch64}};
-    assert_false(perf_registers_get(&foreign, &registers, &ip));
+    const uint64_t many[44] = {[8] = 8, [31] = 0x59, [32] = 0x19};
+    struct perf_registers aarch64 = {0x1ffffffff, {(const uint8_t *)many, sizeof many}},
+                          powerpc = {0xfffffffffff, aarch64.values};
+    assert_false(perf_registers_get(&powerpc, &registers, &ip));
+    assert_true(perf_registers_get(&aarch64, &registers, &ip));
+    assert_ptr_equal(registers.arch, &architecture_aarch64);
+    assert_int_equal(registers.values[registers.arch->stack_pointer], 0x59);
+    assert_int_equal(ip, 0x19);
     assert_true(perf_registers_get(&item.sample.user_registers, &registers, &ip));
     const uint64_t by_dwarf[] = {0xa, 0xd, 0xc, 0xb, 0x51, 0xd1, 0xb9, 0x59,
                                  8,   9,   10,  11,  12,   13,   14,   15};

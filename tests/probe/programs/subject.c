@@ -114,7 +114,11 @@ static long bump_counter(void) {
 static long read_limit(void) {
     UNTIL_STOPPED {
         uint64_t value;
+#ifdef __aarch64__
+        __asm__ volatile("ldr %0, %1; ldr %w0, [%0, %2]"
+#else
         __asm__ volatile("mov %1, %0; movl %c2(%0), %k0"
+#endif
                          : "=&r"(value)
                          : "m"(line), "i"(LIMIT_OFFSET));
     }

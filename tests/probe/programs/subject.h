@@ -7,5 +7,5 @@
 enum {
     COUNTER_OFFSET = 0,     /* 8 bytes, which one thread keeps adding to */
     LIMIT_OFFSET = 44,      /* 4 bytes, which another only reads */
-    SUBJECT_TLS_MAX = 4096, /* its thread-local lies no further below the thread pointer */
+    SUBJECT_TLS_MAX = 4096, /* its thread-local lies no further from the thread pointer */
 };

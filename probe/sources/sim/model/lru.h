@@ -1,8 +1,11 @@
 /* The tags of a set-associative cache or TLB, each set in order of use, the latest first. */
 #pragma once
-#include <emmintrin.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 struct sim_sets {
     uint32_t count, ways;
@@ -43,6 +46,7 @@ static inline uint32_t sim_lru_tag(const struct sim_lru *lru, uint64_t key) {
  * the tags before it back. */
 static inline __attribute__((always_inline)) bool sim_lru_use(const struct sim_lru *lru,
                                                               uint64_t key) {
+#ifdef __SSE2__
     uint32_t *set = sim_lru_set(lru, key), *at = set, *end = set + lru->pitch;
     __m128i carry = _mm_cvtsi32_si128(sim_lru_tag(lru, key));
     const __m128i wanted = _mm_shuffle_epi32(carry, 0);
@@ -63,5 +67,15 @@ static inline __attribute__((always_inline)) bool sim_lru_use(const struct sim_l
         carry = _mm_srli_si128(old, (LRU_LANES - 1) * sizeof *at);
         at += LRU_LANES;
     } while (at < end);
+#else
+    uint32_t *set = sim_lru_set(lru, key), wanted = sim_lru_tag(lru, key), carry = wanted;
+    for (uint32_t way = 0; way < lru->sets.ways; way++) {
+        uint32_t old = set[way];
+        set[way] = carry;
+        if (old == wanted)
+            return true;
+        carry = old;
+    }
+#endif
     return false;
 }

@@ -16,6 +16,7 @@ struct sim_machine *sim_machine_new(const struct geometry *geometry, struct sim_
     machine->output = output;
     machine->line_shift = __builtin_ctz(geometry->line_size);
     machine->page_shift = __builtin_ctz(geometry->page_size);
+    machine->huge_pages.shift = __builtin_ctzll(geometry_huge_page(geometry));
     if (machine->line_shift > USED_BITS_SHIFT)
         machine->granule_shift = machine->line_shift - USED_BITS_SHIFT;
     machine->llc = sim_lru_new(geometry->llc.size / geometry->line_size, geometry->llc.ways);

@@ -28,8 +28,13 @@ struct sim_machine *sim_machine_new(const struct geometry *geometry, struct sim_
 void sim_machine_free(struct sim_machine *machine);
 
 /* What an access does to the call stack: a call's stores the return address, a return's loads it.
- */
+ * Where they use a register for that, each has an access of no bytes at the stack pointer. */
 enum sim_role { SIM_PLAIN, SIM_CALL, SIM_RETURN };
+#ifdef __aarch64__
+enum { SIM_CALLS_PUSH = false };
+#else
+enum { SIM_CALLS_PUSH = true };
+#endif
 
 struct sim_instruction {
     uint64_t ip;

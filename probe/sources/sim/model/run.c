@@ -182,6 +182,10 @@ static ALWAYS_INLINE void run(struct sim_machine *machine, const struct sim_acce
     for (const struct sim_access *access = accesses; access < accesses + count; access++) {
         struct sim_site *site = access->site;
         uint64_t address = access->address;
+        if (!SIM_CALLS_PUSH && !site->size) {
+            follow_calls(thread, site, address);
+            continue;
+        }
         if (RARELY(--site->trail.countdown == 0))
             sim_usage_due(machine, site, address);
         translate(machine, thread, site, address, shifts);

@@ -16,9 +16,9 @@ void sim_tlb_free(struct sim_tlb *tlb) {
 
 void sim_huge_pages_set(struct sim_huge_pages *pages, uint64_t start, uint64_t end, bool huge) {
     /* A huge page must lie wholly in the range, and a change to any part of one splits it. */
-    const uint64_t round_up = (1 << HUGE_PAGE_SHIFT) - 1;
-    uint64_t first = (start + (huge ? round_up : 0)) >> HUGE_PAGE_SHIFT;
-    uint64_t past = (end + (huge ? 0 : round_up)) >> HUGE_PAGE_SHIFT;
+    const uint64_t round_up = (UINT64_C(1) << pages->shift) - 1;
+    uint64_t first = (start + (huge ? round_up : 0)) >> pages->shift;
+    uint64_t past = (end + (huge ? 0 : round_up)) >> pages->shift;
     for (uint64_t page = first; page < past && page < HUGE_PAGES_TRACKED; page++) {
         uint64_t bit = UINT64_C(1) << page % 64, *word = &pages->bits[page / 64];
         *word = huge ? *word | bit : *word & ~bit;

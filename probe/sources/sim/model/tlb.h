@@ -4,15 +4,15 @@
 #include "probe/sources/sim/model/lru.h"
 
 enum {
-    HUGE_PAGE_SHIFT = 21,
-    /* Valgrind keeps a program within the lowest 128 GB. */
-    HUGE_PAGES_TRACKED = 1 << (37 - HUGE_PAGE_SHIFT),
+    /* Valgrind keeps a program within the lowest 128 GB, and a huge page has at least 2 MB. */
+    HUGE_PAGES_TRACKED = 1 << (37 - 21),
     FIRST_TLB_ENTRIES = 64,
     FIRST_TLB_INDEX_BITS = 11,
 };
 
 struct sim_huge_pages {
     bool any;
+    uint32_t shift;
     uint64_t bits[HUGE_PAGES_TRACKED / 64];
 };
 
@@ -49,7 +49,7 @@ static inline enum sim_translation sim_tlb_fill(struct sim_tlb *tlb,
     tlb->first[sim_tlb_index(page)] = *oldest = page;
     tlb->oldest = tlb->oldest + 1 < tlb->queue_size ? tlb->oldest + 1 : 0;
 
-    uint64_t huge = address >> HUGE_PAGE_SHIFT;
+    uint64_t huge = address >> pages->shift;
     if (pages->any && huge < HUGE_PAGES_TRACKED && pages->bits[huge / 64] >> huge % 64 & 1) {
         if (sim_lru_use(&tlb->first_huge, huge))
             return SIM_IN_FIRST_TLB;

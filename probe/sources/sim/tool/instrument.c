@@ -69,7 +69,7 @@ static void add_pending(struct builder *builder, enum sim_role role) {
     const struct ir_access *access = &builder->pending;
     if (!access->address)
         return;
-    if (access->pushed == builder->ip + builder->length)
+    if (SIM_CALLS_PUSH && access->pushed == builder->ip + builder->length)
         role = SIM_CALL;
     mappings_visit(builder->machine, builder->ip);
     struct sim_site *site =
@@ -97,16 +97,47 @@ static void add_commit(struct builder *builder, enum sim_role role) {
                   IRStmt_Put(TRACE_WORD_OFFSET, plus(builder, builder->word, advance)));
 }
 
+#ifdef VGA_arm64
+static bool is_meant_to_trap(const uint8_t *code) {
+    return !code[2] && !code[3]; /* udf */
+}
+
+static bool is_avx512(__attribute__((unused)) const uint8_t *code) {
+    return false;
+}
+#else
+static bool is_meant_to_trap(const uint8_t *code) {
+    enum { ESCAPE = 0x0f, UD2 = 0x0b };
+    return code[0] == ESCAPE && code[1] == UD2;
+}
+
+/* The instructions on mask registers are AVX-512 too, but have the older prefix. */
+static bool is_avx512(const uint8_t *code) {
+    enum { EVEX = 0x62, VEX_2 = 0xc5 };
+    return code[0] == EVEX || (code[0] == VEX_2 && (code[2] >> 4 == 0x4 || code[2] >> 4 == 0x9));
+}
+#endif
+
 static void report_undecodable(uint64_t ip) {
-    enum { EVEX = 0x62, VEX_2 = 0xc5, ESCAPE = 0x0f, UD2 = 0x0b };
     const uint8_t *code = (const uint8_t *)ip;
-    if (!VG_(am_is_valid_for_client)(ip, 3, VKI_PROT_READ) || (code[0] == ESCAPE && code[1] == UD2))
-        return;
-    /* The instructions on mask registers are AVX-512 too, but have the older prefix. */
-    bool is_mask = code[0] == VEX_2 && (code[2] >> 4 == 0x4 || code[2] >> 4 == 0x9);
-    struct wire_message message = {WIRE_UNDECODABLE,
-                                   .undecodable = {ip, code[0] == EVEX || is_mask}};
-    channel_put(&message, NULL);
+    if (VG_(am_is_valid_for_client)(ip, sizeof(uint32_t), VKI_PROT_READ) && !is_meant_to_trap(code))
+        channel_put(&(struct wire_message){WIRE_UNDECODABLE, .undecodable = {ip, is_avx512(code)}},
+                    NULL);
+}
+
+static bool ends_by_link(const IRSB *block) {
+    return !SIM_CALLS_PUSH && (block->jumpkind == Ijk_Call || block->jumpkind == Ijk_Ret);
+}
+
+static void add_end(struct builder *builder, const IRSB *block) {
+    enum sim_role role = block->jumpkind == Ijk_Ret ? SIM_RETURN : SIM_PLAIN;
+    if (ends_by_link(block)) {
+        add_pending(builder, SIM_PLAIN);
+        IRExpr *top = IRExpr_Get(offsetof(guest_state, GUEST_STACK_POINTER), Ity_I64);
+        builder->pending = (struct ir_access){.address = bind(builder, top)};
+        role = role ?: SIM_CALL;
+    }
+    add_commit(builder, role);
 }
 
 static struct place *places_new(const IRSB *block) {
@@ -127,7 +158,7 @@ static uint32_t count_accesses(const IRSB *block, struct place *places) {
 IRSB *instrument_block(struct sim_machine *machine, const IRSB *block) {
     struct builder builder = {.machine = machine, .out = deepCopyIRSBExceptStmts(block)};
     struct place *places = places_new(block);
-    uint32_t accesses = count_accesses(block, places);
+    uint32_t accesses = count_accesses(block, places) + ends_by_link(block);
     if (accesses)
         add_drain_if_full(&builder, accesses);
     use_word(&builder, read_word(&builder));
@@ -149,7 +180,7 @@ IRSB *instrument_block(struct sim_machine *machine, const IRSB *block) {
         }
         addStmtToIRSB(builder.out, statement);
     }
-    add_commit(&builder, block->jumpkind == Ijk_Ret ? SIM_RETURN : SIM_PLAIN);
+    add_end(&builder, block);
     if (block->jumpkind == Ijk_NoDecode)
         addStmtToIRSB(builder.out,
                       IRStmt_Dirty(unsafeIRDirty_0_N(0, "report_undecodable", report_undecodable,

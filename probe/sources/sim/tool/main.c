@@ -103,6 +103,9 @@ static void describe_tool(void) {
     /* Nothing unwinds from an access in compiled code. Generated code keeps Valgrind's default, as
      * run-time systems look at the registers when it faults. */
     VG_(clo_px_file_backed) = VexRegUpdSpAtMemAccess;
+    /* A call that stores nothing shows only where it ends a block. */
+    if (!SIM_CALLS_PUSH)
+        VG_(clo_vex_control).guest_chase = False;
 }
 
 VG_DETERMINE_INTERFACE_VERSION(describe_tool)

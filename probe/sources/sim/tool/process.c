@@ -56,7 +56,7 @@ static void put_thread(ThreadId id) {
     const struct guest_thread *guest = &process.threads[id];
     struct thread thread = {.time = guest->started_at, .tid = guest->tid};
     VG_(get_shadow_regs_area)
-    (id, (UChar *)&thread.tls_base, AREA_GUEST, offsetof(VexGuestAMD64State, guest_FS_CONST),
+    (id, (UChar *)&thread.tls_base, AREA_GUEST, offsetof(guest_state, GUEST_THREAD_POINTER),
      sizeof thread.tls_base);
     char name[LINUX_THREAD_NAME_SIZE + 1] = "", title[sizeof name] = "";
     read_thread_name(guest->tid, name);

@@ -148,7 +148,7 @@ static void await_others(ThreadId own) {
     }
 }
 
-static const PtrdiffT BLOCKS_LEFT = offsetof(VexGuestAMD64State, host_EvC_COUNTER);
+static const PtrdiffT BLOCKS_LEFT = offsetof(guest_state, host_EvC_COUNTER);
 
 static Int blocks_left(ThreadId id) {
     Int blocks;

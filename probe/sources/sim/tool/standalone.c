@@ -26,6 +26,11 @@ Bool __wrap_vgPlain_should_we_trace_this_child(const HChar *path,
     struct vg_stat status;
     return sr_isError(VG_(stat)(path, &status)) || !(status.mode & (VKI_S_ISUID | VKI_S_ISGID));
 }
+
+/* On Arm the core's atomics come from libgcc, with a constructor that asks this and never runs. */
+unsigned long __getauxval(__attribute__((unused)) unsigned long type) {
+    return 0;
+}
 // NOLINTEND(bugprone-reserved-identifier)
 
 void *calloc(size_t count, size_t size) {

@@ -6,7 +6,7 @@
 
 /* The running thread keeps one word at the start of its tool area. The low half is the address of
  * the next free entry, as the tool is linked below 4 GB, and the high half counts instructions. */
-enum { TRACE_WORD_OFFSET = sizeof(VexGuestAMD64State), TRACE_INSTRUCTIONS_SHIFT = 32 };
+enum { TRACE_WORD_OFFSET = sizeof(guest_state), TRACE_INSTRUCTIONS_SHIFT = 32 };
 
 /* A block may start only while the next free entry is at or below this address. */
 uint32_t trace_limit(uint32_t accesses_in_block);

@@ -55,7 +55,7 @@ static struct sampled_event pebs(uint32_t type, uint64_t config, uint8_t access,
     event.attr.precise_ip = 2;
     event.attr.exclude_kernel = true;
     event.attr.sample_type |= PERF_SAMPLE_REGS_INTR;
-    event.attr.sample_regs_intr = architecture.perf.needed;
+    event.attr.sample_regs_intr = host_architecture->perf.needed;
     return event;
 }
 
@@ -137,7 +137,8 @@ TEST(zen_3_excludes_nothing_and_sees_no_hitm) {
     SCOPED(memory_events) found = FIND(NULL, IBS);
     EXPECT(found, ibs());
     assert_int_equal(found->events->len, 1);
-    assert_int_equal(found->abilities, RUN_SEES_LEVELS | RUN_SEES_TLB | RUN_SEES_KERNEL);
+    assert_int_equal(found->abilities,
+                     RUN_SEES_LEVELS | RUN_SEES_TLB | RUN_SEES_KERNEL | RUN_HITM_IS_LOOSE);
 }
 
 TEST(zen_5_filters_the_kernel_out_and_nothing_else) {
@@ -148,7 +149,7 @@ TEST(zen_5_filters_the_kernel_out_and_nothing_else) {
     struct sampled_event wanted = ibs();
     wanted.attr.config2 = wanted.attr.exclude_kernel = 1;
     EXPECT(found, wanted);
-    assert_int_equal(found->abilities, SEES_ALL);
+    assert_int_equal(found->abilities, SEES_ALL | RUN_HITM_IS_LOOSE);
 }
 
 static void expect_refusal(const char *changed_file, const char *words) {

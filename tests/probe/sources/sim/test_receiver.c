@@ -15,7 +15,7 @@ static void describe(G_GNUC_UNUSED void *context, G_GNUC_UNUSED uint32_t number,
 static struct link link_new(void) {
     struct link link = {.recording = recording_new()};
     struct record_sink sink = recording_sink(link.recording);
-    link.code = code_map_new(sink, 0, (struct module_source){.describe = describe});
+    link.code = code_map_new(sink, 0, LANDS_UNKNOWN, (struct module_source){.describe = describe});
     link.receiver = sim_receiver_new(sink, link.code, NULL);
     return link;
 }

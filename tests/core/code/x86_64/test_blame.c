@@ -66,6 +66,7 @@ extern const char load[], after_load[], after_atomic[], after_lea[], after_recov
 static struct binary *binary;
 static struct blamer *blamer;
 static const struct registers registers = {
+    .arch = &architecture_x86_64,
     .values = {[RAX] = 0xa000, [RDX] = 0xd000, [RCX] = 0xc000, [RSI] = 0x100, [RDI] = 0x7000}};
 
 static struct sample stop_at(enum stop stop, const char *where, const char *return_address) {
@@ -150,7 +151,7 @@ int main(void) {
         cmocka_unit_test(an_exact_stop_takes_no_address_from_later_registers),
     };
     binary = binary_open("/proc/self/exe", NULL);
-    blamer = blamer_new(binary);
+    blamer = blamer_new(binary, LANDS_AFTER_LOAD);
     int failed = cmocka_run_group_tests(tests, NULL, NULL);
     blamer_free(blamer);
     binary_free(binary);

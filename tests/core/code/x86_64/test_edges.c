@@ -78,7 +78,7 @@ static uint64_t awkward_number(void) {
 }
 
 static struct sample sample_of(const struct trial *trial, bool *body_ran) {
-    struct registers registers = {0};
+    struct registers registers = {.arch = &architecture_x86_64};
     uint64_t left = awkward_number(), right = awkward_number(), sum = awkward_number();
     memory = awkward_number();
     *body_ran = trial->run(left, right, &memory, sum, &registers);
@@ -135,7 +135,7 @@ int main(void) {
     };
     SCOPED(binary) binary = binary_open("/proc/self/exe", NULL);
     dice = g_rand_new_with_seed(SEED);
-    blamer = blamer_new(binary);
+    blamer = blamer_new(binary, LANDS_AFTER_LOAD);
     int failed = cmocka_run_group_tests(tests, NULL, NULL);
     blamer_free(blamer);
     g_rand_free(dice);

@@ -57,6 +57,7 @@ static struct blamer *blamer;
 /* `addresses` has the latest store first, and repeats if there are fewer than four. */
 static void expect(const char *end, const char *addresses, bool reaches_entry) {
     static const struct registers registers = {
+        .arch = &architecture_x86_64,
         .values = {[RBX] = 0xb00, [RDX] = 0xd00, [RSI] = 0x500, [RDI] = 0x700, [RSP] = 0xf00}};
     g_autoptr(GString) found = g_string_new(NULL);
     bool reached = !reaches_entry;
@@ -103,7 +104,7 @@ int main(void) {
         cmocka_unit_test(the_latest_are_kept),
     };
     struct binary *binary = binary_open("/proc/self/exe", NULL);
-    blamer = blamer_new(binary);
+    blamer = blamer_new(binary, LANDS_AFTER_LOAD);
     int failed = cmocka_run_group_tests(tests, NULL, NULL);
     blamer_free(blamer);
     binary_free(binary);

@@ -30,7 +30,7 @@ extern const uint8_t packed[], scalar[], stores[], updates[], exchanges[], no_wr
 static bool next(const uint8_t **at, const uint8_t *end, struct instruction *instruction) {
     if (*at >= end)
         return false;
-    assert_true(instruction_decode(*at, end - *at, 0, instruction));
+    assert_true(architecture_x86_64.decode(*at, end - *at, 0, instruction));
     *at += instruction->length;
     return true;
 }
@@ -71,29 +71,11 @@ TEST(a_write_back_steps_the_base) {
     assert_past_rdi(address, 16);
 }
 
-/* x86-64 has no such load, so one is made of a plain one. */
-TEST(each_register_of_a_pair_is_loaded_from_its_own_half) {
-    SCOPED(binary) binary = binary_open("/proc/self/exe", NULL);
-    SCOPED(function) function = decode_stepping(binary);
-    struct instruction *load = &function->instructions.items[1];
-    load->second_destination = RDX;
-    load->writes |= register_bit(RDX);
-    load->memory.size = 16;
-    SCOPED(values) values = values_compute(function);
-    for (int reg = RAX; reg <= RDX; reg++) {
-        struct affine value;
-        assert_true(values_register(values, 2, reg, &value));
-        assert_int_equal(values_symbol(values, value.terms[0].symbol).kind, SYMBOL_LOAD);
-        assert_past_rdi(values_input(values, value.terms[0].symbol, 0), reg == RAX ? 16 : 24);
-    }
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_work_on_several_lanes_is_packed),
         cmocka_unit_test(writes_are_told_apart),
         cmocka_unit_test(a_write_back_steps_the_base),
-        cmocka_unit_test(each_register_of_a_pair_is_loaded_from_its_own_half),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
