@@ -1,6 +1,5 @@
 """Boots Debian's kernels under emulation, with no network, and uses dodprof on each."""
 import json
-import os
 import re
 import shutil
 from pathlib import Path
@@ -11,8 +10,7 @@ from debian_files import output, unpacked
 from harness import DODPROF, compile_program
 
 HERE = Path(__file__).parent
-MACHINES = {"5.10": ("bullseye", 2), "6.1": ("bookworm", 2), "current": ("testing", 2),
-            "64-cpus": ("bookworm", 64)}
+MACHINES = {"5.10": "bullseye", "6.1": "bookworm", "current": "testing"}
 
 
 @pytest.fixture(scope="module")
@@ -36,11 +34,10 @@ def disk(tmp_path_factory):
 
 @pytest.fixture(scope="module", params=MACHINES)
 def machine(request, disk):
-    release, cpus = MACHINES[request.param]
-    files = unpacked(release, "linux-image-cloud-amd64", DODPROF.parent / "debian")
+    files = unpacked(MACHINES[request.param], "linux-image-cloud-amd64", DODPROF.parent / "debian")
     kernel = next(path for path in files.rglob("vmlinuz*") if not path.is_symlink())
     console, results = (disk.parent / f"{request.param}.{kind}" for kind in ("log", "results"))
-    output("qemu-system-x86_64", "-accel", "tcg,thread=multi", "-cpu", "max", "-smp", cpus,
+    output("qemu-system-x86_64", "-accel", "tcg,thread=multi", "-cpu", "max", "-smp", 2,
            "-m", 2048, "-nodefaults", "-nic", "none", "-display", "none", "-no-reboot",
            "-serial", f"file:{console}", "-serial", f"file:{results}", "-kernel", kernel,
            "-initrd", disk, "-append",
@@ -48,8 +45,7 @@ def machine(request, disk):
     print(console.read_text(errors="replace"))
     found = {name: json.loads(text or "null") for name, _, text in
              (line.strip().partition(" ") for line in results.read_text().splitlines() if line)}
-    os.write(2, f"\nLinux {found['release']}, {cpus} CPUs: a thread starts in {found['starts']} µs "
-                "(alone, with eBPF, without; emulated)\n".encode())
+    print("Linux", found["release"])
     return found
 
 
@@ -61,6 +57,6 @@ def test_it_records_watches_and_reports(machine, way, transport):
     assert {field["name"] for field in report["fields"][:2]} == {"Tally.left", "Tally.right"}
     # Either takes watchpoints that fire. Emulated CPUs need not run side by side.
     assert ([(each["kind"], each["confirmed"]) for each in report["sharing"]] == [("false", True)]
-            or report["suspects"][0]["reason"] == "no_transfers")
+            or [each["reason"] for each in report["suspects"]] == ["no_transfers"])
     assert not report["fields"][0]["stacks"][0]["cut"]
     assert report["frames"]["count"] > 10

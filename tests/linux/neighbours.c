@@ -1,11 +1,9 @@
-/* For that many seconds, two threads write to one line. With no argument, it prints the
- * microseconds that a thread takes to start and end. */
+/* For that many seconds, two threads write to one line. */
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
-enum { WRITES_A_FRAME = 20000, STARTS = 200 };
+enum { WRITES_A_FRAME = 20000 };
 
 struct Tally {
     volatile long left, right;
@@ -22,8 +20,8 @@ __attribute__((noinline)) void tick(void) {
         tally.left++;
 }
 
-static void *work(void *is_endless) {
-    while (is_endless)
+static void *work(__attribute__((unused)) void *unused) {
+    for (;;)
         tally.right++;
     return NULL;
 }
@@ -31,14 +29,7 @@ static void *work(void *is_endless) {
 int main(int argc, char **argv) {
     pthread_t thread;
     double start = now();
-    if (argc == 1) {
-        for (int i = 0; i < STARTS; i++)
-            if (pthread_create(&thread, NULL, work, NULL) || pthread_join(thread, NULL))
-                return 1;
-        printf("%.0f\n", (now() - start) * 1e6 / STARTS);
-        return 0;
-    }
-    if (pthread_create(&thread, NULL, work, &thread))
+    if (argc != 2 || pthread_create(&thread, NULL, work, NULL))
         return 1;
     while (now() < start + strtod(argv[1], NULL))
         tick();
