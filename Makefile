@@ -23,7 +23,8 @@ TEST_PACKAGES := libcmocka-dev python3 python3-pytest tmux patch procps strace g
 LIBRARY_FLAGS = $(eval LIBRARY_FLAGS := $(patsubst -I%,-isystem %,\
 	$(shell pkg-config --cflags $(LIBRARIES))))$(LIBRARY_FLAGS)
 # The analysis must come out the same on every host, so characters and rounding are fixed.
-PROJECT_FLAGS = -std=gnu11 -fsigned-char -ffp-contract=off -D_GNU_SOURCE -DVERSION='"$(VERSION)"' \
+PROJECT_FLAGS = -std=gnu11 -fsigned-char -ffp-contract=off -D_GNU_SOURCE \
+	-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74 -DVERSION='"$(VERSION)"' \
 	-I. -isystem $(BUILD)/gen $(LIBRARY_FLAGS) -Wall -Wextra $(if $(WERROR),-Werror)
 COMPILE = $(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZERS) -MMD -MP
 LINK = $(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) -Wl,--as-needed

@@ -143,22 +143,22 @@ static void put_no_calls(struct page *page, G_GNUC_UNUSED const struct subject *
     page_end(page);
 }
 
-const struct view view_callees = {"Callees", put_calls_remark, callees, put_chosen,
-                                  60,        put_no_calls,     true};
-const struct view view_callers = {"Callers", put_calls_remark, callers, put_chosen,
-                                  60,        put_no_calls,     true};
-const struct view view_source = {"Source", put_file, source, put_chosen, 75, NULL, true};
+const struct view view_callees = {
+    "Callees", put_calls_remark, callees, put_chosen, put_no_calls, 60, true};
+const struct view view_callers = {
+    "Callers", put_calls_remark, callers, put_chosen, put_no_calls, 60, true};
+const struct view view_source = {"Source", put_file, source, put_chosen, NULL, 75, true};
 
 const struct view view_tabs[TAB_COUNT] = {
-    {"Overview", put_run, findings, put_chosen, 25, NULL, false},
-    {"Types", put_share_remark, types, put_chosen, 40, put_no_types, false},
-    {"Fields", put_fields_remark, fields, put_chosen, 50, NULL, false},
-    {"Loops", put_loops_remark, loops, put_chosen, 30, put_no_loops, false},
-    {"Sharing", put_sharing_remark, sharing, put_chosen, 25, put_no_sharing, false},
-    {"Advice", NULL, advice, put_chosen, 25, put_no_advice, false},
-    {"Calls", put_calls_remark, callees, put_chosen, 60, put_no_calls, true},
-    {"Time", put_chart, slices, put_chosen, 50, put_no_timeline, true},
-    {"Frames", NULL, slow_frames, put_chosen, 40, put_no_frames, false},
+    {"Overview", put_run, findings, put_chosen, NULL, 25, false},
+    {"Types", put_share_remark, types, put_chosen, put_no_types, 40, false},
+    {"Fields", put_fields_remark, fields, put_chosen, NULL, 50, false},
+    {"Loops", put_loops_remark, loops, put_chosen, put_no_loops, 30, false},
+    {"Sharing", put_sharing_remark, sharing, put_chosen, put_no_sharing, 25, false},
+    {"Advice", NULL, advice, put_chosen, put_no_advice, 25, false},
+    {"Calls", put_calls_remark, callees, put_chosen, put_no_calls, 60, true},
+    {"Time", put_chart, slices, put_chosen, put_no_timeline, 50, true},
+    {"Frames", NULL, slow_frames, put_chosen, put_no_frames, 40, false},
 };
 
 static int32_t member_of(struct place place) {
@@ -180,7 +180,7 @@ static void put_no_members(struct page *page, G_GNUC_UNUSED const struct subject
     page_end(page);
 }
 
-const struct view view_map = {"Map", NULL, members, put_map, 0, put_no_members, false};
+const struct view view_map = {"Map", NULL, members, put_map, put_no_members, 0, false};
 
 static void put_usage(struct page *page, const struct subject *subject, struct place type) {
     describe_usage(page, subject->view_context, type.index);
@@ -203,7 +203,7 @@ static void put_edited(struct page *page, const struct subject *subject, struct 
         editor_put_code(page, subject->editor);
 }
 
-const struct view view_editor = {"What if", put_scores, placements, put_edited, 0, NULL, false};
+const struct view view_editor = {"What if", put_scores, placements, put_edited, NULL, 0, false};
 
 static void put_code(struct page *page, const struct subject *subject,
                      G_GNUC_UNUSED struct place chosen) {

@@ -18,8 +18,8 @@ struct view {
     struct table *(*list)(const struct subject *subject);
     /* `chosen` is the list's current row, or else the subject. */
     void (*body)(struct page *page, const struct subject *subject, struct place chosen);
-    int list_percent; /* of a narrow screen's height; 0 puts the body above the list */
     void (*empty)(struct page *page, const struct subject *subject); /* shown when the list is */
+    int list_percent; /* of a narrow screen's height; 0 puts the body above the list */
     bool keeps_order; /* its rows mean nothing if they are sorted */
 };
 

@@ -5,12 +5,12 @@
 enum { FAR_BYTES = 4096 };
 
 struct pointers {
-    const struct architecture *arch;
+    int stack_pointer, frame_pointer, link;
     struct stack_address stack, frame;
     struct stack_address saved_frame; /* where the caller's frame pointer was put */
     /* A register that leads to a part of the frame which is too far for a displacement. */
     struct stack_address far;
-    int far_register;
+    int8_t far_register;
 };
 
 static const struct stack_address nowhere = {ANCHOR_NONE, 0};
@@ -20,8 +20,8 @@ static struct stack_address moved_by(struct stack_address address, int64_t bytes
 }
 
 static struct stack_address held_in(const struct pointers *pointers, int reg) {
-    return reg == pointers->arch->stack_pointer        ? pointers->stack
-           : reg == pointers->arch->frame_pointer      ? pointers->frame
+    return reg == pointers->stack_pointer              ? pointers->stack
+           : reg == pointers->frame_pointer            ? pointers->frame
            : reg >= 0 && reg == pointers->far_register ? pointers->far
                                                        : nowhere;
 }
@@ -61,7 +61,7 @@ static struct stack_address follow(const struct instruction *instruction, int32_
                                    struct pointers *pointers, GArray *taken) {
     const struct memory_operand *memory = &instruction->memory;
     struct stack_address touched = nowhere, result = result_of(instruction, index, pointers);
-    int frame_pointer = pointers->arch->frame_pointer;
+    int frame_pointer = pointers->frame_pointer;
     if (memory->access && memory->index == NONE && !memory->is_scalable)
         touched = moved_by(held_in(pointers, memory->base), memory->displacement);
 
@@ -70,9 +70,9 @@ static struct stack_address follow(const struct instruction *instruction, int32_
     } else if (instruction->operation == OP_POP || instruction->operation == OP_LEAVE) {
         touched = instruction->operation == OP_POP ? pointers->stack : pointers->frame;
         pointers->stack = moved_by(touched, WORD_SIZE);
-    } else if (memory->write_back && memory->base == pointers->arch->stack_pointer) {
+    } else if (memory->write_back && memory->base == pointers->stack_pointer) {
         pointers->stack = moved_by(pointers->stack, memory->write_back);
-    } else if (instruction->writes & register_bit(pointers->arch->stack_pointer)) {
+    } else if (instruction->writes & register_bit(pointers->stack_pointer)) {
         pointers->stack = result.anchor == ANCHOR_NONE ? (struct stack_address){index, 0} : result;
     } else if (result.anchor != ANCHOR_NONE && !(instruction->destination == frame_pointer &&
                                                  is_same_place(result, pointers->saved_frame))) {
@@ -80,7 +80,7 @@ static struct stack_address follow(const struct instruction *instruction, int32_
         g_array_append_val(taken, result);
     }
     if (memory->access & ACCESS_WRITE && instruction->source == frame_pointer &&
-        instruction->second == pointers->arch->link && instruction_is_pair(instruction))
+        instruction->second == pointers->link && instruction_is_pair(instruction))
         pointers->saved_frame = touched;
     if (instruction->writes & register_bit(frame_pointer))
         pointers->frame = instruction->destination == frame_pointer ? result : nowhere;
@@ -145,6 +145,7 @@ static void mark_escapes(struct frame *frame, GArray *taken) {
 }
 
 void frame_find(struct frame *frame, const struct function *function) {
+    const struct architecture *arch = function->arch;
     frame->touched = g_new(struct stack_address, function->instructions.count);
     for (size_t i = 0; i < function->instructions.count; i++)
         frame->touched[i] = nowhere;
@@ -152,7 +153,14 @@ void frame_find(struct frame *frame, const struct function *function) {
     g_autoptr(GArray) taken = g_array_new(false, false, sizeof(struct stack_address));
     LIST_EACH(b, function->order) {
         const struct block *block = &function->blocks.items[*b];
-        struct pointers pointers = {function->arch, nowhere, nowhere, nowhere, nowhere, NONE};
+        struct pointers pointers = {arch->stack_pointer,
+                                    arch->frame_pointer,
+                                    arch->link,
+                                    nowhere,
+                                    nowhere,
+                                    nowhere,
+                                    nowhere,
+                                    NONE};
         if (*b == function->entry)
             pointers.stack.anchor = ANCHOR_ENTRY;
         /* A compiler keeps the stack's depth the same on all paths, so one predecessor tells. */

@@ -14,7 +14,7 @@ struct table {
 
 /* The compiler may load the table's address long before the jump, as when it hoists it out of a
  * loop. A register that also held something else in between yields no valid entry. */
-static uint64_t address_loaded_into(const struct function *function, int32_t from, int reg) {
+static uint64_t address_loaded_into(const struct function *function, int32_t from, int8_t reg) {
     uint64_t offset = 0;
     for (int32_t i = from - 1; i >= 0; i--) {
         const struct instruction *load = &function->instructions.items[i];

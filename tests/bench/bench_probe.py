@@ -95,7 +95,7 @@ def bench_launch(program: Path, data: Path, rounds: int) -> None:
     theirs = ours - extra
     show(f"time that a launch with no bursts takes at {LAUNCH_HZ} Hz", 100 * ours, "%")
     show("  that perf record takes", 100 * theirs, "%")
-    show("  ours over perf's", ours / theirs, "x", at_most=1.15)
+    show("  ours over perf's", ours / theirs, "x", at_most=1.1)
     show("  one sample's interruption, ours over perf's",
          median(mine.median_gap / peers.median_gap for mine, _, peers in runs), "x")
     show("  the target's run time, ours over perf's", (1 - theirs) / (1 - ours), "x")

@@ -51,7 +51,8 @@ def main() -> None:
         walls, cpus = [], []
         for name, workload in workloads.items():
             wall, cpu = ratios(workload, folder)
-            show(f"sim: {name}", wall, "x cachegrind")
+            is_memory_bound = name in ("streaming", "pointer chasing")
+            show(f"sim: {name}", wall, "x cachegrind", at_most=0.75 if is_memory_bound else None)
             walls.append(wall)
             cpus.append(cpu)
         show("sim: geometric mean", statistics.geometric_mean(walls), "x cachegrind", at_most=1.0)

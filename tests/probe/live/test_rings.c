@@ -16,7 +16,8 @@ static void write_record(struct perf_event_mmap_page *ring, uint64_t time) {
     struct timed record = {{PERF_RECORD_SAMPLE, 0, sizeof record}, time, 0};
     assert_true(ring->data_head + sizeof record - ring->data_tail <= RING_BYTES);
     for (size_t i = 0; i < sizeof record; i++)
-        ((char *)ring + getpagesize())[ring->data_head++ % RING_BYTES] = ((char *)&record)[i];
+        memcpy((char *)ring + getpagesize() + ring->data_head++ % RING_BYTES, (char *)&record + i,
+               1);
 }
 
 TEST(many_rings_give_each_record_once_and_in_order) {

@@ -51,7 +51,7 @@ static void spin(void) {
 
 static void spin_on_own(void) {
     FOR_CPU_MS(argument) {
-        own_count++;
+        atomic_fetch_add(&own_count, 1);
     }
 }
 
