@@ -32,6 +32,7 @@ ORDER = {
                  "advice", "predict", "."],
     "report": ["page", "describe", "formats"],
     "report/formats": [".", "pprof", "diff", "html"],
+    "report/formats/html": [".", "page"],
     "rewrite": ["files", "lexer", "clang", "plan"],
     "rewrite/clang": ["tree", "uses", "edits", "split", "access", "."],
     "cli": ["options", "run", "tune", "commands", "."],

@@ -66,8 +66,8 @@ def test_an_install_without_the_rewriter_says_so(tmp_path):
 
 def test_perf_runs_the_installed_plugin_that_the_program_names(prefix, tmp_path):
     workload = compile_program(ROOT / "tests/bench/sim/workloads.c", tmp_path)
-    if run("perf", "record", "-N", "--threads", "-e", "cpu-clock:u", workload, "stream", "50",
-           cwd=tmp_path, check=False).returncode:
+    if run("perf", "record", "-N", "--threads", "-e", "cpu-clock:u", "-o", "perf.data", workload,
+           "stream", "50", cwd=tmp_path, check=False).returncode:
         pytest.skip("perf cannot record here")
     program = prefix / "bin/dodprof"
     refusal = run(program, "report", "-i", "perf.data", cwd=tmp_path, check=False).stderr
