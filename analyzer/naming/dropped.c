@@ -16,7 +16,7 @@ struct search {
     int use_count;
     struct pointer_use uses[ACCESSES_MAX];
     struct pointer found;
-    bool ambiguous;
+    bool ambiguous, may_be_scalars;
 };
 
 static bool allocates(struct routine *routine, int32_t call) {
@@ -109,6 +109,18 @@ static void offer_words(struct search *search, const struct data_type *type,
         offer(search, pointer_in(search->query, type, offset, variable));
 }
 
+/* A struct that exists only in registers leaves no trace of the arrays that it points to. Which of
+ * them a block is cannot be told, but it need not be what else fits. */
+static void doubt_by_members(struct search *search, const struct data_type *record) {
+    if (!data_type_is_users(record) || record->size > HOLDER_SIZE_MAX)
+        return;
+    for (uint64_t offset = 0; offset < record->size && !search->ambiguous; offset += WORD_SIZE) {
+        const struct data_type *pointee = pointer_in(search->query, record, offset, NULL).pointee;
+        search->may_be_scalars |=
+            pointee && pointee->kind == DATA_SCALAR && pointee->size > 1 && fits(search, pointee);
+    }
+}
+
 /* A struct with a location may still lack the pieces that matter. */
 static bool is_dropped(Dwarf_Die *variable, const struct data_type *type, uint64_t address) {
     Dwarf_Attribute location;
@@ -138,6 +150,8 @@ static void search_scope(struct search *search, Dwarf_Die *scope, bool local, in
             variable.local = local;
             variable.name = local ? variable.name : debug_info_name(info, &child) ?: variable.name;
             offer_words(search, type, &variable);
+            if (local && type->kind == DATA_POINTER)
+                doubt_by_members(search, data_type_target(type));
         } else if (depth < NESTING_MAX &&
                    (local ? (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine) &&
                                 dwarf_haspc(&child, search->address) == 1
@@ -195,6 +209,7 @@ void dropped_holder(const struct flow_query *query, const struct hint *definitio
         if (dwarf_diecu(&routine->die, &unit, NULL, NULL))
             search_scope(search, &unit, false, 0);
     }
-    if (search->found.pointee && !search->ambiguous)
+    if (search->found.pointee && !search->ambiguous &&
+        !(search->may_be_scalars && search->found.pointee->kind == DATA_RECORD))
         *pointer = search->found;
 }

@@ -257,5 +257,7 @@ bool procfs_describe(pid_t pid, uint64_t time, bool keep_title, procfs_visit vis
             return fail(error, "cannot read the mappings of process %d: %s; %s", pid,
                         g_strerror(errno), errno == EMFILE ? "raise ulimit -n" : "use sudo");
     }
-    return mappings || fail(error, "process %d has exited or runs no user code; name another", pid);
+    /* In the middle of an exec it has none, and the events will tell of the new ones. */
+    return mappings || procfs_may_run_user_code(pid) ||
+           fail(error, "process %d has exited or runs no user code; name another", pid);
 }

@@ -2,9 +2,12 @@
  * shared library that the rest calls. */
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <time.h>
 
 #define APART __attribute__((noinline))
-enum { COUNT = 3000, ROUNDS = 40 };
+/* Each gets the same time, so that its rarest access is sampled however fast the emulator is. */
+#define REPEAT for (clock_t end = clock() + CLOCKS_PER_SEC / 5; clock() < end;)
+enum { COUNT = 3000 };
 
 struct Local {
     long before, hits[64];
@@ -147,15 +150,15 @@ int main(void) {
     for (int i = 0; i < COUNT; i++)
         nodes[i] = (struct Node){&payloads[i], i + 1 < COUNT ? &nodes[i + 1] : NULL};
     long sum = 0;
-    for (int round = 0; round < ROUNDS; round++) {
-        sum += in_library(count) + walk(nodes + (count == 0));
-        sum += pick(triples, 4 * count) + join(payloads, count);
-        in_thread(count);
-        choose(cases, count), choose(cases + 1, count - 1);
-        bump(&counter, count);
-        scale(&columns, 4 * count);
-        reach_far(count);
-    }
+    REPEAT sum += in_library(count);
+    REPEAT sum += walk(nodes + (count == 0));
+    REPEAT sum += pick(triples, 4 * count);
+    REPEAT sum += join(payloads, count);
+    REPEAT in_thread(count);
+    REPEAT choose(cases, count), choose(cases + 1, count - 1);
+    REPEAT bump(&counter, count);
+    REPEAT scale(&columns, 4 * count);
+    REPEAT reach_far(count);
     return sum + own.hits[1] + wides[count & 7].far == 42;
 }
 #endif
