@@ -155,7 +155,8 @@ int main(void) {
     REPEAT sum += pick(triples, 4 * count);
     REPEAT sum += join(payloads, count);
     REPEAT in_thread(count);
-    REPEAT choose(cases, count), choose(cases + 1, count - 1);
+    for (int i = 0; i < 3; i++) /* it has the most accesses to find */
+        REPEAT choose(cases, count), choose(cases + 1, count - 1);
     REPEAT bump(&counter, count);
     REPEAT scale(&columns, 4 * count);
     REPEAT reach_far(count);
