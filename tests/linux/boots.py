@@ -37,7 +37,10 @@ def machine(request, disk):
     files = unpacked(MACHINES[request.param], "linux-image-cloud-amd64", DODPROF.parent / "debian")
     kernel = next(path for path in files.rglob("vmlinuz*") if not path.is_symlink())
     console, results = (disk.parent / f"{request.param}.{kind}" for kind in ("log", "results"))
-    output("qemu-system-x86_64", "-accel", "tcg,thread=multi", "-cpu", "max", "-smp", 2,
+    # QEMU 7 can run a stale breakpoint where the kernel patches its own code, which then dies.
+    qemu = unpacked("bookworm-backports", "qemu-system-x86", DODPROF.parent / "debian")
+    output(qemu / "usr/bin/qemu-system-x86_64", "-L", "/usr/share/qemu", "-L", "/usr/share/seabios",
+           "-accel", "tcg,thread=multi", "-cpu", "max", "-smp", 2,
            "-m", 2048, "-nodefaults", "-nic", "none", "-display", "none", "-no-reboot",
            "-serial", f"file:{console}", "-serial", f"file:{results}", "-kernel", kernel,
            "-initrd", disk, "-append",
