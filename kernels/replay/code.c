@@ -9,7 +9,7 @@
 #define WRITE_LOOP x86_64_write_loop
 #endif
 
-enum { CODE_BYTES = 64 << 10, LINE = 64, MULTIPLY_CYCLES = 3 };
+enum { CODE_BYTES = 64 << 10, LINE = 64 };
 
 uint64_t cursor_unit(const struct pattern *pattern, const struct pattern_loop *loop,
                      int32_t cursor) {
@@ -20,6 +20,18 @@ uint64_t cursor_unit(const struct pattern *pattern, const struct pattern_loop *l
             unit = unit == 0 || unit == size ? size : 1;
         }
     return unit && loop->cursors[cursor].kind != CURSOR_RANDOM ? unit : 1;
+}
+
+uint64_t cursor_step(const struct pattern *pattern, const struct pattern_loop *loop,
+                     int32_t cursor) {
+    return loop->cursors[cursor].levels[0].step * cursor_unit(pattern, loop, cursor);
+}
+
+bool is_later_link(const struct pattern_loop *loop, const struct pattern_access *access) {
+    for (const struct pattern_access *earlier = loop->accesses; earlier < access; earlier++)
+        if (earlier->cursor == access->cursor && earlier->is_link)
+            return access->is_link && access->cursor != NONE;
+    return false;
 }
 
 bool cursor_is_linked(const struct pattern_loop *loop, int32_t cursor) {

@@ -157,16 +157,14 @@ static unsigned write_wait(struct writer *writer, unsigned index) {
 static void write_accesses(struct writer *writer, int32_t cursor) {
     unsigned index = cursor == NONE ? ZERO : write_index(writer, cursor);
     writer->scaled_by = 0;
-    bool linked = cursor != NONE && cursor_is_linked(writer->loop, cursor), after_link = false;
-    if (linked)
+    if (cursor != NONE && cursor_is_linked(writer->loop, cursor))
         index = write_wait(writer, index);
     for (size_t i = 0; i < writer->loop->access_count; i++) {
         const struct pattern_access *access = &writer->loop->accesses[i];
         if (access->cursor != cursor)
             continue;
-        if (linked && after_link && access->is_link)
+        if (is_later_link(writer->loop, access))
             index = write_wait(writer, index);
-        after_link |= access->is_link;
         write_access(writer, access, write_address(writer, access, index));
     }
 }
@@ -181,18 +179,14 @@ static void write_work(struct writer *writer, struct pattern_work work) {
         EMIT(ADD, SPARE, MEMORY, MEMORY);
 }
 
-static uint64_t step_of(const struct writer *writer, int32_t cursor) {
-    return writer->loop->cursors[cursor].levels[0].step *
-           cursor_unit(writer->pattern, writer->loop, cursor);
-}
-
 static void write_advance(struct writer *writer, int32_t cursor) {
     enum cursor_kind kind = writer->loop->cursors[cursor].kind;
     if (kind == CURSOR_RANDOM)
         return;
     unsigned position = FIRST_CURSOR + cursor;
     bool listed = kind == CURSOR_LISTED;
-    write_sum(writer, position, position, listed ? sizeof(uint32_t) : step_of(writer, cursor));
+    write_sum(writer, position, position,
+              listed ? sizeof(uint32_t) : cursor_step(writer->pattern, writer->loop, cursor));
     EMIT(listed ? STATE_OF(LOAD_AT, cursor, table_end) : STATE_OF(LOAD_AT, cursor, run_end), SPARE,
          STATE, 0);
     EMIT(SUBS, ZERO, position, SPARE);
@@ -215,7 +209,8 @@ static void write_wrap(struct writer *writer, int32_t number) {
         EMIT(sized(LOAD_AT, sizeof(uint32_t)), position, INDEX, 0);
         write_sum(writer, INDEX, INDEX, sizeof(uint32_t));
         EMIT(STATE_OF(STORE_AT, number, next_run), INDEX, STATE, 0);
-        write_sum(writer, INDEX, position, cursor->levels[0].count * step_of(writer, number));
+        write_sum(writer, INDEX, position,
+                  cursor->levels[0].count * cursor_step(writer->pattern, writer->loop, number));
         EMIT(STATE_OF(STORE_AT, number, run_end), INDEX, STATE, 0);
         /* An inner loop starts its sums afresh, so the processor overlaps it with the last. */
         assemble_constant(writer->bytes, CARRIED_LATENCY, 1);

@@ -19,7 +19,7 @@ static const ZydisRegister CURSORS[PATTERN_MAX_CURSORS] = {
     ZYDIS_REGISTER_R13, ZYDIS_REGISTER_R14, ZYDIS_REGISTER_R15,
 };
 
-enum { FETCH_BLOCK = 32, MULTIPLY_CYCLES = 3 };
+enum { FETCH_BLOCK = 32 };
 
 #define EMIT(...) ASSEMBLE(writer->bytes, __VA_ARGS__)
 #define STATE_OF(cursor, member)                                                                   \
@@ -132,16 +132,14 @@ static ZydisRegister write_wait(struct writer *writer, ZydisRegister index) {
 static void write_accesses(struct writer *writer, int32_t cursor) {
     ZydisRegister index = cursor == NONE ? ZYDIS_REGISTER_NONE : write_index(writer, cursor);
     writer->scaled_by = 0;
-    bool linked = cursor != NONE && cursor_is_linked(writer->loop, cursor), after_link = false;
-    if (linked)
+    if (cursor != NONE && cursor_is_linked(writer->loop, cursor))
         index = write_wait(writer, index);
     for (size_t i = 0; i < writer->loop->access_count; i++) {
         const struct pattern_access *access = &writer->loop->accesses[i];
         if (access->cursor != cursor)
             continue;
-        if (linked && after_link && access->is_link)
+        if (is_later_link(writer->loop, access))
             index = write_wait(writer, index);
-        after_link |= access->is_link;
         write_access(writer, access, address_of(writer, access, index));
     }
 }
@@ -157,11 +155,6 @@ static void write_work(struct writer *writer, struct pattern_work work) {
         EMIT(MOV, in_low_bytes(SPARE, 4), immediate(1));
 }
 
-static uint64_t step_of(const struct writer *writer, int32_t cursor) {
-    return writer->loop->cursors[cursor].levels[0].step *
-           cursor_unit(writer->pattern, writer->loop, cursor);
-}
-
 /* The test, written from `start` on, and the jump are fused into one operation. */
 static void write_branch(struct writer *writer, size_t start, ZydisMnemonic jump, size_t target) {
     assemble_jump(writer->bytes, jump, target);
@@ -174,7 +167,8 @@ static void write_advance(struct writer *writer, int32_t cursor) {
         return;
     ZydisEncoderOperand position = in_register(CURSORS[cursor]);
     bool listed = kind == CURSOR_LISTED;
-    EMIT(ADD, position, immediate(listed ? sizeof(uint32_t) : step_of(writer, cursor)));
+    EMIT(ADD, position,
+         immediate(listed ? sizeof(uint32_t) : cursor_step(writer->pattern, writer->loop, cursor)));
     size_t start = writer->bytes->len;
     EMIT(CMP, position, listed ? STATE_OF(cursor, table_end) : STATE_OF(cursor, run_end));
     write_branch(writer, start, ZYDIS_MNEMONIC_JNB, writer->wraps[cursor]);
@@ -197,7 +191,8 @@ static void write_wrap(struct writer *writer, int32_t number) {
         EMIT(ADD, in_register(INDEX), immediate(sizeof(uint32_t)));
         EMIT(MOV, STATE_OF(number, next_run), in_register(INDEX));
         EMIT(LEA, in_register(INDEX),
-             in_memory(position, cursor->levels[0].count * step_of(writer, number)));
+             in_memory(position, cursor->levels[0].count *
+                                     cursor_step(writer->pattern, writer->loop, number)));
         EMIT(MOV, STATE_OF(number, run_end), in_register(INDEX));
         /* An inner loop starts its sums afresh, so the processor overlaps it with the last. */
         EMIT(MOV, in_low_bytes(CARRIED_LATENCY, 4), immediate(1));
