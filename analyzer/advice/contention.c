@@ -102,13 +102,15 @@ static bool steps_through(const struct profile *profile, const struct accessor *
     return false;
 }
 
-/* Whether each thread has many elements of this size, and not one slot. */
+/* Whether each owner has many elements of this size, and not one slot. */
 static bool is_interleaved(const struct profile *profile, const struct sharing *sharing,
                            uint64_t size) {
+    if (sharing->ownership != OWNED_BY_NONE && steps_through(profile, sharing->accessors.items))
+        return true;
+    /* A thread that runs many tasks visits many slots. */
     if (sharing->ownership != OWNED_BY_THREADS)
         return false;
-    if (sharing->lines > 2 * MAX(profile->totals.threads, 1) ||
-        steps_through(profile, sharing->accessors.items))
+    if (sharing->lines > 2 * MAX(profile->totals.threads, 1))
         return true;
     LIST_EACH(a, sharing->accessors) {
         LIST_EACH(b, sharing->accessors) {

@@ -109,6 +109,45 @@ TEST(unnamed_data_goes_by_its_source_line) {
     }
 }
 
+static void walk_by_stride(struct profile *profile, int64_t stride) {
+    PROFILE_RESERVE(profile, profile->loops, 1);
+    struct loop *loop = profile->loops.items;
+    PROFILE_RESERVE(profile, loop->streams, 1);
+    struct stream *stream = loop->streams.items;
+    *stream = (struct stream){
+        "outer",          OUTER,       .element_size = 8,          .order = ORDER_STRIDED,
+        .stride = stride, .via = NONE, .elements_per_iteration = 1};
+    PROFILE_RESERVE(profile, stream->uses, 1);
+    stream->uses.items[0] = (struct use){0, 0, 8, ACCESS_WRITE, 1};
+    profile->sites.items[0].loop = 0;
+}
+
+TEST(a_loop_that_skips_elements_is_interleaved_in_a_task_as_in_a_thread) {
+    const struct {
+        enum ownership ownership;
+        int64_t stride;
+        uint32_t lines;
+        bool is_interleaved;
+    } cases[] = {
+        {OWNED_BY_THREADS, 16, 1, true}, {OWNED_BY_THREADS, 8, 1, false},
+        {OWNED_BY_TASKS, 16, 1, true},   {OWNED_BY_TASKS, 8, 100, false},
+        {OWNED_BY_NONE, 16, 100, false},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        SCOPED(profile) profile = contended(SHARING_FALSE, 0, 0, 8);
+        profile->fields.items[0].element_size = 8;
+        struct sharing *sharing = profile->sharing.items;
+        sharing->neighbours = NEIGHBOURS_ELEMENTS;
+        sharing->ownership = cases[i].ownership;
+        sharing->lines = cases[i].lines;
+        walk_by_stride(profile, cases[i].stride);
+        advice_give(profile);
+        assert_int_equal(profile->advice.count, 1);
+        assert_int_equal(profile->advice.items[0].change.kind,
+                         cases[i].is_interleaved ? ADVICE_CHUNK : ADVICE_PAD);
+    }
+}
+
 static void repeat_finding(struct profile *profile, int32_t one, int32_t other) {
     struct sharing first = profile->sharing.items[0];
     PROFILE_RESERVE(profile, profile->sharing, 2);
@@ -169,6 +208,7 @@ int main(void) {
         cmocka_unit_test(a_buffer_does_not_stay_on_a_writers_line),
         cmocka_unit_test(parts_of_one_field_cannot_be_padded_apart),
         cmocka_unit_test(unnamed_data_goes_by_its_source_line),
+        cmocka_unit_test(a_loop_that_skips_elements_is_interleaved_in_a_task_as_in_a_thread),
         cmocka_unit_test(members_of_one_writer_share_a_line_however_many_findings_name_them),
         cmocka_unit_test(only_a_total_is_told_to_accumulate),
     };
