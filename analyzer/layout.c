@@ -92,6 +92,13 @@ struct profile *layout_find(const char *path, const char *name, const char *cons
     SCOPED(binary) binary = binary_open(path, error);
     if (!binary)
         return NULL;
+    /* Only the linker makes the names in its debug information point at the right text. */
+    if (elf64_getehdr(binary_elf(binary))->e_type == ET_REL) {
+        (void)fail(error,
+                   "%s is an object file; name the program or library that it is linked into",
+                   path);
+        return NULL;
+    }
     SCOPED(modules) modules = modules_new(debug_dirs);
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
     struct module identity = {.path = absolute, .build_id = binary_build_id(binary)};

@@ -62,6 +62,15 @@ def test_what_is_no_binary(tmp_path):
     assert dodprof("layout", tmp_path / "notes", check=False).returncode == 2
 
 
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_an_object_file_is_refused(tmp_path, compiler):
+    # gcc keeps so short a name outside the string table, and the members' names inside it.
+    (tmp_path / "a.c").write_text("struct S { char alive; double position; } s;")
+    unlinked = compile_program(tmp_path / "a.c", tmp_path, "-c", compiler=compiler)
+    done = dodprof("layout", unlinked, "S", check=False)
+    assert done.returncode == 1 and "is an object file; name the program" in done.stderr
+
+
 @pytest.mark.parametrize("compiler, dwarf", [("gcc", 4), ("gcc", 5), ("clang", 4), ("clang", 5)])
 def test_declarations_rebuild_the_same_struct(tmp_path, compiler, dwarf):
     structs = [random_struct(random.Random(seed), f"S{seed}") for seed in range(10)]
