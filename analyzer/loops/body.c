@@ -89,8 +89,7 @@ struct pass {
 /* Returns whether the instruction computes on loaded data. */
 static bool run_instruction(struct pass *pass, const struct instruction *instruction) {
     bool loads = instruction->memory.access & ACCESS_READ;
-    uint64_t inputs = instruction->reads | register_bit(instruction->memory.base) |
-                      register_bit(instruction->memory.index);
+    uint64_t inputs = instruction_inputs(instruction);
     bool on_data = loads || (inputs & pass->from_memory);
     uint32_t start = 0;
     for (uint64_t left = inputs & ~pass->stack_pointer; left; left &= left - 1)
@@ -127,8 +126,7 @@ static bool is_order_dependent(const struct function *function, const uint32_t *
         const struct block *block = &function->blocks.items[*b];
         for (int32_t i = block->first; runs[*b] && i < block->first + block->count; i++) {
             const struct instruction *instruction = &function->instructions.items[i];
-            uint64_t in_address =
-                register_bit(instruction->memory.base) | register_bit(instruction->memory.index);
+            uint64_t in_address = instruction_address_inputs(instruction);
             if (carried & (in_address | (instruction->reads & ~instruction->writes)))
                 return true;
             for (uint64_t left = carried & instruction->reads; left; left &= left - 1) {

@@ -14,6 +14,11 @@ struct contest {
     bool of_lines;        /* a page has many elements, so it comes round at no fixed time */
 };
 
+static uint64_t page_in_use(const struct run *run) {
+    return run->abilities & RUN_ON_HUGE_PAGES ? geometry_huge_page(&run->geometry)
+                                              : run->geometry.page_size;
+}
+
 /* Data that is gone through again and again, in one order, misses wholly in each set that it
  * overfills. Scattered lines fall on the sets as a Poisson count. */
 static double overfilled_part(struct contest contest) {
@@ -114,8 +119,7 @@ static double missed_in(const struct profile *profile, const struct loop *loop,
     double whole = missed_part(stream, contest), outer = fabs((double)stream->outer_stride);
     if (stream->order != ORDER_STRIDED || !group->outer_is_known || outer >= size || isnan(trips))
         return whole;
-    uint64_t page = profile->run.abilities & RUN_ON_HUGE_PAGES ? geometry_huge_page(geometry)
-                                                               : geometry->page_size;
+    uint64_t page = page_in_use(&profile->run);
     return pass_overflows(loop, stream, trips, cache, unit, page) ? 1 : whole * outer / size;
 }
 
@@ -124,8 +128,7 @@ struct estimates misses_per_iteration(const struct profile *profile, const struc
                                       double trips) {
     const struct geometry *geometry = &profile->run.geometry;
     uint64_t line = geometry->line_size;
-    uint64_t page = profile->run.abilities & RUN_ON_HUGE_PAGES ? geometry_huge_page(geometry)
-                                                               : geometry->page_size;
+    uint64_t page = page_in_use(&profile->run);
     if (stream->order == ORDER_INVARIANT)
         return (struct estimates){0};
     double visits = stream->elements_per_iteration * group->visited_part * group->own_part;
@@ -213,8 +216,7 @@ void misses_add_rest(struct tables *tables, GHashTable *in_streams) {
     const struct cost_table *cost_table = tables->cost_table;
     const struct geometry *geometry = &tables->usable;
     const struct speeds *speeds = &tables->profile->speeds;
-    double page = tables->profile->run.abilities & RUN_ON_HUGE_PAGES ? geometry_huge_page(geometry)
-                                                                     : geometry->page_size;
+    double page = (double)page_in_use(&tables->profile->run);
     for (guint i = 0; i < cost_table->entries->len; i++) {
         struct entry *entry = cost_table_at(cost_table, i);
         double bytes = entry->cost.weight > 0 && !g_hash_table_contains(in_streams, entry)

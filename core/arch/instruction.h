@@ -111,6 +111,14 @@ static inline int instruction_moved_bytes(const struct instruction *instruction)
     return instruction->memory.size >> instruction_is_pair(instruction);
 }
 
+static inline uint64_t instruction_address_inputs(const struct instruction *instruction) {
+    return register_bit(instruction->memory.base) | register_bit(instruction->memory.index);
+}
+
+static inline uint64_t instruction_inputs(const struct instruction *instruction) {
+    return instruction->reads | instruction_address_inputs(instruction);
+}
+
 /* Without a base that is only stepped. */
 static inline uint64_t instruction_results(const struct instruction *instruction) {
     return instruction->writes &

@@ -32,17 +32,12 @@ static int32_t instruction_before(const struct function *function, int32_t at) {
     return count == 1 && (heads_loop || b != function->entry) ? found : NONE;
 }
 
-static uint64_t inputs_of(const struct instruction *instruction) {
-    return instruction->reads | register_bit(instruction->memory.base) |
-           register_bit(instruction->memory.index);
-}
-
 /* The load whose result `use` is the first to need. Of several through one pointer it is the
  * earliest, which brings the line for the others. */
 static struct stall load_used_by(const struct function *function, int32_t use, uint64_t later) {
     const struct instruction *all = function->instructions.items;
     struct stall stall = {NONE, true, false, 0};
-    uint64_t awaited = inputs_of(&all[use]), arrived = 0;
+    uint64_t awaited = instruction_inputs(&all[use]), arrived = 0;
     int32_t at = instruction_before(function, use);
     for (int steps = 0; at != NONE && at != use && awaited && steps < LOOK_BACK; steps++) {
         uint64_t results = instruction_results(&all[at]);
@@ -53,7 +48,7 @@ static struct stall load_used_by(const struct function *function, int32_t use, u
             stall.later = later;
         }
         awaited &= ~all[at].writes;
-        arrived = (arrived & ~all[at].writes) | inputs_of(&all[at]);
+        arrived = (arrived & ~all[at].writes) | instruction_inputs(&all[at]);
         later |= all[at].writes;
         at = instruction_before(function, at);
     }
