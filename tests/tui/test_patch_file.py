@@ -12,7 +12,7 @@ from tuning import BUILD, ORIGINAL, new_project
 @pytest.fixture
 def source(tmp_path):
     source = new_project(tmp_path / "project")
-    run("sh", "-c", BUILD + " -DITERATIONS=300000", cwd=source.parent)
+    run("sh", "-c", BUILD, cwd=source.parent)
     dodprof("record", "--source=sim", "-o", tmp_path / "run.data", "./stats", cwd=source.parent)
     return source
 

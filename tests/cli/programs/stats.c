@@ -4,14 +4,12 @@
 #include <time.h>
 #include <unistd.h>
 
+#define ITERATIONS 300000
 #ifndef SLEEP_IF_SMALL
 #define SLEEP_IF_SMALL 0
 #endif
 #ifndef IF_PADDED
 #define IF_PADDED
-#endif
-#ifndef ITERATIONS
-#define ITERATIONS 2000000
 #endif
 #ifndef REPORT
 #define REPORT printf("%ld at %ld\n", total, now.tv_nsec)

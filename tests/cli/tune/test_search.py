@@ -111,11 +111,10 @@ static struct Bytes bytes;
                 .replace(b"    struct timespec", b"    usleep(sizeof bytes < 64 ? 150000 : 0);\n"
                                                  b"    struct timespec"))
     source.write_bytes(original)
-    build = FASTER + " -DITERATIONS=500000"
-    said = tune(source, build, "--yes", "--pairs=6").stdout
+    said = tune(source, FASTER, "--yes", "--pairs=6").stdout
     results = re.findall(r"^Result: faster: ([\d.]+)x", said, re.M)
     assert len(results) == 3 and f"Kept 2 changes, measured at {results[2]}x in all" in said
-    assert_is_built(source, build)
+    assert_is_built(source, FASTER)
     final = source.read_bytes()
     assert re.search(rb"_Alignas.* misses;.*_Alignas.* out;", final, re.S)
     source.write_bytes(original)

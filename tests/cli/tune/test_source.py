@@ -157,8 +157,7 @@ class Sabotage:
             options += ("-P", f"{source.parent}{each}")
         log = source.parent.with_name("log")
         # Static, or most of each of the hundreds of runs goes to libc's debug information.
-        build = IF_PATCHED.format("exit 1") + (
-            f"test -e ../stats || {BUILD} -static -DITERATIONS=300000 -o ../stats")
+        build = IF_PATCHED.format("exit 1") + f"test -e ../stats || {BUILD} -static -o ../stats"
         run("strace", "-o", log, *options, DODPROF,
             *arguments(build, "--yes", "--ignore-output", program="../stats"), cwd=source.parent,
             check=False, env={**os.environ, "ASAN_OPTIONS": "detect_leaks=0"})

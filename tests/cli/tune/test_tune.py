@@ -27,7 +27,7 @@ def test_a_gain_is_kept_also_behind_a_script(source):
 @pytest.mark.parametrize("build, result", [
     (SLOWER, "slower"),
     ("test -e stats || " + BUILD, "no clear difference: the build left the program as it was"),
-    (FASTER + " -DIF_PADDED=stats.hits++", "stdout changed: line 1 had '4000000'"),
+    (FASTER + " -DIF_PADDED=stats.hits++", "stdout changed: line 1 had '600000'"),
     (FASTER + " '-DIF_PADDED=return 3'", "now ends with exit status 3"),
     (IF_PATCHED.format("rm stats; exit 7") + BUILD, "the build failed with exit status 7"),
 ])
@@ -36,7 +36,7 @@ def test_anything_else_is_undone_exactly(source, build, result):
     said = tune(source, build, "--yes").stdout
     assert result in said and "undone   pad Stats" in said
     assert source.read_bytes() == ORIGINAL and source.stat().st_mode & 0o777 == 0o640
-    assert run(source.with_name("stats")).stdout.startswith("4000000 ")
+    assert run(source.with_name("stats")).stdout.startswith("600000 ")
 
 
 def reporting(code):
@@ -61,7 +61,7 @@ def writing(path, mode="w", then=""):
 def test_a_result_is_compared_wherever_it_goes(tmp_path, build, output):
     source = new_project(tmp_path / "project")
     said = tune(source, build + " -DIF_PADDED=stats.hits++", "--yes").stdout
-    assert f"{output} changed: line 1 had '4000000' and now has '4000001'" in said
+    assert f"{output} changed: line 1 had '600000' and now has '600001'" in said
     assert source.read_bytes() == ORIGINAL
     said = tune(source, build, "--yes", "--pairs=6").stdout
     assert f"{output} (but for 1 value that varies)" in said and "Kept 1 change" in said
@@ -73,7 +73,7 @@ def test_files_of_child_processes_count_and_are_put_back(source):
     script.chmod(0o755)
     build = FASTER + " '-DIF_PADDED=return 3'"
     assert "saved changed" in tune(source, build, "--yes", program="./start").stdout
-    assert source.with_name("saved").read_text() == "4000000\n"
+    assert source.with_name("saved").read_text() == "600000\n"
 
 
 def test_a_file_that_is_no_longer_written_is_missed(source):
