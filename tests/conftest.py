@@ -1,12 +1,21 @@
 """Runs the cmocka programs as pytest items, and ends the run with one line of totals."""
+import fcntl
 import os
 import re
 import signal
 import subprocess
+from contextlib import contextmanager
 
 import pytest
 
 from harness import BUILD, ROOT
+from live import needs_root, needs_sampling
+
+# Load does not change what these find, unless they sample, so other tests may run beside them.
+LOAD_PROOF = tuple(f"tests/{start}" for start in [
+    "test_", "arm64/test_", "cli/test_arguments", "cli/test_failure", "cli/test_gate",
+    "cli/test_layout", "cli/test_outputs", "cli/test_report", "cli/tune/", "core/", "packaging/",
+    "probe/import/", "probe/sources/sim/", "report/", "rewrite/"])
 
 
 class UnitCase(pytest.Item):
@@ -57,6 +66,36 @@ def pytest_sessionstart():
     for number in signal.SIGINT, signal.SIGQUIT, signal.SIGHUP:
         if signal.getsignal(number) == signal.SIG_IGN:
             signal.signal(number, lambda *_: None)
+
+
+def is_load_proof(item):
+    samples = any(mark in (needs_root.mark, needs_sampling.mark) for mark in item.iter_markers())
+    return item.nodeid.startswith(LOAD_PROOF) and not samples
+
+
+@contextmanager
+def machine(shared):
+    """Takes turns with every other run of this suite."""
+    with open(__file__) as lock:
+        fcntl.flock(lock, fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
+        yield
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_collection():
+    with machine(shared=False):
+        yield
+
+
+def pytest_collection_modifyitems(items):
+    # Two runs then share the machine over one stretch, after each has measured it idle.
+    items.sort(key=is_load_proof)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_protocol(item):
+    with machine(shared=is_load_proof(item)):
+        yield
 
 
 @pytest.hookimpl(hookwrapper=True)
