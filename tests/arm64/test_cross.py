@@ -1,13 +1,14 @@
 """AArch64 programs, analysed on this host."""
 import json
 import shlex
+import struct
 from pathlib import Path
 
 import pytest
 
 from emulation import cross_compile, emulate
 from harness import ROOT, dodprof, run, run_perf
-from perf_data import SPE_FROM_MEMORY, Binary, spe_data, spe_load
+from perf_data import Binary, spe_data
 
 IDIOMS = Path(__file__).with_name("idioms.c")
 BUILDS = {
@@ -72,13 +73,20 @@ def test_no_all_clear_rests_on_an_unknown_landing(tmp_path):
     assert done.returncode == 1 and "where an interrupt lands" in done.stderr
 
 
+def spe_record(ip, address, latency):
+    """A load that missed the last level, from a core that gives its thread but no data source."""
+    non_secure = 1 << 63
+    return struct.pack("<BQ BI BB BH BH BQ B", 0xb0, ip | non_secure, 0x64, 50, 0x49, 0,
+                       0x52, 0x30e, 0x98, latency, 0xb2, address, 0x01)
+
+
 def test_spe_comes_through_the_plugin(tmp_path):
     binary = Binary(build(tmp_path))
     code = run("aarch64-linux-gnu-objdump", "--disassemble=reach_far", binary.path).stdout
     load = binary.base + int(next(line for line in code.splitlines() if "\tldr\t" in line)
                              .split(":")[0], 16)
     fars = [binary.symbol("wides") + 70000 + 70008 * i for i in range(8)]
-    data = spe_data(binary, 50 * b"".join(spe_load(load, at, SPE_FROM_MEMORY, 300) for at in fars))
+    data = spe_data(binary, 50 * b"".join(spe_record(load, at, 300) for at in fars))
     refusal = dodprof("report", "-i", data.write(tmp_path / "spe.data"), check=False).stderr
     run_perf(*shlex.split(refusal.split("`")[1]), cwd=tmp_path)
     profile = report(tmp_path / "dodprof.data")

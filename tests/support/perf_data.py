@@ -14,7 +14,6 @@ WEIGHT, DATA_SRC, IDENTIFIER, PHYS_ADDR, WEIGHT_STRUCT = 1 << 14, 1 << 15, 1 << 
 C2C_FIELDS = IP | TID | TIME | ADDR | ID | CPU | PERIOD | DATA_SRC | PHYS_ADDR | WEIGHT_STRUCT
 KERNEL, USER, EXACT_IP, EXEC, HAS_BUILD_ID = 1, 2, 1 << 14, 1 << 13, 1 << 14
 LOAD_BASE = 0x555500000000
-SPE_FROM_PEER, SPE_FROM_MEMORY = 0x9, 0xe
 
 
 def data_source(op=2, levels=0, number=0, snoop=2, locked=False, tlb=0x1a):
@@ -39,20 +38,11 @@ def counted(text):
     return struct.pack("I", len(padded(text, 64))) + padded(text, 64)
 
 
-def spe_load(ip, address, source, latency, tlb_miss=False):
-    """One record of an Arm SPE trace."""
-    retired, l1_access, l1_refill, tlb_access, tlb_walk = 2, 4, 8, 16, 32
-    events = retired | l1_access | l1_refill | tlb_access | tlb_walk * tlb_miss
-    return struct.pack("<BQ BB BH BH BQ BB B", 0xb0, ip | 1 << 63, 0x49, 0, 0x52, events,
-                       0x98, latency, 0xb2, address, 0x43, source, 0x01)
-
-
 def spe_data(binary, trace):
-    """A trace of the binary, as a Neoverse N1 would leave it."""
-    neoverse_n1, spe_kind = "0x00000000410fd0c0", 4
+    """A run of the binary, with these packets of the Statistical Profiling Extension."""
+    spe_kind = 4
     spe = Event("arm_spe_0//", type=8, fields=IP | TID | IDENTIFIER, precise=0)
     data = PerfData(spe, arch="aarch64")
-    data.features[9] = counted(neoverse_n1)
     data.raw(70, struct.pack("IIQQ", spe_kind, 0, spe.type, 0))
     data.start(binary)
     trace += bytes(-len(trace) % 8)

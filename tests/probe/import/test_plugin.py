@@ -2,13 +2,14 @@
 import json
 import re
 import shlex
+import struct
 
 import pytest
 
 import accounts
 import perf_data as perf
 from harness import PLUGIN, dodprof, run_perf
-from perf_data import Event, PerfData, spe_load
+from perf_data import Event, PerfData
 from recordings import RELEASED_TIMER
 
 
@@ -48,10 +49,21 @@ def test_what_the_reader_refuses_is_converted_as_it_says(binary, tmp_path):
     assert (profile["source"], profile["fields"][0]["name"]) == ("timer", "Account.limit")
 
 
+def spe_load(ip, address, source, latency, tlb_miss=False):
+    """One record of an Arm SPE trace."""
+    retired, l1_access, l1_refill, tlb_access, tlb_walk = 2, 4, 8, 16, 32
+    events = retired | l1_access | l1_refill | tlb_access | tlb_walk * tlb_miss
+    return struct.pack("<BQ BB BH BH BQ BB B", 0xb0, ip | 1 << 63, 0x49, 0, 0x52, events,
+                       0x98, latency, 0xb2, address, 0x43, source, 0x01)
+
+
 def test_arm_spe_is_decoded_and_each_access_counts_once(binary, tmp_path):
-    miss = spe_load(binary.access("balance_of"), accounts.HEAP, perf.SPE_FROM_MEMORY, 300, True)
-    transfer = spe_load(binary.access("deposit"), binary.symbol("ledger"), perf.SPE_FROM_PEER, 100)
-    path = perf.spe_data(binary, 8 * (miss + transfer)).write(tmp_path / "perf.data")
+    neoverse_n1, from_peer, from_memory = "0x00000000410fd0c0", 0x9, 0xe
+    trace = 8 * (spe_load(binary.access("balance_of"), accounts.HEAP, from_memory, 300, True)
+                 + spe_load(binary.access("deposit"), binary.symbol("ledger"), from_peer, 100))
+    data = perf.spe_data(binary, trace)
+    data.features[9] = perf.counted(neoverse_n1)
+    path = data.write(tmp_path / "perf.data")
 
     profile = follow_the_way_round(path, "Arm SPE", tmp_path)
     totals = profile["totals"]
