@@ -17,10 +17,10 @@ def names_in(program):
     """The names with real cost, those with any, and the reasons for the cost without one."""
     report = profile(program, record=["-F", "9973"])
     # Now and then a sample falls in the loader, whose fields are not the program's.
-    fields = [field for field in report["fields"] if not all(
-        "/ld-linux" in report["sites"][site]["module"] for site in field["sites"])]
-    return ({field["name"] for field in fields if field["share"] > 0.005},
-            {field["name"] for field in fields if field["share"]},
+    in_loader = ["/ld-linux" in site["module"] for site in report["sites"]]
+    return ({field["name"] for field in report["fields"] if field["share"] > 0.005},
+            {field["name"] for field in report["fields"]
+             if field["share"] and {in_loader[site] for site in field["sites"]} != {True}},
             {part["reason"] for part in report["unnamed"] if part["share"] > 0.005})
 
 
