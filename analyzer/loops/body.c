@@ -126,7 +126,7 @@ static bool is_order_dependent(const struct function *function, const uint32_t *
         const struct block *block = &function->blocks.items[*b];
         for (int32_t i = block->first; runs[*b] && i < block->first + block->count; i++) {
             const struct instruction *instruction = &function->instructions.items[i];
-            uint64_t in_address = instruction_address_inputs(instruction);
+            uint64_t in_address = operand_inputs(&instruction->memory);
             if (carried & (in_address | (instruction->reads & ~instruction->writes)))
                 return true;
             for (uint64_t left = carried & instruction->reads; left; left &= left - 1) {

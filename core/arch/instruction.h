@@ -111,12 +111,12 @@ static inline int instruction_moved_bytes(const struct instruction *instruction)
     return instruction->memory.size >> instruction_is_pair(instruction);
 }
 
-static inline uint64_t instruction_address_inputs(const struct instruction *instruction) {
-    return register_bit(instruction->memory.base) | register_bit(instruction->memory.index);
+static inline uint64_t operand_inputs(const struct memory_operand *memory) {
+    return register_bit(memory->base) | register_bit(memory->index);
 }
 
 static inline uint64_t instruction_inputs(const struct instruction *instruction) {
-    return instruction->reads | instruction_address_inputs(instruction);
+    return instruction->reads | operand_inputs(&instruction->memory);
 }
 
 /* Without a base that is only stepped. */

@@ -17,8 +17,7 @@ struct address_expression expression_of_operand(const struct memory_operand *mem
                                             .in_thread = memory->in_thread,
                                             .constant = memory->displacement};
     expression.possible =
-        !(lost & (register_bit(memory->base) | register_bit(memory->index))) &&
-        !(memory->is_scalable && memory->displacement) &&
+        !(lost & operand_inputs(memory)) && !(memory->is_scalable && memory->displacement) &&
         (memory->base == NONE || add_part(&expression, memory->base, 1)) &&
         (memory->index == NONE || add_part(&expression, memory->index, memory->scale));
     if (expression.possible && memory->index != NONE)
